@@ -1,0 +1,1 @@
+lanewise_layer(alu USES lanewise_base)

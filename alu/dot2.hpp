@@ -1,0 +1,111 @@
+// The two-element float dot product of GFX11, which WMMA is made of. It is not an IEEE sum: the rule here
+// was fitted to gfx1100 and gfx1151 results by AMD's rocjitsu project (ROCm/rocm-systems issue 12056).
+#pragma once
+
+#include "alu/convert.hpp"
+
+namespace lanewise::alu {
+
+/// A sign and an integer significand, times 2^scale.
+template <class I>
+struct Term {
+  I significand;
+  I scale;
+  I negative;  ///< 0 or -1
+
+  static constexpr int kEmpty = -1024;
+
+  [[nodiscard]] I unless_zero(I exponent) const { return select(significand == 0, I(kEmpty), exponent); }
+  [[nodiscard]] I leading_exponent() const { return unless_zero(scale + 31 - leading_zeros(significand)); }
+};
+
+/// `bits` has a value of format F in its low bits. Only f16 denormals count.
+template <class F, class V>
+Term<Signed<V>> term_of(V bits) {
+  using I = Signed<V>;
+  const I field = exponent_field<F>(bits);
+  const I mantissa = as_signed(bits & F::kMantissa);
+  return {select(field == 0, std::is_same_v<F, Half> ? mantissa : I(0), mantissa | F::kMinNormal),
+          max(field, I(1)) - (F::kBias + F::kMantissaBits), as_signed(bits << (32 - F::kBits)) >> 31};
+}
+
+template <class I>
+Term<I> operator*(const Term<I>& a, const Term<I>& b) {
+  return {a.significand * b.significand, a.scale + b.scale, a.negative ^ b.negative};
+}
+
+constexpr u32 kDotFactorNan = 0xffc00a3d;
+
+/// The f32 result where a source is an infinity or a NaN.
+template <class F, class V>
+V dot2_special(V a, V b, V c) {
+  const auto product = [](V x, V y) {
+    const auto factor = [](V bits) { return to_host<F>(convert<u16>(std::is_same_v<F, Half> ? bits : flush<F>(bits))); };
+    // Only whether the product is special matters, and finite bf16 factors must not overflow.
+    return select(is_finite<F>(x) & is_finite<F>(y), As<float, V>(0), factor(x) * factor(y));
+  };
+  const auto products = product(a, b) + product(a >> 16, b >> 16);
+  const auto sum = products + to_host<Single>(c);
+  const V with_addend = select(is_nan<Single>(c) & ~host_is_nan(products), c | Single::kQuiet,
+                               select(host_is_nan(sum), V(Single::kDefaultNan), host_bits(sum)));
+  return select(is_nan<F>(a) | is_nan<F>(b) | is_nan<F>(a >> 16) | is_nan<F>(b >> 16), V(kDotFactorNan), with_addend);
+}
+
+/// The sum of a.lo * b.lo, a.hi * b.hi and the f32 c, as f32 bits. If `ToHalf`, it is rounded to odd, for
+/// narrowing to f16.
+template <class F, bool ToHalf, class V>
+V dot2_sum(V a, V b, V c) {
+  using I = Signed<V>;
+  const Term<I> low = term_of<F>(a) * term_of<F>(b);
+  const Term<I> high = term_of<F>(a >> 16) * term_of<F>(b >> 16);
+  const Term<I> addend = term_of<Single>(c);
+
+  const I product_exponent = max(low.unless_zero(low.scale), high.unless_zero(high.scale)) + (2 * F::kMantissaBits);
+  I leading = max(max(low.leading_exponent(), high.leading_exponent()), addend.unless_zero(addend.scale + 23));
+  if constexpr (ToHalf) leading = max(leading, I(1 - Half::kBias));
+  const I unit = max(product_exponent - 24, leading - 26);
+
+  // A term whose sign differs from the addend's counts in ones' complement, even if it is zero.
+  const auto units = [&](const Term<I>& term) {
+    const I whole = (term.significand << clamp(term.scale - unit, 0, 31)) >> clamp(unit - term.scale, 0, 31);
+    return whole ^ term.negative ^ addend.negative;
+  };
+  const I total = units(low) + units(high) + units(addend);
+  I magnitude = magnitude_of(total);
+  if constexpr (ToHalf) magnitude = select(magnitude < (1 << 24), magnitude, (magnitude | ((magnitude & 63) + 63)) & ~63);
+
+  const I unscaled = as_signed(host_bits(convert<float>(magnitude)));
+  const I exponent = (unscaled >> 23) + unit;
+  const V finite = select(exponent < 255, as_unsigned(unscaled + (unit << 23)), V(Single::kInfinity));
+  const auto vanishes = (total == 0) | (exponent <= 0) | ((low.significand | high.significand | addend.significand) == 0);
+  const V result = select(vanishes, V(0), finite | sign_of<Single>(as_unsigned(total ^ addend.negative)));
+
+  const V widest_factor = max(max(abs<F>(a), abs<F>(b)), max(abs<F>(a >> 16), abs<F>(b >> 16)));
+  return rarely((widest_factor >= F::kInfinity) | ~is_finite<Single>(c), result, [&] { return dot2_special<F>(a, b, c); });
+}
+
+template <class V, class H>
+H dot2_to_half(V a, V b, H c, FloatPolicy policy) {
+  const V sum = dot2_sum<Half, true>(a, b, convert_float<Single, Half>(c, {}));
+  const H result = convert_float<Half, Single>(sum, {.saturate_half_overflow = policy.saturate_half_overflow});
+  return select(sum == kDotFactorNan, H(0xfe3d), select(is_zero<Half>(result), H(0), result));
+}
+
+/// The f32 result, truncated.
+template <class V, class H>
+H dot2_to_brain(V a, V b, H c) {
+  const V sum = dot2_sum<Brain, false>(a, b, convert<u32>(c) << 16);
+  return select(sum == kDotFactorNan, H(0xfffd), convert<u16>(sum >> 16));
+}
+
+/// Two chained fused steps: a stand-in for hardware that nobody has measured.
+template <class V>
+V dot2_chained(V a, V b, V c, bool high_first, FloatPolicy policy) {
+  const auto step = [&](int shift, V sum) {
+    const auto factor = [&](V bits) { return convert_float<Single, Half>(convert<u16>(bits >> shift), {}); };
+    return fused_multiply_add<Single>(factor(a), factor(b), sum, policy);
+  };
+  return step(high_first ? 0 : 16, step(high_first ? 16 : 0, c));
+}
+
+}  // namespace lanewise::alu

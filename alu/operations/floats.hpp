@@ -1,0 +1,137 @@
+// Float arithmetic, selection and conversion.
+#pragma once
+
+#include "alu/convert.hpp"
+#include "alu/division.hpp"
+#include "alu/float_select.hpp"
+#include "alu/operations/definition.hpp"
+
+namespace lanewise::alu {
+
+template <Type T, class Table>
+void define_for_format(Table& table) {
+  using enum Type;
+  using enum Operation;
+  using F = FormatOf<T>;
+  define<T, T, T>(table, Add, [](Control control, auto a, auto b) { return add<F>(a, b, control.floats); });
+  define<T, T, T>(table, Sub, [](Control control, auto a, auto b) { return sub<F>(a, b, control.floats); });
+  define<T, T, T>(table, Mul, [](Control control, auto a, auto b) { return mul<F>(a, b, control.floats); });
+  define<T, T, T, T>(table, Fma, [](Control control, auto a, auto b, auto c) {
+    return fused_multiply_add<F>(a, b, c, control.floats);
+  });
+  define<T, T, T>(table, Min, [](Control control, auto a, auto b) { return extreme<F, Extreme::Least>(a, b, control.floats); });
+  define<T, T, T>(table, Max, [](Control control, auto a, auto b) { return extreme<F, Extreme::Greatest>(a, b, control.floats); });
+  define<Bool, T, T>(table, Compare, [](Control control, auto a, auto b) {
+    return compare_floats<F>(a, b, control.variant, control.floats);
+  });
+  define<Bool, T, T == F16 ? U16 : U32>(table, Classify, [](Control, auto a, auto classes) { return classify<F>(a, classes); });
+  define<T, T>(table, Clamp, [](Control control, auto a) { return clamp_to_unit<F>(a, control.floats); });
+  define<T, T>(table, OutputScale, [](Control control, auto a) { return scale_output<F>(a, control.variant, control.floats); });
+
+  constexpr Type kExponent = T == F16 ? I16 : I32;
+  define<T, T, kExponent>(table, Ldexp, [](Control control, auto a, auto exponent) {
+    return ldexp<F>(a, convert<i32>(exponent), control.floats);
+  });
+  define<T, T>(table, FrexpMantissa, [](Control control, auto a) { return frexp_mantissa<F>(a, control.floats); });
+  define<kExponent, T>(table, FrexpExponent, [](Control control, auto a) {
+    return convert<ElementOf<kExponent>>(split<F>(flush_input<F>(a, control.floats)).exponent);
+  });
+  define<T, T>(table, Fract, [](Control control, auto a) { return fract<F>(a, control.floats); });
+  define<T, T>(table, RoundToIntegral, [](Control control, auto a) {
+    return round_to_integral<F>(a, control.variant, control.floats);
+  });
+  define<T, T, T, T>(table, DivFixup, [](Control control, auto a, auto b, auto c) { return div_fixup<F>(a, b, c, control.floats); });
+
+  if constexpr (T != F64) {
+    define<T, T, T, T>(table, Mad, [](Control control, auto a, auto b, auto c) {
+      return unfused_multiply_add<F>(a, b, c, control.floats);
+    });
+    define<T, T, T, T>(table, Median, [](Control control, auto a, auto b, auto c) {
+      return median_of_floats<F>(a, b, c, control.floats);
+    });
+  }
+  if constexpr (T != F16) {
+    define<T, T, T, T>(table, DivScale, [](Control control, auto a, auto b, auto c) { return div_scale<F>(a, b, c, control.floats); });
+    define<T, T, T, T, Bool>(table, DivFmas, [](Control control, auto a, auto b, auto c, auto scaled) {
+      return div_fmas<F>(a, b, c, scaled, control.floats);
+    });
+  }
+}
+
+template <class Table>
+void define_float_operations(Table& table) {
+  using enum Type;
+  using enum Operation;
+  for_types<F16, F32, F64>([&]<Type T> { define_for_format<T>(table); });
+  define<F16, F16>(table, Canonicalize, [](Control control, auto a) { return canonicalize<Half>(a, control.floats); });
+  define<F64, F64, U32>(table, TrigPreop, [](Control control, auto a, auto b) { return trig_preop(a, b, control.floats); });
+  define<F32, F32, F32>(table, MulDx9, [](Control control, auto a, auto b) {
+    apply_zero_rule<Single>(a, b, control.floats);
+    return mul<Single>(a, b, control.floats);
+  });
+  define<F32, F32, F32, F32>(table, FmaDx9, [](Control control, auto a, auto b, auto c) {
+    apply_zero_rule<Single>(a, b, control.floats);
+    return fused_multiply_add<Single>(a, b, c, control.floats);
+  });
+  define<F32, F32, F32, F32>(table, MadDx9, [](Control control, auto a, auto b, auto c) {
+    apply_zero_rule<Single>(a, b, control.floats);
+    return unfused_multiply_add<Single>(a, b, c, control.floats);
+  });
+  define<F32, F32, F32, F32>(table, MulLighting, [](Control control, auto a, auto b, auto c) {
+    return mul_for_lighting(a, b, c, control.floats);
+  });
+  define<F32, F32, F32, F32>(table, Cube, [](Control control, auto x, auto y, auto z) {
+    return cube(x, y, z, control.variant, control.floats);
+  });
+}
+
+template <class Table>
+void define_conversions(Table& table) {
+  using enum Type;
+  using enum Operation;
+  const auto between_floats = [&]<Type To, Type From> {
+    define<To, From>(table, Convert, [](Control control, auto a) {
+      return convert_float<FormatOf<To>, FormatOf<From>>(a, control.floats);
+    });
+  };
+  for_types<F16, F64>([&]<Type T> {
+    between_floats.template operator()<F32, T>();
+    between_floats.template operator()<T, F32>();
+  });
+  for_types<U16, I16, U32, I32>([&]<Type Integer> {
+    constexpr Type kOther = bits_of(Integer) == 16 ? F16 : F64;
+    for_types<F32, kOther>([&]<Type Float> {
+      using F = FormatOf<Float>;
+      define<Float, Integer>(table, Convert, [](Control control, auto a) { return integer_to_float<F>(a, control.floats); });
+      define<Integer, Float>(table, Convert, [](Control, auto a) { return host_to_integer<ElementOf<Integer>>(to_host<F>(a)); });
+      if constexpr (bits_of(Integer) == 16) {
+        define<Integer, Float>(table, ConvertNormalized, [](Control, auto a) { return to_normalized<ElementOf<Integer>, F>(a); });
+      }
+    });
+  });
+  define<I32, F32>(table, ConvertFloor, [](Control control, auto a) { return floor_to_integer(a, false, control.floats); });
+  define<I32, F32>(table, ConvertNearest, [](Control control, auto a) { return floor_to_integer(a, true, control.floats); });
+  define<F32, U32>(table, ConvertByte, [](Control control, auto a) {
+    return host_bits(convert<float>(as_signed(byte_of(a, control.variant))));
+  });
+  define<F32, U32>(table, ConvertSixteenths, [](Control, auto a) {
+    return host_bits(convert<float>(extend_low(as_signed(a), 4)) * 0.0625F);
+  });
+  define<U32, F32, U32, U32>(table, PackByte, [](Control control, auto a, auto position, auto word) {
+    return pack_byte(a, position, word, control.floats);
+  });
+  // f16 factors with an f32 addend and result. The factors are not flushed.
+  define<F32, F16, F16, F32>(table, Fma, [](Control control, auto a, auto b, auto c) {
+    const auto wide = [&](auto x) { return convert_float<Single, Half>(x, {.quiet_signalling = control.floats.quiet_signalling}); };
+    return fused_multiply_add<Single>(wide(a), wide(b), c, control.floats);
+  });
+  // f32 sources rounded once, straight to f16.
+  define<F16, F32, F32, F32>(table, Fma, [](Control control, auto a, auto b, auto c) {
+    const auto wide = [&](auto x) { return convert<double>(to_host<Single>(flush_input<Single>(x, control.floats))); };
+    const auto sum = fma_before_narrowing(wide(a), wide(b), wide(c), control.floats.rounding);
+    return rarely(host_is_nan(sum), narrow<Half>(sum, control.floats),
+                  [&] { return convert_nan<Half, Single>(fma_nan<Single>(a, b, c, {})); });
+  });
+}
+
+}  // namespace lanewise::alu

@@ -1,0 +1,1 @@
+lanewise_layer(base SOURCES file.cpp text.cpp USES fmt::fmt)

@@ -1,0 +1,72 @@
+// The device's global address space: named allocations, and nothing between them.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "memory/host_bytes.hpp"
+
+namespace lanewise::memory {
+
+/// A range of simulated addresses and the host bytes behind it, which have kSlackBytes after them.
+struct Window {
+  u64 address = 0;
+  u64 size = 0;
+  u8* host = nullptr;
+
+  [[nodiscard]] bool holds(u64 start, u64 bytes) const { return start - address < size && bytes <= size - (start - address); }
+  [[nodiscard]] u8* at(u64 start) const { return host + (start - address); }
+};
+
+enum class Permission : u8 {
+  Read,
+  Write,
+  Execute,
+  Unmodelled,  ///< stands for a service that is missing; any access stops the run with status 4
+};
+
+struct Allocation : Window {
+  std::string name;
+  Permission permission = Permission::Write;
+  HostBytes storage;
+
+  [[nodiscard]] std::span<u8> bytes() const { return {host, size}; }
+};
+
+class GlobalMemory {
+ public:
+  /// Zeroed, and so far from all others that a stray offset cannot reach one.
+  const Allocation& allocate(std::string name, u64 size, Permission permission = Permission::Write);
+
+  /// An unused address with `size` free bytes after it, for allocate_at.
+  u64 reserve(u64 size);
+  const Allocation& allocate_at(u64 address, std::string name, u64 size, Permission permission);
+
+  /// Frees, when it ends, all that was allocated after it began.
+  class Checkpoint {
+   public:
+    explicit Checkpoint(GlobalMemory& memory) : memory_(&memory), address_(memory.next_address_) {}
+    Checkpoint(const Checkpoint&) = delete;
+    Checkpoint& operator=(const Checkpoint&) = delete;
+    ~Checkpoint() { memory_->release_from(address_); }
+
+   private:
+    GlobalMemory* memory_;
+    u64 address_;
+  };
+
+  /// The allocation that holds `address`, or null.
+  [[nodiscard]] const Allocation* find(u64 address) const;
+
+  /// Says where an address is, for a message about a bad access: "x+1008, but x holds 1008 bytes".
+  [[nodiscard]] std::string explain(u64 address) const;
+
+ private:
+  void release_from(u64 address);
+
+  std::map<u64, Allocation> allocations_;
+  u64 next_address_ = u64{0x1000} << 32;
+  u64 allocated_bytes_ = 0;
+};
+
+}  // namespace lanewise::memory

@@ -1,0 +1,17 @@
+#include "memory/scratch.hpp"
+
+#include <algorithm>
+
+namespace lanewise::memory {
+
+void Scratch::extend(u64 size) {
+  if (size <= window_.size) return;
+  constexpr u64 kStep = 4096;
+  size = std::min(round_up(size, kStep), limit());
+  bytes_.resize(window_.size);
+  bytes_.resize(size + kSlackBytes);
+  window_.size = size;
+  window_.host = bytes_.data();
+}
+
+}  // namespace lanewise::memory

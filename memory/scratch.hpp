@@ -1,0 +1,41 @@
+// One wave's private memory. It grows as it is used, so a generous stack limit costs nothing.
+#pragma once
+
+#include <vector>
+
+#include "memory/global_memory.hpp"
+
+namespace lanewise::memory {
+
+/// Where a wave sees its own scratch memory as global memory, for code that does the swizzle itself.
+constexpr u64 kScratchAddress = u64{0x800} << 32;
+
+/// Laid out as on AMD hardware: each word of a lane is followed by that word of the next lane.
+class Scratch {
+ public:
+  void reset(u32 bytes_per_lane, unsigned lanes) {
+    lane_limit_ = bytes_per_lane;
+    lanes_ = lanes;
+    window_.size = 0;
+  }
+
+  [[nodiscard]] u32 lane_limit() const { return lane_limit_; }
+  [[nodiscard]] unsigned lanes() const { return lanes_; }
+  [[nodiscard]] u64 limit() const { return round_up(lane_limit_, 4) * lanes_; }
+
+  /// The part that has been used so far.
+  [[nodiscard]] const Window& window() const { return window_; }
+
+  [[nodiscard]] u64 position(u64 offset, unsigned lane) const { return ((((offset / 4) * lanes_) + lane) * 4) + (offset % 4); }
+
+  /// Makes the first `size` bytes usable. New bytes are zero.
+  void extend(u64 size);
+
+ private:
+  std::vector<u8> bytes_;
+  Window window_{.address = kScratchAddress};
+  u32 lane_limit_ = 0;
+  unsigned lanes_ = 0;
+};
+
+}  // namespace lanewise::memory

@@ -1,0 +1,54 @@
+// All the memory that one wave can reach, accessed one lane at a time with every rule checked.
+// lane_access.hpp has the fast paths for the cases that plainly pass.
+#pragma once
+
+#include "alu/lanes.hpp"
+#include "base/error.hpp"
+#include "memory/scratch.hpp"
+
+namespace lanewise::memory {
+
+enum class Space : u8 {
+  Global,
+  Shared,   ///< LDS
+  Private,  ///< scratch
+  Generic,  ///< any of the three, by the address's upper word
+};
+
+/// The upper words of generic addresses.
+constexpr u32 kSharedAperture = 0x1000'0000;
+constexpr u32 kPrivateAperture = 0x2000'0000;
+
+struct Place {
+  Space space;
+  u64 address;
+  unsigned lane;
+};
+
+/// Settles a generic address. The aperture is picked before `offset` is added.
+Place locate(Space space, u64 address, i64 offset, unsigned lane);
+
+struct Atomic {
+  Operation operation;
+  Type type;
+  alu::FloatPolicy floats;
+};
+
+struct Spaces {
+  const GlobalMemory* global = nullptr;
+  Window shared;
+  Scratch* scratch = nullptr;
+
+  /// A bad access throws status 3. Outside the shared window, loads give zeros and stores are dropped.
+  void load(const Place& place, std::span<u8> into) const;
+  void store(const Place& place, std::span<const u8> from) const;
+
+  struct Exchanged {
+    u64 old;
+    bool changed;
+  };
+  /// The caller sees to it that no other thread does an atomic at the same time.
+  [[nodiscard]] Exchanged atomic(const Place& place, const Atomic& atomic, u64 data, u64 second) const;
+};
+
+}  // namespace lanewise::memory
