@@ -1,0 +1,70 @@
+#include "decoder/amdgpu/dpp.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace lanewise::amdgpu {
+namespace {
+
+constexpr u32 kLastQuadPermutation = 0xff;
+constexpr int kNoLane = -1;
+
+enum class Availability : u8 { Both, Gfx9, Gfx11 };
+
+struct Pattern {
+  u32 first;
+  u32 last;
+  Availability availability;
+  const char* text;  ///< takes the control's low four bits
+  int (*source)(int lane, int amount);
+};
+
+constexpr int in_row(int lane, int place) { return place < 0 || place > 15 ? kNoLane : (lane & ~15) | place; }
+
+// The manual is silent on lanes with no row to broadcast from; AMD's emulator leaves them their own value.
+constexpr auto kPatterns = std::to_array<Pattern>({
+    {0x101, 0x10f, Availability::Both, "row_shl:{}", [](int lane, int n) { return in_row(lane, (lane & 15) + n); }},
+    {0x111, 0x11f, Availability::Both, "row_shr:{}", [](int lane, int n) { return in_row(lane, (lane & 15) - n); }},
+    {0x121, 0x12f, Availability::Both, "row_ror:{}", [](int lane, int n) { return in_row(lane, (lane - n) & 15); }},
+    {0x130, 0x130, Availability::Gfx9, "wave_shl:1", [](int lane, int) { return lane == 63 ? kNoLane : lane + 1; }},
+    {0x134, 0x134, Availability::Gfx9, "wave_rol:1", [](int lane, int) { return (lane + 1) & 63; }},
+    {0x138, 0x138, Availability::Gfx9, "wave_shr:1", [](int lane, int) { return lane - 1; }},
+    {0x13c, 0x13c, Availability::Gfx9, "wave_ror:1", [](int lane, int) { return (lane - 1) & 63; }},
+    {0x140, 0x140, Availability::Both, "row_mirror", [](int lane, int) { return lane ^ 15; }},
+    {0x141, 0x141, Availability::Both, "row_half_mirror", [](int lane, int) { return lane ^ 7; }},
+    {0x142, 0x142, Availability::Gfx9, "row_bcast:15", [](int lane, int) { return lane < 16 ? lane : (lane & ~15) - 1; }},
+    {0x143, 0x143, Availability::Gfx9, "row_bcast:31", [](int lane, int) { return lane < 32 ? lane : 31; }},
+    {0x150, 0x15f, Availability::Gfx11, "row_share:{}", [](int lane, int n) { return in_row(lane, n); }},
+    {0x160, 0x16f, Availability::Gfx11, "row_xmask:{}", [](int lane, int n) { return lane ^ n; }},
+});
+
+const Pattern* find_pattern(u32 control) {
+  const auto* found =
+      std::ranges::find_if(kPatterns, [&](const Pattern& each) { return control >= each.first && control <= each.last; });
+  return found == kPatterns.end() ? nullptr : found;
+}
+
+}  // namespace
+
+bool is_dpp16_control(u32 control, bool gfx9) {
+  if (control <= kLastQuadPermutation) return true;
+  const Pattern* pattern = find_pattern(control);
+  return pattern != nullptr && pattern->availability != (gfx9 ? Availability::Gfx11 : Availability::Gfx9);
+}
+
+std::string dpp16_text(u32 control) {
+  if (control > kLastQuadPermutation) return fmt::format(fmt::runtime(find_pattern(control)->text), control & 15);
+  return fmt::format("quad_perm:[{},{},{},{}]", field(control, 1, 0), field(control, 3, 2), field(control, 5, 4),
+                     field(control, 7, 6));
+}
+
+std::optional<unsigned> dpp16_source(u32 control, unsigned lane) {
+  if (control <= kLastQuadPermutation) return (lane & ~3U) | ((control >> (2 * (lane & 3))) & 3);
+  const int source = find_pattern(control)->source(static_cast<int>(lane), static_cast<int>(control & 15));
+  if (source == kNoLane) return std::nullopt;
+  return static_cast<unsigned>(source);
+}
+
+}  // namespace lanewise::amdgpu

@@ -1,0 +1,140 @@
+// A decoded instruction: its table row, operands and modifiers, the same for every generation.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "decoder/amdgpu/opcode.hpp"
+
+namespace lanewise::amdgpu {
+
+/// Scalar operand codes that have a meaning of their own.
+namespace code {
+constexpr u16 kFlatScratch = 102;  // GFX9
+constexpr u16 kXnackMask = 104;    // GFX9
+constexpr u16 kVcc = 106;
+constexpr u16 kFirstTrapTemporary = 108;
+constexpr u16 kLastTrapTemporary = 123;
+constexpr u16 kNull = 124;  // GFX11's number; decoding moves GFX9's M0 from here to kM0
+constexpr u16 kM0 = 125;
+constexpr u16 kExec = 126;
+constexpr u16 kZero = 128;
+constexpr u16 kLastPositive = 192;
+constexpr u16 kLastNegative = 208;
+constexpr u16 kDpp8 = 233;
+constexpr u16 kDpp8FetchInactive = 234;
+constexpr u16 kSharedBase = 235;
+constexpr u16 kSharedLimit = 236;
+constexpr u16 kPrivateBase = 237;
+constexpr u16 kPrivateLimit = 238;
+constexpr u16 kExitingWaveId = 239;
+constexpr u16 kFirstFloat = 240;
+constexpr u16 kInverseTwoPi = 248;
+constexpr u16 kSdwa = 249;
+constexpr u16 kDpp16 = 250;
+constexpr u16 kVccZero = 251;
+constexpr u16 kExecZero = 252;
+constexpr u16 kScc = 253;
+constexpr u16 kLdsDirect = 254;
+constexpr u16 kLiteral = 255;
+constexpr u16 kFirstVector = 256;
+}  // namespace code
+
+struct Operand {
+  enum class Kind : u8 { None, Scalar, Vector, Inline, Literal, Special };
+
+  Kind kind = Kind::None;
+  Type type = Type::None;
+  u8 dwords = 0;
+  u16 index = 0;      ///< the VGPR number, or the scalar operand code
+  bool high = false;  ///< a 16-bit operand in the high half
+  bool neg = false;
+  bool abs = false;
+  bool sext = false;
+
+  [[nodiscard]] bool present() const { return kind != Kind::None; }
+  [[nodiscard]] bool is_vector() const { return kind == Kind::Vector; }
+  [[nodiscard]] bool is_null() const { return kind == Kind::Scalar && index == code::kNull; }
+};
+
+enum class Extension : u8 { None, Dpp16, Dpp8, Sdwa };
+
+struct Dpp {
+  u32 control = 0;  ///< DPP16's pattern, or DPP8's eight selectors
+  u8 row_mask = 15;
+  u8 bank_mask = 15;
+  bool bound_ctrl = false;
+  bool fetch_inactive = false;
+};
+
+struct Sdwa {
+  enum Part : u8 { kByte0 = 0, kWord0 = 4, kWord1 = 5, kDword = 6 };
+  enum Unused : u8 { kPad, kSignExtend, kPreserve };
+
+  std::array<u8, 2> source{kDword, kDword};
+  u8 destination = kDword;
+  u8 unused = kPad;
+};
+
+enum class Segment : u8 { Flat, Scratch, Global, Buffer };
+
+struct MemoryFields {
+  Segment segment = Segment::Flat;
+  Operand address;  ///< VGPRs
+  Operand base;     ///< SGPRs: an address, a scratch offset or a buffer descriptor
+  Operand scalar_offset;
+  std::array<Operand, 2> data;
+  bool has_immediate = true;  ///< GFX9 scalar memory may have none
+  u8 format = 0;
+  bool offen = false;
+  bool idxen = false;
+  bool glc = false;
+  bool slc = false;
+  bool dlc = false;
+  bool tfe = false;
+  bool lds = false;
+  bool gds = false;
+};
+
+struct Instruction {
+  const Opcode* opcode = nullptr;
+  Table table = Table::Sopp;
+  bool vop3 = false;
+  Extension extension = Extension::None;
+  std::array<u32, 3> words{};
+
+  Operand result;
+  Operand mask_result;  ///< a compare's result, or a carry
+  std::array<Operand, 3> sources;
+  u32 literal = 0;
+  i32 immediate = 0;  ///< SOPK's and SOPP's constant, or a memory offset
+
+  bool clamp = false;
+  u8 omod = 0;
+  u8 op_sel = 0;  ///< a bit for each source, and bit 3 for the result
+  u8 op_sel_hi = 0;
+  u8 neg_lo = 0;
+  u8 neg_hi = 0;
+  Dpp dpp;
+  Sdwa sdwa;
+  MemoryFields memory;
+
+  [[nodiscard]] u64 first_two_words() const { return words[0] | (u64{words[1]} << 32); }
+};
+
+/// What one encoding issues: an instruction, or the two halves of a VOPD pair.
+struct Issue {
+  Instruction first;
+  std::optional<Instruction> second;
+  unsigned size = 0;  ///< in bytes
+};
+
+/// The bits that an inline constant or a literal gives to `operand`.
+u64 constant_bits(const Operand& operand, u32 literal);
+
+/// The value of an inline integer.
+constexpr int inline_integer(u16 index) {
+  return index <= code::kLastPositive ? index - code::kZero : code::kLastPositive - index;
+}
+
+}  // namespace lanewise::amdgpu

@@ -1,0 +1,122 @@
+// One table row for each instruction. The decoder, the printer, lowering and the coverage page read it.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "base/operation.hpp"
+#include "decoder/amdgpu/target.hpp"
+
+namespace lanewise::amdgpu {
+
+/// A space of opcode numbers. VOP1, VOP2 and VOPC opcodes stand in Valu under their VOP3 numbers,
+/// and flat, global, scratch and untyped buffer opcodes share Vmem.
+enum class Table : u8 {
+  Sop1, Sop2, Sopk, Sopc, Sopp, Smem, Valu, Vop3p, Vopd, Ds, Vmem, Mtbuf, Mimg, Export, Interp, LdsDirect,
+};
+constexpr unsigned kTableCount = static_cast<unsigned>(Table::LdsDirect) + 1;
+
+/// How an instruction applies its operation to its operands.
+enum class Shape : u8 {
+  // Arithmetic
+  Plain,
+  Repeated,       ///< op(op(a, b), c)
+  Opposed,        ///< min(max(a, b), c) or max(min(a, b), c); the operation is the inner one
+  PackPair,       ///< op(a) in the low half and op(b) in the high half
+  Accumulate,     ///< the destination is also the last source
+  LiteralFactor,  ///< op(a, literal, b)
+  LiteralAddend,  ///< op(a, b, literal)
+  Compare, CompareExec, Select, CarryOut, CarryInOut, ReadsVcc, CountLanes, WideQuadSad,
+  Mix, Dot, Wmma,
+  // Moves between lanes and registers
+  ReadFirstLane, ReadLane, WriteLane, PermuteRow, SwapWaveHalves, Swap, MoveRelative, SwapRelative,
+  // Scalar state
+  ConditionalMove, SelectsFirst, SaveExec, WriteExec, GetRegister, SetRegister, SetRounding, SetDenormals,
+  SetSkip, IndexOn, IndexOff, SetIndex, SetIndexMode, Clock,
+  // Control
+  GetPc, Jump, Call, Branch, Fork, Join, SubvectorBegin, SubvectorEnd, End, Barrier, Sleep, Trap, Message,
+  MessageWithResult, Wait,
+  Hint,  ///< steers caches, issue or tracing, and by the manual changes no register or memory
+  // Memory
+  Load, Store, Atomic, LoadPair, StorePair, ExchangePair, AtomicInMemory, LoadFormatted, StoreFormatted,
+  StoreFromLds, Append, Swizzle, Scatter, Gather,
+  // These stop a run
+  Illegal, Graphics, Gds, Debugger,
+};
+
+enum Flag : u32 {
+  kReversed = 1U << 0,       ///< the operation takes the first two sources the other way round
+  kSccNonZero = 1U << 1,     ///< SCC says whether the result is not zero
+  kNoVop3 = 1U << 2,         ///< has no VOP3 form
+  kModifiers = 1U << 3,      ///< takes abs and neg though it is no float operation
+  kSaturates = 1U << 4,      ///< an integer operation that obeys the clamp bit
+  kOpSel = 1U << 5,          ///< on GFX9: keeps the other half of a 16-bit result, and as VOP3 alone takes op_sel
+  kAlwaysFlushes = 1U << 6,  ///< flushes denormals whatever MODE says
+  kTowardZero = 1U << 7,     ///< rounds toward zero whatever MODE says
+  kSignsInNeg = 1U << 8,     ///< neg[0] and neg[1] mean that a source is signed
+  kSignExtends = 1U << 9,    ///< a narrow load
+  kHalf = 1U << 10,          ///< the data is the low half of a register, or packed halves
+  kHighHalf = 1U << 11,      ///< the data is the high half of a register
+  kReturns = 1U << 12,       ///< an LDS atomic that gives the old value
+  kStride64 = 1U << 13,      ///< offsets count 64 elements
+  kAddLane = 1U << 14,       ///< the address comes from the lane number
+  kFlat = 1U << 15,          ///< the address forms that a memory opcode has
+  kGlobal = 1U << 16,
+  kScratch = 1U << 17,
+  kBuffer = 1U << 18,
+  kMeasured = 1U << 19,      ///< public GFX11 hardware results confirm the model
+  kInexact = 1U << 20,       ///< the manual gives only an error bound, or nothing
+  kDisputed = 1U << 21,      ///< the sources disagree
+  kMadMixOnly = 1U << 22,    ///< needs the Feature of the same name
+  kDeepLearningOnly = 1U << 23,
+  kScalarFloatOnly = 1U << 24,
+};
+
+/// The variant of Shape::Branch.
+enum BranchCondition : u8 { kAlways, kIfSccZero, kIfScc, kIfVccZero, kIfVcc, kIfExecZero, kIfExec, kIfDebugging };
+
+/// The variant of Shape::MoveRelative and Shape::SwapRelative.
+enum RelativeOperands : u8 { kRelativeSource = 1, kRelativeDestination = 2, kSeparateIndices = 4 };
+
+/// The variant of Shape::Hint, Shape::Wait and the like: how the immediate is written.
+enum ImmediateSyntax : u8 { kNoImmediate, kNumber, kHexNumber, kCounters, kDependencies, kAluDelay, kVersion, kMessage };
+
+/// The variant of an image opcode: what its address holds besides the coordinates.
+enum ImageAddress : u8 {
+  kExtraWordsMask = 3, kSampler = 4, kGradients = 8, kHalfGradients = 16, kLevel = 32, kNoCoordinates = 64,
+  kFourResults = 128,
+};
+
+enum class Grade : u8 { Measured, Manual, Approximate, Disputed, NotModelled };
+
+constexpr i16 kAbsent = -1;
+
+struct Opcode {
+  std::string_view name;
+  std::string_view gfx9_name;   ///< empty if it is `name` there too
+  std::array<i16, 2> numbers;   ///< by Generation
+  Shape shape;
+  std::array<Type, 4> types{};  ///< the destination, then the sources in assembly order
+  Operation operation = Operation::Unset;
+  u8 variant = 0;  ///< of the operation or the shape; for loads and stores, the bytes or components moved
+  u32 flags = 0;
+
+  [[nodiscard]] constexpr bool has(u32 flag) const { return (flags & flag) != 0; }
+  [[nodiscard]] constexpr Type result() const { return types[0]; }
+  [[nodiscard]] constexpr Type source(unsigned index) const { return types[index + 1]; }
+  [[nodiscard]] constexpr i16 number(Generation generation) const { return numbers[static_cast<size_t>(generation)]; }
+
+  [[nodiscard]] std::string_view name_on(const Target& target) const;
+  [[nodiscard]] bool exists_on(const Target& target) const;
+  [[nodiscard]] Grade grade_on(const Target& target) const;
+};
+
+std::span<const Opcode> opcodes(Table table);
+
+/// The row with that number on `target`, or null.
+const Opcode* find_opcode(const Target& target, Table table, unsigned number);
+
+std::string_view name_of(Grade grade);
+
+}  // namespace lanewise::amdgpu

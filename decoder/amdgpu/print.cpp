@@ -1,0 +1,143 @@
+// Mnemonics and operands.
+#include "decoder/amdgpu/printing.hpp"
+
+namespace lanewise::amdgpu {
+namespace {
+
+std::string inline_text(const Operand& operand) {
+  if (operand.index < code::kFirstFloat) return std::to_string(inline_integer(operand.index));
+  if (operand.type == Type::U16 || operand.type == Type::I16) {
+    Operand as_half = operand;
+    as_half.type = Type::F16;
+    return fmt::format("{:#x}", constant_bits(as_half, 0));
+  }
+  if (operand.index == code::kInverseTwoPi) return bits_of(operand.type) == 64 ? "0.15915494309189532" : "0.15915494";
+  constexpr std::array<std::string_view, 8> kFloats{"0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0"};
+  return std::string(kFloats[operand.index - code::kFirstFloat]);
+}
+
+std::optional<Operand> equal_inline(const Operand& operand, u32 literal) {
+  const u64 mask = low_bits(operand.type == Type::F16 ? 16 : 32 * operand.dwords);
+  Operand wanted = operand;
+  if (wanted.type == Type::I64) wanted.type = Type::U64;
+  Operand candidate = operand;
+  candidate.kind = Operand::Kind::Inline;
+  for (candidate.index = code::kZero; candidate.index <= code::kInverseTwoPi; ++candidate.index) {
+    if (candidate.index == code::kLastNegative + 1) candidate.index = code::kFirstFloat;
+    if (((constant_bits(candidate, 0) ^ constant_bits(wanted, literal)) & mask) == 0) return candidate;
+  }
+  return std::nullopt;
+}
+
+/// LLVM marks a literal that would otherwise assemble to an inline constant.
+std::string literal_text(const Instruction& instruction, const Operand& operand) {
+  const Shape shape = instruction.opcode->shape;
+  const bool always_literal = (shape == Shape::LiteralFactor && &operand == &instruction.sources[1]) ||
+                              (shape == Shape::LiteralAddend && &operand == &instruction.sources[2]);
+  const std::optional<Operand> same = always_literal ? std::nullopt : equal_inline(operand, instruction.literal);
+  const bool scalar_half = instruction.table < Table::Smem && operand.type == Type::F16;
+  if (same && scalar_half && same->index >= code::kFirstFloat) return fmt::format("{:#x}", instruction.literal);
+  if (!same) return fmt::format("{:#x}", instruction.literal);
+  return shape == Shape::SetRegister ? inline_text(*same) : fmt::format("lit({:#x})", instruction.literal);
+}
+
+std::string_view special_text(u16 index) {
+  switch (index) {
+    case code::kSharedBase: return "src_shared_base";
+    case code::kSharedLimit: return "src_shared_limit";
+    case code::kPrivateBase: return "src_private_base";
+    case code::kPrivateLimit: return "src_private_limit";
+    case code::kExitingWaveId: return "src_pops_exiting_wave_id";
+    case code::kVccZero: return "src_vccz";
+    case code::kExecZero: return "src_execz";
+    case code::kScc: return "src_scc";
+    default: return "src_lds_direct";
+  }
+}
+
+}  // namespace
+
+std::string register_range(std::string_view prefix, unsigned first, unsigned count) {
+  return count == 1 ? fmt::format("{}{}", prefix, first) : fmt::format("{}[{}:{}]", prefix, first, first + count - 1);
+}
+
+std::string scalar_register_text(const Isa& isa, unsigned index, unsigned dwords) {
+  const auto pair = [&](std::string_view name) {
+    return dwords > 1 ? std::string(name) : fmt::format("{}_{}", name, bit(index, 0) ? "hi" : "lo");
+  };
+  if (index >= code::kExec) return pair("exec");
+  if (index == code::kM0) return "m0";
+  if (index == code::kNull) return "null";
+  if (index >= code::kFirstTrapTemporary) return register_range("ttmp", index - code::kFirstTrapTemporary, dwords);
+  if (index >= code::kVcc) return pair("vcc");
+  if (isa.is_gfx9() && index >= code::kXnackMask) return pair("xnack_mask");
+  if (isa.is_gfx9() && index >= code::kFlatScratch) return pair("flat_scratch");
+  return register_range("s", index, dwords);
+}
+
+std::string mnemonic(const Isa& isa, const Instruction& instruction) {
+  constexpr std::array<std::string_view, 4> kPrefixes{"flat_", "scratch_", "global_", "buffer_"};
+  const std::string_view prefix =
+      instruction.table == Table::Vmem ? kPrefixes[static_cast<size_t>(instruction.memory.segment)] : "";
+  return fmt::format("{}{}", prefix, instruction.opcode->name_on(*isa.target));
+}
+
+Line::Line(const Isa& isa, const Instruction& instruction, std::string_view suffix)
+    : isa_(isa), instruction_(&instruction), text_(mnemonic(isa, instruction)) {
+  text_ += suffix;
+}
+
+void Line::operand(std::string_view text) {
+  text_ += has_operand_ ? ", " : " ";
+  text_ += text;
+  has_operand_ = true;
+}
+
+std::string Line::bare_text(const Operand& operand) const {
+  switch (operand.kind) {
+    case Operand::Kind::Scalar: return scalar_register_text(isa_, operand.index, operand.dwords);
+    case Operand::Kind::Inline: return inline_text(operand);
+    case Operand::Kind::Special: return std::string(special_text(operand.index));
+    case Operand::Kind::Literal: return literal_text(*instruction_, operand);
+    default: break;
+  }
+  std::string text = register_range("v", operand.index, operand.dwords);
+  if (!isa_.is_gfx9() && bits_of(operand.type) == 16 && instruction_->table != Table::Vop3p) {
+    text += operand.high ? ".h" : ".l";
+  }
+  return text;
+}
+
+void Line::operand(const Operand& operand) {
+  if (!operand.present()) return;
+  std::string text = bare_text(operand);
+  const bool constant = operand.kind == Operand::Kind::Inline || operand.kind == Operand::Kind::Literal;
+  if (operand.sext) text = fmt::format("sext({})", text);
+  if (operand.abs) text = fmt::format("|{}|", text);
+  // "-1" would be another constant.
+  if (operand.neg) text = constant && !operand.abs ? fmt::format("neg({})", text) : "-" + text;
+  this->operand(text);
+}
+
+void Line::operand_or_off(const Operand& operand) { operand.present() ? this->operand(operand) : this->operand("off"); }
+
+void Line::clamp_and_omod() {
+  constexpr std::array<std::string_view, 4> kScales{"", "mul:2", "mul:4", "div:2"};
+  modifier(instruction_->clamp, "clamp");
+  modifier(instruction_->omod != 0, "{}", kScales[instruction_->omod]);
+}
+
+std::string to_text(const Isa& isa, const Issue& issue) {
+  const Instruction& instruction = issue.first;
+  if (issue.second) return vector_alu_text(isa, instruction) + " :: " + vector_alu_text(isa, *issue.second);
+  switch (instruction.table) {
+    case Table::Sop1: case Table::Sop2: case Table::Sopk: case Table::Sopc: case Table::Sopp:
+      return scalar_alu_text(isa, instruction);
+    case Table::Smem: case Table::Ds: case Table::Vmem: case Table::Mtbuf: return memory_text(isa, instruction);
+    default:
+      return instruction.opcode->shape == Shape::Graphics ? graphics_text(isa, instruction)
+                                                          : vector_alu_text(isa, instruction);
+  }
+}
+
+}  // namespace lanewise::amdgpu

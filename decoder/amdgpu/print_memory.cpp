@@ -1,0 +1,123 @@
+// Scalar memory, LDS, flat and buffer instructions.
+#include <bit>
+
+#include "decoder/amdgpu/buffer_format.hpp"
+#include "decoder/amdgpu/printing.hpp"
+
+namespace lanewise::amdgpu {
+namespace {
+
+void print_cache_bits(Line& line, const MemoryFields& memory) {
+  line.modifier(memory.glc, "glc");
+  line.modifier(memory.slc, "slc");
+  line.modifier(memory.dlc, "dlc");
+}
+
+void print_scalar_memory(Line& line, const Isa& isa, const Instruction& instruction) {
+  const MemoryFields& memory = instruction.memory;
+  if (instruction.opcode->shape == Shape::Hint && instruction.opcode->variant == kNumber) {
+    const u32 probe = field(instruction.words[0], 12, 6);
+    line.operand(probe <= 64 ? std::to_string(probe) : fmt::format("{:#x}", probe));
+  }
+  line.operand(memory.data[0].present() ? memory.data[0] : instruction.result);
+  if (!memory.base.present()) return;
+  line.operand(memory.base);
+  const bool only_immediate = isa.is_gfx9() ? !memory.scalar_offset.present()
+                                            : memory.scalar_offset.is_null() && instruction.immediate != 0;
+  if (only_immediate) {
+    line.operand(fmt::format("{:#x}", instruction.immediate));
+  } else {
+    line.operand(memory.scalar_offset);
+    line.modifier(isa.is_gfx9() ? memory.has_immediate : instruction.immediate != 0, "offset:{:#x}", instruction.immediate);
+  }
+  print_cache_bits(line, memory);
+}
+
+std::string swizzle_text(u32 offset) {
+  if (offset >= 0xe000) return fmt::format("swizzle(FFT,{})", field(offset, 4, 0));
+  if (offset >= 0xc000) return fmt::format("swizzle(ROTATE,{},{})", field(offset, 10, 10), field(offset, 9, 5));
+  if (field(offset, 15, 8) == 0x80) {
+    return fmt::format("swizzle(QUAD_PERM,{},{},{},{})", field(offset, 1, 0), field(offset, 3, 2), field(offset, 5, 4),
+                       field(offset, 7, 6));
+  }
+  if (bit(offset, 15)) return std::to_string(offset);
+  const u32 keep = field(offset, 4, 0);
+  const u32 set = field(offset, 9, 5);
+  const u32 flip = field(offset, 14, 10);
+  if (keep == 31 && set == 0 && std::has_single_bit(flip)) return fmt::format("swizzle(SWAP,{})", flip);
+  if (keep == 31 && set == 0 && flip > 0 && std::has_single_bit(flip + 1)) return fmt::format("swizzle(REVERSE,{})", flip + 1);
+  const u32 group = 32 - keep;
+  if (group > 1 && std::has_single_bit(group) && set < group && flip == 0) {
+    return fmt::format("swizzle(BROADCAST,{},{})", group, set);
+  }
+  std::string pattern;
+  for (unsigned index = 5; index-- > 0;) {
+    const bool from_zero = bit(set ^ flip, index);
+    const bool from_one = bit((keep | set) ^ flip, index);
+    pattern += "0pi1"[(from_zero ? 2 : 0) + (from_one ? 1 : 0)];
+  }
+  return fmt::format("swizzle(BITMASK_PERM,\"{}\")", pattern);
+}
+
+void print_lds(Line& line, const Instruction& instruction) {
+  const MemoryFields& memory = instruction.memory;
+  for (const Operand& operand : {instruction.result, memory.address, memory.data[0], memory.data[1]}) line.operand(operand);
+  const auto offset = static_cast<u32>(instruction.immediate);
+  switch (instruction.opcode->shape) {
+    case Shape::LoadPair: case Shape::StorePair: case Shape::ExchangePair:
+      line.modifier(field(offset, 7, 0) != 0, "offset0:{}", field(offset, 7, 0));
+      line.modifier(field(offset, 15, 8) != 0, "offset1:{}", field(offset, 15, 8));
+      break;
+    case Shape::Swizzle: line.modifier(offset != 0, "offset:{}", swizzle_text(offset)); break;
+    case Shape::Hint: break;
+    default: line.modifier(offset != 0, "offset:{}", offset);
+  }
+  line.modifier(memory.gds, "gds");
+}
+
+void print_flat(Line& line, const Instruction& instruction) {
+  const MemoryFields& memory = instruction.memory;
+  line.operand(instruction.result);
+  if (!instruction.opcode->has(kAddLane)) line.operand_or_off(memory.address);
+  line.operand(memory.data[0]);
+  if (memory.segment != Segment::Flat) line.operand_or_off(memory.base);
+  line.modifier(instruction.immediate != 0, "offset:{}", instruction.immediate);
+  print_cache_bits(line, memory);
+  line.modifier(memory.lds, "lds");
+}
+
+void print_buffer(Line& line, const Isa& isa, const Instruction& instruction) {
+  const MemoryFields& memory = instruction.memory;
+  if (instruction.opcode->shape == Shape::Hint) return;
+  const bool from_lds = instruction.opcode->shape == Shape::StoreFromLds;
+  line.operand(memory.data[0].present() ? memory.data[0] : instruction.result);
+  if (!from_lds) line.operand_or_off(memory.address);
+  line.operand(memory.base);
+  line.operand(memory.scalar_offset);
+  if (instruction.table == Table::Mtbuf) line.append(buffer_format_text(memory.format, isa.is_gfx9()));
+  line.modifier(memory.idxen, "idxen");
+  line.modifier(memory.offen, "offen");
+  line.modifier(instruction.immediate != 0, "offset:{}", instruction.immediate);
+  line.modifier(from_lds, "lds");
+  print_cache_bits(line, memory);
+  line.modifier(memory.lds && !from_lds, "lds");
+  line.modifier(memory.tfe, "tfe");
+}
+
+}  // namespace
+
+std::string memory_text(const Isa& isa, const Instruction& instruction) {
+  Line line(isa, instruction);
+  if (instruction.table == Table::Smem) {
+    print_scalar_memory(line, isa, instruction);
+  } else if (instruction.table == Table::Ds) {
+    print_lds(line, instruction);
+  } else if (instruction.memory.segment == Segment::Buffer) {
+    print_buffer(line, isa, instruction);
+  } else {
+    print_flat(line, instruction);
+  }
+  return line.text();
+}
+
+}  // namespace lanewise::amdgpu

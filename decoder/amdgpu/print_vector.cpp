@@ -1,0 +1,103 @@
+// Vector ALU instructions and their modifiers.
+#include <algorithm>
+
+#include "decoder/amdgpu/dpp.hpp"
+#include "decoder/amdgpu/printing.hpp"
+
+namespace lanewise::amdgpu {
+namespace {
+
+std::string_view suffix_of(const Isa& isa, const Instruction& instruction) {
+  const Opcode& row = *instruction.opcode;
+  const bool compare = row.result() == Type::Bool;
+  if (instruction.extension == Extension::Sdwa) return "_sdwa";
+  if (instruction.extension != Extension::None) {
+    if (instruction.vop3) return "_e64_dpp";
+    return compare && !isa.is_gfx9() ? "" : "_dpp";
+  }
+  // Only an opcode that has both lengths says which it has.
+  const bool has_short_form = row.number(isa.target->generation) < (isa.is_gfx9() ? 448 : 512);
+  if (instruction.table != Table::Valu || !has_short_form || row.has(kNoVop3) || row.shape == Shape::Hint) return "";
+  return instruction.vop3 ? "_e64" : "_e32";
+}
+
+std::string bit_list(unsigned bits, unsigned count) {
+  std::string text = "[";
+  for (unsigned i = 0; i < count; ++i) text += fmt::format("{}{:d}", i == 0 ? "" : ",", bit(bits, i));
+  return text + "]";
+}
+
+unsigned source_count(const Opcode& row) {
+  return static_cast<unsigned>(std::count_if(row.types.begin() + 1, row.types.end(), [](Type type) { return type != Type::None; }));
+}
+
+void print_op_sel(Line& line, const Instruction& instruction) {
+  const Opcode& row = *instruction.opcode;
+  if (row.shape == Shape::PermuteRow) {
+    return line.modifier((instruction.op_sel & 3) != 0, "op_sel:{}", bit_list(instruction.op_sel, 2));
+  }
+  const unsigned sources = source_count(row) + (row.shape == Shape::Accumulate ? 1 : 0);
+  unsigned bits = instruction.op_sel & static_cast<unsigned>(low_bits(sources));
+  if (instruction.result.present() && bit(instruction.op_sel, 3)) bits |= 1U << sources;
+  // LLVM leaves out the result's place for a compare with DPP, and the whole list for v_cndmask_b16.
+  const bool short_list = row.result() == Type::Bool && instruction.extension != Extension::None;
+  line.modifier(bits != 0 && row.shape != Shape::Select, "op_sel:{}", bit_list(bits, sources + (short_list ? 0 : 1)));
+}
+
+void print_packed_modifiers(Line& line, const Instruction& instruction) {
+  const Opcode& row = *instruction.opcode;
+  const unsigned count = source_count(row);
+  const auto all = static_cast<unsigned>(low_bits(count));
+  const auto list = [&](std::string_view name, unsigned bits, unsigned usual) {
+    line.modifier((bits & all) != usual, "{}:{}", name, bit_list(bits, count));
+  };
+  list("op_sel", instruction.op_sel, 0);
+  list("op_sel_hi", instruction.op_sel_hi, row.shape == Shape::Mix ? 0 : all);
+  if (row.shape == Shape::Mix) return;
+  list("neg_lo", instruction.neg_lo, 0);
+  list("neg_hi", instruction.neg_hi, 0);
+}
+
+void print_dpp(Line& line, const Instruction& instruction) {
+  const Dpp& dpp = instruction.dpp;
+  if (instruction.extension == Extension::Dpp8) {
+    line.append(" dpp8:[");
+    for (unsigned i = 0; i < 8; ++i) line.append(fmt::format("{}{}", (dpp.control >> (3 * i)) & 7, i == 7 ? "]" : ","));
+  } else {
+    line.modifier(true, "{} row_mask:{:#x} bank_mask:{:#x}", dpp16_text(dpp.control), dpp.row_mask, dpp.bank_mask);
+    line.modifier(dpp.bound_ctrl, "bound_ctrl:1");
+  }
+  line.modifier(dpp.fetch_inactive, "fi:1");
+}
+
+void print_sdwa(Line& line, const Instruction& instruction) {
+  constexpr std::array<std::string_view, 7> kParts{"BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"};
+  constexpr std::array<std::string_view, 3> kUnused{"PAD", "SEXT", "PRESERVE"};
+  const Sdwa& sdwa = instruction.sdwa;
+  line.modifier(instruction.result.present(), "dst_sel:{} dst_unused:UNUSED_{}", kParts[sdwa.destination], kUnused[sdwa.unused]);
+  for (unsigned i = 0; i < 2; ++i) line.modifier(instruction.sources[i].present(), "src{}_sel:{}", i, kParts[sdwa.source[i]]);
+}
+
+}  // namespace
+
+std::string vector_alu_text(const Isa& isa, const Instruction& instruction) {
+  Line line(isa, instruction, suffix_of(isa, instruction));
+  line.operand(instruction.result);
+  line.operand(instruction.mask_result);
+  const bool hides_vcc = instruction.table == Table::Vopd && instruction.opcode->shape == Shape::Select;
+  for (unsigned i = 0; i < (hides_vcc ? 2 : 3); ++i) line.operand(instruction.sources[i]);
+  if (instruction.table == Table::Vop3p) {
+    print_packed_modifiers(line, instruction);
+  } else {
+    print_op_sel(line, instruction);
+  }
+  line.clamp_and_omod();
+  if (instruction.extension == Extension::Sdwa) {
+    print_sdwa(line, instruction);
+  } else if (instruction.extension != Extension::None) {
+    print_dpp(line, instruction);
+  }
+  return line.text();
+}
+
+}  // namespace lanewise::amdgpu

@@ -1,0 +1,185 @@
+#!/usr/bin/python3
+"""Compares `lanewise disasm` with llvm-mc on seeded random encodings.
+
+An encoding is valid if llvm-mc decodes it and its text assembles to the same bytes. Candidates come
+from the manuals' field layouts, not from lanewise's tables, so a missing opcode shows too.
+"""
+
+import argparse
+import collections
+import random
+import re
+import subprocess
+import sys
+import tempfile
+
+# (weight, bytes, fixed bits, opcode field as (low, width), other fields as (low, width, kind))
+# Kinds: s a scalar source, v any source, r a register or number, f a modifier that is mostly 0.
+SCALAR = [
+    (4, 4, 0x80000000, (23, 7), [(0, 8, "s"), (8, 8, "s"), (16, 7, "r")]),
+    (2, 4, 0xB0000000, (23, 5), [(0, 16, "r"), (16, 7, "r")]),
+    (5, 4, 0xBE800000, (8, 7), [(0, 8, "s"), (16, 7, "r")]),
+    (3, 4, 0xBF000000, (16, 7), [(0, 8, "s"), (8, 8, "s")]),
+    (3, 4, 0xBF800000, (16, 6), [(0, 16, "r")]),
+    (8, 4, 0x00000000, (25, 6), [(0, 9, "v"), (9, 8, "r"), (17, 8, "r")]),
+    (10, 4, 0x7E000000, (9, 7), [(0, 9, "v"), (17, 8, "r")]),
+    (10, 4, 0x7C000000, (17, 8), [(0, 9, "v"), (9, 8, "r")]),
+]
+
+
+def flags(*positions):
+    return [(position, 1, "f") for position in positions]
+
+
+def registers(*positions):
+    return [(position, 8, "r") for position in positions]
+
+
+SOURCES = [(32, 9, "v"), (41, 9, "v"), (50, 9, "v")]
+VOP3 = [(0, 8, "r"), *SOURCES, (59, 2, "f"), *flags(8, 9, 10, 11, 12, 13, 14, 15, 61, 62, 63)]
+VOP3P = [(0, 8, "r"), *SOURCES, (14, 1, "1"), (59, 1, "1"), (60, 1, "1"), *flags(8, 9, 10, 11, 12, 13, 15, 61, 62, 63)]
+BUFFER = [(0, 12, "r"), *registers(32, 40), (48, 5, "r"), (56, 8, "s"), *flags(12, 13, 14, 53, 54, 55)]
+IMAGE = [(8, 4, "r"), *registers(32, 40), (48, 5, "r"), *flags(12, 13, 14, 15, 16, 17)]
+EXPORT = [(0, 4, "r"), (4, 6, "r"), *registers(32, 40, 48, 56), *flags(10, 11, 12, 13)]
+FLAT = [(0, 13, "r"), *registers(32, 40, 56), (48, 7, "base")]
+DS = [(0, 16, "r"), *registers(32, 40, 48, 56)]
+SMEM = [(0, 6, "r"), (6, 7, "r"), (32, 21, "r"), (57, 7, "r")]
+GFX11 = [
+    *SCALAR,
+    (3, 8, 0xF4000000, (18, 6), [*SMEM, *flags(13, 14)]),
+    (150, 8, 0xD4000000, (16, 10), VOP3),
+    (15, 8, 0xCC000000, (16, 7), VOP3P),
+    (4, 8, 0xC8000000, (17, 9), [(0, 9, "v"), (32, 9, "v"), *registers(9, 41, 56), (49, 7, "r")]),
+    (20, 8, 0xD8000000, (18, 8), [*DS, *flags(17)]),
+    (25, 8, 0xDC000000, (18, 7), [*FLAT, (16, 2, "r"), *flags(13, 14, 15, 55)]),
+    (10, 8, 0xE0000000, (18, 7), BUFFER),
+    (2, 8, 0xE8000000, (15, 11), BUFFER),
+    (10, 8, 0xF0000000, (18, 8), [*IMAGE, (2, 3, "r"), (58, 5, "r"), *flags(0, 7, 53, 54)]),
+    (1, 8, 0xF8000000, (0, 0), EXPORT),
+    (1, 8, 0xCD000000, (16, 3), [(0, 8, "r"), (8, 3, "r"), *SOURCES, *flags(11, 12, 13, 14, 15, 61, 62, 63)]),
+    (1, 4, 0xCE000000, (20, 1), [(0, 8, "r"), (8, 8, "r"), (16, 4, "r")]),
+]
+GFX9 = [
+    *SCALAR,
+    (15, 8, 0xC0000000, (18, 8), [*SMEM, (17, 1, "1"), *flags(14, 16)]),
+    (120, 8, 0xD0000000, (16, 10), VOP3),
+    (10, 8, 0xD3800000, (16, 6), VOP3P),
+    (20, 8, 0xD8000000, (17, 8), [*DS, *flags(16)]),
+    (25, 8, 0xDC000000, (18, 7), [*FLAT, (14, 2, "r"), *flags(13, 16, 17)]),
+    (10, 8, 0xE0000000, (18, 7), [*BUFFER, *flags(16, 17)]),
+    (2, 8, 0xE8000000, (15, 11), BUFFER),
+    (10, 8, 0xF0000000, (18, 7), [*IMAGE, (53, 5, "r"), *flags(25, 63)]),
+    (1, 8, 0xC4000000, (0, 0), EXPORT),
+    (1, 4, 0xD4000000, (16, 2), [(0, 8, "r"), (8, 8, "r"), (18, 8, "r")]),
+]
+LITERALS = [0, 1, 64, 65, 0xFFFFFFFF, 0xFFFFFFF0, 0xFFFF, 0x3C00, 0x3800, 0x3F800000, 0x3FF00000, 0x3F80, 0x3E22F983]
+MARKER = "s_sleep 0x1234"
+
+
+def field_value(rng, width, kind, gfx9):
+    if kind in "f1":
+        return int(rng.random() < 0.12) * rng.randrange(1, 1 << width) ^ (kind == "1")
+    if kind == "base":
+        return rng.choice([0, 0x7F if gfx9 else 0x7C, rng.randrange(128)])
+    if rng.random() < 0.25:
+        return 0  # a field that the opcode lacks must be 0
+    if kind == "r":
+        return rng.randrange(1 << rng.choice([min(width, 7), width])) & rng.choice([~0, ~3])
+    if kind == "v" and rng.random() < 0.55:
+        return rng.randrange(256, 512)
+    return rng.choice([rng.randrange(128), rng.randrange(64) * 2, rng.randrange(128, 209), rng.randrange(235, 255), 255])
+
+
+def extension_word(rng, source):
+    """The DPP or SDWA word that the operand code `source` announces."""
+    sparse = rng.getrandbits(32) & rng.getrandbits(32) & rng.getrandbits(32)
+    if source == 250:
+        control = rng.choice([rng.randrange(256), rng.randrange(0x100, 0x170)])
+        return rng.getrandbits(32) & 0xFF0800FF | control << 8 | sparse & 0x00F40000
+    if source == 249:
+        selects = rng.randrange(7) << 8 | rng.randrange(3) << 11 | rng.randrange(7) << 16
+        second = rng.choice([0, rng.randrange(7) << 24 | sparse & 0xB8000000])
+        return rng.randrange(255) | selects & rng.choice([~0, ~0xFF00]) | second | sparse & 0x00B8E000
+    return rng.getrandbits(32)
+
+
+def candidate(rng, gfx9):
+    """Always twelve bytes; the instruction is some prefix of them."""
+    families = GFX9 if gfx9 else GFX11
+    _, size, bits, (low, width), fields = rng.choices(families, [family[0] for family in families])[0]
+    bits |= rng.randrange(1 << width) << low
+    values = {low: field_value(rng, width, kind, gfx9) for low, width, kind in fields}
+    first = next((low for low, _, kind in fields if kind == "v"), None)
+    extended = first is not None and not (gfx9 and size == 8) and rng.random() < 0.35
+    if extended:
+        values[first] = rng.choice([249, 250] if gfx9 else [250, 250, 233, 234])
+    for low, _, kind in fields:
+        # llvm-mc crashes on these.
+        if kind in "sv" and (values[low] == 255 and (extended or gfx9 and size == 8) or values[low] == 249 and not extended):
+            values[low] = 1
+        bits |= values[low] << low
+    if extended and values[first] == 249 and bits >> 9 & 255 == 255:
+        bits ^= 1 << 9
+    tail = extension_word(rng, values[first]) if extended else rng.choice([rng.getrandbits(32), rng.getrandbits(16), rng.choice(LITERALS)])
+    return (bits | tail << 8 * size).to_bytes(12, "little")
+
+
+def hex_line(code):
+    return ",".join(f"{byte:#04x}" for byte in code)
+
+
+def llvm_mc(arguments, entries):
+    """For each entry, the first (text, bytes) that llvm-mc prints, or None."""
+    done = subprocess.run([*arguments, "--show-encoding"], input="".join(entries), capture_output=True, text=True, check=False)
+    parts = done.stdout.split(MARKER)[:-1]
+    if done.returncode < 0 or len(parts) != len(entries):
+        middle = len(entries) // 2
+        return llvm_mc(arguments, entries[:middle]) + llvm_mc(arguments, entries[middle:]) if middle else [None]
+    found = (re.search(r"^\t(\S.*?) *; encoding: \[([0-9a-fx,]*)\]", part, re.MULTILINE) for part in parts)
+    return [match and (match[1], bytes(int(byte, 16) for byte in match[2].split(","))) for match in found]
+
+
+def valid_encodings(rng, options):
+    gfx9 = options.target.startswith("gfx9")
+    tool = [options.llvm_mc, "-triple=amdgcn-amd-amdhsa", f"-mcpu={options.target}"]
+    tool += ["-mattr=+wavefrontsize64"] * options.wave64
+    marker = "[0x34,0x12,0x8e,0xbf]" if gfx9 else "[0x34,0x12,0x83,0xbf]"
+    valid = {}
+    while len(valid) < options.count:
+        codes = [candidate(rng, gfx9) for _ in range(4000)]
+        decoded = llvm_mc([*tool, "--disassemble"], [f"[{hex_line(code)}]\n{marker}\n" for code in codes])
+        kept = [found for code, found in zip(codes, decoded) if found and code.startswith(found[1])]
+        assembled = llvm_mc(tool, [f"{text}\n{MARKER}\n" for text, _ in kept])
+        valid.update((code, text) for (text, code), again in zip(kept, assembled) if again and again[1] == code)
+    return list(valid.items())[: options.count]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("lanewise")
+    parser.add_argument("--target", required=True)
+    parser.add_argument("--wave64", action="store_true")
+    parser.add_argument("--count", type=int, default=100_000)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--llvm-mc", default="llvm-mc-22")
+    options = parser.parse_args()
+
+    cases = valid_encodings(random.Random(options.seed), options)
+    with tempfile.NamedTemporaryFile("w") as lines:
+        lines.writelines(hex_line(code) + "\n" for code, _ in cases)
+        lines.flush()
+        command = [options.lanewise, "disasm", "--target", options.target, "--hex-lines", lines.name]
+        ours = subprocess.run(command + ["--wave64"] * options.wave64, capture_output=True, text=True, check=True)
+    wrong = [(*case, got) for case, got in zip(cases, ours.stdout.splitlines(), strict=True) if got != case[1]]
+    shown = collections.Counter()
+    for code, text, got in wrong:
+        shown[text.split()[0]] += 1
+        if shown[text.split()[0]] == 1 and len(shown) <= 40:
+            print(f"{code.hex()}\n  llvm-mc:  {text}\n  lanewise: {got}")
+    mnemonics = len({text.split()[0] for _, text in cases})
+    print(f"{options.target}: {len(cases) - len(wrong)} of {len(cases)} agree ({mnemonics} mnemonics)")
+    return 1 if len(wrong) * 1000 > len(cases) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
