@@ -1,0 +1,18 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp amdgpu/*.cpp interpreter/*.cpp)
+lanewise_layer(sim SOURCES ${sources} USES lanewise_decoder lanewise_memory PRIVATE Boost::headers Threads::Threads)
+
+# The handlers are built once for each host instruction set, and chosen when a run starts.
+file(GLOB handler_sources CONFIGURE_DEPENDS interpreter/simd/*.cpp)
+function(add_handlers name)
+  add_library(lanewise_${name} OBJECT ${handler_sources})
+  target_include_directories(lanewise_${name} PRIVATE "${PROJECT_BINARY_DIR}/layers/sim")
+  target_link_libraries(lanewise_${name} PRIVATE lanewise_memory)
+  target_compile_options(lanewise_${name} PRIVATE ${ARGN})
+  target_sources(lanewise_sim PRIVATE $<TARGET_OBJECTS:lanewise_${name}>)
+endfunction()
+
+add_handlers(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_handlers(avx2 -march=x86-64-v3)
+  add_handlers(avx512 -march=x86-64-v4 -mprefer-vector-width=512)
+endif()

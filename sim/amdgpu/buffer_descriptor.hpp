@@ -1,0 +1,82 @@
+// The 128-bit buffer resource descriptor (V#): addressing, range checks and data formats.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "decoder/amdgpu/buffer_format.hpp"
+
+namespace lanewise::sim::amd {
+
+class BufferDescriptor {
+ public:
+  BufferDescriptor(const std::array<u32, 4>& words, bool gfx9) : words_(words), gfx9_(gfx9) {}
+
+  /// A descriptor through which a GFX9 wave reaches its own scratch memory at `address`.
+  static std::array<u32, 4> for_gfx9_scratch(u64 address);
+
+  struct Request {
+    u32 index;
+    u32 offset;  ///< from the VGPR and the instruction
+    u32 scalar_offset;
+    u32 bytes;
+    bool indexed;  ///< the instruction's idxen
+  };
+
+  [[nodiscard]] u64 base() const { return words_[0] | (u64{field(words_[1], 15, 0)} << 32); }
+  [[nodiscard]] bool adds_lane() const { return bit(words_[3], 23); }
+  /// The data format and, on GFX9, the number format above it, as an MTBUF instruction has them.
+  [[nodiscard]] unsigned format() const {
+    return gfx9_ ? field(words_[3], 18, 15) | (field(words_[3], 14, 12) << 4) : field(words_[3], 17, 12);
+  }
+  /// Which component a result comes from: 0 and 1 are those numbers, and 4 to 7 are X to W.
+  [[nodiscard]] unsigned selector(unsigned component) const { return (words_[3] >> (3 * component)) & 7; }
+
+  /// What scalar accesses may reach.
+  [[nodiscard]] u64 scalar_size() const { return u64{std::max(stride(), 1U)} * records(); }
+
+  /// An unbound descriptor makes every access out of range.
+  [[nodiscard]] bool is_bound(bool typed) const {
+    const unsigned layout = gfx9_ ? format() & 15 : format();
+    return field(words_[3], 31, 30) == 0 && (layout != 0 || adds_lane() || typed);
+  }
+
+  [[nodiscard]] bool in_range(const Request& request) const {
+    if (gfx9_) {
+      if (adds_lane() || (swizzled() && !request.indexed)) return true;
+      return request.indexed && stride() != 0 ? request.index < records() : request.offset < records();
+    }
+    const u64 end = u64{request.offset} + request.bytes;
+    const bool in_record = request.index < records() && end <= stride();
+    switch (field(words_[3], 29, 28)) {
+      case 0: return in_record;
+      case 1: return request.index < records();
+      case 2: return records() != 0;
+      default: return swizzled() && stride() != 0 ? in_record : end + request.scalar_offset <= records();
+    }
+  }
+
+  [[nodiscard]] u64 address(const Request& request) const {
+    const u64 start = base() + request.scalar_offset;
+    if (!swizzled()) return start + (u64{request.index} * stride()) + request.offset;
+    const unsigned element_bits = !gfx9_ && field(words_[1], 31, 30) == 3 ? 4 : 2;
+    const unsigned group_bits = 3 + field(words_[3], 22, 21);
+    const u64 within_group = ((request.index & low_bits(group_bits)) << element_bits) + (request.offset & low_bits(element_bits));
+    const u64 group = (u64{request.index >> group_bits} * stride()) + (request.offset & ~low_bits(element_bits));
+    return start + (group << group_bits) + within_group;
+  }
+
+ private:
+  [[nodiscard]] u32 stride() const { return field(words_[1], 29, 16); }
+  [[nodiscard]] u32 records() const { return words_[2]; }
+  [[nodiscard]] bool swizzled() const { return gfx9_ ? bit(words_[1], 31) : field(words_[1], 31, 30) != 0; }
+
+  std::array<u32, 4> words_;
+  bool gfx9_;
+};
+
+/// One component in memory to a register's 32 bits, or to 16 if `half`.
+u32 decode_component(u32 bits, unsigned width, amdgpu::NumberFormat number, bool half);
+u32 encode_component(u32 value, unsigned width, amdgpu::NumberFormat number, bool half);
+
+}  // namespace lanewise::sim::amd

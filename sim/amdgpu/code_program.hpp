@@ -1,0 +1,30 @@
+// The part of a Program that only needs AMD machine code in memory.
+#pragma once
+
+#include "sim/amdgpu/lowering.hpp"
+
+namespace lanewise::sim::amd {
+
+class CodeProgram : public Program {
+ public:
+  [[nodiscard]] Block lower(Location start) const override { return lower_block(setup_, start, code_at(start.address)); }
+  [[nodiscard]] bool communicates() const override { return setup_.orders_stores; }
+  [[nodiscard]] std::string describe(u64 address) const override;
+
+ protected:
+  CodeProgram(const memory::GlobalMemory& memory, const isa::Isa& isa, unsigned vgprs, u8 perturbation)
+      : setup_{.isa = isa, .layout = register_layout(isa.wave_size, vgprs), .perturbation = perturbation}, memory_(&memory) {
+    layout = setup_.layout;
+  }
+
+  [[nodiscard]] virtual std::string place(u64 address) const = 0;
+  /// To the end of its section; empty if there is no code there.
+  [[nodiscard]] std::span<const u8> code_at(u64 address) const;
+
+  LoweringSetup setup_;
+
+ private:
+  const memory::GlobalMemory* memory_;
+};
+
+}  // namespace lanewise::sim::amd

@@ -1,0 +1,151 @@
+// The registers that a wave starts with, by "Initial Kernel Execution State" in LLVM's AMDGPUUsage.
+#include "sim/amdgpu/kernel_program.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "decoder/amdgpu/listing.hpp"
+#include "sim/amdgpu/buffer_descriptor.hpp"
+#include "sim/amdgpu/code_program.hpp"
+#include "sim/amdgpu/launch_memory.hpp"
+
+namespace lanewise::sim::amd {
+namespace {
+
+using isa::Kernel;
+
+unsigned vgprs_of(const Kernel& kernel) { return std::min((field(kernel.resource1, 5, 0) + 1) * (kernel.wave_size == 32 ? 8 : 4), 256U); }
+
+u32 initial_mode(u32 resource1) {
+  return field(resource1, 19, 12) | (field(resource1, 21, 21) << Mode::kDx10Clamp) | (field(resource1, 23, 23) << Mode::kIeee) |
+         (field(resource1, 26, 26) << Mode::kHalfOverflow);
+}
+
+class KernelProgram final : public CodeProgram {
+ public:
+  KernelProgram(const Module& module, const Kernel& kernel, LaunchMemory& launch, const memory::GlobalMemory& memory, u8 perturbation,
+                std::string& printed)
+      : CodeProgram(memory, {module.object.target, kernel.wave_size}, vgprs_of(kernel), perturbation),
+        module_(module),
+        kernel_(kernel),
+        launch_(launch),
+        printed_(printed) {
+    shape = launch.shape;
+    entry = {module.base + kernel.entry, initial_mode(kernel.resource1)};
+    setup_.orders_stores = volume(shape.grid) > 1 && may_communicate();
+    prepare_user_sgprs();
+    prepare_item_ids();
+  }
+
+  void start_wave(u8* registers, const Dim3& group, unsigned wave) const override {
+    auto* const scalars = reinterpret_cast<u32*>(registers);
+    std::ranges::copy(scalars_, scalars);
+    u32* next = scalars + field(kernel_.resource2, 5, 1);
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      if (bit(kernel_.resource2, 7 + axis)) *next++ = group[axis];
+    }
+    const u64 items = volume(shape.block);
+    if (bit(kernel_.resource2, 10)) *next = workgroup_info(wave, static_cast<u32>(round_up(items, layout.wave_size) / layout.wave_size));
+    const u64 lanes = low_bits(static_cast<unsigned>(std::min<u64>(items - (u64{wave} * layout.wave_size), layout.wave_size)));
+    std::memcpy(scalars + isa::code::kExec, &lanes, sizeof lanes);
+
+    const size_t id_bytes = size_t{id_registers_} * kRowBytes;
+    for (unsigned row = 0; row < layout.rows(); ++row) {
+      u8* const vectors = registers + layout.vector_offset(0, row);
+      std::memcpy(vectors, &item_ids_[size_t{(wave * layout.rows()) + row} * id_registers_ * kRowLanes], id_bytes);
+      std::memset(vectors + id_bytes, 0, (size_t{layout.vectors - BlockBuilder::kVectorTemporaries} * kRowBytes) - id_bytes);
+    }
+  }
+
+  void interrupt() override { launch_.serve_hostcalls(printed_); }
+
+ private:
+  [[nodiscard]] std::string place(u64 address) const override { return module_.object.place(address - module_.base); }
+
+  [[nodiscard]] u32 workgroup_info(unsigned wave, u32 waves) const {
+    return (wave == 0 ? 1U << 31 : 0) | (setup_.isa.is_gfx9() ? 0 : wave << 20) | waves;
+  }
+
+  /// Looks at the kernel's own code, and at all the code if the kernel can leave it.
+  [[nodiscard]] bool may_communicate() const {
+    bool found = false;
+    bool leaves = false;
+    const auto scan = [&](std::span<const u8> code) {
+      isa::for_each_instruction(setup_.isa, code, [&](u64 /*offset*/, const std::optional<isa::Issue>& issue) {
+        if (!issue) return;
+        found = found || amd::communicates(issue->first);
+        leaves = leaves || issue->first.opcode->shape == Shape::Call || issue->first.opcode->shape == Shape::Jump;
+      });
+    };
+    const isa::CodeObject& object = module_.object;
+    const auto symbol = std::ranges::lower_bound(object.symbols, kernel_.entry, {}, &isa::Symbol::offset);
+    const std::span<const u8> code = code_at(entry.address);
+    const bool sized = symbol != object.symbols.end() && symbol->offset == kernel_.entry && symbol->size != 0;
+    scan(sized ? code.first(std::min<u64>(symbol->size, code.size())) : code);
+    if (found || !leaves) return found;
+    for (const isa::Section& section : object.sections) {
+      if (section.executable) scan(section.bytes);
+    }
+    return found;
+  }
+
+  void prepare_user_sgprs() {
+    const auto pair = [](u64 value) { return std::vector{static_cast<u32>(value), static_cast<u32>(value >> 32)}; };
+    const std::array<u32, 4> descriptor = BufferDescriptor::for_gfx9_scratch(memory::kScratchAddress);
+    // In the order of the descriptor's enable bits. Each wave has scratch of its own, so its offset is 0.
+    const std::array<std::vector<u32>, 7> groups{std::vector(descriptor.begin(), descriptor.end()),
+                                                 pair(launch_.packet_address),
+                                                 pair(launch_.queue_address),
+                                                 pair(launch_.arguments_address),
+                                                 pair(0),
+                                                 pair(memory::kScratchAddress),
+                                                 {static_cast<u32>(round_up(shape.scratch_bytes, 4))}};
+    u32* next = scalars_.data();
+    for (unsigned group = 0; group < groups.size(); ++group) {
+      if (bit(kernel_.properties, group)) next = std::ranges::copy(groups[group], next).out;
+    }
+    scalars_[kModeIndex] = entry.mode;
+  }
+
+  /// GFX9 has the ids in v0 to v2. GFX11 packs them into v0.
+  void prepare_item_ids() {
+    const unsigned axes = std::min(field(kernel_.resource2, 12, 11) + 1, 3U);
+    const bool packed = !setup_.isa.is_gfx9();
+    id_registers_ = packed ? 1 : axes;
+    const Dim3& block = shape.block;
+    item_ids_.resize(round_up(volume(block), layout.wave_size) * id_registers_);
+    for (u32 item = 0; item < volume(block); ++item) {
+      const Dim3 id{item % block[0], item / block[0] % block[1], item / block[0] / block[1]};
+      for (unsigned axis = 0; axis < axes; ++axis) {
+        const u32 row = (item / kRowLanes * id_registers_) + (packed ? 0 : axis);
+        item_ids_[(row * kRowLanes) + (item % kRowLanes)] |= id[axis] << (packed ? 10 * axis : 0);
+      }
+    }
+  }
+
+  const Module& module_;
+  const Kernel& kernel_;
+  LaunchMemory& launch_;
+  std::string& printed_;
+  std::array<u32, kSpareIndex> scalars_{};
+  std::vector<u32> item_ids_;
+  unsigned id_registers_ = 1;
+};
+
+}  // namespace
+
+void run_kernel(const Module& module, const Kernel& kernel, const LaunchRequest& request, memory::GlobalMemory& memory,
+                const RunOptions& options, Outcome& outcome) {
+  const memory::GlobalMemory::Checkpoint checkpoint(memory);
+  LaunchMemory launch(module, kernel, request, memory);
+  KernelProgram program(module, kernel, launch, memory, options.perturbation, outcome.printed);
+  try {
+    dispatch(program, memory, options, outcome.counters);
+  } catch (const Error&) {
+    launch.drain_printf(outcome.printed);
+    throw;
+  }
+  launch.drain_printf(outcome.printed);
+}
+
+}  // namespace lanewise::sim::amd

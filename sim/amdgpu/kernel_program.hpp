@@ -1,0 +1,11 @@
+// Runs a kernel of a loaded code object.
+#pragma once
+
+#include "sim/device.hpp"
+
+namespace lanewise::sim::amd {
+
+void run_kernel(const Module& module, const amdgpu::Kernel& kernel, const LaunchRequest& request, memory::GlobalMemory& memory,
+                const RunOptions& options, Outcome& outcome);
+
+}  // namespace lanewise::sim::amd

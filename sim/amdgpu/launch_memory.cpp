@@ -1,0 +1,176 @@
+#include "sim/amdgpu/launch_memory.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "base/text.hpp"
+
+namespace lanewise::sim::amd {
+namespace {
+
+using amdgpu::KernelArgument;
+using memory::Permission;
+
+constexpr u64 kLargestBlock = 1024;
+constexpr u64 kMostSharedBytes = 64 << 10;
+constexpr u64 kMostScratchBytes = 256 << 10;
+constexpr u64 kMostArgumentBytes = 1 << 20;
+constexpr u64 kMostWorkgroups = u64{1} << 40;
+/// Compilers widen the loads of arguments.
+constexpr u64 kArgumentPadding = 64;
+
+void put(std::span<u8> bytes, u64 offset, u64 size, u64 value) { std::memcpy(&bytes[offset], &value, std::min<u64>(size, sizeof value)); }
+
+std::string size_text(const Dim3& size) { return fmt::format("[{}, {}, {}]", size[0], size[1], size[2]); }
+
+Argument::Kind kind_of(const KernelArgument& parameter) {
+  if (parameter.kind == "by_value") return Argument::Kind::Value;
+  if (parameter.kind == "global_buffer") return Argument::Kind::Pointer;
+  if (parameter.kind == "dynamic_shared_pointer") return Argument::Kind::Local;
+  throw unsupported("the kernel takes an argument of the kind '{}' here, which is not modelled", parameter.kind);
+}
+
+std::string kind_text(Argument::Kind kind, u64 bytes) {
+  if (kind == Argument::Kind::Value) return fmt::format("a value of {}", counted(bytes, "byte"));
+  return kind == Argument::Kind::Pointer ? "a buffer" : "local memory";
+}
+
+void check_argument(const Argument& argument, const KernelArgument& parameter) {
+  const Argument::Kind wanted = kind_of(parameter);
+  // A pointer may be passed as a 64-bit integer.
+  const bool same_kind = argument.kind == wanted || (argument.kind == Argument::Kind::Pointer && parameter.size == 8);
+  if (same_kind && (wanted == Argument::Kind::Local || argument.bytes.size() == parameter.size)) return;
+  throw bad_input("this is {}, but the kernel takes {} here{}", kind_text(argument.kind, argument.bytes.size()), kind_text(wanted, parameter.size),
+                  parameter.type_name.empty() ? "" : " (" + parameter.type_name + ")");
+}
+
+/// Without metadata, each argument goes at its natural alignment.
+std::vector<KernelArgument> assumed_parameters(const std::vector<Argument>& arguments) {
+  std::vector<KernelArgument> parameters;
+  u64 end = 0;
+  for (const Argument& argument : arguments) {
+    const bool local = argument.kind == Argument::Kind::Local;
+    const u64 size = local ? 4 : argument.bytes.size();
+    const u64 offset = round_up(end, std::min<u64>(std::bit_ceil(size), 8));
+    end = offset + size;
+    parameters.push_back({.kind = local ? "dynamic_shared_pointer" : "by_value", .offset = static_cast<u32>(offset), .size = static_cast<u32>(size), .pointee_alignment = 16});
+  }
+  return parameters;
+}
+
+}  // namespace
+
+LaunchMemory::LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, const LaunchRequest& request, memory::GlobalMemory& memory)
+    : module_(module), kernel_(kernel), request_(request), memory_(memory), shared_bytes_(kernel.shared_bytes + request.shared_bytes) {
+  located(request.place, [&] { check_shape(); });
+  u64 size = kernel.kernarg_bytes;
+  if (!kernel.has_metadata && !request.arguments.empty()) {
+    const KernelArgument last = assumed_parameters(request.arguments).back();
+    size = std::max<u64>(size, u64{last.offset} + last.size);
+  }
+  const memory::Allocation& segment = memory_.allocate("the kernel arguments", size + kArgumentPadding, Permission::Read);
+  arguments_address = segment.address;
+  write_explicit_arguments(segment.bytes());
+  if (shared_bytes_ > kMostSharedBytes) {
+    throw bad_input("{}: a workgroup would need {} bytes of LDS, {} of them the kernel's own; the limit is {}", request.place, shared_bytes_,
+                    kernel.shared_bytes, kMostSharedBytes);
+  }
+  shape = {.grid = request.grid,
+           .block = request.block,
+           .shared_bytes = static_cast<u32>(round_up(shared_bytes_, module.object.target->is_gfx9() ? 512 : 1024)),
+           .scratch_bytes = static_cast<u32>(kernel.scratch_bytes + (kernel.dynamic_stack ? request.stack_bytes : 0))};
+  write_packet();
+  for (const KernelArgument& parameter : kernel.arguments) {
+    if (parameter.hidden()) put(segment.bytes(), parameter.offset, parameter.size, hidden_value(parameter.kind.substr(7)));
+  }
+}
+
+void LaunchMemory::check_shape() const {
+  const auto& [grid, block] = std::pair{request_.grid, request_.block};
+  if (std::ranges::min(grid) == 0 || std::ranges::min(block) == 0) throw bad_input("grid {} or block {} is empty", size_text(grid), size_text(block));
+  const u64 largest = std::min<u64>(kLargestBlock, kernel_.max_block);
+  if (std::ranges::max(block) > largest || volume(block) > largest) {
+    throw bad_input("block {} is too large: kernel '{}' takes at most {} work-items", size_text(block), kernel_.name, largest);
+  }
+  if (kernel_.required_block && block != *kernel_.required_block) {
+    throw bad_input("block is {}, but kernel '{}' was compiled for {}", size_text(block), kernel_.name, size_text(*kernel_.required_block));
+  }
+  for (size_t axis = 0; axis < 3; ++axis) {
+    if (u64{grid[axis]} * block[axis] > ~0U) throw bad_input("grid {} is too large: a dimension has fewer than 2^32 work-items", size_text(grid));
+  }
+  if (u64{grid[0]} * grid[1] > kMostWorkgroups / grid[2]) throw bad_input("grid {} is too large: the limit is 2^40 workgroups", size_text(grid));
+  if (kernel_.scratch_bytes + (kernel_.dynamic_stack ? request_.stack_bytes : 0) > kMostScratchBytes) {
+    throw bad_input("a work-item would need more scratch memory than the limit of {} bytes", kMostScratchBytes);
+  }
+  if (kernel_.kernarg_bytes > kMostArgumentBytes) throw bad_input("kernel '{}' has over 1 MiB of arguments", kernel_.name);
+}
+
+void LaunchMemory::write_explicit_arguments(std::span<u8> segment) {
+  std::vector<KernelArgument> parameters = kernel_.has_metadata ? kernel_.arguments : assumed_parameters(request_.arguments);
+  std::erase_if(parameters, [](const KernelArgument& parameter) { return parameter.hidden(); });
+  if (parameters.size() != request_.arguments.size()) {
+    throw bad_input("{}: kernel '{}' takes {}, not {}; `lanewise info` lists them", request_.place, kernel_.name,
+                    counted(parameters.size(), "argument"), request_.arguments.size());
+  }
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const Argument& argument = request_.arguments[i];
+    const KernelArgument& parameter = parameters[i];
+    located(argument.place, [&] { check_argument(argument, parameter); });
+    if (argument.kind == Argument::Kind::Local) {
+      const u64 start = round_up(shared_bytes_, parameter.pointee_alignment);
+      shared_bytes_ = start + argument.local_bytes;
+      put(segment, parameter.offset, parameter.size, start);
+    } else {
+      std::ranges::copy(argument.bytes, &segment[parameter.offset]);
+    }
+  }
+}
+
+/// Remainders and global offsets are 0, since a grid is whole workgroups from the origin.
+u64 LaunchMemory::hidden_value(std::string_view kind) {
+  const size_t axis = kind.empty() ? 0 : std::min<size_t>(static_cast<size_t>(kind.back() - 'x'), 2);
+  if (kind.starts_with("block_count_")) return shape.grid[axis];
+  if (kind.starts_with("group_size_")) return shape.block[axis];
+  if (kind == "grid_dims") return request_.dimensions;
+  if (kind == "dynamic_lds_size") return shared_bytes_ - kernel_.shared_bytes;
+  if (kind == "shared_base") return memory::kSharedAperture;
+  if (kind == "private_base") return memory::kPrivateAperture;
+  if (kind == "queue_ptr") return queue_address;
+  if (kind == "hostcall_buffer") return hostcall_.emplace(memory_).address();
+  if (kind == "printf_buffer") return printf_buffer_.emplace(memory_).address();
+  constexpr u64 kServiceBytes = 4 << 20;
+  if (kind == "heap_v1") return memory_.allocate("the device heap (malloc)", kServiceBytes, Permission::Unmodelled).address;
+  return 0;
+}
+
+void LaunchMemory::write_packet() {
+  const memory::Allocation& packet = memory_.allocate("the dispatch packet", 64, Permission::Read);
+  packet_address = packet.address;
+  constexpr u64 kKernelDispatch = 2;
+  put(packet.bytes(), 0, 2, kKernelDispatch);
+  put(packet.bytes(), 2, 2, request_.dimensions);
+  for (u64 axis = 0; axis < 3; ++axis) {
+    put(packet.bytes(), 4 + (2 * axis), 2, shape.block[axis]);
+    put(packet.bytes(), 12 + (4 * axis), 4, u64{shape.grid[axis]} * shape.block[axis]);
+  }
+  put(packet.bytes(), 24, 4, shape.scratch_bytes);
+  put(packet.bytes(), 28, 4, shared_bytes_);
+  put(packet.bytes(), 32, 8, module_.base + kernel_.descriptor_offset);
+  put(packet.bytes(), 40, 8, arguments_address);
+
+  const memory::Allocation& queue = memory_.allocate("the queue", 256, Permission::Read);
+  queue_address = queue.address;
+  put(queue.bytes(), 0x40, 4, memory::kSharedAperture);
+  put(queue.bytes(), 0x44, 4, memory::kPrivateAperture);
+}
+
+void LaunchMemory::serve_hostcalls(std::string& printed) {
+  if (hostcall_) hostcall_->serve(printed);
+}
+
+void LaunchMemory::drain_printf(std::string& printed) const {
+  if (printf_buffer_) printf_buffer_->drain(module_.object.printf_formats, printed);
+}
+
+}  // namespace lanewise::sim::amd

@@ -1,0 +1,234 @@
+// Branches, calls, barriers, messages and the hardware registers.
+#include <bit>
+
+#include "sim/amdgpu/lowering.hpp"
+#include "sim/wave.hpp"
+
+namespace lanewise::sim::amd {
+namespace {
+
+using enum Exit::Kind;
+
+constexpr u32 kModeRegister = 1;
+constexpr u32 kAperturesRegister = 15;
+constexpr u32 kCyclesRegister = 29;
+constexpr u32 kInterruptMessage = 1;
+constexpr u32 kDeallocateMessage = 3;
+constexpr u32 kRealTimeMessage = 0x83;
+constexpr u32 kDebugTrap = 3;
+
+/// Time is the wave's own instruction count, so that runs repeat. `immediate` is the count within the block.
+void read_clock(const Op& op, WaveContext& context) { context.write(op.result, context.instructions + static_cast<u64>(op.immediate)); }
+
+void interrupt_host(const Op& /*op*/, WaveContext& context) {
+  context.turn->take();
+  context.program->interrupt();
+  context.activity.wrote = true;
+}
+
+/// GFX9's branch stack is in s0 upwards: for each entry, a mask and then an address.
+class BranchStack {
+ public:
+  explicit BranchStack(const WaveContext& context) : context_(context), mode_(static_cast<u32>(context.read(mode_register()))) {}
+
+  [[nodiscard]] u32 depth() const { return mode_ >> Mode::kBranchStack; }
+  [[nodiscard]] Slot mask() const { return Slot::scalar(4 * depth(), Type::U64); }
+  [[nodiscard]] Slot address() const { return Slot::scalar((4 * depth()) + 2, Type::U64); }
+  void move(int entries) {
+    mode_ += static_cast<u32>(entries) << Mode::kBranchStack;
+    context_.write(mode_register(), mode_);
+  }
+
+ private:
+  const WaveContext& context_;
+  u32 mode_;
+};
+
+/// The sources are the condition, the target and the next address; the result is where to go.
+void fork(const Op& op, WaveContext& context) {
+  struct Path {
+    u64 lanes;
+    u64 address;
+  };
+  const u64 active = context.read(exec());
+  Path now{active & context.read(op.sources[0]), context.read(op.sources[1])};
+  Path later{active & ~now.lanes, context.read(op.sources[2])};
+  if (later.lanes == 0 || now.lanes == 0) return context.write(op.result, later.lanes == 0 ? now.address : later.address);
+  // The smaller group goes first, which bounds the stack's depth.
+  if (std::popcount(later.lanes) < std::popcount(now.lanes)) std::swap(now, later);
+  BranchStack stack(context);
+  context.write(stack.mask(), later.lanes);
+  context.write(stack.address(), later.address);
+  stack.move(1);
+  context.write(exec(), now.lanes);
+  context.write(op.result, now.address);
+}
+
+void join(const Op& op, WaveContext& context) {
+  BranchStack stack(context);
+  if (stack.depth() == context.read(op.sources[0])) return context.write(op.result, context.read(op.sources[2]));
+  stack.move(-1);
+  context.write(exec(), context.read(stack.mask()));
+  context.write(op.result, context.read(stack.address()));
+}
+
+/// The subvector loop runs a wave's two halves in turn; RDNA2's manual defines it. The result is whether to branch.
+void begin_subvector_loop(const Op& op, WaveContext& context) {
+  const Slot low = exec().word(0);
+  const Slot high = exec().word(1);
+  const bool has_low = context.read(low) != 0;
+  const bool skips = !has_low && context.read(high) == 0;
+  if (!skips) context.write(op.sources[0], has_low ? context.read(high) : 0);
+  if (has_low) context.write(high, 0);
+  context.write(op.result, skips ? 1 : 0);
+}
+
+void end_subvector_loop(const Op& op, WaveContext& context) {
+  const Slot low = exec().word(0);
+  const Slot high = exec().word(1);
+  const u64 saved = context.read(op.sources[0]);
+  const bool was_high = context.read(high) != 0;
+  const bool repeats = !was_high && saved != 0;
+  if (repeats) {
+    context.write(high, saved);
+    context.write(op.sources[0], context.read(low));
+  }
+  if (was_high || repeats) context.write(low, was_high ? saved : 0);
+  context.write(op.result, repeats ? 1 : 0);
+}
+
+Location branch_target(const Lowering& lowering, const Instruction& instruction) {
+  return lowering.after(4 * sign_extend(static_cast<u64>(instruction.immediate), 16));
+}
+
+void jump(Lowering& lowering, Location target) {
+  lowering.end(Jump);
+  lowering.block().exit.next = target;
+}
+
+void branch(Lowering& lowering, const Instruction& instruction) {
+  const Location target = branch_target(lowering, instruction);
+  const u8 condition = instruction.opcode->variant;
+  if (condition == isa::kAlways) return jump(lowering, target);
+  if (condition == isa::kIfDebugging) return;  // no debugger is attached
+  const Slot mask = condition <= isa::kIfVcc ? vcc() : exec();
+  lowering.end(Branch, condition <= isa::kIfScc ? scc().as(Type::U32) : lowering.mask_bits(mask), target);
+  const bool if_zero = condition == isa::kIfSccZero || condition == isa::kIfVccZero || condition == isa::kIfExecZero;
+  if (if_zero) std::swap(lowering.block().exit.next, lowering.block().exit.taken);
+}
+
+Slot next_address(const Lowering& lowering) { return Slot::constant(lowering.next_address, Type::U64); }
+
+/// Replaces a bit field of `target` with the low bits of `value`.
+void insert(Lowering& lowering, const Slot& target, const Slot& value, unsigned offset, unsigned size) {
+  const Slot shifted = lowering.value(Operation::ShiftLeft, {value.as(Type::U32), Slot::constant(offset)});
+  lowering.assign(target, Operation::BitInsert, {Slot::constant(static_cast<u32>(low_bits(size) << offset)), shifted, target});
+}
+
+/// Later Ops depend on MODE, so a value that is not known now ends the block.
+void set_mode(Lowering& lowering, const Slot& value, unsigned offset, unsigned size) {
+  if (!value.is_constant()) {
+    insert(lowering, mode_register(), value, offset, size);
+    return lowering.end(Computed, next_address(lowering));
+  }
+  const u64 changed = low_bits(size) << offset;
+  lowering.mode.bits = static_cast<u32>((lowering.mode.bits & ~changed) | ((value.value << offset) & changed));
+  lowering.move(mode_register(), Slot::constant(lowering.mode.bits));
+}
+
+Slot clock(Lowering& lowering) {
+  const Slot time = lowering.scalar_temporary(Type::U64);
+  lowering.call(read_clock, time, {}, lowering.block().instructions);
+  return time;
+}
+
+Slot hardware_register(Lowering& lowering, const Instruction& instruction, u32 id) {
+  if (id == kModeRegister) return mode_register();
+  if (id == kAperturesRegister) return Slot::constant(memory::kSharedAperture | (memory::kPrivateAperture >> 16));
+  const bool placement = lowering.gfx9() ? id == 4 : id == 23 || id == 24;
+  if (!placement && (lowering.gfx9() || id != kCyclesRegister)) throw unsupported("reads hardware register {}, which is not modelled", id);
+  lowering.note_inexact(instruction, isa::Grade::Approximate);
+  // Every wave seems to be in the first slot of the first compute unit.
+  return placement ? Slot::constant(0) : lowering.extract(clock(lowering).word(0), 0, 20);
+}
+
+void access_hardware_register(Lowering& lowering, const Instruction& instruction, const Slot& source) {
+  const auto bits = static_cast<u32>(instruction.immediate);
+  const u32 id = field(bits, 5, 0);
+  const u32 offset = field(bits, 10, 6);
+  const u32 size = field(bits, 15, 11) + 1;
+  if (instruction.opcode->shape == Shape::GetRegister) {
+    return lowering.move(lowering.destination(instruction.result), lowering.extract(hardware_register(lowering, instruction, id), offset, size));
+  }
+  if (id != kModeRegister) throw unsupported("writes hardware register {}, which is not modelled", id);
+  set_mode(lowering, source, offset, size);
+}
+
+void send_message(Lowering& lowering, const Instruction& instruction) {
+  const u32 message = field(static_cast<u32>(instruction.immediate), lowering.gfx9() ? 3 : 7, 0);
+  if (instruction.opcode->shape == Shape::MessageWithResult) {
+    if (message == kRealTimeMessage) {
+      lowering.note_inexact(instruction, isa::Grade::Approximate);
+      return lowering.move(lowering.destination(instruction.result), clock(lowering));
+    }
+  } else if (message == kInterruptMessage) {
+    return lowering.call(interrupt_host, {}, {});
+  } else if (message == kDeallocateMessage && !lowering.gfx9()) {
+    return;  // only s_endpgm may follow
+  }
+  throw unsupported("sends message {}, which is not modelled", message);
+}
+
+/// For routines that change EXEC and then pick where to go.
+void branch_by_routine(Lowering& lowering, Routine routine, Sources sources, std::optional<Location> target) {
+  const Slot outcome = lowering.scalar_temporary(target ? Type::U32 : Type::U64);
+  lowering.add({.kind = Op::Kind::Call, .result = outcome, .flag = exec(), .sources = source_array(sources), .routine = routine});
+  target ? lowering.end(Branch, outcome, *target) : lowering.end(Computed, outcome);
+}
+
+}  // namespace
+
+void lower_control(Lowering& lowering, const Instruction& instruction) {
+  const Slot first = lowering.source(instruction.sources[0], instruction.literal);
+  const Slot second = lowering.source(instruction.sources[1], instruction.literal);
+  const Slot immediate = Slot::constant(static_cast<u64>(instruction.immediate));
+  const Location target = branch_target(lowering, instruction);
+  const auto result = [&] { return lowering.destination(instruction.result); };
+  switch (instruction.opcode->shape) {
+    case Shape::GetRegister: case Shape::SetRegister: return access_hardware_register(lowering, instruction, first);
+    case Shape::SetRounding: return set_mode(lowering, immediate, 0, 4);
+    case Shape::SetDenormals: return set_mode(lowering, immediate, 4, 4);
+    case Shape::SetSkip: return set_mode(lowering, lowering.value(Operation::ShiftRight, {first, second}), Mode::kSkip, 1);
+    case Shape::IndexOn:
+      insert(lowering, m0(), first, 0, 8);
+      insert(lowering, m0(), immediate, 12, 4);
+      return set_mode(lowering, Slot::constant(1), Mode::kIndexing, 1);
+    case Shape::IndexOff: return set_mode(lowering, Slot::constant(0), Mode::kIndexing, 1);
+    case Shape::SetIndex: return insert(lowering, m0(), first, 0, 8);
+    case Shape::SetIndexMode: return insert(lowering, m0(), immediate, 12, 4);
+    case Shape::Clock: return lowering.move(result(), clock(lowering));
+    case Shape::GetPc: return lowering.move(result(), next_address(lowering));
+    case Shape::Jump: return lowering.end(Computed, first);
+    case Shape::Call: {
+      const Slot callee = first.present() ? lowering.value(Operation::Move, {first}) : Slot{};
+      lowering.move(result(), next_address(lowering));
+      return callee.present() ? lowering.end(Computed, callee) : jump(lowering, target);
+    }
+    case Shape::Branch: return branch(lowering, instruction);
+    case Shape::Fork:
+      return branch_by_routine(lowering, fork, {first, second.present() ? second : Slot::constant(target.address, Type::U64), next_address(lowering)}, {});
+    case Shape::Join: return branch_by_routine(lowering, join, {first, {}, next_address(lowering)}, {});
+    case Shape::SubvectorBegin: return branch_by_routine(lowering, begin_subvector_loop, {result()}, target);
+    case Shape::SubvectorEnd: return branch_by_routine(lowering, end_subvector_loop, {result()}, target);
+    case Shape::End: return lowering.end(End);
+    case Shape::Barrier: return lowering.end(Barrier);
+    case Shape::Sleep: return lowering.end(Yield);
+    case Shape::Trap:
+      // With no debugger attached, the trap handler returns from llvm.debugtrap at once.
+      if (field(immediate.value, 7, 0) == kDebugTrap) return;
+      throw fault("trapped, as a failed assertion or an abort does");
+    default: return send_message(lowering, instruction);
+  }
+}
+
+}  // namespace lanewise::sim::amd

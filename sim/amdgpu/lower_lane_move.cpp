@@ -1,0 +1,139 @@
+// Moves between lanes, and between registers chosen at run time.
+#include <bit>
+
+#include "sim/amdgpu/register_indexing.hpp"
+#include "sim/amdgpu/vector_operands.hpp"
+#include "sim/wave.hpp"
+
+namespace lanewise::sim::amd {
+namespace {
+
+/// Each active lane sends sources[0] to the lane that sources[1] names. Where two collide, the higher wins.
+void scatter(const Op& op, WaveContext& context) {
+  const auto group = static_cast<unsigned>(op.immediate);
+  LaneTable received{};
+  const u64 lanes = context.lanes_of(op);
+  WaveContext::for_lanes(lanes, [&](unsigned lane) {
+    received[(lane / group * group) + context.read(op.sources[1], lane)] = static_cast<u32>(context.read(op.sources[0], lane));
+  });
+  WaveContext::for_lanes(lanes, [&](unsigned lane) { context.write(op.result, received[lane], lane); });
+}
+
+u32 swizzle_source(u32 pattern, u32 lane) {
+  lane &= 31;
+  const u32 low = field(pattern, 4, 0);
+  if (pattern >= 0xe000) return ((__builtin_bitreverse32(lane) >> 27) >> std::popcount(low)) | (lane & low);
+  if (pattern >= 0xc000) {
+    const u32 rotation = bit(pattern, 10) ? -field(pattern, 9, 5) : field(pattern, 9, 5);
+    return ((lane & low) | ((lane + rotation) & ~low)) & 31;
+  }
+  if (bit(pattern, 15)) return (lane & ~3U) | ((pattern >> (2 * (lane & 3))) & 3);
+  return ((lane & low) | field(pattern, 9, 5)) ^ field(pattern, 14, 10);
+}
+
+void gather_into(Lowering& lowering, const Slot& result, const Slot& data, const Slot& from, const Slot& readable, unsigned group) {
+  // A gather across rows writes the first row before it has read for the second.
+  const bool in_place = group > kRowLanes && lowering.overlaps(result, data);
+  Op op = gather_op(result, in_place ? lowering.value(Operation::Move, {data}) : data, from, readable, group);
+  op.mask = exec();
+  lowering.add(op);
+}
+
+void permute_through_lds(Lowering& lowering, const Instruction& instruction) {
+  const Slot result = lowering.destination(instruction.result);
+  const Slot address = lowering.source(instruction.memory.address);
+  const auto offset = static_cast<u32>(instruction.immediate);
+  if (instruction.opcode->shape == Shape::Swizzle) {
+    const Slot from = lowering.lane_table(make_lane_table([&](u32 lane) { return swizzle_source(offset, lane); }));
+    return gather_into(lowering, result, address, from, exec(), 32);
+  }
+  // GFX11 stays within each half of a wave64.
+  const unsigned group = lowering.gfx9() ? 64 : 32;
+  const Slot bytes = offset == 0 ? address : lowering.value(Operation::Add, {address, Slot::constant(offset)});
+  const Slot lane = lowering.extract(bytes, 2, static_cast<unsigned>(std::countr_zero(group)));
+  const Slot data = lowering.source(instruction.memory.data[0]);
+  if (instruction.opcode->shape == Shape::Scatter) return lowering.call(scatter, result, {data, lane}, group, exec());
+  gather_into(lowering, result, data, lane, exec(), group);
+}
+
+/// Sixteen selectors of four bits. op_sel holds DPP's fi and bound_ctrl.
+void permute_row(Lowering& lowering, const Instruction& instruction) {
+  const auto source = [&](unsigned position) { return lowering.source(instruction.sources[position], instruction.literal); };
+  const Slot selectors = lowering.vector_temporary(Type::U32);
+  lowering.assign(selectors, Operation::Select, {source(1), source(2), Slot::constant(0xff00'ff00'ff00'ff00, Type::Bool)});
+  const Slot shifts = lowering.lane_table(make_lane_table([](u32 lane) { return lane % 8 * 4; }));
+  const Slot rows = lowering.lane_table(make_lane_table([&](u32 lane) { return (lane & 16) ^ (instruction.opcode->variant * 16U); }));
+  const Slot from = lowering.value(Operation::AndOr, {lowering.value(Operation::ShiftRight, {selectors, shifts}), Slot::constant(15), rows});
+
+  Op gather = gather_op(lowering.vector_temporary(Type::U32), source(0), from, bit(instruction.op_sel, 0) ? lowering.all_lanes() : exec(), 32);
+  gather.mask = exec();
+  gather.flag = lowering.scalar_temporary(Type::Bool);
+  lowering.add(gather);
+  lowering.move(lowering.destination(instruction.result), gather.result, bit(instruction.op_sel, 1) ? exec() : gather.flag);
+}
+
+void move_relative(Lowering& lowering, const Instruction& instruction) {
+  const Opcode& row = *instruction.opcode;
+  VectorOperands operands(lowering, instruction);
+  Operand operand = instruction.sources[0];
+  Slot value;
+  if ((row.variant & isa::kRelativeSource) != 0 && instruction.extension == isa::Extension::None) {
+    constexpr u64 kSign = 0x8000'0000;
+    value = read_indexed(lowering, lowering.source(operand), relative_index(lowering, row, isa::kRelativeSource));
+    value = apply_signs(lowering, value, operand.abs ? kSign : 0, operand.neg ? kSign : 0);
+  } else {
+    value = operands.source(0);
+  }
+  const Slot result = lowering.destination(instruction.result);
+  if ((row.variant & isa::kRelativeDestination) == 0) return lowering.move(result, value, operands.mask());
+  write_indexed(lowering, result, relative_index(lowering, row, isa::kRelativeDestination), value, operands.mask());
+}
+
+void swap(Lowering& lowering, const Instruction& instruction) {
+  const Opcode& row = *instruction.opcode;
+  const Slot a = lowering.source(instruction.result);
+  const Slot b = lowering.source(instruction.sources[0]);
+  if (row.shape == Shape::SwapRelative) {
+    const Slot a_index = relative_index(lowering, row, isa::kRelativeDestination);
+    const Slot b_index = relative_index(lowering, row, isa::kRelativeSource);
+    const Slot old_a = read_indexed(lowering, a, a_index);
+    write_indexed(lowering, a, a_index, read_indexed(lowering, b, b_index), exec());
+    return write_indexed(lowering, b, b_index, old_a, exec());
+  }
+  const auto written = [](const Slot& slot) { return slot.type == Type::U16 && slot.part == Slot::Part::Whole ? slot.in(Slot::Part::Low) : slot; };
+  const Slot old_a = lowering.value(Operation::Move, {a});
+  lowering.move(written(a), b, exec());
+  lowering.move(written(b), old_a, exec());
+}
+
+void access_one_lane(Lowering& lowering, const Instruction& instruction) {
+  VectorOperands operands(lowering, instruction);
+  const Shape shape = instruction.opcode->shape;
+  Slot lane = operands.source(1);
+  if (shape == Shape::ReadFirstLane) {
+    // With no lane active FindOne gives -1, and the instruction reads lane 0.
+    lane = lowering.value(Type::U32, Operation::FindOne, {lowering.mask_bits(exec())}).as(Type::I32);
+    lane = lowering.value(Operation::Max, {lane, Slot::constant(0, Type::I32)});
+  }
+  lowering.add({.kind = shape == Shape::WriteLane ? Op::Kind::WriteLane : Op::Kind::ReadLane,
+                .result = lowering.destination(instruction.result),
+                .sources = {operands.source(0), lane}});
+}
+
+}  // namespace
+
+void lower_lane_move(Lowering& lowering, const Instruction& instruction) {
+  switch (instruction.opcode->shape) {
+    case Shape::ReadFirstLane: case Shape::ReadLane: case Shape::WriteLane: return access_one_lane(lowering, instruction);
+    case Shape::PermuteRow: return permute_row(lowering, instruction);
+    case Shape::SwapWaveHalves:
+      if (lowering.wave_size() == 32) return;  // as the manual says
+      return gather_into(lowering, lowering.destination(instruction.result), lowering.source(instruction.sources[0]),
+                         lowering.lane_table(make_lane_table([](u32 lane) { return lane ^ 32; })), lowering.all_lanes(), 64);
+    case Shape::MoveRelative: return move_relative(lowering, instruction);
+    case Shape::Swap: case Shape::SwapRelative: return swap(lowering, instruction);
+    default: return permute_through_lds(lowering, instruction);
+  }
+}
+
+}  // namespace lanewise::sim::amd

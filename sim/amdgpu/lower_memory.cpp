@@ -1,0 +1,87 @@
+// Loads, stores and atomics, and the flat, global and scratch address forms.
+#include "sim/amdgpu/memory_ops.hpp"
+
+namespace lanewise::sim::amd {
+
+using memory::Space;
+
+Op access_op(Space space, const Slot& vector_address, const Slot& scalar_address, i64 offset, const Slot& mask) {
+  return {.access = {.space = space}, .sources = {vector_address, scalar_address}, .mask = mask, .immediate = offset};
+}
+
+Slot data_slot(const Slot& first, unsigned bytes) {
+  for (const Type type : {Type::U32, Type::U64, Type::B96, Type::B128, Type::B256}) {
+    if (8 * bytes <= bits_of(type)) return first.as(type);
+  }
+  return first.as(Type::B512);
+}
+
+void emit_load(Lowering& lowering, const Opcode& row, Op op, const Slot& result) {
+  const bool half = row.has(isa::kHalf | isa::kHighHalf);
+  op.kind = Op::Kind::Load;
+  if (op.access.bytes == 0) op.access.bytes = row.variant;
+  op.access.sign_extends = row.has(isa::kSignExtends);
+  op.result = half ? lowering.vector_temporary(Type::U32) : data_slot(result, op.access.bytes);
+  lowering.add(op);
+  if (half) lowering.move(result.as(Type::U16).in(row.has(isa::kHighHalf) ? Slot::Part::High : Slot::Part::Low), op.result, op.mask);
+}
+
+void emit_store(Lowering& lowering, const Opcode& row, Op op, const Slot& data) {
+  op.kind = Op::Kind::Store;
+  if (op.access.bytes == 0) op.access.bytes = row.variant;
+  // An atomic store is encoded as a plain one.
+  op.access.ordered = lowering.setup.orders_stores;
+  op.sources[2] = row.has(isa::kHighHalf) ? lowering.extract(data.word(0), 16, 16) : data_slot(data, op.access.bytes);
+  lowering.add(op);
+}
+
+void emit_atomic(Lowering& lowering, const Opcode& row, Op op, const Slot& result, const Slot& data, const Slot& second) {
+  const Type type = row.shape == Shape::AtomicInMemory ? row.result() : row.source(1);
+  op.kind = Op::Kind::Atomic;
+  op.operation = row.operation;
+  op.control.floats = lowering.mode.policy(type, type, lowering.gfx9());
+  if (op.access.space != Space::Shared) {
+    // The manual has a float add outside LDS always flush its inputs. LLVM assumes that it never does.
+    if (row.has(isa::kDisputed)) op.control.floats.flush_inputs = !bit(lowering.setup.perturbation, 0);
+    op.control.floats.flush_outputs = false;
+  }
+  op.access.bytes = row.variant;
+  op.result = result.as(type);
+  op.sources[2] = data.as(type);
+  op.sources[3] = second.as(type);
+  lowering.add(op);
+}
+
+void emit_grouped_atomic(Lowering& lowering, const Instruction& instruction, const Op& op) {
+  const Opcode& row = *instruction.opcode;
+  const Slot data = lowering.source(instruction.memory.data[0]);
+  if (data.is_constant() || instruction.memory.data[0].kind == Operand::Kind::Special) throw fault("has no register for its data");
+  const Slot second = row.source(2) == Type::None ? Slot{} : data.word(dwords_of(row.source(1)));
+  emit_atomic(lowering, row, op, lowering.destination(instruction.result), data, second);
+}
+
+Op lds_by_lane(Lowering& lowering, i64 offset) {
+  const Slot address = lowering.value(Operation::Add, {lowering.lane_numbers(4), lowering.extract(m0(), 0, 16)});
+  return access_op(Space::Shared, address, {}, offset, exec());
+}
+
+void lower_vector_memory(Lowering& lowering, const Instruction& instruction) {
+  const Opcode& row = *instruction.opcode;
+  const isa::MemoryFields& fields = instruction.memory;
+  if (fields.segment == isa::Segment::Buffer) return lower_buffer(lowering, instruction);
+  constexpr std::array kSpaces{Space::Generic, Space::Private, Space::Global};
+  const Slot address = row.has(isa::kAddLane) ? lowering.in_vector(lowering.lane_numbers(4)) : lowering.source(fields.address);
+  Op op = access_op(kSpaces[static_cast<size_t>(fields.segment)], address, lowering.source(fields.base), instruction.immediate, exec());
+  op.access.ordered = communicates(instruction);
+  if (row.shape == Shape::Atomic) return emit_grouped_atomic(lowering, instruction, op);
+  if (row.shape == Shape::Store) return emit_store(lowering, row, op, lowering.source(fields.data[0]));
+  if (!fields.lds) return emit_load(lowering, row, op, lowering.destination(instruction.result));
+
+  const Slot loaded = lowering.vector_temporary(Type::U32);
+  emit_load(lowering, row, op, loaded);
+  Op store = lds_by_lane(lowering, instruction.immediate);
+  store.access.bytes = 4;
+  emit_store(lowering, row, store, loaded);
+}
+
+}  // namespace lanewise::sim::amd

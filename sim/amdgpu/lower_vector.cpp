@@ -1,0 +1,75 @@
+// Vector arithmetic in the VOP1, VOP2, VOPC, VOP3 and VOPD encodings.
+#include "sim/amdgpu/vector_operands.hpp"
+
+namespace lanewise::sim::amd {
+namespace {
+
+/// These opcodes see an inline constant in both halves of a packed source.
+Slot replicate_inline(const Slot& source, const Operand& operand) {
+  if (operand.kind != Operand::Kind::Inline || !is_packed(source.type)) return source;
+  return Slot::constant((source.value & 0xffff) * 0x1'0001, source.type);
+}
+
+void compare(Lowering& lowering, const Instruction& instruction, Op op) {
+  const bool sets_exec = instruction.opcode->shape == Shape::CompareExec;
+  const bool sets_mask = instruction.mask_result.present();
+  op.result = sets_exec ? exec() : lowering.destination(instruction.mask_result).as(Type::Bool);
+  lowering.add(op);
+  if (sets_exec && sets_mask) lowering.move(lowering.destination(instruction.mask_result), exec());
+}
+
+/// Four sums of 32 bits, of one reference against each byte offset of a 64-bit window.
+void wide_quad_sad(Lowering& lowering, const Instruction& instruction, const Op& op) {
+  alu::Control control = op.control;
+  control.saturate = instruction.clamp;
+  std::array<Slot, 4> sums;
+  for (unsigned i = 0; i < sums.size(); ++i) {
+    const Slot window = lowering.value(Operation::ShiftRight, {op.sources[0], Slot::constant(u64{8} * i)}).word(0);
+    sums[i] = lowering.value(Type::U32, op.operation, {window, op.sources[1], op.sources[2].word(i)}, control);
+  }
+  const Slot result = lowering.destination(instruction.result);
+  for (unsigned i = 0; i < sums.size(); ++i) lowering.move(result.word(i), sums[i], op.mask);
+}
+
+}  // namespace
+
+void lower_vector(Lowering& lowering, const Instruction& instruction, const Slot& held_result) {
+  const Opcode& row = *instruction.opcode;
+  VectorOperands operands(lowering, instruction);
+  if (held_result.present()) operands.redirect(held_result);
+  Op op{.operation = row.operation, .mask = operands.mask()};
+  auto& sources = op.sources;
+  for (unsigned i = 0; i < 3; ++i) sources[i] = replicate_inline(operands.source(i), instruction.sources[i]);
+  if (row.has(isa::kReversed)) std::swap(sources[0], sources[1]);
+  op.control = lowering.control(row, row.result(), sources[0].type);
+
+  switch (row.shape) {
+    case Shape::Compare: case Shape::CompareExec: return compare(lowering, instruction, op);
+    case Shape::WideQuadSad: return wide_quad_sad(lowering, instruction, op);
+    case Shape::Opposed: op.operation = row.operation == Operation::Min ? Operation::Max : Operation::Min; [[fallthrough]];
+    case Shape::Repeated:
+      sources = {lowering.value(row.result(), row.operation, {sources[0], sources[1]}, op.control), sources[2]};
+      break;
+    case Shape::PackPair: {
+      const auto half = [&](const Slot& source) {
+        return lowering.value(element_of(row.result()), row.operation, {source}, op.control).as(Type::U32);
+      };
+      const Op pack{.operation = Operation::PackHalves, .sources = {half(sources[0]), half(sources[1])}};
+      if (!instruction.clamp || !is_float(row.result())) return operands.write(pack, Type::U32, false);
+      op = {.operation = Operation::Clamp,
+            .control = op.control,
+            .sources = {lowering.in_vector(lowering.value(Operation::PackHalves, {pack.sources[0], pack.sources[1]})).as(row.result())}};
+      break;
+    }
+    case Shape::Accumulate: sources[2] = operands.accumulator(); break;
+    case Shape::Select: sources[2] = sources[2].as(Type::Bool); break;
+    case Shape::CarryInOut: sources[2] = sources[2].as(Type::Bool); [[fallthrough]];
+    case Shape::CarryOut: op.flag = lowering.destination(instruction.mask_result).as(Type::Bool); break;
+    case Shape::ReadsVcc: sources[3] = vcc(); break;
+    case Shape::CountLanes: sources[2] = lowering.lane_numbers(); break;
+    default: break;
+  }
+  operands.write(op);
+}
+
+}  // namespace lanewise::sim::amd

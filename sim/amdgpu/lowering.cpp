@@ -1,0 +1,151 @@
+#include "sim/amdgpu/lowering.hpp"
+
+#include <algorithm>
+
+#include "decoder/amdgpu/print.hpp"
+
+namespace lanewise::sim::amd {
+namespace {
+
+using isa::Table;
+
+// Keeps a time slice from overrunning, and a block's lane tables few.
+constexpr u32 kLongestBlock = 512;
+
+bool is_vector_table(Table table) { return table >= Table::Valu; }
+
+u64 aperture(u32 upper_word, bool limit) { return (u64{upper_word} << 32) | (limit ? 0xffff'ffff : 0); }
+
+void refuse_unmodelled(const Lowering& lowering, const Instruction& instruction) {
+  const auto not_modelled = [&](std::string_view kind) {
+    return unsupported("reached {}, {}, which is not modelled", isa::mnemonic(lowering.setup.isa, instruction), kind);
+  };
+  if (instruction.opcode->shape == Shape::Illegal) throw fault("reached an instruction that is illegal to run");
+  if (instruction.opcode->shape == Shape::Graphics) throw not_modelled("a graphics instruction");
+  if (instruction.opcode->shape == Shape::Debugger) throw not_modelled("an instruction for a trap handler or debugger");
+  if (instruction.opcode->shape == Shape::Gds || instruction.memory.gds) throw not_modelled("a GDS access");
+  if (instruction.memory.tfe) throw not_modelled("with a texture fault status (tfe)");
+}
+
+void lower_instruction(Lowering& lowering, const Instruction& instruction) {
+  const Opcode& row = *instruction.opcode;
+  if (row.shape == Shape::Hint || row.shape == Shape::Wait) return;
+  switch (instruction.table) {
+    case Table::Smem: return row.shape == Shape::Clock ? lower_control(lowering, instruction) : lower_scalar_memory(lowering, instruction);
+    case Table::Ds: return row.shape >= Shape::Swizzle ? lower_lane_move(lowering, instruction) : lower_lds(lowering, instruction);
+    case Table::Vmem: case Table::Mtbuf: return lower_vector_memory(lowering, instruction);
+    case Table::Vop3p: return lower_packed(lowering, instruction);
+    case Table::Valu: case Table::Vopd:
+      if (row.shape >= Shape::ReadFirstLane) return lower_lane_move(lowering, instruction);
+      return lower_vector(lowering, instruction);
+    default: return row.shape >= Shape::GetRegister ? lower_control(lowering, instruction) : lower_scalar(lowering, instruction);
+  }
+}
+
+/// Both halves of a pair read the old registers.
+void lower_pair(Lowering& lowering, const Instruction& first, const Instruction& second) {
+  const auto reads_result = [](const Instruction& reader, const Instruction& writer) {
+    return std::ranges::any_of(reader.sources, [&](const Operand& source) { return source.is_vector() && source.index == writer.result.index; });
+  };
+  const bool swapped = reads_result(second, first);
+  const Slot held = swapped && reads_result(first, second) ? lowering.vector_temporary(Type::U32) : Slot{};
+  lower_vector(lowering, swapped ? second : first, held);
+  lower_vector(lowering, swapped ? first : second);
+  if (held.present()) lowering.move(lowering.destination(second.result), held, exec());
+}
+
+void lower_issue(Lowering& lowering, const isa::Issue& issue) {
+  const Instruction& instruction = issue.first;
+  if (lowering.gfx9() && lowering.mode.has(Mode::kSkip) && is_vector_table(instruction.table)) return;
+  refuse_unmodelled(lowering, instruction);
+  issue.second ? lower_pair(lowering, instruction, *issue.second) : lower_instruction(lowering, instruction);
+  const isa::Grade grade = instruction.opcode->grade_on(*lowering.setup.isa.target);
+  if (grade == isa::Grade::Approximate || grade == isa::Grade::Disputed) lowering.note_inexact(instruction, grade);
+}
+
+}  // namespace
+
+Slot Lowering::source(const Operand& operand, u32 literal) {
+  namespace code = isa::code;
+  const Slot::Part part = operand.high ? Slot::Part::High : Slot::Part::Whole;
+  switch (operand.kind) {
+    case Operand::Kind::None: return {};
+    case Operand::Kind::Vector:
+      if (operand.index + operand.dwords > vgprs()) {
+        throw fault("uses v{}, but the kernel's descriptor allocates only {} VGPRs", operand.index + operand.dwords - 1, vgprs());
+      }
+      return Slot::vector(operand.index, operand.type).in(part);
+    case Operand::Kind::Scalar: return operand.is_null() ? Slot::constant(0, operand.type) : Slot::scalar(operand.index, operand.type).in(part);
+    case Operand::Kind::Special: break;
+    default: return Slot::constant(isa::constant_bits(operand, literal), operand.type).in(part);
+  }
+  if (operand.index <= code::kPrivateLimit) {
+    const u32 upper = operand.index <= code::kSharedLimit ? memory::kSharedAperture : memory::kPrivateAperture;
+    return Slot::constant(aperture(upper, operand.index == code::kSharedLimit || operand.index == code::kPrivateLimit), operand.type).in(part);
+  }
+  if (operand.index < code::kVccZero || operand.index > code::kScc) throw unsupported("reads a graphics operand, which is not modelled");
+  const Slot tested = mask_bits(operand.index == code::kVccZero ? vcc() : exec());
+  const Slot truth = operand.index == code::kScc ? scc() : value(Type::Bool, Operation::Compare, {tested, Slot::constant(0, tested.type)}, {.variant = kEqual});
+  return value(Type::U64, Operation::Convert, {truth.as(Type::U32)}).as(operand.type).in(part);
+}
+
+Slot Lowering::destination(const Operand& operand) {
+  if (operand.kind == Operand::Kind::Special) throw fault("writes to an operand that is read-only");
+  if (operand.is_null()) return scalar_temporary(operand.type);
+  return source(operand);
+}
+
+alu::Control Lowering::control(const Opcode& row, Type result, Type source) const {
+  alu::Control control{.floats = mode.policy(result, source, gfx9()), .variant = row.variant};
+  if (row.has(isa::kAlwaysFlushes)) control.floats.flush_inputs = control.floats.flush_outputs = true;
+  if (row.has(isa::kTowardZero)) control.floats.rounding = Rounding::TowardZero;
+  const bool transcendental = row.operation >= Operation::Rcp && row.operation <= Operation::Cos;
+  if (transcendental && row.grade_on(*setup.isa.target) == isa::Grade::Approximate) control.variant = setup.perturbation;
+  return control;
+}
+
+void Lowering::end(Exit::Kind kind, const Slot& operand, Location taken) {
+  Exit& exit = block().exit;
+  exit.kind = kind;
+  exit.operand = operand;
+  exit.next = kind == Exit::Kind::Computed ? Location{} : after();
+  exit.taken = taken;
+  ended = true;
+}
+
+void Lowering::call(Routine routine, const Slot& result, Sources sources, i64 immediate, const Slot& mask) {
+  add({.kind = Op::Kind::Call, .result = result, .sources = source_array(sources), .mask = mask, .immediate = immediate, .routine = routine});
+}
+
+void Lowering::note_inexact(const Instruction& instruction, isa::Grade grade) {
+  block().inexact.push_back({isa::mnemonic(setup.isa, instruction), isa::name_of(grade)});
+}
+
+Block lower_block(const LoweringSetup& setup, Location start, std::span<const u8> code) {
+  Lowering lowering(setup, {start.mode});
+  lowering.next_address = start.address;
+  while (!lowering.ended && lowering.block().instructions < kLongestBlock) {
+    const std::span<const u8> rest = code.subspan(lowering.next_address - start.address);
+    lowering.begin_instruction(lowering.next_address);
+    try {
+      const std::optional<isa::Issue> issue = start.address % 4 == 0 ? isa::decode(setup.isa, rest) : std::nullopt;
+      if (!issue) throw rest.empty() ? fault("ran outside the code") : fault("reached an illegal encoding");
+      lowering.next_address += issue->size;
+      lower_issue(lowering, *issue);
+    } catch (const Error& error) {
+      lowering.abandon_instruction();
+      lowering.end(Exit::Kind::Stop);
+      lowering.block().exit.error = error;
+    }
+  }
+  if (!lowering.ended) lowering.end(Exit::Kind::Jump);
+  return std::move(lowering.block());
+}
+
+bool communicates(const Instruction& instruction) {
+  const Shape shape = instruction.opcode->shape;
+  if (instruction.table == Table::Ds || instruction.memory.segment == isa::Segment::Scratch) return false;
+  return shape == Shape::Atomic || (instruction.memory.glc && (shape == Shape::Load || shape == Shape::LoadFormatted));
+}
+
+}  // namespace lanewise::sim::amd

@@ -1,0 +1,65 @@
+// Lowers AMD instructions to Ops. This header has what the lower_*.cpp files share.
+#pragma once
+
+#include "sim/amdgpu/registers.hpp"
+#include "sim/block_builder.hpp"
+
+namespace lanewise::sim::amd {
+
+using isa::Instruction;
+using isa::Opcode;
+using isa::Operand;
+using isa::Shape;
+
+/// What is the same for all the blocks of a launch.
+struct LoweringSetup {
+  isa::Isa isa;
+  RegisterLayout layout;
+  u8 perturbation = 0;
+  bool orders_stores = false;
+};
+
+class Lowering : public BlockBuilder {
+ public:
+  Lowering(const LoweringSetup& its_setup, Mode initial) : BlockBuilder(its_setup.layout), setup(its_setup), mode(initial) {}
+
+  const LoweringSetup& setup;
+  Mode mode;
+  u64 next_address = 0;
+  bool ended = false;
+
+  [[nodiscard]] bool gfx9() const { return setup.isa.is_gfx9(); }
+  [[nodiscard]] unsigned wave_size() const { return setup.isa.wave_size; }
+  [[nodiscard]] unsigned vgprs() const { return setup.layout.vectors - kVectorTemporaries; }
+  [[nodiscard]] Location after(i64 bytes = 0) const { return {next_address + static_cast<u64>(bytes), mode.bits}; }
+  [[nodiscard]] Slot all_lanes() const { return Slot::constant(low_bits(wave_size()), Type::Bool); }
+
+  /// An operand's value, without its modifiers.
+  Slot source(const Operand& operand, u32 literal = 0);
+  Slot destination(const Operand& operand);
+
+  /// The Control for `row`'s operation from `source` to `result` in the present mode.
+  [[nodiscard]] alu::Control control(const Opcode& row, Type result, Type source) const;
+
+  void end(Exit::Kind kind, const Slot& operand = {}, Location taken = {});
+  void call(Routine routine, const Slot& result, Sources sources, i64 immediate = 0, const Slot& mask = {});
+  void note_inexact(const Instruction& instruction, isa::Grade grade);
+};
+
+/// Lowers the instructions of `code`, which is at `start`, up to the first that ends a block.
+Block lower_block(const LoweringSetup& setup, Location start, std::span<const u8> code);
+
+/// Whether other workgroups can tell when this instruction runs, leaving plain stores aside.
+bool communicates(const Instruction& instruction);
+
+void lower_scalar(Lowering& lowering, const Instruction& instruction);
+void lower_control(Lowering& lowering, const Instruction& instruction);
+/// The result goes to `held_result` in place of the instruction's own, if that is present.
+void lower_vector(Lowering& lowering, const Instruction& instruction, const Slot& held_result = {});
+void lower_packed(Lowering& lowering, const Instruction& instruction);
+void lower_lane_move(Lowering& lowering, const Instruction& instruction);
+void lower_scalar_memory(Lowering& lowering, const Instruction& instruction);
+void lower_lds(Lowering& lowering, const Instruction& instruction);
+void lower_vector_memory(Lowering& lowering, const Instruction& instruction);
+
+}  // namespace lanewise::sim::amd

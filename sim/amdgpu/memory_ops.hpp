@@ -1,0 +1,29 @@
+// What the lowering of LDS, flat, buffer and scalar memory instructions shares.
+#pragma once
+
+#include "sim/amdgpu/lowering.hpp"
+
+namespace lanewise::sim::amd {
+
+/// An Op with its space, addresses and mask set, for the functions below to complete.
+Op access_op(memory::Space space, const Slot& vector_address, const Slot& scalar_address, i64 offset, const Slot& mask);
+
+/// A slot for `bytes` of data, starting at `first`'s register.
+Slot data_slot(const Slot& first, unsigned bytes);
+
+/// Loads `row`'s width into `result`, or into the half of it that `row` names.
+void emit_load(Lowering& lowering, const Opcode& row, Op op, const Slot& result);
+void emit_store(Lowering& lowering, const Opcode& row, Op op, const Slot& data);
+
+/// `result` and `second` may be absent.
+void emit_atomic(Lowering& lowering, const Opcode& row, Op op, const Slot& result, const Slot& data, const Slot& second);
+
+/// For an atomic whose two values lie in one group of registers.
+void emit_grouped_atomic(Lowering& lowering, const Instruction& instruction, const Op& op);
+
+/// LDS at M0 plus the offset, with a word for each lane.
+Op lds_by_lane(Lowering& lowering, i64 offset);
+
+void lower_buffer(Lowering& lowering, const Instruction& instruction);
+
+}  // namespace lanewise::sim::amd

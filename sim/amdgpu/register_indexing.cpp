@@ -1,0 +1,57 @@
+#include "sim/amdgpu/register_indexing.hpp"
+
+#include "sim/wave.hpp"
+
+namespace lanewise::sim::amd {
+namespace {
+
+/// `immediate` is the number of registers.
+std::optional<Slot> indexed(const Op& op, const WaveContext& context, const Slot& base) {
+  const u64 index = context.read(op.sources[1]);
+  if (base.index + index + dwords_of(base.type) > static_cast<u64>(op.immediate)) return std::nullopt;
+  return base.word(static_cast<unsigned>(index), base.type);
+}
+
+void copy(const Op& op, const WaveContext& context, const Slot& to, const Slot& from) {
+  WaveContext::for_lanes(to.varies_by_lane() ? context.lanes_of(op) : 1, [&](unsigned lane) {
+    for (unsigned word = 0; word < dwords_of(to.type); ++word) *context.word(to, word, lane) = *context.word(from, word, lane);
+  });
+}
+
+void read_routine(const Op& op, WaveContext& context) {
+  const Slot& base = op.sources[0];
+  copy(op, context, op.result, indexed(op, context, base).value_or(Slot{.kind = base.kind}));
+}
+
+void write_routine(const Op& op, WaveContext& context) {
+  if (const std::optional<Slot> to = indexed(op, context, op.result)) copy(op, context, *to, op.sources[0]);
+}
+
+/// Indexing reaches neither the temporaries nor the special scalars.
+i64 registers_like(const Lowering& lowering, const Slot& base) {
+  return base.varies_by_lane() ? lowering.vgprs() : isa::code::kVcc;
+}
+
+}  // namespace
+
+Slot read_indexed(Lowering& lowering, const Slot& base, const Slot& index) {
+  const Slot copy = base.varies_by_lane() ? lowering.vector_temporary(base.type) : lowering.scalar_temporary(base.type);
+  lowering.call(read_routine, copy, {base, index}, registers_like(lowering, base));
+  return copy.in(base.part);
+}
+
+void write_indexed(Lowering& lowering, const Slot& base, const Slot& index, const Slot& value, const Slot& mask) {
+  Slot held = value;
+  if (value.kind != base.kind) {
+    held = base.varies_by_lane() ? lowering.vector_temporary(value.type) : lowering.scalar_temporary(value.type);
+    lowering.move(held, value);
+  }
+  lowering.call(write_routine, base, {held, index}, registers_like(lowering, base), mask);
+}
+
+Slot relative_index(Lowering& lowering, const Opcode& row, isa::RelativeOperands which) {
+  if ((row.variant & isa::kSeparateIndices) == 0) return m0();
+  return lowering.extract(m0(), which == isa::kRelativeSource ? 0 : 16, 10);
+}
+
+}  // namespace lanewise::sim::amd

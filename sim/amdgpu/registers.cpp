@@ -1,0 +1,30 @@
+#include "sim/amdgpu/registers.hpp"
+
+#include "sim/block_builder.hpp"
+
+namespace lanewise::sim::amd {
+
+RegisterLayout register_layout(unsigned wave_size, unsigned vgprs) {
+  static_assert((kFirstTemporary + BlockBuilder::kScalarTemporaries) % 32 == 0);
+  return {.wave_size = wave_size,
+          .scalars = kFirstTemporary + BlockBuilder::kScalarTemporaries,
+          .vectors = vgprs + BlockBuilder::kVectorTemporaries,
+          .active_lanes = exec(),
+          .mode = mode_register(),
+          .spare = Slot::scalar(kSpareIndex, Type::B128)};
+}
+
+alu::FloatPolicy Mode::policy(Type result, Type source, bool gfx9) const {
+  // A float-to-integer conversion that rounds does so by its source's mode.
+  const Type rounded = is_float(result) ? result : source;
+  if (!is_float(rounded)) return {};
+  return {.rounding = static_cast<Rounding>(field_for(rounded, 0)),
+          .flush_inputs = is_float(source) && !keeps_input_denormals(source),
+          .flush_outputs = is_float(result) && !keeps_output_denormals(result),
+          .saturate_half_overflow = has(kHalfOverflow) && element_of(result) == Type::F16,
+          .quiet_signalling = has(kIeee),
+          .clamp_nan_to_zero = has(kDx10Clamp),
+          .second_nan_wins = gfx9};
+}
+
+}  // namespace lanewise::sim::amd

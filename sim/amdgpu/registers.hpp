@@ -1,0 +1,46 @@
+// Where AMD's architectural state lies among a wave's scalar registers, and the MODE register's fields.
+#pragma once
+
+#include "decoder/amdgpu/decode.hpp"
+#include "sim/program.hpp"
+
+namespace lanewise::sim::amd {
+
+namespace isa = lanewise::amdgpu;
+
+/// Scalars 0 to 127 are the operand codes of the same numbers.
+constexpr unsigned kSccIndex = 128;
+constexpr unsigned kModeIndex = 130;
+constexpr unsigned kSpareIndex = 132;
+constexpr unsigned kFirstTemporary = 136;
+
+inline Slot scc() { return Slot::scalar(kSccIndex, Type::Bool); }
+inline Slot m0() { return Slot::scalar(isa::code::kM0, Type::U32); }
+inline Slot vcc() { return Slot::scalar(isa::code::kVcc, Type::Bool); }
+inline Slot exec() { return Slot::scalar(isa::code::kExec, Type::Bool); }
+inline Slot mode_register() { return Slot::scalar(kModeIndex, Type::U32); }
+
+/// `vgprs` leaves out the temporaries.
+RegisterLayout register_layout(unsigned wave_size, unsigned vgprs);
+
+struct Mode {
+  static constexpr unsigned kDx10Clamp = 8;
+  static constexpr unsigned kIeee = 9;
+  static constexpr unsigned kHalfOverflow = 23;
+  static constexpr unsigned kIndexing = 27;  // GFX9
+  static constexpr unsigned kSkip = 28;      // GFX9
+  static constexpr unsigned kBranchStack = 29;  // GFX9, three bits
+
+  u32 bits = 0;
+
+  [[nodiscard]] bool has(unsigned flag) const { return bit(bits, flag); }
+  /// f32 has fields of its own; f16 and f64 share theirs.
+  [[nodiscard]] u32 field_for(Type type, unsigned first) const { return (bits >> (first + (type == Type::F32 ? 0 : 2))) & 3; }
+  [[nodiscard]] bool keeps_input_denormals(Type type) const { return bit(field_for(type, 4), 0); }
+  [[nodiscard]] bool keeps_output_denormals(Type type) const { return bit(field_for(type, 4), 1); }
+
+  /// Inputs are flushed by the source's fields, and the result is rounded and flushed by its own.
+  [[nodiscard]] alu::FloatPolicy policy(Type result, Type source, bool gfx9) const;
+};
+
+}  // namespace lanewise::sim::amd

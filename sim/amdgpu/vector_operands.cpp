@@ -1,0 +1,160 @@
+#include "sim/amdgpu/vector_operands.hpp"
+
+#include "decoder/amdgpu/dpp.hpp"
+#include "sim/amdgpu/register_indexing.hpp"
+
+namespace lanewise::sim::amd {
+namespace {
+
+using isa::Extension;
+using isa::Sdwa;
+using Part = Slot::Part;
+
+constexpr unsigned kResultPosition = 3;
+
+struct Field {
+  unsigned offset;
+  unsigned width;
+};
+
+Field field_of(u8 part) { return part < Sdwa::kWord0 ? Field{8U * part, 8} : Field{16U * (part - Sdwa::kWord0), 16}; }
+
+}  // namespace
+
+Op gather_op(const Slot& result, const Slot& data, const Slot& from, const Slot& readable, unsigned group) {
+  return {.kind = Op::Kind::Gather, .result = result.word(0), .sources = {data.word(0), from, readable}, .immediate = group};
+}
+
+Slot apply_signs(Lowering& lowering, Slot source, u64 cleared, u64 flipped) {
+  const Type type = source.type;
+  const Type bits = bits_type(type);
+  if (cleared != 0) source = lowering.value(Operation::And, {source.as(bits), Slot::constant(~cleared & low_bits(bits_of(type)), bits)});
+  if (flipped != 0) source = lowering.value(Operation::Xor, {source.as(bits), Slot::constant(flipped, bits)});
+  return source.as(type);
+}
+
+VectorOperands::VectorOperands(Lowering& lowering, const Instruction& instruction)
+    : lowering_(lowering), instruction_(instruction), mask_(exec()) {
+  if (instruction.extension == Extension::Dpp16 || instruction.extension == Extension::Dpp8) apply_dpp();
+}
+
+bool VectorOperands::indexes() const { return lowering_.gfx9() && lowering_.mode.has(Mode::kIndexing); }
+
+/// M0's low byte, if its enable bit for this operand is set.
+Slot VectorOperands::index_for(unsigned position) {
+  return lowering_.value(Operation::Mul, {lowering_.extract(m0(), 0, 8), lowering_.extract(m0(), 12 + position, 1)});
+}
+
+void VectorOperands::apply_dpp() {
+  const isa::Dpp& dpp = instruction_.dpp;
+  const unsigned group = lowering_.gfx9() ? 64 : 32;
+  u64 written = 0;
+  const LaneTable table = make_lane_table([&](u32 lane) {
+    const std::optional<unsigned> from = instruction_.extension == Extension::Dpp8
+                                             ? (lane & ~7U) | ((dpp.control >> (3 * (lane & 7))) & 7)
+                                             : isa::dpp16_source(dpp.control, lane);
+    if (bit(dpp.row_mask, lane / 16) && bit(dpp.bank_mask, lane % 16 / 4)) written |= u64{1} << lane;
+    return from ? *from % group : kNoLane;
+  });
+  Slot data = lowering_.source(instruction_.sources[0]);
+  const Opcode& row = *instruction_.opcode;
+  if (row.shape == Shape::MoveRelative && (row.variant & isa::kRelativeSource) != 0) {
+    data = read_indexed(lowering_, data, relative_index(lowering_, row, isa::kRelativeSource));
+  }
+  if (indexes()) data = read_indexed(lowering_, data, index_for(0));
+
+  moved_source_ = lowering_.vector_temporary(Type::U32);
+  Op gather = gather_op(moved_source_, data, lowering_.lane_table(table), dpp.fetch_inactive ? lowering_.all_lanes() : exec(), group);
+  if (!dpp.bound_ctrl) gather.flag = lowering_.scalar_temporary(Type::Bool);
+  lowering_.add(gather);
+
+  const auto narrow_mask = [&](const Slot& lanes) {
+    mask_ = lowering_.value(Operation::And, {lowering_.mask_bits(mask_), lowering_.mask_bits(lanes)}).as(Type::Bool);
+  };
+  if (gather.flag.present()) narrow_mask(gather.flag);
+  if ((~written & low_bits(lowering_.wave_size())) != 0) narrow_mask(Slot::constant(written));
+}
+
+Slot VectorOperands::select_part(const Slot& source, const Operand& operand, u8 part) {
+  if (part == Sdwa::kDword) return source;
+  if (part >= Sdwa::kWord0 && bits_of(operand.type) == 16) return source.in(part == Sdwa::kWord1 ? Part::High : Part::Whole);
+  const auto [offset, width] = field_of(part);
+  return lowering_.extract(source.as(operand.sext ? Type::I32 : Type::U32), offset, width).as(operand.type);
+}
+
+Slot VectorOperands::source(unsigned position, const Operand& operand) {
+  Slot source = lowering_.source(operand, instruction_.literal);
+  if (position == 0 && moved_source_.present()) {
+    source = moved_source_.as(source.type).in(source.part);
+  } else if (operand.is_vector() && indexes()) {
+    source = read_indexed(lowering_, source, index_for(position));
+  }
+  if (instruction_.extension == Extension::Sdwa && position < 2 && source.present()) {
+    source = select_part(source, operand, instruction_.sdwa.source[position]);
+  }
+  if (!operand.abs && !operand.neg) return source;
+  const u64 signs = is_packed(source.type) ? 0x8000'8000 : u64{1} << (bits_of(source.type) - 1);
+  return apply_signs(lowering_, source, operand.abs ? signs : 0, operand.neg ? signs : 0);
+}
+
+Slot VectorOperands::accumulator() {
+  const Slot old = lowering_.source(instruction_.result);
+  return indexes() ? read_indexed(lowering_, old, index_for(kResultPosition)) : old;
+}
+
+/// GFX9 zeroes the high half after most 16-bit results. GFX11 always keeps the other half.
+Slot VectorOperands::destination(Type type, bool high_half) {
+  Slot to = redirected_.present() ? redirected_ : accumulator();
+  to = to.as(type).in(Part::Whole);
+  if (bits_of(type) != 16) return to;
+  const Opcode& row = *instruction_.opcode;
+  const bool keeps = !lowering_.gfx9() || row.has(isa::kOpSel) || row.shape == Shape::Mix;
+  if (high_half) return to.in(Part::High);
+  return keeps ? to.in(Part::Low) : to;
+}
+
+void VectorOperands::place_sdwa_result(const Slot& to, const Slot& value) {
+  const Sdwa& sdwa = instruction_.sdwa;
+  if (sdwa.destination >= Sdwa::kWord0 && sdwa.unused == Sdwa::kPreserve) {
+    return lowering_.move(to.as(Type::U16).in(sdwa.destination == Sdwa::kWord1 ? Part::High : Part::Low), value, mask_);
+  }
+  const auto [offset, width] = field_of(sdwa.destination);
+  const Slot own = lowering_.extract(value.word(0, sdwa.unused == Sdwa::kSignExtend ? Type::I32 : Type::U32), 0, width);
+  const Slot rest = sdwa.unused == Sdwa::kPreserve
+                        ? lowering_.value(Operation::And, {to.word(0), Slot::constant(~(low_bits(width) << offset))})
+                        : Slot::constant(0);
+  lowering_.assign(to.word(0), Operation::ShiftOr, {own.as(Type::U32), Slot::constant(offset), rest}, {}, mask_);
+}
+
+void VectorOperands::write(Op op, Type type, bool high_half) {
+  const Opcode& row = *instruction_.opcode;
+  const Slot to = destination(type, high_half);
+  const bool sdwa = instruction_.extension == Extension::Sdwa && instruction_.sdwa.destination != Sdwa::kDword;
+  const bool is_float_result = is_float(type) && row.operation != Operation::Dot2;
+  // omod is for graphics: it is ignored in IEEE mode, and where output denormals are kept.
+  const bool flushes = !lowering_.mode.keeps_output_denormals(type) || row.has(isa::kAlwaysFlushes);
+  const bool scales = instruction_.omod != 0 && is_float_result && !is_packed(type) && flushes && !lowering_.mode.has(Mode::kIeee);
+  const bool clamps = instruction_.clamp && is_float_result;
+
+  const auto add_stage = [&](Op stage, bool last) {
+    stage.result = last && !sdwa ? to : lowering_.vector_temporary(type);
+    stage.mask = mask_;
+    lowering_.add(stage);
+    return stage.result;
+  };
+  op.control.saturate = instruction_.clamp && row.has(isa::kSaturates);
+  // A carry may be written over the mask, which later stages still need.
+  const Slot flag = op.flag;
+  const bool holds_flag = flag.present() && (scales || clamps || sdwa || indexes());
+  if (holds_flag) op.flag = lowering_.scalar_temporary(Type::Bool);
+
+  Slot value = add_stage(op, !scales && !clamps);
+  const alu::Control control{.floats = lowering_.mode.policy(type, type, lowering_.gfx9()), .variant = instruction_.omod};
+  if (scales) value = add_stage({.operation = Operation::OutputScale, .control = control, .sources = {value}}, !clamps);
+  if (clamps) value = add_stage({.operation = Operation::Clamp, .control = control, .sources = {value}}, true);
+  if (sdwa) place_sdwa_result(to, value);
+  if (indexes()) write_indexed(lowering_, lowering_.source(instruction_.result), index_for(kResultPosition), to, mask_);
+  if (holds_flag) lowering_.move(lowering_.mask_bits(flag), op.flag);
+}
+
+}  // namespace lanewise::sim::amd

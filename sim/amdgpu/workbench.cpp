@@ -1,0 +1,68 @@
+#include "sim/amdgpu/workbench.hpp"
+
+#include <cstring>
+
+#include "sim/amdgpu/code_program.hpp"
+#include "sim/float_state.hpp"
+#include "sim/interpreter/interpreter.hpp"
+
+namespace lanewise::sim::amd {
+namespace {
+
+constexpr u64 kDefaultBudget = 100'000'000;
+
+class Snippet final : public CodeProgram, public Turn {
+ public:
+  Snippet(const memory::GlobalMemory& memory, const isa::Isa& isa, u8 perturbation, u64 address)
+      : CodeProgram(memory, isa, Workbench::kVgprs, perturbation) {
+    entry.address = address;
+    shape.scratch_bytes = 64 << 10;
+  }
+
+  void start_wave(u8* /*registers*/, const Dim3& /*group*/, unsigned /*wave*/) const override {}
+  void interrupt() override { throw unsupported("interrupts the host, which needs a kernel launch"); }
+  void take() override {}
+
+ private:
+  [[nodiscard]] std::string place(u64 address) const override { return fmt::format("offset {:#x}", address - entry.address); }
+};
+
+}  // namespace
+
+Workbench::Workbench(const isa::Isa& isa, RunOptions options)
+    : isa_(isa), options_(std::move(options)), layout_(register_layout(isa.wave_size, kVgprs)), shared_(64 << 10) {
+  wave_.registers = memory::HostBytes(layout_.bytes());
+  scalar(kModeIndex) = kDefaultMode;
+  for (unsigned row = 0; row < layout_.rows(); ++row) scalar(isa::code::kExec + row) = ~0U;
+}
+
+void Workbench::run(std::span<const u8> code) {
+  run(code, [first = true]() mutable { return std::exchange(first, false); });
+}
+
+void Workbench::run(std::span<const u8> code, const std::function<bool()>& between_runs) {
+  const u32 end_program = isa_.is_gfx9() ? 0xbf810000 : 0xbfb00000;
+  const memory::GlobalMemory::Checkpoint checkpoint(memory);
+  const memory::Allocation& text = memory.allocate("the code", code.size() + 4, memory::Permission::Execute);
+  std::memcpy(std::ranges::copy(code, text.host).out, &end_program, 4);
+  Snippet snippet(memory, isa_, options_.perturbation, text.address);
+  Interpreter interpreter(snippet, memory, snippet, options_.simd);
+  const u64 budget = options_.max_instructions.value_or(kDefaultBudget);
+  while (between_runs()) {
+    const DefaultFloatState float_state;
+    snippet.entry.mode = scalar(kModeIndex);
+    interpreter.start(wave_, {}, 0);
+    try {
+      while (wave_.state != Wave::State::Done) {
+        if (wave_.instructions > budget) throw fault("the code has not ended after {} instructions", budget);
+        interpreter.run(wave_, {.size = shared_.size(), .host = shared_.data()}, budget + 1);
+      }
+    } catch (const WaveError& stop) {
+      throw stop.explained(snippet, "the wave");
+    }
+    counters.wave_instructions += wave_.instructions;
+  }
+  interpreter.count_inexact(counters.inexact);
+}
+
+}  // namespace lanewise::sim::amd

@@ -1,0 +1,226 @@
+// The result is always that of this schedule: workgroups run one after another, in order. One that waits for
+// another is set aside, and those set aside take turns once no more may start. Threads only run ahead through
+// the part of a workgroup that comes before its first order-sensitive operation.
+#include "sim/dispatch.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include "base/text.hpp"
+#include "sim/float_state.hpp"
+#include "sim/turn_order.hpp"
+#include "sim/workgroup.hpp"
+
+namespace lanewise::sim {
+namespace {
+
+constexpr u64 kResidentWaves = 8192;
+constexpr u64 kResidentBytes = u64{48} << 20;
+/// How often a workgroup is checked for an endless loop, and must let others run if it reads what they write.
+constexpr u64 kCheckInstructions = 1 << 20;
+/// How often a thread adds to the budget and looks for an interruption.
+constexpr u64 kReportInstructions = 1 << 16;
+
+/// Thrown to leave a workgroup that is no longer wanted.
+struct Abandoned {};
+
+u64 batch_size(const Program& program, unsigned threads) {
+  constexpr u64 kLargest = 64;
+  // With batches, a thread would wait for the turn through the whole of the batch before its own.
+  if (threads > 1 && program.communicates()) return 1;
+  return std::clamp<u64>(volume(program.shape.grid) / (kLargest * threads), 1, kLargest);
+}
+
+/// What the threads of a launch share.
+struct Launch {
+  Program& program;
+  const memory::GlobalMemory& global;
+  const RunOptions& options;
+  Counters& counters;
+  TurnOrder order;
+  u64 resident_limit;
+
+  /// Only the holder of the turn uses these.
+  std::list<Workgroup> waiting{};
+  u64 memory_epoch = 0;
+
+  std::atomic<u64> instructions{0};
+  std::mutex mutex{};  ///< for the counters and the failure
+  std::exception_ptr failure{};
+  u64 failed_workgroup = 0;
+};
+
+class Worker final : public Turn {
+ public:
+  Worker(Launch& launch, unsigned thread)
+      : launch_(launch), thread_(thread), interpreter_(launch.program, launch.global, *this, launch.options.simd) {}
+
+  void take() override {
+    if (!has_turn_ && !launch_.order.wait(current_)) throw Abandoned{};
+    has_turn_ = true;
+  }
+
+  void run() {
+    const DefaultFloatState float_state;
+    try {
+      run_workgroups();
+    } catch (const Abandoned&) {  // NOLINT(bugprone-empty-catch): a lower workgroup has the error
+    } catch (...) {
+      fail(std::current_exception());
+    }
+    launch_.order.leave(thread_);
+    add_counts();
+  }
+
+ private:
+  void run_workgroups() {
+    const u64 last = volume(launch_.program.shape.grid) - 1;
+    std::list<Workgroup> own;
+    for (auto range = launch_.order.claim(); range.first != range.end; range = launch_.order.claim()) {
+      for (current_ = range.first; current_ != range.end; ++current_) {
+        if (!launch_.order.wanted(current_)) return;
+        launch_.order.enter(thread_, current_);
+        has_turn_ = false;
+        if (own.empty()) own.emplace_back(launch_.program);
+        own.front().start(current_, interpreter_);
+        waves_ += Workgroup::waves_in(launch_.program);
+        since_an_end_ = 0;
+        if (!run_until_waiting(own.front())) {
+          take();
+          launch_.waiting.splice(launch_.waiting.end(), own);
+          resume_waiting(launch_.resident_limit - 1);
+        }
+        if (current_ == last) {
+          take();
+          resume_waiting(0);
+        }
+      }
+    }
+  }
+
+  /// True if the workgroup finished.
+  bool run_until_waiting(Workgroup& group) {
+    const Activity& activity = interpreter_.context().activity;
+    CycleDetector alone;
+    u64 writes = 0;
+    u64 check_at = instructions_ + kCheckInstructions;
+    bool depends_on_others = false;
+    Workgroup::Round round = Workgroup::Round::Busy;
+    while (round == Workgroup::Round::Busy) {
+      const u64 before = instructions_;
+      round = group.run_round(interpreter_, instructions_);
+      since_an_end_ += instructions_ - before;
+      writes += activity.wrote ? 1 : 0;
+      depends_on_others = depends_on_others || activity.read_in_turn;
+      if (instructions_ - reported_ >= kReportInstructions || launch_.options.max_instructions) report(group);
+      if (round != Workgroup::Round::Busy || instructions_ < check_at) continue;
+      if (depends_on_others) break;
+      alone.observe(group.state_hash(), writes);
+      if (alone.repeats(writes)) throw fault("deadlock: these waves loop for ever and change nothing{}", group.whereabouts());
+      check_at = instructions_ + kCheckInstructions;
+    }
+    if (round == Workgroup::Round::Finished) return true;
+    take();
+    launch_.memory_epoch += writes;
+    group.forget_code();
+    return false;
+  }
+
+  /// Runs the workgroups that were set aside, in turn, until no more than `allowed` are left.
+  void resume_waiting(u64 allowed) {
+    std::list<Workgroup>& waiting = launch_.waiting;
+    ++launch_.memory_epoch;
+    while (waiting.size() > allowed) {
+      for (auto group = waiting.begin(); group != waiting.end();) {
+        if (run_until_waiting(*group)) {
+          group = waiting.erase(group);
+          ++launch_.memory_epoch;
+          since_an_end_ = 0;
+        } else {
+          group->cycles.observe(group->state_hash(), launch_.memory_epoch);
+          ++group;
+        }
+      }
+      const auto stuck = [&](const Workgroup& group) { return group.cycles.repeats(launch_.memory_epoch); };
+      if (!waiting.empty() && std::ranges::all_of(waiting, stuck)) throw deadlock();
+    }
+  }
+
+  [[nodiscard]] Error deadlock() const {
+    const bool all_started = current_ + 1 == volume(launch_.program.shape.grid);
+    const std::string limit = fmt::format(", and no more can start until one ends ({} fit at once)", launch_.resident_limit);
+    return fault("deadlock: {} waiting for memory that none of them changes{}{}", counted(launch_.waiting.size(), "workgroup"),
+                 all_started ? "" : limit, launch_.waiting.front().whereabouts());
+  }
+
+  void report(const Workgroup& group) {
+    const RunOptions& options = launch_.options;
+    const u64 total = launch_.instructions += instructions_ - reported_;
+    reported_ = instructions_;
+    if (!launch_.order.wanted(current_)) throw Abandoned{};
+    if (options.interrupted != nullptr && *options.interrupted) throw fault("interrupted{}", group.whereabouts());
+    if (options.max_instructions && total > *options.max_instructions) {
+      throw fault("the instruction budget is spent{}", group.whereabouts());
+    }
+    if (!options.max_instructions && since_an_end_ > kWatchdogInstructions) {
+      throw fault("no workgroup has ended in {} instructions; if this is no endless loop, set a budget with --max-instructions{}",
+                  kWatchdogInstructions, group.whereabouts());
+    }
+    if (thread_ == 0 && options.progress) options.progress(launch_.order.share_claimed());
+  }
+
+  void fail(const std::exception_ptr& failure) {
+    launch_.order.abandon_above(current_);
+    const std::scoped_lock lock(launch_.mutex);
+    if (launch_.failure && launch_.failed_workgroup < current_) return;
+    launch_.failure = failure;
+    launch_.failed_workgroup = current_;
+  }
+
+  void add_counts() {
+    const std::scoped_lock lock(launch_.mutex);
+    Counters& counters = launch_.counters;
+    counters.waves += waves_;
+    counters.wave_instructions += instructions_;
+    counters.lane_instructions += interpreter_.context().lane_instructions;
+    interpreter_.count_inexact(counters.inexact);
+  }
+
+  Launch& launch_;
+  unsigned thread_;
+  Interpreter interpreter_;
+  u64 current_ = 0;
+  bool has_turn_ = false;
+  u64 waves_ = 0;
+  u64 instructions_ = 0;
+  u64 reported_ = 0;
+  u64 since_an_end_ = 0;
+};
+
+}  // namespace
+
+void dispatch(Program& program, const memory::GlobalMemory& global, const RunOptions& options, Counters& counters) {
+  const auto start = std::chrono::steady_clock::now();
+  const u64 workgroups = volume(program.shape.grid);
+  const auto threads = static_cast<unsigned>(std::clamp<u64>(options.threads, 1, workgroups));
+  const u64 resident = std::min(kResidentWaves / Workgroup::waves_in(program), kResidentBytes / Workgroup::footprint(program));
+  Launch launch{program, global, options, counters, TurnOrder(workgroups, threads, batch_size(program, threads)), resident};
+  {
+    std::vector<std::jthread> helpers;
+    for (unsigned thread = 1; thread < threads; ++thread) {
+      try {
+        helpers.emplace_back([&launch, thread] { Worker(launch, thread).run(); });
+      } catch (const std::system_error&) {
+        launch.order.leave(thread);  // the result is the same without it
+      }
+    }
+    Worker(launch, 0).run();
+  }
+  counters.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  if (launch.failure) std::rethrow_exception(launch.failure);
+}
+
+}  // namespace lanewise::sim

@@ -1,0 +1,38 @@
+// Runs all the workgroups of one launch.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+
+#include "sim/interpreter/handlers.hpp"
+
+namespace lanewise::sim {
+
+struct RunOptions {
+  unsigned threads = 1;
+  HostSimd simd = available_simd().back();
+  /// For the whole launch. Without it, a launch stops if no workgroup ends in kWatchdogInstructions.
+  std::optional<u64> max_instructions;
+  /// Not 0: moves approximate and disputed results within what is documented.
+  u8 perturbation = 0;
+  /// Set from anywhere, a signal handler included, to stop the launch.
+  const std::atomic<bool>* interrupted = nullptr;
+  /// Called now and then on the calling thread, with the share of workgroups that have started.
+  std::function<void(double)> progress;
+};
+
+constexpr u64 kWatchdogInstructions = 4'000'000'000;
+
+struct Counters {
+  u64 waves = 0;
+  u64 wave_instructions = 0;
+  u64 lane_instructions = 0;
+  std::map<Inexact, u64> inexact;
+  double seconds = 0;
+};
+
+/// Adds to `counters`, also if it throws. A race-free kernel gives the same results and counts on any number of threads.
+void dispatch(Program& program, const memory::GlobalMemory& global, const RunOptions& options, Counters& counters);
+
+}  // namespace lanewise::sim

@@ -1,0 +1,218 @@
+#include "sim/interpreter/bind.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "sim/block_builder.hpp"
+
+namespace lanewise::sim {
+namespace {
+
+// The engine's spare scalars: a mask of all lanes, and two words for results that are dropped or held back.
+constexpr unsigned kAllLanesWord = 0;
+constexpr unsigned kHeldWord = 2;
+constexpr unsigned kDroppedWord = 1;
+
+void call_routine(const Step* step, u8* registers, Machine& machine) {
+  const Op& op = *step->site->op;
+  machine.risky_op = &op;
+  op.routine(op, machine);
+  LANEWISE_NEXT_STEP();
+}
+
+/// `immediate` is the distance between a register's two rows, and 0 if it has one.
+u32 lane_offset(const Step* step, const u8* registers) {
+  u32 lane = 0;
+  std::memcpy(&lane, ((step->forms[1] & kConstant) != 0 ? reinterpret_cast<const u8*>(step) : registers) + step->sources[1], 4);
+  return (lane % kRowLanes * 4) + (bit(lane, 5) ? static_cast<u32>(step->immediate) : 0);
+}
+
+void read_lane(const Step* step, u8* registers, Machine& machine) {
+  std::memcpy(registers + step->result, registers + step->sources[0] + lane_offset(step, registers), 4);
+  LANEWISE_NEXT_STEP();
+}
+
+void write_lane(const Step* step, u8* registers, Machine& machine) {
+  const u8* const base = (step->forms[0] & kConstant) != 0 ? reinterpret_cast<const u8*>(step) : registers;
+  std::memcpy(registers + step->result + lane_offset(step, registers), base + step->sources[0], 4);
+  LANEWISE_NEXT_STEP();
+}
+
+class Binder {
+ public:
+  Binder(BoundBlock& bound, const RegisterLayout& layout, const HandlerSet& handlers)
+      : bound_(bound), layout_(layout), handlers_(handlers) {}
+
+  void bind_all() {
+    bound_.sites.reserve(bound_.block.ops.size() * layout_.rows());
+    for (const LaneTable& table : bound_.block.lane_tables) constants_.insert(constants_.end(), table.begin(), table.end());
+    for (const Op& op : bound_.block.ops) bind_op(op);
+    bind_exit();
+    append_constants();
+  }
+
+ private:
+  [[nodiscard]] u32 spare(unsigned word) const { return 4U * (layout_.spare.index + word); }
+  [[nodiscard]] i32 row_distance() const { return static_cast<i32>(layout_.vector_offset(0, layout_.rows() - 1) - layout_.vector_offset(0, 0)); }
+
+  [[nodiscard]] u32 offset_of(const Slot& slot, unsigned row) const {
+    if (slot.kind == Slot::Kind::Vector) return layout_.vector_offset(slot.index, row);
+    return 4 * (slot.index + (slot.type == Type::Bool ? row : 0));
+  }
+
+  void set_source(Step& step, size_t index, const Slot& slot, unsigned row) {
+    const u32 half = slot.part == Slot::Part::High ? 2 : 0;
+    switch (slot.kind) {
+      case Slot::Kind::Vector:
+        step.sources[index] = offset_of(slot, row);
+        step.forms[index] = half != 0 ? kHighHalf : 0;
+        return;
+      case Slot::Kind::Scalar:
+        step.sources[index] = offset_of(slot, row) + half;
+        step.forms[index] = kUniform;
+        return;
+      case Slot::Kind::LaneTable:
+        step.sources[index] = (slot.index * kMaxLanes * 4) + (row * kRowBytes);
+        step.forms[index] = kConstant;
+        return;
+      default:
+        step.sources[index] = (4 * constant_index(slot.value)) + half + (slot.type == Type::Bool ? 4 * row : 0);
+        step.forms[index] = kConstant | kUniform | (slot.present() ? 0 : kAbsent);
+    }
+  }
+
+  u32 constant_index(u64 value) {
+    const auto [place, is_new] = constant_places_.try_emplace(value, static_cast<u32>(constants_.size()));
+    if (is_new) constants_.insert(constants_.end(), {static_cast<u32>(value), static_cast<u32>(value >> 32)});
+    return place->second;
+  }
+
+  Step& add_step(Handler handler, const Op& op, unsigned row) {
+    Step& step = bound_.steps.emplace_back();
+    step.handler = handler;
+    for (size_t index = 0; index < op.sources.size(); ++index) set_source(step, index, op.sources[index], row);
+    step.result = op.result.present() ? offset_of(op.result, row) : spare(kDroppedWord);
+    step.flag = op.flag.present() ? offset_of(op.flag, row) : spare(kDroppedWord);
+    step.mask = op.mask.present() ? offset_of(op.mask, row) : spare(kAllLanesWord);
+    step.control = op.control;
+    step.result_part = op.result.part;
+    step.immediate = static_cast<i32>(op.immediate);
+    return step;
+  }
+
+  void add_step_with_site(Handler handler, const Op& op, unsigned row) {
+    add_step(handler, op, row).site = &bound_.sites.emplace_back(Site{.op = &op, .row = row});
+  }
+
+  void add_move(const Slot& result, const Slot& source, const Slot& mask) {
+    bind_op({.kind = result.varies_by_lane() ? Op::Kind::Compute : Op::Kind::ComputeOnce,
+             .operation = Operation::Move,
+             .result = result,
+             .sources = {source},
+             .mask = mask});
+  }
+
+  void bind_compute(Op op) {
+    // The second row must not see a mask that the first has written over a scalar source.
+    Slot& mask_result = op.result.type == Type::Bool ? op.result : op.flag;
+    const Slot wanted = mask_result;
+    const bool holds_back = layout_.rows() == 2 && std::ranges::any_of(op.sources, [&](const Slot& source) {
+                              return source.type != Type::Bool && overlap(source, wanted, layout_.wave_size);
+                            });
+    if (holds_back) mask_result = layout_.spare.word(kHeldWord, Type::Bool);
+    const ComputeHandlers& found = handlers_.find(op);
+    const bool common = op.control.floats.is_ieee() && !op.control.saturate;
+    for (unsigned row = 0; row < layout_.rows(); ++row) add_step(common ? found.common : found.lanes, op, row);
+    if (holds_back) add_move(wanted.as(Type::U64), mask_result.as(Type::U64), {});
+  }
+
+  /// Lowering never gathers in place across rows.
+  void bind_gather(const Op& op) {
+    const bool across_rows = op.immediate > kRowLanes;
+    for (unsigned row = 0; row < layout_.rows(); ++row) {
+      Step& step = add_step(across_rows ? handlers_.gather_across_rows : handlers_.gather_within_row, op, row);
+      if (!across_rows) continue;
+      set_source(step, 0, op.sources[0], 0);
+      set_source(step, 2, op.sources[2], 0);
+      step.immediate = row_distance();
+    }
+  }
+
+  void bind_access(const Op& op) {
+    const Handler fast = handlers_.memory_handler(op);
+    const bool once = op.kind == Op::Kind::LoadOnce || op.sources[2].kind == Slot::Kind::Scalar;
+    for (unsigned row = 0; row < (once ? 1 : layout_.rows()); ++row) add_step_with_site(fast != nullptr ? fast : access_slowly, op, row);
+  }
+
+  void bind_op(const Op& op) {
+    switch (op.kind) {
+      case Op::Kind::Compute: return bind_compute(op);
+      case Op::Kind::ComputeOnce: add_step(handlers_.find(op).once, op, 0); return;
+      case Op::Kind::Gather: return bind_gather(op);
+      case Op::Kind::ReadLane: add_step(read_lane, op, 0).immediate = row_distance(); return;
+      case Op::Kind::WriteLane: add_step(write_lane, op, 0).immediate = row_distance(); return;
+      case Op::Kind::Call: return add_step_with_site(call_routine, op, 0);
+      case Op::Kind::CountLanes:
+        add_step(handlers_.count_handler(layout_.wave_size), op, 0).flag = static_cast<u32>(op.immediate);
+        return;
+      default: return bind_access(op);
+    }
+  }
+
+  void bind_exit() {
+    const Block& block = bound_.block;
+    const Exit& exit = block.exit;
+    const Op op{.sources = {exit.operand}, .mask = layout_.active_lanes, .immediate = block.instructions};
+    Step& step = add_step(handlers_.exit_handler(exit.kind, bits_of(exit.operand.type) == 64, layout_.wave_size), op, 0);
+    step.flag = block.uncounted_instructions;
+    step.block = &bound_;
+    bound_.edges = {Edge{.location = exit.next}, Edge{.location = exit.taken}};
+  }
+
+  /// Constants follow the steps, where an offset from the step reaches them.
+  void append_constants() {
+    std::vector<Step>& steps = bound_.steps;
+    const size_t count = steps.size();
+    for (size_t place = 0; place < count; ++place) {
+      for (size_t index = 0; index < steps[place].sources.size(); ++index) {
+        if ((steps[place].forms[index] & kConstant) != 0) steps[place].sources[index] += static_cast<u32>((count - place) * sizeof(Step));
+      }
+    }
+    steps.resize(count + (round_up(constants_.size() * 4, sizeof(Step)) / sizeof(Step)));
+    std::memcpy(static_cast<void*>(&steps[count]), constants_.data(), constants_.size() * 4);
+  }
+
+  BoundBlock& bound_;
+  const RegisterLayout& layout_;
+  const HandlerSet& handlers_;
+  std::vector<u32> constants_;
+  std::map<u64, u32> constant_places_;
+};
+
+}  // namespace
+
+void access_slowly(const Step* step, u8* registers, Machine& machine) {
+  Site& site = *step->site;
+  const Op& op = *site.op;
+  machine.risky_op = &op;
+  const u64 lanes = machine.lanes_of(op) & (low_bits(kRowLanes) << (kRowLanes * site.row));
+  // Once the access has passed, the fast path may use its allocation, unless every load here has to wait for its turn.
+  memory::Window used = site.last;
+  const bool loads = op.kind == Op::Kind::Load || op.kind == Op::Kind::LoadOnce;
+  if (lanes != 0 && (loads ? !op.access.ordered : op.kind == Op::Kind::Store)) {
+    const u64 address = machine.read(op.sources[0], static_cast<unsigned>(std::countr_zero(lanes))) + machine.read(op.sources[1]);
+    const memory::Allocation* allocation = machine.memory.global->find(address + static_cast<u64>(op.immediate));
+    if (allocation != nullptr) used = *allocation;  // NOLINT(*-slicing)
+  }
+  access_each_lane(op, lanes, machine);
+  site.last = used;
+  LANEWISE_NEXT_STEP();
+}
+
+void bind(BoundBlock& bound, const RegisterLayout& layout, const HandlerSet& handlers) { Binder(bound, layout, handlers).bind_all(); }
+
+void prepare_registers(u8* registers, const RegisterLayout& layout) {
+  std::memset(registers + (size_t{4} * (layout.spare.index + kAllLanesWord)), 0xff, 4);
+}
+
+}  // namespace lanewise::sim

@@ -1,0 +1,91 @@
+#include "sim/interpreter/interpreter.hpp"
+
+#include "sim/interpreter/bind.hpp"
+
+namespace lanewise::sim {
+
+Error WaveError::explained(const Program& program, std::string_view who) const {
+  return {error.status(), fmt::format("{} at {}\n  {}{} {}", error.status() == Status::Fault ? "fault" : "stopped", program.describe(address), who,
+                                      lane ? fmt::format(", lane {}", *lane) : "", error.what())};
+}
+
+Interpreter::Interpreter(Program& program, const memory::GlobalMemory& global, Turn& turn, HostSimd simd)
+    : machine_(program, global, turn), handlers_(&handlers_for(simd)) {}
+
+const Step* Interpreter::steps_at(const Location& location) {
+  std::unique_ptr<BoundBlock>& bound = blocks_[location];
+  if (!bound) {
+    bound = std::make_unique<BoundBlock>();
+    bound->block = machine_.program->lower(location);
+    bind(*bound, machine_.program->layout, *handlers_);
+  }
+  return bound->steps.data();
+}
+
+void Interpreter::start(Wave& wave, const Dim3& group, unsigned index) {
+  const Program& program = *machine_.program;
+  if (entry_.location != program.entry) entry_ = {steps_at(program.entry), program.entry};
+  program.start_wave(wave.registers.data(), group, index);
+  prepare_registers(wave.registers.data(), program.layout);
+  wave.scratch.reset(program.shape.scratch_bytes, program.layout.wave_size);
+  wave.location = program.entry;
+  wave.code = entry_.steps;
+  wave.state = Wave::State::Ready;
+  wave.instructions = 0;
+  wave.polls.reset();
+}
+
+bool Interpreter::follow_exit(Wave& wave) {
+  const Exit& exit = machine_.left_block->block.exit;
+  Edge& edge = *machine_.left_by;
+  switch (exit.kind) {
+    case Exit::Kind::End: wave.state = Wave::State::Done; return false;
+    case Exit::Kind::Stop: throw WaveError{*exit.error, exit.address, {}};  // NOLINT(bugprone-unchecked-optional-access)
+    case Exit::Kind::Barrier: wave.state = Wave::State::AtBarrier; break;
+    case Exit::Kind::Computed: {
+      const Location target{.address = machine_.read(exit.operand), .mode = static_cast<u32>(machine_.read(machine_.program->layout.mode))};
+      if (target != edge.location) edge = {.location = target};
+      const memory::Allocation* code = edge.steps == nullptr ? machine_.memory.global->find(target.address) : nullptr;
+      if (edge.steps == nullptr && (code == nullptr || code->permission != memory::Permission::Execute)) {
+        const std::string place = code != nullptr ? code->name + ", which is not code" : machine_.memory.global->explain(target.address);
+        throw WaveError{fault("jumps to {}", place), exit.address, {}};
+      }
+      break;
+    }
+    default: break;
+  }
+  if (edge.steps == nullptr) edge.steps = steps_at(edge.location);
+  wave.location = edge.location;
+  wave.code = edge.steps;
+  return exit.kind != Exit::Kind::Barrier && exit.kind != Exit::Kind::Yield && machine_.instructions < machine_.yield_at;
+}
+
+bool Interpreter::run(Wave& wave, const memory::Window& shared, u64 slice) {
+  machine_.wave = &wave;
+  machine_.memory.shared = shared;
+  machine_.memory.scratch = &wave.scratch;
+  machine_.instructions = wave.instructions;
+  machine_.yield_at = wave.instructions + slice;
+  if (wave.code == nullptr) wave.code = steps_at(wave.location);
+  try {
+    do {
+      const auto* steps = static_cast<const Step*>(wave.code);
+      steps->handler(steps, wave.registers.data(), machine_);
+      wave.instructions = machine_.instructions;
+    } while (follow_exit(wave));
+  } catch (const LaneFault& lane_fault) {
+    throw WaveError{lane_fault, machine_.risky_op->address, lane_fault.lane};  // NOLINT(*-slicing)
+  } catch (const Error& error) {
+    throw WaveError{error, machine_.risky_op->address, {}};
+  }
+  return wave.state == Wave::State::Ready && machine_.yield_at != 0 && wave.instructions >= machine_.yield_at;
+}
+
+void Interpreter::count_inexact(std::map<Inexact, u64>& counts) const {
+  for (const auto& [location, bound] : blocks_) {
+    if (!bound || bound->executions == 0) continue;
+    for (const Inexact& instruction : bound->block.inexact) counts[instruction] += bound->executions;
+  }
+}
+
+}  // namespace lanewise::sim

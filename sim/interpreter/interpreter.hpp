@@ -1,0 +1,52 @@
+// Runs waves. Each thread has its own interpreter, so its code cache and counts need no locks.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <unordered_map>
+
+#include "sim/interpreter/handlers.hpp"
+
+namespace lanewise::sim {
+
+/// An error and the instruction that caused it.
+struct WaveError {
+  Error error;
+  u64 address;
+  std::optional<unsigned> lane;
+
+  /// The whole message, with the instruction and `who` ran it.
+  [[nodiscard]] Error explained(const Program& program, std::string_view who) const;
+};
+
+class Interpreter {
+ public:
+  Interpreter(Program& program, const memory::GlobalMemory& global, Turn& turn, HostSimd simd);
+
+  void start(Wave& wave, const Dim3& group, unsigned index);
+
+  /// Runs until the wave ends, reaches a barrier, yields or has done about `slice` instructions.
+  /// Returns whether it used the whole slice. Throws WaveError.
+  bool run(Wave& wave, const memory::Window& shared, u64 slice);
+
+  [[nodiscard]] WaveContext& context() { return machine_; }
+
+  /// Adds how often each inexact instruction ran.
+  void count_inexact(std::map<Inexact, u64>& counts) const;
+
+ private:
+  struct LocationHash {
+    size_t operator()(const Location& location) const { return (location.address / 4) ^ (u64{location.mode} << 32); }
+  };
+
+  const Step* steps_at(const Location& location);
+  /// Follows the exit that the steps left by. False if the wave is to stop running.
+  bool follow_exit(Wave& wave);
+
+  Machine machine_;
+  const HandlerSet* handlers_;
+  std::unordered_map<Location, std::unique_ptr<BoundBlock>, LocationHash> blocks_;
+  Edge entry_;
+};
+
+}  // namespace lanewise::sim

@@ -1,0 +1,83 @@
+// Moves between lanes, and between blocks.
+#include <bit>
+
+#include "memory/lane_access.hpp"
+#include "sim/interpreter/simd/operands.hpp"
+
+namespace lanewise::sim::LANEWISE_SIMD {
+namespace {
+
+using memory::Row;
+
+/// sources[0] is the data of the wave's first row, and `immediate` the distance to the second. A gather within
+/// a row of 32 gets that row's data and its part of the mask.
+template <int Lanes>
+[[gnu::flatten]] void gather(const Step* step, u8* registers, Machine& machine) {
+  const Row from = read_lanes<u32, kRowLanes>(step, registers, 1, 0);
+  const u8* const data = registers + step->sources[0];
+  const u8* const readable = source_address(step, registers, 2);
+  const auto pick = [&](const u8* row) { return alu::lookup_in<32>(row, from & 31); };
+  Row values = pick(data);
+  Row bits = read_scalar<u32>(readable);
+  if constexpr (Lanes == 64) {
+    values = select(from < 32, values, pick(data + step->immediate));
+    bits = select(from < 32, bits, Row(read_scalar<u32>(readable + 4)));
+  }
+  const auto valid = (from < Lanes) & (((bits >> (from & 31)) & 1) != 0);
+  const u32 mask = read_scalar<u32>(registers + step->mask);
+  write_words(registers + step->result, select(valid, values, Row(0)), mask, 0);
+  write_scalar(registers + step->flag, alu::to_bits(valid) & mask);
+  LANEWISE_NEXT_STEP();
+}
+
+template <class Lanes>
+void count(const Step* step, const u8* registers, Machine& machine) {
+  machine.lane_instructions += u64{step->flag} * static_cast<u64>(std::popcount(read_scalar<Lanes>(registers + step->mask)));
+}
+
+template <class Lanes>
+void count_lanes(const Step* step, u8* registers, Machine& machine) {
+  count<Lanes>(step, registers, machine);
+  LANEWISE_NEXT_STEP();
+}
+
+/// `Condition` is the type of the value that picks the edge, or void. Unless `Chains`, the scheduler takes over.
+template <class Lanes, class Condition, bool Chains>
+void leave_block(const Step* step, u8* registers, Machine& machine) {
+  BoundBlock& block = *step->block;
+  ++block.executions;
+  count<Lanes>(step, registers, machine);
+  machine.instructions += static_cast<u32>(step->immediate);
+  Edge* edge = block.edges.data();
+  if constexpr (!std::is_void_v<Condition>) {
+    // As a real branch, it lets the host predict the jump that follows without waiting for the condition.
+    if (read_scalar<Condition>(source_address(step, registers, 0)) != 0) {
+      ++edge;
+      asm volatile("");
+    }
+  }
+  if (Chains && edge->steps != nullptr && machine.instructions < machine.yield_at) [[likely]] {
+    [[clang::musttail]] return edge->steps->handler(edge->steps, registers, machine);
+  }
+  machine.left_block = &block;
+  machine.left_by = edge;
+}
+
+template <class Lanes>
+Handler exit_for(Exit::Kind kind, bool wide_operand) {
+  if (kind == Exit::Kind::Branch) return wide_operand ? leave_block<Lanes, u64, true> : leave_block<Lanes, u32, true>;
+  return kind == Exit::Kind::Jump ? leave_block<Lanes, void, true> : leave_block<Lanes, void, false>;
+}
+
+}  // namespace
+
+void add_flow_handlers(HandlerSet& set) {
+  set.gather_within_row = gather<32>;
+  set.gather_across_rows = gather<64>;
+  set.exit_handler = [](Exit::Kind kind, bool wide_operand, unsigned wave_size) {
+    return wave_size == 64 ? exit_for<u64>(kind, wide_operand) : exit_for<u32>(kind, wide_operand);
+  };
+  set.count_handler = [](unsigned wave_size) -> Handler { return wave_size == 64 ? count_lanes<u64> : count_lanes<u32>; };
+}
+
+}  // namespace lanewise::sim::LANEWISE_SIMD

@@ -1,0 +1,38 @@
+// A request to run a kernel, and what came of it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/dispatch.hpp"
+
+namespace lanewise::sim {
+
+struct Argument {
+  enum class Kind : u8 { Value, Pointer, Local };
+
+  Kind kind = Kind::Value;
+  std::vector<u8> bytes;  ///< of a value or a pointer
+  u64 local_bytes = 0;
+  std::string place;  ///< where it was written, for errors
+};
+
+struct LaunchRequest {
+  std::string kernel;  ///< may be empty if there is only one
+  Dim3 grid{1, 1, 1};
+  Dim3 block{1, 1, 1};
+  unsigned dimensions = 1;
+  u64 shared_bytes = 0;
+  /// For each work-item, in a kernel whose stack has no known bound.
+  u64 stack_bytes = 32 << 10;
+  std::vector<Argument> arguments;
+  std::string place;
+};
+
+/// Grows with each launch, also with one that faults.
+struct Outcome {
+  Counters counters;
+  std::string printed;
+};
+
+}  // namespace lanewise::sim

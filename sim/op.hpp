@@ -1,0 +1,138 @@
+// Ops: the small set of operations that every instruction set is lowered to. An Op is plain data.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "alu/lanes.hpp"
+#include "memory/spaces.hpp"
+
+namespace lanewise::sim {
+
+constexpr unsigned kMaxLanes = 64;
+
+/// A value that an Op reads or writes. Values wider than 32 bits take consecutive registers.
+/// A lane mask has type Bool and lies in scalar registers, with a bit for each lane.
+struct Slot {
+  enum class Kind : u8 { None, Scalar, Vector, Constant, LaneTable };
+  /// Where a 16-bit value is. Writing Low or High keeps the other half; writing Whole zero-extends.
+  enum class Part : u8 { Whole, Low, High };
+
+  Kind kind = Kind::None;
+  Type type = Type::None;
+  Part part = Part::Whole;
+  u16 index = 0;  ///< of the register, or into Block::lane_tables
+  u64 value = 0;  ///< of a constant
+
+  static Slot scalar(unsigned index, Type type) { return {.kind = Kind::Scalar, .type = type, .index = static_cast<u16>(index)}; }
+  static Slot vector(unsigned index, Type type) { return {.kind = Kind::Vector, .type = type, .index = static_cast<u16>(index)}; }
+  static Slot constant(u64 value, Type type = Type::U32) { return {.kind = Kind::Constant, .type = type, .value = value}; }
+
+  [[nodiscard]] bool present() const { return kind != Kind::None; }
+  [[nodiscard]] bool is_constant() const { return kind == Kind::Constant; }
+  [[nodiscard]] bool varies_by_lane() const { return kind == Kind::Vector || kind == Kind::LaneTable; }
+
+  [[nodiscard]] Slot as(Type other) const { return {kind, other, part, index, value}; }
+  [[nodiscard]] Slot in(Part half) const { return {kind, type, half, index, value}; }
+  /// The whole register, or word of a constant, `offset` words up.
+  [[nodiscard]] Slot word(unsigned offset, Type other = Type::U32) const {
+    if (is_constant()) return constant(offset < 2 ? (value >> (32 * offset)) & low_bits(32 * dwords_of(other)) : 0, other);
+    return {kind, other, Part::Whole, static_cast<u16>(index + offset), 0};
+  }
+};
+
+struct Op;
+class WaveContext;
+
+/// Plain code for a rare Op. It touches no registers but those that the Op names.
+using Routine = void (*)(const Op&, WaveContext&);
+
+struct Access {
+  memory::Space space = memory::Space::Global;
+  u8 bytes = 0;
+  bool sign_extends = false;
+  /// Other workgroups may depend on its order, so it waits for this workgroup's turn.
+  bool ordered = false;
+};
+
+struct Op {
+  enum class Kind : u8 {
+    Compute,       ///< result = operation(sources), in each lane of `mask`
+    ComputeOnce,   ///< the same on scalars
+    /// result[lane] = sources[0][sources[1][lane]], or 0 where that is no lane of the mask sources[2].
+    /// Lanes are numbered within groups of `immediate`, which is 32 or 64.
+    Gather,
+    ReadLane,      ///< scalar result = sources[0][sources[1] modulo the wave size]
+    WriteLane,     ///< result[sources[1] modulo the wave size] = sources[0]
+    Load,          ///< result = memory[sources[0] + sources[1] + immediate]; a vector and a scalar, either absent
+    Store,         ///< the same address = sources[2]
+    Atomic,        ///< the same address = operation(old, sources[2], sources[3]); result = old
+    LoadOnce,      ///< scalar result = memory[sources[0] + sources[1] + immediate], with the low two bits dropped
+    Call,          ///< runs `routine`
+    CountLanes,    ///< the last `immediate` instructions issued under the mask, which is about to change
+  };
+
+  Kind kind = Kind::Compute;
+  Operation operation = Operation::Unset;
+  alu::Control control;
+  Access access;
+  Slot result;
+  /// The operation's one-bit result; for Gather, which sources were valid; otherwise whether the result is not 0.
+  /// Lanes outside `mask` get 0.
+  Slot flag;
+  std::array<Slot, 4> sources;
+  Slot mask;  ///< every lane if absent
+  i64 immediate = 0;
+  Routine routine = nullptr;
+  u64 address = 0;  ///< of the instruction
+};
+
+/// What a block's Ops depend on: where it starts, and the float modes that it starts in.
+struct Location {
+  u64 address = 0;
+  u32 mode = 0;
+
+  friend bool operator==(const Location&, const Location&) = default;
+};
+
+struct Exit {
+  enum class Kind : u8 {
+    Jump,      ///< to `next`
+    Branch,    ///< to `taken` if `operand` is not 0, and else to `next`
+    Computed,  ///< to the address in `operand`, in the mode that the wave then has
+    Yield,     ///< lets other waves run, and goes on at `next`
+    Barrier,
+    End,
+    Stop,  ///< throws `error`
+  };
+
+  Kind kind = Kind::Jump;
+  Slot operand;
+  Location next;
+  Location taken;
+  std::optional<Error> error;
+  u64 address = 0;  ///< of the instruction
+};
+
+/// An instruction whose result is not known to be the hardware's.
+struct Inexact {
+  std::string mnemonic;
+  std::string_view grade;
+
+  friend auto operator<=>(const Inexact&, const Inexact&) = default;
+};
+
+using LaneTable = std::array<u32, kMaxLanes>;
+
+struct Block {
+  std::vector<Op> ops;
+  Exit exit;
+  std::vector<LaneTable> lane_tables;
+  u32 instructions = 0;
+  u32 uncounted_instructions = 0;  ///< those after the last CountLanes
+  std::vector<Inexact> inexact;
+};
+
+}  // namespace lanewise::sim

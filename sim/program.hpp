@@ -1,0 +1,64 @@
+// What the scheduler and the engines need to know about a kernel launch, whatever its instruction set.
+#pragma once
+
+#include "sim/op.hpp"
+
+namespace lanewise::sim {
+
+using Dim3 = std::array<u32, 3>;
+
+constexpr u64 volume(const Dim3& size) { return u64{size[0]} * size[1] * size[2]; }
+
+constexpr u32 kRowLanes = 32;
+constexpr u32 kRowBytes = kRowLanes * 4;
+
+/// A wave's registers are one block of bytes: the scalars, then every vector register's first 32 lanes, then for
+/// a wave of 64 their other lanes.
+struct RegisterLayout {
+  unsigned wave_size = 32;
+  unsigned scalars = 0;  ///< a multiple of 32, temporaries included
+  unsigned vectors = 0;  ///< temporaries included
+  Slot active_lanes;
+  Slot mode;
+  Slot spare;  ///< four scalars for the engine's own use
+
+  [[nodiscard]] unsigned rows() const { return wave_size / kRowLanes; }
+  [[nodiscard]] u32 vector_offset(unsigned index, unsigned row) const { return (scalars * 4) + (((row * vectors) + index) * kRowBytes); }
+  [[nodiscard]] u32 bytes() const { return vector_offset(0, rows()); }
+};
+
+struct LaunchShape {
+  Dim3 grid{1, 1, 1};  ///< in workgroups
+  Dim3 block{1, 1, 1};
+  u32 shared_bytes = 0;   ///< for a workgroup
+  u32 scratch_bytes = 0;  ///< the most that a work-item may use
+};
+
+class Program {
+ public:
+  Program() = default;
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  virtual ~Program() = default;
+
+  RegisterLayout layout;
+  LaunchShape shape;
+  Location entry;
+
+  /// Sets the registers that a wave starts with.
+  virtual void start_wave(u8* registers, const Dim3& group, unsigned wave) const = 0;
+
+  /// Never throws for bad code: the block then stops when it gets that far.
+  [[nodiscard]] virtual Block lower(Location start) const = 0;
+
+  /// Whether any code that can run has an atomic or a coherent load on global memory.
+  [[nodiscard]] virtual bool communicates() const = 0;
+
+  /// "kernel+0x5c: global_load_b32 v1, v[2:3], off"
+  [[nodiscard]] virtual std::string describe(u64 address) const = 0;
+
+  /// A wave calls on the host. It has the turn, so no other thread is in here.
+  virtual void interrupt() = 0;
+};
+
+}  // namespace lanewise::sim

@@ -1,0 +1,120 @@
+#include "sim/wave.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace lanewise::sim {
+namespace {
+
+bool is_shared_by_workgroups(const memory::Place& place) {
+  return place.space == memory::Space::Global && (place.address - memory::kScratchAddress) >> 40 != 0;
+}
+
+u64 mix(u64 hash, u64 value) { return (std::rotl(hash, 23) ^ value ^ 1) * 0x9e37'79b9'7f4a'7c15; }
+
+void access_lane(const Op& op, unsigned lane, WaveContext& context) {
+  const Access& access = op.access;
+  memory::Place place = memory::locate(access.space, context.read(op.sources[0], lane) + context.read(op.sources[1]), op.immediate, lane);
+  if (op.kind == Op::Kind::Atomic) {
+    const memory::Atomic atomic{.operation = op.operation, .type = op.sources[2].type, .floats = op.control.floats};
+    return context.write(op.result, context.atomic(place, atomic, context.read(op.sources[2], lane), context.read(op.sources[3], lane)), lane);
+  }
+  std::array<u32, 16> words{};
+  const std::span bytes(reinterpret_cast<u8*>(words.data()), access.bytes);
+  const unsigned count = (access.bytes + 3U) / 4;
+  if (op.kind == Op::Kind::Store) {
+    for (unsigned i = 0; i < count; ++i) words[i] = *context.word(op.sources[2], i, lane);
+    return context.store(place, bytes, access.ordered);
+  }
+  if (op.kind == Op::Kind::LoadOnce) place.address &= ~u64{3};
+  context.load(place, bytes, access.ordered);
+  if (access.sign_extends) words[0] = static_cast<u32>(sign_extend(words[0], 8U * access.bytes));
+  for (unsigned i = 0; i < count; ++i) *context.word(op.result, i, lane) = words[i];
+}
+
+}  // namespace
+
+bool PollDetector::repeats(u64 reading) {
+  if (std::ranges::find(recent_, reading) != recent_.end()) return true;
+  std::shift_right(recent_.begin(), recent_.end(), 1);
+  recent_[0] = reading;
+  return false;
+}
+
+u32* WaveContext::word(const Slot& slot, unsigned offset, unsigned lane) const {
+  auto* const words = reinterpret_cast<u32*>(wave->registers.data());
+  if (slot.kind == Slot::Kind::Scalar) return words + slot.index + offset;
+  return words + (program->layout.vector_offset(slot.index + offset, lane / kRowLanes) / 4) + (lane % kRowLanes);
+}
+
+u64 WaveContext::read(const Slot& slot, unsigned lane) const {
+  if (!slot.present() || slot.is_constant()) return slot.value;
+  const bool wide = slot.type == Type::Bool ? program->layout.wave_size == 64 : bits_of(slot.type) > 32;
+  return *word(slot, 0, lane) | (wide ? u64{*word(slot, 1, lane)} << 32 : 0);
+}
+
+void WaveContext::write(const Slot& slot, u64 value, unsigned lane) const {
+  if (!slot.present()) return;
+  *word(slot, 0, lane) = static_cast<u32>(value);
+  const bool wide = slot.type == Type::Bool ? program->layout.wave_size == 64 : bits_of(slot.type) > 32;
+  if (wide) *word(slot, 1, lane) = static_cast<u32>(value >> 32);
+}
+
+u64 WaveContext::lanes_of(const Op& op) const { return op.mask.present() ? read(op.mask) : low_bits(program->layout.wave_size); }
+
+void WaveContext::note_reading(u64 value) {
+  activity.read_in_turn = true;
+  reading_ = mix(reading_, value);
+}
+
+void WaveContext::note_change() {
+  activity.wrote = true;
+  wave->polls.reset();
+}
+
+void WaveContext::load(const memory::Place& place, std::span<u8> into, bool ordered) {
+  ordered = ordered && is_shared_by_workgroups(place);
+  if (ordered) turn->take();
+  memory.load(place, into);
+  if (!ordered) return;
+  u64 value = 0;
+  std::memcpy(&value, into.data(), std::min(into.size(), sizeof value));
+  note_reading(mix(place.address, value));
+}
+
+void WaveContext::store(const memory::Place& place, std::span<const u8> from, bool ordered) {
+  if (is_shared_by_workgroups(place)) {
+    if (ordered) turn->take();
+    note_change();
+  }
+  memory.store(place, from);
+}
+
+u64 WaveContext::atomic(const memory::Place& place, const memory::Atomic& atomic, u64 data, u64 second) {
+  if (!is_shared_by_workgroups(place)) return memory.atomic(place, atomic, data, second).old;
+  turn->take();
+  const auto [old, changed] = memory.atomic(place, atomic, data, second);
+  if (changed) note_change();
+  note_reading(mix(place.address, old));
+  return old;
+}
+
+void WaveContext::finish_access(u64 instruction_address) {
+  if (reading_ != 0 && wave->polls.repeats(mix(reading_, instruction_address))) {
+    activity.polled = true;
+    yield_at = 0;
+  }
+  reading_ = 0;
+}
+
+void access_each_lane(const Op& op, u64 lanes, WaveContext& context) {
+  const bool scalar = op.kind == Op::Kind::LoadOnce || op.sources[2].kind == Slot::Kind::Scalar;
+  if (scalar) {
+    access_lane(op, 0, context);
+  } else {
+    WaveContext::for_lanes(lanes, [&](unsigned lane) { access_lane(op, lane, context); });
+  }
+  context.finish_access(op.address);
+}
+
+}  // namespace lanewise::sim

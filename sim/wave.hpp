@@ -1,0 +1,114 @@
+// A wave's state, and the view of it that running Ops have.
+#pragma once
+
+#include <bit>
+
+#include "sim/program.hpp"
+
+namespace lanewise::sim {
+
+/// Notices a wave that reads the same value from the same place again, having changed nothing meanwhile.
+class PollDetector {
+ public:
+  /// Whether this reading repeats one of the last few.
+  bool repeats(u64 reading);
+  void reset() { recent_ = {}; }
+
+ private:
+  std::array<u64, 4> recent_{};
+};
+
+struct Wave {
+  enum class State : u8 { Ready, AtBarrier, Done };
+
+  memory::HostBytes registers;
+  memory::Scratch scratch;
+  Location location;
+  /// The engine's code for `location`, if it is known. Only the thread that set it may use it.
+  const void* code = nullptr;
+  State state = State::Ready;
+  u64 instructions = 0;
+  PollDetector polls;
+};
+
+/// A fault in one lane's access.
+class LaneFault : public Error {
+ public:
+  LaneFault(const Error& error, unsigned faulting_lane) : Error(error), lane(faulting_lane) {}
+  unsigned lane;
+};
+
+/// Puts the order-sensitive operations of different workgroups in order.
+class Turn {
+ public:
+  Turn() = default;
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  virtual ~Turn() = default;
+
+  /// Returns when every lower workgroup has finished or is waiting.
+  virtual void take() = 0;
+};
+
+/// What the running waves did that the scheduler cares about.
+struct Activity {
+  bool wrote = false;         ///< changed global memory, or may have
+  bool read_in_turn = false;  ///< read something that another workgroup may change
+  bool polled = false;
+};
+
+class WaveContext {
+ public:
+  WaveContext(Program& running, const memory::GlobalMemory& global, Turn& its_turn)
+      : program(&running), turn(&its_turn), memory{.global = &global} {}
+
+  Program* program;
+  Turn* turn;
+  memory::Spaces memory;
+  Wave* wave = nullptr;
+  Activity activity;
+  /// The wave runs until the end of the block in which this reaches `yield_at`.
+  u64 instructions = 0;
+  u64 yield_at = 0;
+  u64 lane_instructions = 0;
+
+  /// Up to 64 bits of a slot that is no lane table. A scalar is the same in every lane, and an absent slot is 0.
+  [[nodiscard]] u64 read(const Slot& slot, unsigned lane = 0) const;
+  void write(const Slot& slot, u64 value, unsigned lane = 0) const;
+  [[nodiscard]] u32* word(const Slot& slot, unsigned offset, unsigned lane) const;
+
+  /// The lanes that an Op acts on.
+  [[nodiscard]] u64 lanes_of(const Op& op) const;
+
+  /// Calls `action(lane)` for each lane of `lanes` in order, and names the lane in any error.
+  template <class Action>
+  static void for_lanes(u64 lanes, Action action) {
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const auto lane = static_cast<unsigned>(std::countr_zero(lanes));
+      try {
+        action(lane);
+      } catch (const Error& error) {
+        throw LaneFault(error, lane);
+      }
+    }
+  }
+
+  /// Checked accesses that also keep order between workgroups and note what happened.
+  void load(const memory::Place& place, std::span<u8> into, bool ordered);
+  void store(const memory::Place& place, std::span<const u8> from, bool ordered);
+  u64 atomic(const memory::Place& place, const memory::Atomic& atomic, u64 data, u64 second);
+
+  /// Ends an instruction that used those: a wave that is only waiting for memory to change yields.
+  void finish_access(u64 instruction_address);
+
+ private:
+  void note_reading(u64 value);
+  void note_change();
+
+  u64 reading_ = 0;
+};
+
+/// Load, Store, Atomic and LoadOnce for any addresses, one lane at a time.
+void access_each_lane(const Op& op, u64 lanes, WaveContext& context);
+
+}  // namespace lanewise::sim

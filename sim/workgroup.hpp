@@ -1,0 +1,62 @@
+// One workgroup's waves and shared memory, and the order in which those waves run.
+#pragma once
+
+#include "sim/interpreter/interpreter.hpp"
+
+namespace lanewise::sim {
+
+/// Brent's cycle detection, on hashes of a state.
+class CycleDetector {
+ public:
+  /// `epoch` changes whenever something outside the state does, which starts the search again.
+  void observe(u64 hash, u64 epoch);
+  [[nodiscard]] bool repeats(u64 epoch) const { return found_ && epoch == epoch_; }
+
+ private:
+  std::optional<u64> anchor_;
+  u64 epoch_ = 0;
+  u64 distance_ = 0;
+  u64 patience_ = 1;
+  bool found_ = false;
+};
+
+class Workgroup {
+ public:
+  enum class Round : u8 {
+    Finished,
+    Busy,
+    Waiting,  ///< it only read, again, what another workgroup may change
+  };
+
+  explicit Workgroup(const Program& program);
+
+  /// Host memory for one workgroup's registers and shared memory.
+  static u64 footprint(const Program& program);
+  static unsigned waves_in(const Program& program);
+
+  void start(u64 index, Interpreter& interpreter);
+
+  /// Gives each wave that can run one time slice, in order. Adds the instructions that it ran to `instructions`.
+  Round run_round(Interpreter& interpreter, u64& instructions);
+
+  /// Lets another thread's interpreter take over.
+  void forget_code();
+
+  [[nodiscard]] u64 index() const { return index_; }
+  [[nodiscard]] u64 state_hash() const;
+  /// A line for each place where it has waves.
+  [[nodiscard]] std::string whereabouts() const;
+
+  CycleDetector cycles;
+
+ private:
+  [[nodiscard]] Dim3 position() const;
+  [[nodiscard]] std::string name() const;
+
+  const Program* program_;
+  u64 index_ = 0;
+  std::vector<Wave> waves_;
+  memory::HostBytes shared_;
+};
+
+}  // namespace lanewise::sim
