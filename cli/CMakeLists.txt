@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX main.cpp)
+lanewise_layer(cli SOURCES ${sources} USES lanewise_report Boost::program_options)
+
+add_executable(lanewise main.cpp)
+target_link_libraries(lanewise PRIVATE lanewise_cli)
+target_compile_definitions(lanewise PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")
+install(TARGETS lanewise)

@@ -1,0 +1,105 @@
+#include <sched.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "config/element.hpp"
+
+namespace lanewise::cli {
+namespace {
+
+namespace options = boost::program_options;
+
+constexpr const char* kOperands = "operand";
+
+unsigned usable_cores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? static_cast<unsigned>(CPU_COUNT(&allowed)) : 1;
+}
+
+sim::HostSimd simd_named(const std::string& name) {
+  const std::vector<sim::HostSimd> available = sim::available_simd();
+  const auto found = std::ranges::find(available, lower_case(name), sim::name_of);
+  if (found == available.end()) throw bad_input("--simd: this computer can run {}, not '{}'", join(available, sim::name_of), name);
+  return *found;
+}
+
+options::options_description describe(const Command& command) {
+  options::options_description description("options", 110, 60);
+  for (const Option& option : command.options) {
+    if (option.value == nullptr) {
+      description.add_options()(option.name, option.help);
+    } else if (option.repeats) {
+      description.add_options()(option.name, options::value<std::vector<std::string>>()->value_name(option.value), option.help);
+    } else {
+      description.add_options()(option.name, options::value<std::string>()->value_name(option.value), option.help);
+    }
+  }
+  description.add_options()("json", "print one JSON object, whatever the status")("help,h", "print this");
+  return description;
+}
+
+}  // namespace
+
+std::vector<std::string> Arguments::list(const char* option) const {
+  return has(option) ? values_[option].as<std::vector<std::string>>() : std::vector<std::string>{};
+}
+
+std::optional<u64> Arguments::number(const char* option, u64 lowest, u64 highest) const {
+  if (!has(option)) return std::nullopt;
+  const u64 value = located(fmt::format("--{}", option), [&] { return config::element_type("u64").parse(text(option)); });
+  if (value < lowest || value > highest) throw bad_input("--{} takes a number from {} to {}", option, lowest, highest);
+  return value;
+}
+
+std::string Arguments::only_operand(std::string_view what) const {
+  const std::vector<std::string> operands = list(kOperands);
+  if (operands.size() != 1) throw bad_input("give one {}, not {}; --help says more", what, operands.size());
+  return operands[0];
+}
+
+config::Toolchain Arguments::toolchain() const {
+  config::Toolchain toolchain = config::Toolchain::from_environment();
+  if (has("clang")) toolchain.clang = text("clang");
+  if (has("llc")) toolchain.llc = text("llc");
+  if (has("llvm-mc")) toolchain.llvm_mc = text("llvm-mc");
+  if (has("device-libs")) toolchain.device_libs = text("device-libs");
+  toolchain.flags = list("flag");
+  return toolchain;
+}
+
+amdgpu::Isa Arguments::isa() const {
+  const amdgpu::Target& target = amdgpu::find_target(has("target") ? text("target") : config::kDefaultTarget);
+  return {.target = &target, .wave_size = has("wave64") ? 64 : target.default_wave_size()};
+}
+
+sim::RunOptions Arguments::run_options() const {
+  sim::RunOptions run{.threads = static_cast<unsigned>(number("threads", 1, 1024).value_or(usable_cores())),
+                      .max_instructions = number("max-instructions", 0, ~u64{0} >> 1),
+                      .perturbation = static_cast<u8>(number("perturb", 0, 255).value_or(0))};
+  if (has("simd")) run.simd = simd_named(text("simd"));
+  return run;
+}
+
+Reply run_command(const Command& command, const std::vector<std::string>& words) {
+  const options::options_description shown = describe(command);
+  options::options_description all;
+  all.add(shown).add_options()(kOperands, options::value<std::vector<std::string>>());
+  options::positional_options_description operands;
+  operands.add(kOperands, -1);
+  options::variables_map values;
+  try {
+    constexpr int kStyle = options::command_line_style::unix_style & ~options::command_line_style::allow_guessing;
+    options::store(options::command_line_parser(words).options(all).positional(operands).style(kStyle).run(), values);
+  } catch (const options::error& error) {
+    throw bad_input("{}; `lanewise {} --help` lists the options", error.what(), command.name);
+  }
+  if (!values.contains("help")) return command.run(Arguments(std::move(values)));
+  std::ostringstream help;
+  help << "usage: lanewise " << command.name << ' ' << command.usage << "\n\n" << command.purpose << "\n\n" << shown;
+  return {.output = help.str()};
+}
+
+}  // namespace lanewise::cli

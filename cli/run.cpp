@@ -1,0 +1,91 @@
+// `lanewise run`, with its Ctrl-C handler and progress bar.
+#include <unistd.h>
+
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <chrono>
+#include <csignal>
+
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "report/json.hpp"
+#include "report/text.hpp"
+
+namespace lanewise::cli {
+namespace {
+
+std::atomic<bool> interrupted;
+
+/// The first Ctrl-C stops the kernel and says where it was. A second ends the program at once.
+void catch_interrupt() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  sigaction(SIGINT, &action, nullptr);
+}
+
+class ProgressBar {
+ public:
+  void show(double share) {
+    const Clock::time_point now = Clock::now();
+    if (now < next_) return;
+    next_ = now + std::chrono::milliseconds(100);
+    shown_ = true;
+    constexpr double kWidth = 40;
+    fmt::print(stderr, "\r[{:<40}] {:3.0f}% {:.0f} s", std::string(static_cast<size_t>(share * kWidth), '#'), share * 100,
+               std::chrono::duration<double>(now - start_).count());
+  }
+
+  void erase() const {
+    if (shown_) fmt::print(stderr, "\r\033[K");
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point next_ = start_ + std::chrono::seconds(1);
+  bool shown_ = false;
+};
+
+/// A check or an engine that was asked for by name is never silently left out.
+void require_available(const Arguments& arguments) {
+  std::vector<std::string> checks;
+  if (arguments.has("check")) boost::split(checks, lower_case(arguments.text("check")), boost::is_any_of(","));
+  constexpr std::array<std::string_view, 6> kChecks{"none", "all", "waitcnt", "hazards", "races", "uninit"};
+  for (const std::string& check : checks) {
+    if (std::ranges::find(kChecks, check) == kChecks.end()) throw bad_input("--check: '{}' is not one of {}", check, join(kChecks));
+    if (check != "none") throw unsupported("--check {} is not available in this version", check);
+  }
+  const std::string engine = arguments.has("engine") ? lower_case(arguments.text("engine")) : "auto";
+  if (engine == "jit") throw unsupported("--engine jit is not available in this version");
+  if (engine != "auto" && engine != "interpret") throw bad_input("--engine: '{}' is not one of auto, interpret, jit", engine);
+}
+
+}  // namespace
+
+Reply run_launch_file(const Arguments& arguments) {
+  require_available(arguments);
+  const Path launch_file = arguments.only_operand("launch file");
+  config::JobOptions options{arguments.text("code"), arguments.text("target"), arguments.toolchain(), arguments.run_options()};
+  const std::string dump_format = lower_case(Path(arguments.text("counters")).extension().string());
+  std::optional<Replacement> dump;
+  if (arguments.has("counters")) {
+    if (dump_format != ".json" && dump_format != ".csv") throw bad_input("--counters: the file's name must end in .json or .csv");
+    dump.emplace(arguments.text("counters"));
+  }
+  ProgressBar bar;
+  if (isatty(STDERR_FILENO) != 0) options.run.progress = [&](double share) { bar.show(share); };
+  options.run.interrupted = &interrupted;
+  catch_interrupt();
+
+  const config::JobResult result = config::run_job(launch_file, options);
+  bar.erase();
+  if (dump && result.error.empty()) {
+    dump->write(bytes_of(report::counters_dump(result.outcome.counters, dump_format == ".csv")));
+    dump->commit();
+  }
+  if (arguments.has("json")) return {.status = result.status, .output = report::job_json(result)};
+  return {.status = result.status, .output = result.outcome.printed + report::summary(result), .message = report::message(result)};
+}
+
+}  // namespace lanewise::cli

@@ -1,0 +1,29 @@
+// Checks a buffer against what was expected of it.
+#pragma once
+
+#include "config/launch_file.hpp"
+
+namespace lanewise::config {
+
+struct Difference {
+  u64 index;
+  u64 got;
+  u64 expected;
+};
+
+struct Comparison {
+  std::string name;
+  const ElementType* type = nullptr;
+  u64 count = 0;
+  std::optional<Tolerance> tolerance;
+  u64 differing = 0;
+  std::vector<Difference> first_differences;
+  std::string sha256;  ///< if that is what was compared
+  std::string expected_sha256;
+
+  [[nodiscard]] bool holds() const { return differing == 0 && sha256 == expected_sha256; }
+};
+
+Comparison compare(const Buffer& buffer, std::span<const u8> bytes, const Expectation& expectation);
+
+}  // namespace lanewise::config

@@ -1,0 +1,77 @@
+// Data that is written in the launch file, or generated.
+#include "config/data.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+
+namespace lanewise::config {
+namespace {
+
+template <class Element>
+Data generated(const ElementType& type, u64 count, Element element) {
+  return {.type = &type, .count = count, .read = [&type, element](u64 first, std::span<u8> into) {
+            for (u64 i = 0; i < into.size() / type.bytes; ++i) type.store(into, i, element(first + i));
+          }};
+}
+
+/// The `index`th output of SplitMix64.
+u64 random_bits(u64 seed, u64 index) {
+  u64 bits = seed + ((index + 1) * 0x9e37'79b9'7f4a'7c15);
+  bits = (bits ^ (bits >> 30)) * 0xbf58'476d'1ce4'e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d0'49bb'1331'11eb;
+  return bits ^ (bits >> 31);
+}
+
+}  // namespace
+
+Data listed_data(const ElementType& type, std::vector<u8> bytes) {
+  const u64 count = bytes.size() / type.bytes;
+  return {.type = &type, .count = count, .read = [&type, bytes = std::move(bytes)](u64 first, std::span<u8> into) {
+            std::ranges::copy(std::span(bytes).subspan(first * type.bytes, into.size()), into.begin());
+          }};
+}
+
+Data filled_data(const ElementType& type, u64 count, u64 bits) {
+  return {.type = &type, .count = count, .read = [&type, bits](u64 /*first*/, std::span<u8> into) {
+            if (into.empty()) return;
+            type.store(into, 0, bits);
+            constexpr u64 kCached = 1 << 16;
+            for (u64 done = type.bytes; done < into.size();) {
+              const u64 size = std::min({done, kCached, into.size() - done});
+              std::ranges::copy(into.first(size), into.subspan(done).begin());
+              done += size;
+            }
+          }};
+}
+
+Data range_data(const ElementType& type, u64 count, std::string_view start, std::string_view step) {
+  if (!type.is_float()) {
+    return generated(type, count, [from = type.parse(start), by = element_type("i64").parse(step)](u64 index) { return from + (index * by); });
+  }
+  const auto real = [&](std::string_view text) {
+    const ElementType& reader = text.starts_with("0x") ? type : element_type("f64");
+    return static_cast<double>(reader.number(reader.parse(text)));
+  };
+  return generated(type, count, [&type, from = real(start), by = real(step)](u64 index) {
+    return type.from_double(from + (static_cast<double>(index) * by));
+  });
+}
+
+Data random_data(const ElementType& type, u64 count, u64 seed, u64 low, u64 high) {
+  const long double lowest = type.number(low);
+  const long double highest = type.number(high);
+  if (!(lowest <= highest) || std::isinf(lowest) || std::isinf(highest)) throw bad_input("min and max must be finite, with min no more than max");
+  if (!type.is_float()) {
+    const __uint128_t choices = __uint128_t{type.ulps_between(low, high)} + 1;
+    return generated(type, count, [=](u64 index) { return low + static_cast<u64>((random_bits(seed, index) * choices) >> 64); });
+  }
+  return generated(type, count, [&type, seed, low, high, from = static_cast<double>(lowest), to = static_cast<double>(highest)](u64 index) {
+    const double share = static_cast<double>(random_bits(seed, index) >> 11) * 0x1p-53;
+    const u64 bits = type.from_double((from * (1 - share)) + (to * share));
+    return bits == high ? low : bits;
+  });
+}
+
+}  // namespace lanewise::config

@@ -1,0 +1,163 @@
+// Raw files, and NumPy's .npy format (versions 1 to 3, as numpy.lib.format describes them).
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "config/data.hpp"
+
+namespace lanewise::config {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr u64 kLongestHeader = 1 << 16;
+
+bool is_npy(const Path& path) { return lower_case(path.extension().string()) == ".npy"; }
+
+class Source {
+ public:
+  explicit Source(const Path& path) : path_(path), file_(open_for_reading(path)) {
+    std::error_code error;
+    size_ = std::filesystem::file_size(path, error);
+    if (error) throw bad_input("cannot read {}: it is not a plain file", path.string());
+  }
+
+  [[nodiscard]] u64 size() const { return size_; }
+
+  void read(u64 offset, std::span<u8> into) const {
+    while (!into.empty()) {
+      const ssize_t count = pread(fileno(file_.get()), into.data(), into.size(), static_cast<off_t>(offset));
+      if (count <= 0) throw bad_input("{} is cut short at byte {}", path_.string(), offset);
+      into = into.subspan(static_cast<size_t>(count));
+      offset += static_cast<u64>(count);
+    }
+  }
+
+  [[nodiscard]] std::string text(u64 offset, u64 size) const {
+    std::string text(size, '\0');
+    read(offset, {reinterpret_cast<u8*>(text.data()), text.size()});
+    return text;
+  }
+
+ private:
+  Path path_;
+  FileHandle file_;
+  u64 size_ = 0;
+};
+
+struct Header {
+  std::string descr;
+  bool fortran_order = false;
+  std::vector<u64> shape;
+  u64 size = 0;
+};
+
+/// The text after `key` in the header's Python dictionary.
+std::string_view entry(std::string_view dictionary, std::string_view key) {
+  const size_t colon = dictionary.find(':', dictionary.find(key));
+  if (colon == std::string_view::npos) throw bad_input("its header has no '{}'", key);
+  return trimmed(dictionary.substr(colon + 1));
+}
+
+Header read_header(const Source& source) {
+  const std::string start = source.text(0, 12);
+  const size_t length_bytes = start[kMagic.size()] == 1 ? 2 : 4;
+  u64 length = 0;
+  std::memcpy(&length, &start[8], length_bytes);
+  if (length > kLongestHeader) throw bad_input("its header is {} bytes long; the limit is {}", length, kLongestHeader);
+  const std::string dictionary = source.text(8 + length_bytes, length);
+
+  Header header{.fortran_order = entry(dictionary, "fortran_order").starts_with("True"), .size = 8 + length_bytes + length};
+  const std::string_view descr = entry(dictionary, "descr");
+  if (!descr.starts_with('\'') && !descr.starts_with('"')) throw bad_input("it holds records; save its bytes with .view(numpy.uint8)");
+  header.descr = descr.substr(1, descr.find(descr[0], 1) - 1);
+  std::string_view shape = entry(dictionary, "shape");
+  if (!shape.starts_with('(')) throw bad_input("its shape is not a tuple");
+  for (shape = shape.substr(1, shape.find(')') - 1); !trimmed(shape).empty();) {
+    const std::string_view item = shape.substr(0, shape.find(','));
+    const std::optional<u64> extent = parse_unsigned(trimmed(item));
+    if (!extent) throw bad_input("its shape has '{}' for a size", item);
+    header.shape.push_back(*extent);
+    shape.remove_prefix(std::min(item.size() + 1, shape.size()));
+  }
+  return header;
+}
+
+void check_type(const ElementType& type, std::string_view descr) {
+  const std::string_view code = descr.substr(std::min<size_t>(1, descr.size()));
+  // NumPy has no bfloat16 of its own; ml_dtypes saves it as two opaque bytes.
+  if (code == type.numpy || (type.name == "bf16" && code == "V2") || (type.bytes == 1 && code == "b1")) return;
+  throw bad_input("its elements are '{}', but type {} is '<{}'", descr, type.name, type.numpy);
+}
+
+/// Reorders a whole array whose first index varies fastest.
+Data in_c_order(const Data& stored) {
+  const ElementType& type = *stored.type;
+  std::vector<u8> bytes(stored.bytes());
+  stored.read(0, bytes);
+  Data data = stored;
+  data.read = [&type, shape = stored.shape, count = stored.count, bytes = std::move(bytes)](u64 first, std::span<u8> into) {
+    for (u64 i = 0; i < into.size() / type.bytes; ++i) {
+      u64 rest = first + i;
+      u64 stride = count;
+      u64 place = 0;
+      for (size_t axis = shape.size(); axis-- > 0; rest /= shape[axis]) {
+        stride /= shape[axis];
+        place += rest % shape[axis] * stride;
+      }
+      type.store(into, i, type.load(bytes, place));
+    }
+  };
+  return data;
+}
+
+Data read_source(const ElementType& type, const std::shared_ptr<const Source>& source, bool named_npy) {
+  const bool npy = source->size() >= kMagic.size() && source->text(0, kMagic.size()) == kMagic;
+  if (named_npy && !npy) throw bad_input("it does not start as a .npy file does");
+  const Header header = npy ? read_header(*source) : Header{};
+  const u64 size = source->size() - header.size;
+  if (npy) {
+    check_type(type, header.descr);
+    u64 wanted = type.bytes;
+    for (const u64 extent : header.shape) {
+      if (__builtin_mul_overflow(wanted, extent, &wanted)) throw bad_input("its shape is impossibly large");
+    }
+    if (wanted != size) throw bad_input("its shape needs {} bytes of data, but it has {}", wanted, size);
+  } else if (size % type.bytes != 0) {
+    throw bad_input("its {} bytes are not a whole number of {} elements", size, type.name);
+  }
+  Data data{.type = &type, .count = size / type.bytes, .shape = header.shape};
+  data.read = [&type, source, start = header.size, swapped = header.descr.starts_with('>')](u64 first, std::span<u8> into) {
+    source->read(start + (first * type.bytes), into);
+    for (u64 at = 0; swapped && at < into.size(); at += type.bytes) std::ranges::reverse(into.subspan(at, type.bytes));
+  };
+  return header.fortran_order && header.shape.size() > 1 ? in_c_order(data) : data;
+}
+
+}  // namespace
+
+Data file_data(const ElementType& type, const Path& path) {
+  const auto source = std::make_shared<const Source>(path);
+  return located(path.string(), [&] { return read_source(type, source, is_npy(path)); });
+}
+
+void write_data(Replacement& file, const Path& path, const ElementType& type, std::span<const u64> shape, std::span<const u8> bytes) {
+  if (is_npy(path)) {
+    std::string extents = shape.empty() ? fmt::format("{},", bytes.size() / type.bytes) : "";
+    for (const u64 extent : shape) extents += fmt::format("{},", extent);
+    std::string dictionary = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({})}}", type.numpy, extents);
+    constexpr u64 kPreamble = 10;
+    dictionary.resize(round_up(kPreamble + dictionary.size() + 1, 64) - kPreamble - 1, ' ');
+    dictionary += '\n';
+    const std::array<u8, 4> version_and_length{1, 0, static_cast<u8>(dictionary.size()), static_cast<u8>(dictionary.size() >> 8)};
+    file.write(bytes_of(kMagic));
+    file.write(version_and_length);
+    file.write(bytes_of(dictionary));
+  }
+  file.write(bytes);
+}
+
+}  // namespace lanewise::config

@@ -1,0 +1,141 @@
+#include "config/element.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "alu/host_vector.hpp"
+#include "alu/rounding.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace lanewise::config {
+namespace {
+
+using enum ElementType::Kind;
+
+constexpr auto kTypes = std::to_array<ElementType>({
+    {"i8", Signed, 1, "i1"},   {"u8", Unsigned, 1, "u1"},  {"i16", Signed, 2, "i2"}, {"u16", Unsigned, 2, "u2"},
+    {"i32", Signed, 4, "i4"},  {"u32", Unsigned, 4, "u4"}, {"i64", Signed, 8, "i8"}, {"u64", Unsigned, 8, "u8"},
+    {"f16", Float, 2, "f2"},   {"bf16", Float, 2, "u2"},   {"f32", Float, 4, "f4"},  {"f64", Float, 8, "f8"},
+});
+
+template <class Function>
+auto with_format(const ElementType& type, Function function) {
+  if (type.bytes == 8) return function(alu::Double{});
+  if (type.bytes == 4) return function(alu::Single{});
+  return type.name == "f16" ? function(alu::Half{}) : function(alu::Brain{});
+}
+
+/// f32 is read directly, so that it is rounded once.
+std::optional<double> parse_real(const std::string& text, bool single) {
+  char* end = nullptr;
+  const double value = single ? std::strtof(text.c_str(), &end) : std::strtod(text.c_str(), &end);
+  if (text.empty() || end != text.c_str() + text.size()) return std::nullopt;
+  return value;
+}
+
+u64 parse_float(const ElementType& type, std::string text, std::string_view written) {
+  for (const std::string_view word : {".inf", ".nan"}) {
+    if (text.ends_with(word)) text.erase(text.size() - word.size(), 1);  // YAML's spellings
+  }
+  const std::optional<double> value = parse_real(text, type.bytes == 4);
+  if (!value) throw bad_input("'{}' is not a number", written);
+  const bool hex = text.find("0x") != std::string::npos;
+  if (hex && text.find_first_of(".p") == std::string::npos) {
+    throw bad_input("'{}' is no bit pattern of type {}; a hex float needs an exponent, as in 0x1p0", written, type.name);
+  }
+  const u64 bits = type.from_double(*value);
+  if (std::isinf(type.number(bits)) && text.find("inf") == std::string::npos) throw bad_input("{} is too large for type {}", written, type.name);
+  return bits;
+}
+
+}  // namespace
+
+const ElementType& element_type(std::string_view name) {
+  const auto found = std::ranges::find(kTypes, lower_case(name), &ElementType::name);
+  if (found == kTypes.end()) throw bad_input("unknown type '{}'; the types are {}", name, join(kTypes, &ElementType::name));
+  return *found;
+}
+
+u64 ElementType::parse(std::string_view text) const {
+  std::string plain = lower_case(trimmed(text));
+  std::erase(plain, '_');
+  const u64 all = low_bits(8 * bytes);
+  if (const std::optional<u64> bits = parse_unsigned(plain); bits && *bits <= all && (plain.starts_with("0x") || plain.starts_with("0b"))) {
+    return *bits;
+  }
+  if (is_float()) return parse_float(*this, plain, text);
+
+  const bool negative = plain.starts_with('-');
+  std::optional<u64> magnitude = parse_unsigned(std::string_view(plain).substr(negative || plain.starts_with('+') ? 1 : 0));
+  if (!magnitude) {
+    // 3.0 and 1e6 are whole numbers too.
+    const double real = std::abs(parse_real(plain, false).value_or(NAN));
+    if (!(real == std::floor(real))) throw bad_input("'{}' is not a whole number, as type {} needs", text, name);
+    if (real < 0x1p53) magnitude = static_cast<u64>(real);
+  }
+  const u64 highest = kind == Signed ? all >> 1 : all;
+  const u64 lowest = kind == Signed ? highest + 1 : 0;
+  if (!magnitude || *magnitude > (negative ? lowest : highest)) {
+    throw bad_input("{} is outside the range of type {}, which is {}{} to {}", text, name, lowest == 0 ? "" : "-", lowest, highest);
+  }
+  return (negative ? -*magnitude : *magnitude) & all;
+}
+
+long double ElementType::number(u64 bits) const {
+  if (kind == Signed) return static_cast<long double>(sign_extend(bits, 8 * bytes));
+  if (kind == Unsigned) return static_cast<long double>(bits);
+  return with_format(*this, [&]<class F>(F) -> double { return alu::to_host<F>(alu::Vector<typename F::Bits, 1>(bits)).lanes[0]; });
+}
+
+u64 ElementType::from_double(double value) const {
+  return with_format(*this, [&]<class F>(F) -> u64 {
+    if (std::isnan(value)) return (std::signbit(value) ? F::kSign : 0) | F::kInfinity | F::kQuiet;
+    if constexpr (std::is_same_v<F, alu::Brain>) {
+      // Rounding to odd first makes the second rounding harmless.
+      const auto nearest = static_cast<float>(value);
+      const u32 bits = std::bit_cast<u32>(nearest) - (std::abs(nearest) > std::abs(value) ? 1 : 0);
+      return alu::narrow_bits<F>(alu::Vector<u32, 1>(bits | (nearest != value ? 1 : 0)), {}).lanes[0];
+    } else {
+      return alu::from_host<F>(alu::Vector<double, 1>(value), {}).lanes[0];
+    }
+  });
+}
+
+std::string ElementType::text(u64 bits) const {
+  if (kind == Signed) return std::to_string(sign_extend(bits, 8 * bytes));
+  if (kind == Unsigned) return std::to_string(bits);
+  const auto value = static_cast<double>(number(bits));
+  if (bytes == 8 || !std::isfinite(value)) return fmt::format("{}", value);
+  if (bytes == 4) return fmt::format("{}", static_cast<float>(value));
+  for (int digits = 1;; ++digits) {
+    const double shortest = std::stod(fmt::format("{:.{}g}", value, digits));
+    if (from_double(shortest) == bits) return fmt::format("{}", std::abs(value) >= 1000 && std::abs(value) < 1e5 ? value : shortest);
+  }
+}
+
+std::string ElementType::hex(u64 bits) const { return fmt::format("{:#0{}x}", bits, (2 * bytes) + 2); }
+
+u64 ElementType::ulps_between(u64 a, u64 b) const {
+  const u64 sign = u64{1} << ((8 * bytes) - 1);
+  const auto ordered = [&](u64 bits) {
+    if (is_float()) return (bits & sign) != 0 ? sign - (bits & ~sign) : sign + bits;
+    return kind == Signed ? bits ^ sign : bits;
+  };
+  return std::max(ordered(a), ordered(b)) - std::min(ordered(a), ordered(b));
+}
+
+u64 ElementType::load(std::span<const u8> elements, u64 index) const {
+  u64 bits = 0;
+  std::memcpy(&bits, &elements[index * bytes], bytes);
+  return bits;
+}
+
+void ElementType::store(std::span<u8> elements, u64 index, u64 bits) const {
+  u8* const element = &elements[index * bytes];
+  // The commonest size needs no call.
+  bytes == 4 ? std::memcpy(element, &bits, 4) : std::memcpy(element, &bits, bytes);
+}
+
+}  // namespace lanewise::config

@@ -1,0 +1,36 @@
+// Carries out a launch file: loads, launches, checks and saves.
+#pragma once
+
+#include "config/comparison.hpp"
+#include "config/toolchain.hpp"
+
+namespace lanewise::config {
+
+struct JobOptions {
+  Path code;           ///< overrides the file's
+  std::string target;  ///< overrides the file's
+  Toolchain toolchain;
+  sim::RunOptions run;
+};
+
+/// A buffer that changed, in a run with nothing to check or save.
+struct Changed {
+  std::string name;
+  const ElementType* type = nullptr;
+  u64 count = 0;
+  std::vector<u64> first_elements;
+};
+
+struct JobResult {
+  Status status = Status::Ok;
+  std::string error;
+  sim::Outcome outcome;
+  std::vector<Comparison> comparisons;
+  std::vector<Changed> changed;
+  std::vector<Path> saved;
+};
+
+/// Errors end up in the result, with whatever was counted and printed before them.
+JobResult run_job(const Path& launch_file, const JobOptions& options);
+
+}  // namespace lanewise::config

@@ -1,0 +1,33 @@
+// Gets machine code from a file, compiling it first if it is source.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/file.hpp"
+#include "decoder/amdgpu/code_object.hpp"
+#include "decoder/amdgpu/decode.hpp"
+
+namespace lanewise::config {
+
+struct Toolchain {
+  std::string clang;
+  std::string llc;
+  std::string llvm_mc;
+  /// ROCm's bitcode libraries; without them, OpenCL's come from libclc if that is installed.
+  std::string device_libs;
+  std::vector<std::string> flags;
+
+  /// From LANEWISE_CLANG, LANEWISE_LLC, LANEWISE_LLVM_MC and LANEWISE_DEVICE_LIBS, or else LLVM 22's names.
+  static Toolchain from_environment();
+};
+
+constexpr std::string_view kDefaultTarget = "gfx1100";
+
+/// `target` may be empty.
+std::vector<amdgpu::CodeObject> load_code(const Path& path, std::string_view target, const Toolchain& toolchain);
+
+/// A few instructions, with newlines or semicolons between them.
+std::vector<u8> assemble(std::string_view text, const amdgpu::Isa& isa, const Toolchain& toolchain);
+
+}  // namespace lanewise::config

@@ -1,0 +1,104 @@
+// What a code object holds, as a listing and as a launch file to start from.
+#include <algorithm>
+#include <boost/core/demangle.hpp>
+
+#include "base/text.hpp"
+#include "report/json.hpp"
+#include "report/text.hpp"
+#include "sim/device.hpp"
+
+namespace lanewise::report {
+namespace {
+
+using amdgpu::CodeObject;
+using amdgpu::Kernel;
+using amdgpu::KernelArgument;
+
+std::string with_source_name(const std::string& symbol) {
+  return symbol.starts_with("_Z") ? fmt::format("{} ({})", symbol, boost::core::demangle(symbol.c_str())) : symbol;
+}
+
+std::string kernel_text(const Kernel& kernel) {
+  std::string text = fmt::format("\nkernel {}\n  wave{}, {} bytes of LDS, {} bytes of scratch{}\n", with_source_name(kernel.name), kernel.wave_size,
+                                 kernel.shared_bytes, kernel.scratch_bytes, kernel.dynamic_stack ? " and a dynamic stack" : "");
+  if (!kernel.has_metadata) return text + fmt::format("  {} bytes of arguments, with no metadata to describe them\n", kernel.kernarg_bytes);
+  text += fmt::format("  {} VGPRs, {} SGPRs, ", kernel.vgprs, kernel.sgprs);
+  const auto& block = kernel.required_block;
+  text += block ? fmt::format("block [{}, {}, {}]\n", (*block)[0], (*block)[1], (*block)[2]) : fmt::format("at most {} work-items a block\n", kernel.max_block);
+  std::vector<std::string> hidden;
+  for (const KernelArgument& argument : kernel.arguments) {
+    if (argument.hidden()) {
+      hidden.push_back(argument.kind.substr(7));
+      continue;
+    }
+    const std::string line = fmt::format("argument at {:<3} {:>2} bytes  {:<14} {} {}", argument.offset, argument.size, argument.kind, argument.type_name, argument.name);
+    text += fmt::format("  {}\n", trimmed(line));
+  }
+  return hidden.empty() ? text : text + fmt::format("  hidden arguments: {}\n", join(hidden));
+}
+
+/// OpenCL's metadata has type names. HIP's has only sizes.
+const config::ElementType& guess_type(const KernelArgument& argument) {
+  constexpr auto kNames = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"char", "i8"}, {"uchar", "u8"}, {"short", "i16"}, {"ushort", "u16"}, {"int", "i32"}, {"uint", "u32"}, {"long", "i64"},
+       {"ulong", "u64"}, {"half", "f16"}, {"float", "f32"}, {"double", "f64"}});
+  const std::string base = argument.type_name.substr(0, argument.type_name.find_first_of("*0123456789"));
+  for (const auto& [source, ours] : kNames) {
+    if (base == source) return config::element_type(ours);
+  }
+  if (argument.kind != "by_value") return config::element_type("u32");
+  const bool scalar = argument.size == 2 || argument.size == 4 || argument.size == 8;
+  return config::element_type(scalar ? fmt::format("u{}", 8 * argument.size) : "u8");
+}
+
+std::string argument_entry(const KernelArgument& argument, u64 items) {
+  const config::ElementType& type = guess_type(argument);
+  if (argument.kind == "dynamic_shared_pointer") return fmt::format("type: {}, local: {}", type.name, items);
+  if (argument.kind != "by_value") return fmt::format("type: {}, count: {}", type.name, items);
+  const std::vector<std::string_view> zeros(std::min<u64>(argument.size / type.bytes, 1 << 20), "0");
+  return fmt::format("type: {}, value: {}", type.name, zeros.size() == 1 ? "0" : "[" + join(zeros) + "]");
+}
+
+/// A JSON string is a YAML one too.
+std::string yaml_string(std::string_view text) {
+  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_' || letter == '.' || letter == '/'; };
+  return std::ranges::all_of(text, is_plain) && lower_case(text) != "null" ? std::string(text) : json_string(text);
+}
+
+}  // namespace
+
+std::string info_text(std::span<const CodeObject> objects) {
+  std::string text;
+  for (const CodeObject& object : objects) {
+    text += fmt::format("{}{} code object{}, {}\n", text.empty() ? "" : "\n", object.target->name,
+                        object.version == 0 ? "" : fmt::format(" version {}", object.version), object.relocatable ? "relocatable" : "linked");
+    for (const Kernel& kernel : object.kernels) text += kernel_text(kernel);
+    std::string others;
+    for (const amdgpu::Symbol& symbol : object.symbols) {
+      if (symbol.kind == amdgpu::Symbol::Kind::Undefined) others += fmt::format("undefined {}\n", with_source_name(symbol.name));
+      if (symbol.kind != amdgpu::Symbol::Kind::Variable || symbol.name.ends_with(".kd") || symbol.name.starts_with("__hip_cuid")) continue;
+      others += fmt::format("variable {}, {}\n", with_source_name(symbol.name), counted(symbol.size, "byte"));
+    }
+    if (!others.empty()) text += '\n' + others;
+  }
+  return text;
+}
+
+std::string launch_template(std::span<const CodeObject> objects, std::string_view name, std::string_view code) {
+  std::vector<const CodeObject*> all;
+  for (const CodeObject& object : objects) all.push_back(&object);
+  const auto [index, kernel] = sim::find_kernel(all, name);
+  const sim::Dim3 block = kernel->required_block.value_or(sim::Dim3{std::min(kernel->max_block, 64U), 1, 1});
+  std::string text = fmt::format("code: {}\ntarget: {}\nkernel: {}\ngrid: [1]\nblock: [{}, {}, {}]\nargs:  # check the types, sizes and values\n",
+                                 yaml_string(code), objects[index].target->name, yaml_string(kernel->name), block[0], block[1], block[2]);
+  unsigned position = 0;
+  for (const KernelArgument& argument : kernel->arguments) {
+    if (argument.hidden()) continue;
+    const std::string label = argument.name.empty() ? fmt::format("arg{}", position) : argument.name;
+    text += fmt::format("  - {{name: {}, {}}}\n", yaml_string(label), argument_entry(argument, sim::volume(block)));
+    ++position;
+  }
+  return text;
+}
+
+}  // namespace lanewise::report

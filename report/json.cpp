@@ -1,0 +1,138 @@
+#include "report/json.hpp"
+
+#include <boost/json.hpp>
+#include <boost/locale/encoding_utf.hpp>
+
+#include "report/text.hpp"
+
+namespace lanewise::report {
+namespace {
+
+namespace json = boost::json;
+
+constexpr int kCountersVersion = 1;
+
+/// Names and printed text come from the user's code, and JSON must be UTF-8.
+json::string valid(std::string_view text) { return json::string(boost::locale::conv::utf_to_utf<char>(text.data(), text.data() + text.size())); }
+
+std::string line(const json::object& object) { return json::serialize(object) + '\n'; }
+
+json::object envelope(Status status, std::string_view message) {
+  constexpr std::array<const char*, 5> kNames{"ok", "mismatch", "error", "fault", "unsupported"};
+  return {{"status", kNames[static_cast<size_t>(status)]}, {"message", valid(message)}};
+}
+
+template <class Range, class Function>
+json::array array_of(const Range& range, Function function) {
+  json::array array;
+  for (const auto& item : range) array.emplace_back(function(item));
+  return array;
+}
+
+json::object counts(const sim::Counters& counters) {
+  return {{"waves", counters.waves}, {"wave_instructions", counters.wave_instructions}, {"lane_instructions", counters.lane_instructions}};
+}
+
+json::array fidelity(const sim::Counters& counters) {
+  return array_of(counters.inexact, [](const auto& entry) {
+    return json::object{{"instruction", entry.first.mnemonic}, {"grade", valid(entry.first.grade)}, {"count", entry.second}};
+  });
+}
+
+json::object element(const config::ElementType& type, u64 bits) { return {{"bits", type.hex(bits)}, {"value", type.text(bits)}}; }
+
+json::object comparison_object(const config::Comparison& comparison) {
+  const config::ElementType& type = *comparison.type;
+  json::object object{{"name", valid(comparison.name)}, {"holds", comparison.holds()}, {"count", comparison.count}};
+  if (!comparison.sha256.empty()) {
+    object["sha256"] = comparison.sha256;
+    return object;
+  }
+  object["differing"] = comparison.differing;
+  object["differences"] = array_of(comparison.first_differences, [&](const config::Difference& difference) {
+    return json::object{{"index", difference.index},
+                        {"got", element(type, difference.got)},
+                        {"expected", element(type, difference.expected)},
+                        {"ulps", type.ulps_between(difference.got, difference.expected)}};
+  });
+  return object;
+}
+
+json::object kernel_object(const amdgpu::Kernel& kernel) {
+  const auto argument_object = [](const amdgpu::KernelArgument& argument) {
+    return json::object{{"name", valid(argument.name)}, {"kind", valid(argument.kind)}, {"type_name", valid(argument.type_name)},
+                        {"offset", argument.offset}, {"size", argument.size}};
+  };
+  return {{"name", valid(kernel.name)},
+          {"wave_size", kernel.wave_size},
+          {"vgprs", kernel.vgprs},
+          {"sgprs", kernel.sgprs},
+          {"shared_bytes", kernel.shared_bytes},
+          {"scratch_bytes", kernel.scratch_bytes},
+          {"dynamic_stack", kernel.dynamic_stack},
+          {"max_block", kernel.max_block},
+          {"args", array_of(kernel.arguments, argument_object)}};
+}
+
+}  // namespace
+
+std::string json_string(std::string_view text) { return json::serialize(valid(text)); }
+
+std::string error_json(Status status, std::string_view message) { return line(envelope(status, message)); }
+
+std::string text_json(std::string_view text) {
+  json::object object = envelope(Status::Ok, "");
+  object["text"] = valid(text);
+  return line(object);
+}
+
+std::string job_json(const config::JobResult& result) {
+  json::object object = envelope(result.status, message(result));
+  const sim::Counters& counters = result.outcome.counters;
+  object["counters"] = counts(counters);
+  object["seconds"] = json::object{{"execute", counters.seconds}, {"jit", 0.0}};
+  object["printf"] = valid(result.outcome.printed);
+  object["fidelity"] = fidelity(counters);
+  object["expect"] = array_of(result.comparisons, comparison_object);
+  object["saved"] = array_of(result.saved, [](const Path& path) { return valid(path.string()); });
+  object["changed"] = array_of(result.changed, [](const config::Changed& changed) {
+    return json::object{{"name", valid(changed.name)},
+                        {"type", valid(changed.type->name)},
+                        {"count", changed.count},
+                        {"first", array_of(changed.first_elements, [&](u64 bits) { return element(*changed.type, bits); })}};
+  });
+  return line(object);
+}
+
+std::string evaluation_json(const config::Evaluation& evaluation) {
+  json::object object = envelope(Status::Ok, "");
+  object["instructions"] = array_of(evaluation.listing, valid);
+  object["mode"] = evaluation.mode;
+  json::object registers;
+  for (const config::ChangedRegister& changed : evaluation.changed) {
+    registers[changed.name] = array_of(changed.lanes, [&](u64 bits) {
+      return json::object{{"bits", fmt::format("{:#010x}", bits)}, {"value", register_value_text(changed, bits)}};
+    });
+  }
+  object["registers"] = std::move(registers);
+  object["fidelity"] = fidelity(evaluation.counters);
+  return line(object);
+}
+
+std::string info_json(std::span<const amdgpu::CodeObject> objects) {
+  json::object object = envelope(Status::Ok, "");
+  object["objects"] = array_of(objects, [](const amdgpu::CodeObject& code) {
+    return json::object{{"target", valid(code.target->name)}, {"version", code.version}, {"kernels", array_of(code.kernels, kernel_object)}};
+  });
+  return line(object);
+}
+
+std::string counters_dump(const sim::Counters& counters, bool csv) {
+  const json::object all = counts(counters);
+  if (!csv) return line({{"version", kCountersVersion}, {"counters", all}, {"fidelity", fidelity(counters)}});
+  std::string text = fmt::format("counter,value\nversion,{}\n", kCountersVersion);
+  for (const auto& entry : all) text += fmt::format("{},{}\n", std::string(entry.key()), json::serialize(entry.value()));
+  return text;
+}
+
+}  // namespace lanewise::report

@@ -1,0 +1,21 @@
+// Results for programs to read. docs/command-line.md lists the fields.
+#pragma once
+
+#include "config/evaluation.hpp"
+#include "config/job.hpp"
+
+namespace lanewise::report {
+
+std::string json_string(std::string_view text);
+
+/// Each of these is one object on one line.
+std::string error_json(Status status, std::string_view message);
+std::string text_json(std::string_view text);
+std::string job_json(const config::JobResult& result);
+std::string evaluation_json(const config::Evaluation& evaluation);
+std::string info_json(std::span<const amdgpu::CodeObject> objects);
+
+/// The counter dump, as JSON or as CSV.
+std::string counters_dump(const sim::Counters& counters, bool csv);
+
+}  // namespace lanewise::report

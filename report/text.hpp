@@ -1,0 +1,29 @@
+// Results for people to read.
+#pragma once
+
+#include "config/evaluation.hpp"
+#include "config/job.hpp"
+
+namespace lanewise::report {
+
+/// The error or the mismatches; empty if all went well.
+std::string message(const config::JobResult& result);
+
+/// What a run did: the buffers that changed or matched, the files saved, the counts and the fidelity.
+std::string summary(const config::JobResult& result);
+
+std::string evaluation_text(const config::Evaluation& evaluation);
+
+/// One lane's value of a register, as numbers.
+std::string register_value_text(const config::ChangedRegister& changed, u64 bits);
+
+/// A code object's kernels, their arguments and resources, and its variables.
+std::string info_text(std::span<const amdgpu::CodeObject> objects);
+
+/// A launch file to start from, for the kernel `name` in the file `code`.
+std::string launch_template(std::span<const amdgpu::CodeObject> objects, std::string_view name, std::string_view code);
+
+/// The Markdown page that lists every opcode with its grade.
+std::string coverage_page();
+
+}  // namespace lanewise::report
