@@ -32,7 +32,11 @@ BitsOf<To, V> convert_float(V x, FloatPolicy policy) {
 
 template <class F, class V>
 BitsOf<F, V> integer_to_float(V x, FloatPolicy policy) {
-  const auto value = rounded(policy.rounding, [](V integer) { return convert<typename F::Host>(integer); }, x);
+  auto value = rounded(policy.rounding, [](V integer) { return convert<typename F::Host>(integer); }, x);
+  // A host with no unsigned conversion subtracts a bias, which turns 0 into -0 when it rounds down.
+  if (!kIsSigned<V> && policy.rounding == Rounding::Down) {
+    value = reinterpret<typename F::Host>(abs<FormatOfHost<decltype(value)>>(host_bits(value)));
+  }
   if constexpr (F::kIsHost) {
     return host_bits(value);
   } else {
@@ -47,7 +51,8 @@ As<Integer, H> host_to_integer(H x) {
   constexpr double kLowest = Limits<Result>::min();
   constexpr double kBeyond = Limits<Result>::max() + 1.0;
   const Result inside = convert<Integer>(select((x > kLowest) & (x < kBeyond), x, H(0)));
-  return select(x >= kBeyond, Result(Limits<Result>::max()), select(x <= kLowest, Result(Limits<Result>::min()), inside));
+  return select(x >= kBeyond, Result(Limits<Result>::max()),
+                select(x <= kLowest, Result(Limits<Result>::min()), inside));
 }
 
 /// floor(x), or floor(x + 1/2) without a rounding between. A NaN saturates by its sign, as measured.
@@ -70,7 +75,8 @@ As<Integer, V> to_normalized(V x) {
 /// Replaces the byte of `word` that `position` names with x, rounded by the policy and saturated.
 template <class V>
 V pack_byte(V x, V position, V word, FloatPolicy policy) {
-  const auto whole = host_round(to_host<Single>(flush_input<Single>(x, policy)), static_cast<unsigned>(policy.rounding));
+  const auto whole =
+      host_round(to_host<Single>(flush_input<Single>(x, policy)), static_cast<unsigned>(policy.rounding));
   const V shift = (position & 3) << 3;
   return (word & ~(V(0xff) << shift)) | (min(host_to_integer<u32>(whole), V(0xff)) << shift);
 }

@@ -25,8 +25,9 @@ WithFlag<V> div_scale(V value, V denominator, V numerator, FloatPolicy policy) {
   const auto small_quotient = high - low <= -kFarApart;
   const auto large_denominator = low >= (2 * F::kBias) - 1;
 
-  const auto up = select(large_quotient, is_denominator,
-                         (low == 0) | (~large_denominator & select(small_quotient, ~is_denominator, high <= kSmallNumerator)));
+  const auto up =
+      select(large_quotient, is_denominator,
+             (low == 0) | (~large_denominator & select(small_quotient, ~is_denominator, high <= kSmallNumerator)));
   const auto down = large_denominator & (is_denominator | ~small_quotient);
   const auto exponent = (convert<i32>(up) - convert<i32>(down)) * kDivisionScale<F>;
   const auto invalid = is_zero<F>(denominator) | is_zero<F>(numerator);
@@ -58,8 +59,8 @@ template <class F, class V>
 V div_fmas(V a, V b, V c, Mask<V> scaled, FloatPolicy policy) {
   const auto sum = rounded(policy.rounding, kHostFma, to_host<F>(a), to_host<F>(b), to_host<F>(c));
   const V result = rarely(scaled, host_bits(sum), [&] {
-    const auto larger = rounded(policy.rounding, [](auto x, auto y) { return x * y; }, sum,
-                                to_host<F>(V(F::power_of_two(kDivisionScale<F>))));
+    const auto larger = rounded(
+        policy.rounding, [](auto x, auto y) { return x * y; }, sum, to_host<F>(V(F::power_of_two(kDivisionScale<F>))));
     const auto smaller = fma_scaled_down<F>(to_host<F>(a), to_host<F>(b), to_host<F>(c), sum, policy.rounding);
     return host_bits(select(exponent_field<F>(c) > F::kBias, larger, smaller));
   });
@@ -74,7 +75,8 @@ V div_fixup(V quotient, V denominator, V numerator, FloatPolicy policy) {
   const V sign = sign_of<F>(denominator ^ numerator);
   V result = select(is_finite<F>(quotient), sign | abs<F>(quotient), overflowed<F>(sign, policy));
   if constexpr (F::kIsHost) {
-    const auto underflows = exponent_field<F>(numerator) - exponent_field<F>(denominator) < -(F::kBias + F::kMantissaBits);
+    const auto underflows =
+        exponent_field<F>(numerator) - exponent_field<F>(denominator) < -(F::kBias + F::kMantissaBits);
     const V least = sign | convert_to<V>(rounds_away(sign != 0, policy.rounding));
     result = select(underflows, flush_output<F>(least, policy), result);
   }

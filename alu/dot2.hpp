@@ -40,7 +40,9 @@ constexpr u32 kDotFactorNan = 0xffc00a3d;
 template <class F, class V>
 V dot2_special(V a, V b, V c) {
   const auto product = [](V x, V y) {
-    const auto factor = [](V bits) { return to_host<F>(convert<u16>(std::is_same_v<F, Half> ? bits : flush<F>(bits))); };
+    const auto factor = [](V bits) {
+      return to_host<F>(convert<u16>(std::is_same_v<F, Half> ? bits : flush<F>(bits)));
+    };
     // Only whether the product is special matters, and finite bf16 factors must not overflow.
     return select(is_finite<F>(x) & is_finite<F>(y), As<float, V>(0), factor(x) * factor(y));
   };
@@ -72,16 +74,19 @@ V dot2_sum(V a, V b, V c) {
   };
   const I total = units(low) + units(high) + units(addend);
   I magnitude = magnitude_of(total);
-  if constexpr (ToHalf) magnitude = select(magnitude < (1 << 24), magnitude, (magnitude | ((magnitude & 63) + 63)) & ~63);
+  if constexpr (ToHalf)
+    magnitude = select(magnitude < (1 << 24), magnitude, (magnitude | ((magnitude & 63) + 63)) & ~63);
 
   const I unscaled = as_signed(host_bits(convert<float>(magnitude)));
   const I exponent = (unscaled >> 23) + unit;
   const V finite = select(exponent < 255, as_unsigned(unscaled + (unit << 23)), V(Single::kInfinity));
-  const auto vanishes = (total == 0) | (exponent <= 0) | ((low.significand | high.significand | addend.significand) == 0);
+  const auto vanishes =
+      (total == 0) | (exponent <= 0) | ((low.significand | high.significand | addend.significand) == 0);
   const V result = select(vanishes, V(0), finite | sign_of<Single>(as_unsigned(total ^ addend.negative)));
 
   const V widest_factor = max(max(abs<F>(a), abs<F>(b)), max(abs<F>(a >> 16), abs<F>(b >> 16)));
-  return rarely((widest_factor >= F::kInfinity) | ~is_finite<Single>(c), result, [&] { return dot2_special<F>(a, b, c); });
+  return rarely((widest_factor >= F::kInfinity) | ~is_finite<Single>(c), result,
+                [&] { return dot2_special<F>(a, b, c); });
 }
 
 template <class V, class H>

@@ -39,7 +39,8 @@ H precise_log2(H x) {
   const auto exponent = exponent_field<Double>(host_bits(x * std::numbers::sqrt2)) - Double::kBias;
   const H mantissa = x * host_power_of_two<Double>(-exponent);
   const H ratio = (mantissa - 1) / (mantissa + 1);
-  return convert<double>(convert<i32>(exponent)) + (ratio * polynomial(kAtanh, ratio * ratio) * (2 / std::numbers::ln2));
+  return convert<double>(convert<i32>(exponent)) +
+         (ratio * polynomial(kAtanh, ratio * ratio) * (2 / std::numbers::ln2));
 }
 
 /// The sine or cosine of x turns.

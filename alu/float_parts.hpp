@@ -47,8 +47,8 @@ V ldexp(V x, Exponent exponent, FloatPolicy policy) {
     const Signed<V> total = clamp(own + convert_to<Signed<V>>(exponent), -kFar, kFar);
     // The first of two steps is exact.
     const auto halfway = to_host<F>(mantissa) * host_power_of_two<F>(total >> 1);
-    V result = host_bits(rounded(policy.rounding, [](auto a, auto b) { return a * b; }, halfway,
-                                 host_power_of_two<F>(total - (total >> 1))));
+    V result = host_bits(rounded(
+        policy.rounding, [](auto a, auto b) { return a * b; }, halfway, host_power_of_two<F>(total - (total >> 1))));
     if (policy.flush_outputs) result = select((total < 2 - F::kBias) & is_finite<F>(x), sign_of<F>(x), result);
     return rarely(is_nan<F>(x), result, nan);
   } else {
@@ -90,7 +90,11 @@ V fract(V x, FloatPolicy policy) {
 
 /// The first 1,184 bits of 2/pi, which is as many as the hardware has.
 inline constexpr std::array<u32, 40> kTwoOverPi{
-0xa2f9836e, 0x4e441529, 0xfc2757d1, 0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab, 0xdebbc561, 0xb7246e3a, 0x424dd2e0, 0x06492eea, 0x09d1921c, 0xfe1deb1c, 0xb129a73e, 0xe88235f5, 0x2ebb4484, 0xe99c7026, 0xb45f7e41, 0x3991d639, 0x835339f4, 0x9c845f8b, 0xbdf9283b, 0x1ff897ff, 0xde05980f, 0xef2f118b, 0x5a0a6d1f, 0x6d367ecf, 0x27cb09b7, 0x4f463f66, 0x9e5fea2d, 0x7527bac7, 0xebe5f17b, 0x3d0739f7, 0x8a5292ea, 0x6bfb5fb1, 0x1f8d5d08, 0x56033046};
+    0xa2f9836e, 0x4e441529, 0xfc2757d1, 0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab, 0xdebbc561,
+    0xb7246e3a, 0x424dd2e0, 0x06492eea, 0x09d1921c, 0xfe1deb1c, 0xb129a73e, 0xe88235f5, 0x2ebb4484,
+    0xe99c7026, 0xb45f7e41, 0x3991d639, 0x835339f4, 0x9c845f8b, 0xbdf9283b, 0x1ff897ff, 0xde05980f,
+    0xef2f118b, 0x5a0a6d1f, 0x6d367ecf, 0x27cb09b7, 0x4f463f66, 0x9e5fea2d, 0x7527bac7, 0xebe5f17b,
+    0x3d0739f7, 0x8a5292ea, 0x6bfb5fb1, 0x1f8d5d08, 0x56033046};
 
 /// 53 bits of 2/pi for reducing x: the `segment`th group after those that only add whole turns.
 template <class V, class Index>

@@ -44,7 +44,8 @@ V extreme(V a, V b, FloatPolicy policy, bool flush_result = true) {
     b = y;
   }
   const auto second = Which == Extreme::Least ? ordered<F>(y) < ordered<F>(x) : ordered<F>(y) > ordered<F>(x);
-  return rarely(max(abs<F>(a), abs<F>(b)) > F::kInfinity, select(second, b, a), [&] { return extreme_with_nan<F>(a, b, policy); });
+  return rarely(max(abs<F>(a), abs<F>(b)) > F::kInfinity, select(second, b, a),
+                [&] { return extreme_with_nan<F>(a, b, policy); });
 }
 
 template <class F, class V>

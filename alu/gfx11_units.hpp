@@ -77,8 +77,9 @@ V falling_curve(V index, const Cubics<Pieces>& table, const std::array<u32, Coun
   const V inner = (row.quadratic << 9) - (((row.cubic * t) + 511) >> 9);
   const Fixed<V> curve = times(inner, convert<u32>(times(t >> 1, t >> 1) >> 10));
   const auto sum_with = [&](Fixed<V> quadratic) {
-    return 0x3e800000 + (((row.constant << (4 + guard)) - linear + (convert<u32>(quadratic >> 30) << (1 + guard)) +
-                          (32 << guard)) >> (6 + guard));
+    return 0x3e800000 +
+           (((row.constant << (4 + guard)) - linear + (convert<u32>(quadratic >> 30) << (1 + guard)) + (32 << guard)) >>
+            (6 + guard));
   };
   constexpr u64 kDoubt = u64{1} << 25;
   const auto close = sum_with(curve + kDoubt) != sum_with(curve - kDoubt);
@@ -121,7 +122,8 @@ V square_root(V x) {
   const W quadratic = select(curve + 1 < (u64{1} << 47), (curve + (1 << 22)) >> 23, ((curve + (1 << 23)) >> 24) << 1);
   const W sum = (convert<u64>(row.constant) << 10) + (linear << 7) - quadratic;
   const auto close = ((convert<u32>(sum) - 0x7fe) & 0xfff) <= 4;
-  return corrected(Single::kOne + convert<u32>(shift_to_even(sum, 12)), close, index, kSqrtExceptions) + half_exponent(x);
+  return corrected(Single::kOne + convert<u32>(shift_to_even(sum, 12)), close, index, kSqrtExceptions) +
+         half_exponent(x);
 }
 
 /// |x| * 2^fraction_bits, truncated, modulo 2^64.
@@ -167,7 +169,8 @@ V log2_above_one(V x) {
   const Row<V> row(kLogAboveOne, min(t >> 16, V(2)));
   const V shift = normalizing_shift(t, 18);
   const Fixed<V> linear = (times(row.linear, t << shift) >> 13) << 2;
-  const Fixed<V> sum = convert<u64>(row.constant) + linear - log_curve(row, t, convert<u32>(times(t << shift, t) >> 12));
+  const Fixed<V> sum =
+      convert<u64>(row.constant) + linear - log_curve(row, t, convert<u32>(times(t << shift, t) >> 12));
   return fixed_to_float(sum, shift + 35, Mask<V>(false)) + 1;
 }
 
@@ -182,7 +185,8 @@ V log2_below_one(V x) {
   const W inner = shift_to_even((convert<u64>(row.quadratic) << 22) + times(row.cubic, t - 1), 22);
   const W curve = inner * without_low(times(t, t), 12);
   const W quadratic = (curve + (W(1) << (W(38) - shift)) - 1) >> (W(38) - shift);
-  const W sum = (without_low(times(row.linear, t << 1), 14) << 2) + (quadratic << (W(16) - shift)) - convert<u64>(row.constant);
+  const W sum =
+      (without_low(times(row.linear, t << 1), 14) << 2) + (quadratic << (W(16) - shift)) - convert<u64>(row.constant);
   return Single::kSign | fixed_to_float(sum, V(50), Mask<V>(true));
 }
 
@@ -195,7 +199,8 @@ V log2(V x) {
   const Fixed<V> fraction = ((convert<u64>(row.constant) + (times(row.linear, t) >> 16)) << 5) -
                             log_curve(row, t, convert<u32>(times(t, t) >> 12));
   const auto sum = (convert<i64>(exponent_field<Single>(x) - Single::kBias) << 35) + as_signed(fraction);
-  const V result = select(sum < 0, V(Single::kSign), V(0)) | fixed_to_float(as_unsigned(magnitude_of(sum)), V(35), sum < 0);
+  const V result =
+      select(sum < 0, V(Single::kSign), V(0)) | fixed_to_float(as_unsigned(magnitude_of(sum)), V(35), sum < 0);
   return rarely(x - (Single::kOne - 0x40000) < 0x80000, result,
                 [&] { return select(x < Single::kOne, log2_below_one(x), log2_above_one(x)); });
 }
@@ -226,7 +231,8 @@ V small_sine(const Octant<V>& angle, const Row<V>& row, V inner, Fixed<V> square
   const V spare = select(first, V(2), V(4));
   const W linear = (times(row.linear, input) >> convert<u64>(input_shift + spare + 16 - shift)) << convert<u64>(spare);
   const V finer = min(shift, V(10));
-  const W quadratic = shift_to_even(convert<u64>(inner) * (square >> convert<u64>(V(10) - finer)), convert<u64>(finer + 23 - shift));
+  const W quadratic =
+      shift_to_even(convert<u64>(inner) * (square >> convert<u64>(V(10) - finer)), convert<u64>(finer + 23 - shift));
   return fixed_to_float((convert<u64>(row.constant) << 8) + linear - quadratic, shift + 34, Mask<V>(false));
 }
 
@@ -248,7 +254,8 @@ V sine(V x, bool cosine) {
   const V coarse = (eighth & 0xff'ffff) >> 7;
   const W square = times(coarse, coarse);
   const W curve = times(inner, convert<u32>(square >> 10));
-  const V quadratic = convert<u32>((curve + ((1 << 29) - 1) - select(curve < (u64{1} << 47), W(1 << 22), W(1 << 23))) >> 29);
+  const V quadratic =
+      convert<u32>((curve + ((1 << 29) - 1) - select(curve < (u64{1} << 47), W(1 << 22), W(1 << 23))) >> 29);
   const V linear = convert<u32>(round_to_24_bits(times(row.linear, angle.rounded_t(4)), 21));
   const V sum = (row.constant << 3) + select(falling, -linear, linear) - (quadratic << 1);
 

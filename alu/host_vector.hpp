@@ -156,9 +156,11 @@ Vector<bool, N> from_bits(u32 bits) {
 }
 
 template <class T, int N, class Fix>
-Vector<T, N> rarely(Vector<bool, N> mask, Vector<T, N> value, Fix fix) {
-  if (to_bits(mask) == 0) [[likely]] return value;
-  return select(mask, fix(), value);
+[[gnu::always_inline]] inline Vector<T, N> rarely(Vector<bool, N> mask, Vector<T, N> value, Fix fix) {
+  if (to_bits(mask) == 0) [[likely]]
+    return value;
+  // A call would keep what `fix` captures in memory on the hot path too.
+  [[clang::always_inline]] return select(mask, fix(), value);
 }
 
 #ifdef __AVX512F__
@@ -176,7 +178,8 @@ Vector<u32, N> lookup_in(const u8* table, Vector<u32, N> index) {
     const auto from = [&](const u8* words) {
       const __m512i first = _mm512_loadu_si512(words);
       const __m512i second = _mm512_loadu_si512(words + 64);
-      const std::array halves{_mm512_permutex2var_epi32(first, low, second), _mm512_permutex2var_epi32(first, high, second)};
+      const std::array halves{_mm512_permutex2var_epi32(first, low, second),
+                              _mm512_permutex2var_epi32(first, high, second)};
       return Vector<u32, N>::load(halves.data());
     };
     return Size == 32 ? from(table) : select(index < 32, from(table), from(table + 128));
@@ -215,7 +218,8 @@ template <class T>
 
 template <class Function, class T, int N, class... Rest>
 auto rounded(Rounding rounding, Function function, Vector<T, N> first, Rest... rest) {
-  if (rounding == Rounding::NearestEven) [[likely]] return function(first, rest...);
+  if (rounding == Rounding::NearestEven) [[likely]]
+    return function(first, rest...);
   return [rounding, function](auto... arguments) {
     set_host_rounding(rounding);
     (pin(arguments), ...);

@@ -20,7 +20,8 @@ As<typename F::Host, V> to_host(V x) {
     const auto normal = (magnitude << 13) + Single::power_of_two(-Half::kBias);
     const auto denormal = reinterpret<u32>(convert<float>(as_signed(magnitude)) * 0x1p-24F);
     const auto finite = select(magnitude < Half::kMinNormal, denormal, normal);
-    return reinterpret<float>(select(magnitude < Half::kInfinity, finite, normal | Single::kInfinity) | ((bits >> 15) << 31));
+    return reinterpret<float>(select(magnitude < Half::kInfinity, finite, normal | Single::kInfinity) |
+                              ((bits >> 15) << 31));
   }
 }
 
@@ -47,7 +48,8 @@ H flush_before_narrowing(H x, Rounding rounding) {
   const auto bits = host_bits(x);
   const auto magnitude = abs<Wide>(bits);
   using V = decltype(host_bits(x));
-  const V increment = rounding_increment(magnitude, V(Wide::kMantissaBits - F::kMantissaBits), has_sign(bits), rounding);
+  const V increment =
+      rounding_increment(magnitude, V(Wide::kMantissaBits - F::kMantissaBits), has_sign(bits), rounding);
   const auto tiny = magnitude + increment < Wide::power_of_two(1 - F::kBias);
   return reinterpret<typename H::Element>(select(tiny, sign_of<Wide>(bits), bits));
 }

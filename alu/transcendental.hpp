@@ -20,7 +20,8 @@ V unit_result(V x) {
     return select(is_tiny<F>(x), sign_of<F>(x) | infinity,
                   select(has_sign(x), invalid, select(x == infinity, V(0), gfx11::rsq(x))));
   } else if constexpr (Function == Operation::Sqrt) {
-    return select(is_tiny<F>(x), sign_of<F>(x), select(has_sign(x), invalid, select(x == infinity, x, gfx11::square_root(x))));
+    return select(is_tiny<F>(x), sign_of<F>(x),
+                  select(has_sign(x), invalid, select(x == infinity, x, gfx11::square_root(x))));
   } else if constexpr (Function == Operation::Exp2) {
     const auto value = to_host<F>(x);
     return select(abs<F>(x) < F::power_of_two(-24), V(F::kOne),

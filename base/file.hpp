@@ -23,8 +23,12 @@ FileHandle open_for_reading(const Path& path);
 /// Refuses a file of more than `limit` bytes.
 std::string read_file(const Path& path, u64 limit);
 
-inline std::span<const u8> bytes_of(std::string_view text) { return {reinterpret_cast<const u8*>(text.data()), text.size()}; }
-inline std::string_view as_text(std::span<const u8> bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
+inline std::span<const u8> bytes_of(std::string_view text) {
+  return {reinterpret_cast<const u8*>(text.data()), text.size()};
+}
+inline std::string_view as_text(std::span<const u8> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 /// Written beside its destination, which it replaces whole at commit(). Without that, it leaves nothing behind.
 class Replacement {

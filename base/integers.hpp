@@ -26,9 +26,7 @@ constexpr u32 field(u64 word, unsigned high, unsigned low) {
 
 constexpr bool bit(u64 word, unsigned index) { return ((word >> index) & 1) != 0; }
 
-constexpr i64 sign_extend(u64 value, unsigned bits) {
-  return static_cast<i64>(value << (64 - bits)) >> (64 - bits);
-}
+constexpr i64 sign_extend(u64 value, unsigned bits) { return static_cast<i64>(value << (64 - bits)) >> (64 - bits); }
 
 constexpr u64 round_up(u64 value, u64 multiple) { return (value + multiple - 1) / multiple * multiple; }
 

@@ -6,6 +6,7 @@
 namespace lanewise {
 
 /// The type of one lane's value. Operations that ignore the sign use the unsigned types.
+// clang-format off
 enum class Type : u8 {
   None,
   Bool,  ///< one bit a lane: a lane mask, or SCC
@@ -16,12 +17,19 @@ enum class Type : u8 {
   B96, B128, B256, B512,
 };
 
+// clang-format on
+
 constexpr unsigned bits_of(Type type) {
   switch (type) {
     case Type::None: return 0;
     case Type::Bool: return 1;
-    case Type::U16: case Type::I16: case Type::F16: case Type::BF16: return 16;
-    case Type::U64: case Type::I64: case Type::F64: return 64;
+    case Type::U16:
+    case Type::I16:
+    case Type::F16:
+    case Type::BF16: return 16;
+    case Type::U64:
+    case Type::I64:
+    case Type::F64: return 64;
     case Type::B96: return 96;
     case Type::B128: return 128;
     case Type::B256: return 256;
@@ -65,7 +73,8 @@ constexpr Type bits_type(Type type) {
   }
 }
 
-/// What is computed in each lane. alu/operations.hpp defines each one, for the types that it takes.
+/// What is computed in each lane. alu/operations/ defines each one, for the types that it takes.
+// clang-format off
 enum class Operation : u8 {
   Unset,
   // Bits
@@ -88,6 +97,8 @@ enum class Operation : u8 {
   // Atomics only
   Exchange, CompareSwap, ReverseSub, SubOrZero, Increment, Decrement, MaskOr, Wrap, ConditionalExchange,
 };
+
+// clang-format on
 
 /// In the order of AMD's MODE field.
 enum class Rounding : u8 { NearestEven, Up, Down, TowardZero };

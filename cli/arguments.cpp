@@ -22,7 +22,8 @@ unsigned usable_cores() {
 sim::HostSimd simd_named(const std::string& name) {
   const std::vector<sim::HostSimd> available = sim::available_simd();
   const auto found = std::ranges::find(available, lower_case(name), sim::name_of);
-  if (found == available.end()) throw bad_input("--simd: this computer can run {}, not '{}'", join(available, sim::name_of), name);
+  if (found == available.end())
+    throw bad_input("--simd: this computer can run {}, not '{}'", join(available, sim::name_of), name);
   return *found;
 }
 
@@ -32,7 +33,8 @@ options::options_description describe(const Command& command) {
     if (option.value == nullptr) {
       description.add_options()(option.name, option.help);
     } else if (option.repeats) {
-      description.add_options()(option.name, options::value<std::vector<std::string>>()->value_name(option.value), option.help);
+      description.add_options()(option.name, options::value<std::vector<std::string>>()->value_name(option.value),
+                                option.help);
     } else {
       description.add_options()(option.name, options::value<std::string>()->value_name(option.value), option.help);
     }
@@ -49,7 +51,8 @@ std::vector<std::string> Arguments::list(const char* option) const {
 
 std::optional<u64> Arguments::number(const char* option, u64 lowest, u64 highest) const {
   if (!has(option)) return std::nullopt;
-  const u64 value = located(fmt::format("--{}", option), [&] { return config::element_type("u64").parse(text(option)); });
+  const u64 value =
+      located(fmt::format("--{}", option), [&] { return config::element_type("u64").parse(text(option)); });
   if (value < lowest || value > highest) throw bad_input("--{} takes a number from {} to {}", option, lowest, highest);
   return value;
 }

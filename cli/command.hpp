@@ -15,7 +15,9 @@ class Arguments {
   explicit Arguments(boost::program_options::variables_map values) : values_(std::move(values)) {}
 
   [[nodiscard]] bool has(const char* option) const { return values_.contains(option); }
-  [[nodiscard]] std::string text(const char* option) const { return has(option) ? values_[option].as<std::string>() : ""; }
+  [[nodiscard]] std::string text(const char* option) const {
+    return has(option) ? values_[option].as<std::string>() : "";
+  }
   [[nodiscard]] std::vector<std::string> list(const char* option) const;
   [[nodiscard]] std::optional<u64> number(const char* option, u64 lowest, u64 highest) const;
   /// The one argument that is no option. `what` names it in the error.

@@ -9,25 +9,32 @@ namespace {
 
 constexpr u64 kLargestHexFile = u64{1} << 30;
 
-Reply text_reply(const Arguments& arguments, std::string text) { return {.output = arguments.has("json") ? report::text_json(text) : std::move(text)}; }
+Reply text_reply(const Arguments& arguments, std::string text) {
+  return {.output = arguments.has("json") ? report::text_json(text) : std::move(text)};
+}
 
 Reply info(const Arguments& arguments) {
   const std::string file = arguments.only_operand("code file");
   const auto objects = config::load_code(file, arguments.text("target"), arguments.toolchain());
   if (arguments.has("launch") || arguments.has("kernel")) {
-    return text_reply(arguments, located(file, [&] { return report::launch_template(objects, arguments.text("kernel"), file); }));
+    return text_reply(arguments,
+                      located(file, [&] { return report::launch_template(objects, arguments.text("kernel"), file); }));
   }
   return {.output = arguments.has("json") ? report::info_json(objects) : report::info_text(objects)};
 }
 
 Reply disassemble(const Arguments& arguments) {
   if (arguments.has("hex-lines")) {
-    if (!arguments.has("target") || arguments.has("operand")) throw bad_input("--hex-lines goes with --target, and with no other file");
+    if (!arguments.has("target") || arguments.has("operand"))
+      throw bad_input("--hex-lines goes with --target, and with no other file");
     const std::string file = arguments.text("hex-lines");
-    return text_reply(arguments, amdgpu::hex_lines_text(arguments.isa(), read_file(file == "-" ? "/dev/stdin" : file, kLargestHexFile), file));
+    return text_reply(
+        arguments,
+        amdgpu::hex_lines_text(arguments.isa(), read_file(file == "-" ? "/dev/stdin" : file, kLargestHexFile), file));
   }
   std::string text;
-  for (const amdgpu::CodeObject& object : config::load_code(arguments.only_operand("code file"), arguments.text("target"), arguments.toolchain())) {
+  for (const amdgpu::CodeObject& object :
+       config::load_code(arguments.only_operand("code file"), arguments.text("target"), arguments.toolchain())) {
     text += amdgpu::listing(object, arguments.has("wave64") ? 64 : object.target->default_wave_size());
   }
   return text_reply(arguments, std::move(text));
@@ -35,7 +42,8 @@ Reply disassemble(const Arguments& arguments) {
 
 Reply evaluate(const Arguments& arguments) {
   const std::vector<std::string> operands = arguments.list("operand");
-  if (operands.empty()) throw bad_input("give some instructions, as in: lanewise eval 'v_add_f32 v0, v1, v2' v1=1.5 v2=2");
+  if (operands.empty())
+    throw bad_input("give some instructions, as in: lanewise eval 'v_add_f32 v0, v1, v2' v1=1.5 v2=2");
   const config::Evaluation evaluation = config::evaluate({.isa = arguments.isa(),
                                                           .instructions = operands[0],
                                                           .assignments = {operands.begin() + 1, operands.end()},
@@ -57,11 +65,12 @@ std::vector<Command> commands() {
   const Option perturb{"perturb", "SEED", "1 to 255: move approximate and disputed results within what is documented"};
   const Option simd{"simd", "SET", "portable, avx2 or avx512; the default is the fastest here"};
   const auto with_toolchain = [&](std::vector<Option> options) {
-    options.insert(options.end(), {{"flag", "FLAG", "pass this to the compiler, as in --flag=-O0; may be repeated", true},
-                                   {"clang", "PROGRAM", "the compiler for .cl, .hip and .cu files"},
-                                   {"llc", "PROGRAM", "the compiler for .ll and .bc files"},
-                                   assembler,
-                                   {"device-libs", "FOLDER", "ROCm's bitcode libraries, for math functions and printf"}});
+    options.insert(options.end(),
+                   {{"flag", "FLAG", "pass this to the compiler, as in --flag=-O0; may be repeated", true},
+                    {"clang", "PROGRAM", "the compiler for .cl, .hip and .cu files"},
+                    {"llc", "PROGRAM", "the compiler for .ll and .bc files"},
+                    assembler,
+                    {"device-libs", "FOLDER", "ROCm's bitcode libraries, for math functions and printf"}});
     return options;
   };
   return {
@@ -77,11 +86,26 @@ std::vector<Command> commands() {
                        simd}),
        run_launch_file},
       {"info", "FILE [options]", "Lists the kernels in a code file, with their arguments and resources.",
-       with_toolchain({{"launch", nullptr, "print a launch file to start from"}, {"kernel", "NAME", "the same, for this kernel"}, target}), info},
+       with_toolchain({{"launch", nullptr, "print a launch file to start from"},
+                       {"kernel", "NAME", "the same, for this kernel"},
+                       target}),
+       info},
       {"disasm", "FILE [options]", "Prints machine code in LLVM's assembly syntax.",
-       with_toolchain({{"hex-lines", "FILE", "decode one instruction's bytes from each line; - is standard input"}, target, wave64}), disassemble},
-      {"eval", "'INSTRUCTIONS' [REGISTER=VALUE]... [options]", "Runs a few instructions, as text or hex, and prints the registers that changed.",
-       {target, wave64, {"mode", "MODE", "a number, or settings such as round=zero,denorm32=flush,ieee=0"}, perturb, budget, simd, assembler}, evaluate},
+       with_toolchain({{"hex-lines", "FILE", "decode one instruction's bytes from each line; - is standard input"},
+                       target,
+                       wave64}),
+       disassemble},
+      {"eval",
+       "'INSTRUCTIONS' [REGISTER=VALUE]... [options]",
+       "Runs a few instructions, as text or hex, and prints the registers that changed.",
+       {target,
+        wave64,
+        {"mode", "MODE", "a number, or settings such as round=zero,denorm32=flush,ieee=0"},
+        perturb,
+        budget,
+        simd,
+        assembler},
+       evaluate},
       {"coverage", "", "Prints every instruction with its grade.", {}, coverage},
   };
 }

@@ -28,7 +28,8 @@ Reply dispatch(const std::vector<std::string>& words) {
 
 Reply reply_to(const std::vector<std::string>& words) {
   const auto failure = [&](Status status, const std::string& message) {
-    if (std::ranges::find(words, "--json") != words.end()) return Reply{.status = status, .output = report::error_json(status, message)};
+    if (std::ranges::find(words, "--json") != words.end())
+      return Reply{.status = status, .output = report::error_json(status, message)};
     return Reply{.status = status, .message = message};
   };
   try {
@@ -49,7 +50,8 @@ Reply reply_to(const std::vector<std::string>& words) {
 
 int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape)
   const lanewise::cli::Reply reply = lanewise::cli::reply_to({arguments + std::min(count, 1), arguments + count});
-  if (std::fwrite(reply.output.data(), 1, reply.output.size(), stdout) != reply.output.size() || std::fflush(stdout) != 0) {
+  if (std::fwrite(reply.output.data(), 1, reply.output.size(), stdout) != reply.output.size() ||
+      std::fflush(stdout) != 0) {
     std::perror("cannot write the output");
     return static_cast<int>(lanewise::Status::BadInput);
   }

@@ -18,7 +18,7 @@ std::atomic<bool> interrupted;
 
 /// The first Ctrl-C stops the kernel and says where it was. A second ends the program at once.
 void catch_interrupt() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int) { interrupted = true; };
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   sigaction(SIGINT, &action, nullptr);
@@ -32,8 +32,8 @@ class ProgressBar {
     next_ = now + std::chrono::milliseconds(100);
     shown_ = true;
     constexpr double kWidth = 40;
-    fmt::print(stderr, "\r[{:<40}] {:3.0f}% {:.0f} s", std::string(static_cast<size_t>(share * kWidth), '#'), share * 100,
-               std::chrono::duration<double>(now - start_).count());
+    fmt::print(stderr, "\r[{:<40}] {:3.0f}% {:.0f} s", std::string(static_cast<size_t>(share * kWidth), '#'),
+               share * 100, std::chrono::duration<double>(now - start_).count());
   }
 
   void erase() const {
@@ -53,12 +53,14 @@ void require_available(const Arguments& arguments) {
   if (arguments.has("check")) boost::split(checks, lower_case(arguments.text("check")), boost::is_any_of(","));
   constexpr std::array<std::string_view, 6> kChecks{"none", "all", "waitcnt", "hazards", "races", "uninit"};
   for (const std::string& check : checks) {
-    if (std::ranges::find(kChecks, check) == kChecks.end()) throw bad_input("--check: '{}' is not one of {}", check, join(kChecks));
+    if (std::ranges::find(kChecks, check) == kChecks.end())
+      throw bad_input("--check: '{}' is not one of {}", check, join(kChecks));
     if (check != "none") throw unsupported("--check {} is not available in this version", check);
   }
   const std::string engine = arguments.has("engine") ? lower_case(arguments.text("engine")) : "auto";
   if (engine == "jit") throw unsupported("--engine jit is not available in this version");
-  if (engine != "auto" && engine != "interpret") throw bad_input("--engine: '{}' is not one of auto, interpret, jit", engine);
+  if (engine != "auto" && engine != "interpret")
+    throw bad_input("--engine: '{}' is not one of auto, interpret, jit", engine);
 }
 
 }  // namespace
@@ -66,11 +68,13 @@ void require_available(const Arguments& arguments) {
 Reply run_launch_file(const Arguments& arguments) {
   require_available(arguments);
   const Path launch_file = arguments.only_operand("launch file");
-  config::JobOptions options{arguments.text("code"), arguments.text("target"), arguments.toolchain(), arguments.run_options()};
+  config::JobOptions options{arguments.text("code"), arguments.text("target"), arguments.toolchain(),
+                             arguments.run_options()};
   const std::string dump_format = lower_case(Path(arguments.text("counters")).extension().string());
   std::optional<Replacement> dump;
   if (arguments.has("counters")) {
-    if (dump_format != ".json" && dump_format != ".csv") throw bad_input("--counters: the file's name must end in .json or .csv");
+    if (dump_format != ".json" && dump_format != ".csv")
+      throw bad_input("--counters: the file's name must end in .json or .csv");
     dump.emplace(arguments.text("counters"));
   }
   ProgressBar bar;
@@ -85,7 +89,9 @@ Reply run_launch_file(const Arguments& arguments) {
     dump->commit();
   }
   if (arguments.has("json")) return {.status = result.status, .output = report::job_json(result)};
-  return {.status = result.status, .output = result.outcome.printed + report::summary(result), .message = report::message(result)};
+  return {.status = result.status,
+          .output = result.outcome.printed + report::summary(result),
+          .message = report::message(result)};
 }
 
 }  // namespace lanewise::cli

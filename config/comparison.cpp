@@ -35,7 +35,8 @@ bool is_close(const ElementType& type, u64 got_bits, u64 expected_bits, const To
 
 Comparison compare(const Buffer& buffer, std::span<const u8> bytes, const Expectation& expectation) {
   const ElementType& type = *buffer.type;
-  Comparison comparison{.name = buffer.name, .type = &type, .count = bytes.size() / type.bytes, .tolerance = expectation.tolerance};
+  Comparison comparison{
+      .name = buffer.name, .type = &type, .count = bytes.size() / type.bytes, .tolerance = expectation.tolerance};
   if (!expectation.data) {
     comparison.sha256 = sha256_of(bytes);
     comparison.expected_sha256 = expectation.sha256;
@@ -48,8 +49,11 @@ Comparison compare(const Buffer& buffer, std::span<const u8> bytes, const Expect
     expectation.data->read(start / type.bytes, expected);
     if (as_text(got) == as_text(expected)) continue;
     for (u64 i = 0; i < got.size() / type.bytes; ++i) {
-      const Difference pair{.index = (start / type.bytes) + i, .got = type.load(got, i), .expected = type.load(expected, i)};
-      if (pair.got == pair.expected || (expectation.tolerance && is_close(type, pair.got, pair.expected, *expectation.tolerance))) continue;
+      const Difference pair{
+          .index = (start / type.bytes) + i, .got = type.load(got, i), .expected = type.load(expected, i)};
+      if (pair.got == pair.expected ||
+          (expectation.tolerance && is_close(type, pair.got, pair.expected, *expectation.tolerance)))
+        continue;
       if (++comparison.differing <= kDifferencesShown) comparison.first_differences.push_back(pair);
     }
   }

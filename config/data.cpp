@@ -48,7 +48,9 @@ Data filled_data(const ElementType& type, u64 count, u64 bits) {
 
 Data range_data(const ElementType& type, u64 count, std::string_view start, std::string_view step) {
   if (!type.is_float()) {
-    return generated(type, count, [from = type.parse(start), by = element_type("i64").parse(step)](u64 index) { return from + (index * by); });
+    return generated(type, count, [from = type.parse(start), by = element_type("i64").parse(step)](u64 index) {
+      return from + (index * by);
+    });
   }
   const auto real = [&](std::string_view text) {
     const ElementType& reader = text.starts_with("0x") ? type : element_type("f64");
@@ -62,16 +64,20 @@ Data range_data(const ElementType& type, u64 count, std::string_view start, std:
 Data random_data(const ElementType& type, u64 count, u64 seed, u64 low, u64 high) {
   const long double lowest = type.number(low);
   const long double highest = type.number(high);
-  if (!(lowest <= highest) || std::isinf(lowest) || std::isinf(highest)) throw bad_input("min and max must be finite, with min no more than max");
+  if (!(lowest <= highest) || std::isinf(lowest) || std::isinf(highest))
+    throw bad_input("min and max must be finite, with min no more than max");
   if (!type.is_float()) {
     const __uint128_t choices = __uint128_t{type.ulps_between(low, high)} + 1;
-    return generated(type, count, [=](u64 index) { return low + static_cast<u64>((random_bits(seed, index) * choices) >> 64); });
+    return generated(type, count,
+                     [=](u64 index) { return low + static_cast<u64>((random_bits(seed, index) * choices) >> 64); });
   }
-  return generated(type, count, [&type, seed, low, high, from = static_cast<double>(lowest), to = static_cast<double>(highest)](u64 index) {
-    const double share = static_cast<double>(random_bits(seed, index) >> 11) * 0x1p-53;
-    const u64 bits = type.from_double((from * (1 - share)) + (to * share));
-    return bits == high ? low : bits;
-  });
+  return generated(
+      type, count,
+      [&type, seed, low, high, from = static_cast<double>(lowest), to = static_cast<double>(highest)](u64 index) {
+        const double share = static_cast<double>(random_bits(seed, index) >> 11) * 0x1p-53;
+        const u64 bits = type.from_double((from * (1 - share)) + (to * share));
+        return bits == high ? low : bits;
+      });
 }
 
 }  // namespace lanewise::config

@@ -30,6 +30,7 @@ Data random_data(const ElementType& type, u64 count, u64 seed, u64 low, u64 high
 Data file_data(const ElementType& type, const Path& path);
 
 /// As a .npy file if `path` ends so, and otherwise raw.
-void write_data(Replacement& file, const Path& path, const ElementType& type, std::span<const u64> shape, std::span<const u8> bytes);
+void write_data(Replacement& file, const Path& path, const ElementType& type, std::span<const u64> shape,
+                std::span<const u8> bytes);
 
 }  // namespace lanewise::config

@@ -70,9 +70,11 @@ Header read_header(const Source& source) {
   if (length > kLongestHeader) throw bad_input("its header is {} bytes long; the limit is {}", length, kLongestHeader);
   const std::string dictionary = source.text(8 + length_bytes, length);
 
-  Header header{.fortran_order = entry(dictionary, "fortran_order").starts_with("True"), .size = 8 + length_bytes + length};
+  Header header{.fortran_order = entry(dictionary, "fortran_order").starts_with("True"),
+                .size = 8 + length_bytes + length};
   const std::string_view descr = entry(dictionary, "descr");
-  if (!descr.starts_with('\'') && !descr.starts_with('"')) throw bad_input("it holds records; save its bytes with .view(numpy.uint8)");
+  if (!descr.starts_with('\'') && !descr.starts_with('"'))
+    throw bad_input("it holds records; save its bytes with .view(numpy.uint8)");
   header.descr = descr.substr(1, descr.find(descr[0], 1) - 1);
   std::string_view shape = entry(dictionary, "shape");
   if (!shape.starts_with('(')) throw bad_input("its shape is not a tuple");
@@ -99,7 +101,8 @@ Data in_c_order(const Data& stored) {
   std::vector<u8> bytes(stored.bytes());
   stored.read(0, bytes);
   Data data = stored;
-  data.read = [&type, shape = stored.shape, count = stored.count, bytes = std::move(bytes)](u64 first, std::span<u8> into) {
+  data.read = [&type, shape = stored.shape, count = stored.count, bytes = std::move(bytes)](u64 first,
+                                                                                            std::span<u8> into) {
     for (u64 i = 0; i < into.size() / type.bytes; ++i) {
       u64 rest = first + i;
       u64 stride = count;
@@ -130,7 +133,8 @@ Data read_source(const ElementType& type, const std::shared_ptr<const Source>& s
     throw bad_input("its {} bytes are not a whole number of {} elements", size, type.name);
   }
   Data data{.type = &type, .count = size / type.bytes, .shape = header.shape};
-  data.read = [&type, source, start = header.size, swapped = header.descr.starts_with('>')](u64 first, std::span<u8> into) {
+  data.read = [&type, source, start = header.size, swapped = header.descr.starts_with('>')](u64 first,
+                                                                                            std::span<u8> into) {
     source->read(start + (first * type.bytes), into);
     for (u64 at = 0; swapped && at < into.size(); at += type.bytes) std::ranges::reverse(into.subspan(at, type.bytes));
   };
@@ -144,15 +148,18 @@ Data file_data(const ElementType& type, const Path& path) {
   return located(path.string(), [&] { return read_source(type, source, is_npy(path)); });
 }
 
-void write_data(Replacement& file, const Path& path, const ElementType& type, std::span<const u64> shape, std::span<const u8> bytes) {
+void write_data(Replacement& file, const Path& path, const ElementType& type, std::span<const u64> shape,
+                std::span<const u8> bytes) {
   if (is_npy(path)) {
     std::string extents = shape.empty() ? fmt::format("{},", bytes.size() / type.bytes) : "";
     for (const u64 extent : shape) extents += fmt::format("{},", extent);
-    std::string dictionary = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({})}}", type.numpy, extents);
+    std::string dictionary =
+        fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({})}}", type.numpy, extents);
     constexpr u64 kPreamble = 10;
     dictionary.resize(round_up(kPreamble + dictionary.size() + 1, 64) - kPreamble - 1, ' ');
     dictionary += '\n';
-    const std::array<u8, 4> version_and_length{1, 0, static_cast<u8>(dictionary.size()), static_cast<u8>(dictionary.size() >> 8)};
+    const std::array<u8, 4> version_and_length{1, 0, static_cast<u8>(dictionary.size()),
+                                               static_cast<u8>(dictionary.size() >> 8)};
     file.write(bytes_of(kMagic));
     file.write(version_and_length);
     file.write(bytes_of(dictionary));

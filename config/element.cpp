@@ -15,9 +15,18 @@ namespace {
 using enum ElementType::Kind;
 
 constexpr auto kTypes = std::to_array<ElementType>({
-    {"i8", Signed, 1, "i1"},   {"u8", Unsigned, 1, "u1"},  {"i16", Signed, 2, "i2"}, {"u16", Unsigned, 2, "u2"},
-    {"i32", Signed, 4, "i4"},  {"u32", Unsigned, 4, "u4"}, {"i64", Signed, 8, "i8"}, {"u64", Unsigned, 8, "u8"},
-    {"f16", Float, 2, "f2"},   {"bf16", Float, 2, "u2"},   {"f32", Float, 4, "f4"},  {"f64", Float, 8, "f8"},
+    {"i8", Signed, 1, "i1"},
+    {"u8", Unsigned, 1, "u1"},
+    {"i16", Signed, 2, "i2"},
+    {"u16", Unsigned, 2, "u2"},
+    {"i32", Signed, 4, "i4"},
+    {"u32", Unsigned, 4, "u4"},
+    {"i64", Signed, 8, "i8"},
+    {"u64", Unsigned, 8, "u8"},
+    {"f16", Float, 2, "f2"},
+    {"bf16", Float, 2, "u2"},
+    {"f32", Float, 4, "f4"},
+    {"f64", Float, 8, "f8"},
 });
 
 template <class Function>
@@ -43,10 +52,12 @@ u64 parse_float(const ElementType& type, std::string text, std::string_view writ
   if (!value) throw bad_input("'{}' is not a number", written);
   const bool hex = text.find("0x") != std::string::npos;
   if (hex && text.find_first_of(".p") == std::string::npos) {
-    throw bad_input("'{}' is no bit pattern of type {}; a hex float needs an exponent, as in 0x1p0", written, type.name);
+    throw bad_input("'{}' is no bit pattern of type {}; a hex float needs an exponent, as in 0x1p0", written,
+                    type.name);
   }
   const u64 bits = type.from_double(*value);
-  if (std::isinf(type.number(bits)) && text.find("inf") == std::string::npos) throw bad_input("{} is too large for type {}", written, type.name);
+  if (std::isinf(type.number(bits)) && text.find("inf") == std::string::npos)
+    throw bad_input("{} is too large for type {}", written, type.name);
   return bits;
 }
 
@@ -54,7 +65,8 @@ u64 parse_float(const ElementType& type, std::string text, std::string_view writ
 
 const ElementType& element_type(std::string_view name) {
   const auto found = std::ranges::find(kTypes, lower_case(name), &ElementType::name);
-  if (found == kTypes.end()) throw bad_input("unknown type '{}'; the types are {}", name, join(kTypes, &ElementType::name));
+  if (found == kTypes.end())
+    throw bad_input("unknown type '{}'; the types are {}", name, join(kTypes, &ElementType::name));
   return *found;
 }
 
@@ -62,13 +74,15 @@ u64 ElementType::parse(std::string_view text) const {
   std::string plain = lower_case(trimmed(text));
   std::erase(plain, '_');
   const u64 all = low_bits(8 * bytes);
-  if (const std::optional<u64> bits = parse_unsigned(plain); bits && *bits <= all && (plain.starts_with("0x") || plain.starts_with("0b"))) {
+  if (const std::optional<u64> bits = parse_unsigned(plain);
+      bits && *bits <= all && (plain.starts_with("0x") || plain.starts_with("0b"))) {
     return *bits;
   }
   if (is_float()) return parse_float(*this, plain, text);
 
   const bool negative = plain.starts_with('-');
-  std::optional<u64> magnitude = parse_unsigned(std::string_view(plain).substr(negative || plain.starts_with('+') ? 1 : 0));
+  std::optional<u64> magnitude =
+      parse_unsigned(std::string_view(plain).substr(negative || plain.starts_with('+') ? 1 : 0));
   if (!magnitude) {
     // 3.0 and 1e6 are whole numbers too.
     const double real = std::abs(parse_real(plain, false).value_or(NAN));
@@ -78,7 +92,8 @@ u64 ElementType::parse(std::string_view text) const {
   const u64 highest = kind == Signed ? all >> 1 : all;
   const u64 lowest = kind == Signed ? highest + 1 : 0;
   if (!magnitude || *magnitude > (negative ? lowest : highest)) {
-    throw bad_input("{} is outside the range of type {}, which is {}{} to {}", text, name, lowest == 0 ? "" : "-", lowest, highest);
+    throw bad_input("{} is outside the range of type {}, which is {}{} to {}", text, name, lowest == 0 ? "" : "-",
+                    lowest, highest);
   }
   return (negative ? -*magnitude : *magnitude) & all;
 }
@@ -86,7 +101,8 @@ u64 ElementType::parse(std::string_view text) const {
 long double ElementType::number(u64 bits) const {
   if (kind == Signed) return static_cast<long double>(sign_extend(bits, 8 * bytes));
   if (kind == Unsigned) return static_cast<long double>(bits);
-  return with_format(*this, [&]<class F>(F) -> double { return alu::to_host<F>(alu::Vector<typename F::Bits, 1>(bits)).lanes[0]; });
+  return with_format(
+      *this, [&]<class F>(F) -> double { return alu::to_host<F>(alu::Vector<typename F::Bits, 1>(bits)).lanes[0]; });
 }
 
 u64 ElementType::from_double(double value) const {
@@ -111,7 +127,8 @@ std::string ElementType::text(u64 bits) const {
   if (bytes == 4) return fmt::format("{}", static_cast<float>(value));
   for (int digits = 1;; ++digits) {
     const double shortest = std::stod(fmt::format("{:.{}g}", value, digits));
-    if (from_double(shortest) == bits) return fmt::format("{}", std::abs(value) >= 1000 && std::abs(value) < 1e5 ? value : shortest);
+    if (from_double(shortest) == bits)
+      return fmt::format("{}", std::abs(value) >= 1000 && std::abs(value) < 1e5 ? value : shortest);
   }
 }
 

@@ -14,7 +14,8 @@ constexpr u64 kElementsShown = 256;
 
 class Job {
  public:
-  Job(const Path& path, const JobOptions& options, JobResult& result) : file_(read_launch_file(path)), options_(options), result_(result) {}
+  Job(const Path& path, const JobOptions& options, JobResult& result)
+      : file_(read_launch_file(path)), options_(options), result_(result) {}
 
   void run() {
     load_code();
@@ -50,17 +51,21 @@ class Job {
     if (code_.empty()) throw bad_input("{}: `code:` is missing, and --code was not given", file_.name);
     Toolchain toolchain = options_.toolchain;
     toolchain.flags.insert(toolchain.flags.begin(), file_.flags.begin(), file_.flags.end());
-    for (amdgpu::CodeObject& object : config::load_code(code_, options_.target.empty() ? file_.target : options_.target, toolchain)) {
+    for (amdgpu::CodeObject& object :
+         config::load_code(code_, options_.target.empty() ? file_.target : options_.target, toolchain)) {
       located(code_.string(), [&] { device_.load(std::move(object), run_options(), result_.outcome); });
     }
   }
 
   memory::Window place(const Buffer& buffer) {
     const u64 size = buffer.data ? buffer.data->bytes() : 0;
-    const memory::Window window = buffer.is_variable ? device_.variable(buffer.name) : memory::Window(device_.memory.allocate(buffer.name, size));  // NOLINT(*-slicing)
+    const memory::Window window =
+        buffer.is_variable ? device_.variable(buffer.name)
+                           : memory::Window(device_.memory.allocate(buffer.name, size));  // NOLINT(*-slicing)
     if (buffer.data ? window.size != size : window.size % buffer.type->bytes != 0) {
       throw bad_input("variable '{}' has {}, which is not {} of type {}", buffer.name, counted(window.size, "byte"),
-                      buffer.data ? counted(buffer.data->count, "element") : "a whole number of elements", buffer.type->name);
+                      buffer.data ? counted(buffer.data->count, "element") : "a whole number of elements",
+                      buffer.type->name);
     }
     if (buffer.data) buffer.data->read(0, {window.host, window.size});
     return window;
@@ -71,7 +76,8 @@ class Job {
       const Buffer& buffer = file_.buffers[expectation.buffer];
       const u64 count = windows_[expectation.buffer].size / buffer.type->bytes;
       if (!expectation.data || expectation.data->count == count) continue;
-      throw bad_input("{}: '{}' has {}, but the expectation has {}", expectation.place, buffer.name, counted(count, "element"), expectation.data->count);
+      throw bad_input("{}: '{}' has {}, but the expectation has {}", expectation.place, buffer.name,
+                      counted(count, "element"), expectation.data->count);
     }
   }
 
@@ -87,7 +93,8 @@ class Job {
       device_.launch(request, run_options(), result_.outcome);
     } catch (const Error& error) {
       if (error.status() == Status::BadInput) throw;
-      throw error.at(file_.launches.size() == 1 ? code_.string() : fmt::format("{}: {}", request.place, code_.string()));
+      throw error.at(file_.launches.size() == 1 ? code_.string()
+                                                : fmt::format("{}: {}", request.place, code_.string()));
     }
   }
 
@@ -97,7 +104,8 @@ class Job {
     for (const Save& save : file_.saves) {
       const Buffer& buffer = file_.buffers[save.buffer];
       const std::vector<u64> shape = buffer.data ? buffer.data->shape : std::vector<u64>{};
-      located(save.place, [&] { write_data(files.emplace_back(save.path), save.path, *buffer.type, shape, bytes(save.buffer)); });
+      located(save.place,
+              [&] { write_data(files.emplace_back(save.path), save.path, *buffer.type, shape, bytes(save.buffer)); });
     }
     for (Replacement& file : files) file.commit();
     for (const Save& save : file_.saves) result_.saved.push_back(save.path);
@@ -115,8 +123,10 @@ class Job {
       const Buffer& buffer = file_.buffers[i];
       // A variable that is listed with no data is listed to be read.
       if (before[i] == after[i] && buffer.data) continue;
-      Changed& changed = result_.changed.emplace_back(Changed{buffer.name, buffer.type, windows_[i].size / buffer.type->bytes});
-      for (u64 index = 0; index < std::min(changed.count, kElementsShown); ++index) changed.first_elements.push_back(buffer.type->load(bytes(i), index));
+      Changed& changed =
+          result_.changed.emplace_back(Changed{buffer.name, buffer.type, windows_[i].size / buffer.type->bytes});
+      for (u64 index = 0; index < std::min(changed.count, kElementsShown); ++index)
+        changed.first_elements.push_back(buffer.type->load(bytes(i), index));
     }
   }
 

@@ -57,7 +57,9 @@ Data random_elements(const ElementType& type, u64 count, const Yaml& node) {
   const u64 all = low_bits(8 * type.bytes);
   const u64 lowest = type.kind == ElementType::Kind::Signed ? (all >> 1) + 1 : 0;
   const u64 highest = type.is_float() ? type.from_double(1) : (lowest - 1) & all;
-  const auto bound = [&](std::string_view key, u64 otherwise) { return node.find(key) ? element(type, node.get(key)) : otherwise; };
+  const auto bound = [&](std::string_view key, u64 otherwise) {
+    return node.find(key) ? element(type, node.get(key)) : otherwise;
+  };
   const u64 seed = node.find("seed") ? node.get("seed").whole_number(~u64{0}) : 0;
   const u64 low = bound("min", lowest);
   const u64 high = bound("max", highest);
@@ -73,7 +75,8 @@ Data range_elements(const ElementType& type, u64 count, const Yaml& node) {
 
 sim::Dim3 read_size(const Yaml& node, unsigned& dimensions) {
   const std::vector<Yaml> items = node.items();
-  if (items.empty() || items.size() > 3) throw node.error("a size has 1 to 3 dimensions, and this has {}", items.size());
+  if (items.empty() || items.size() > 3)
+    throw node.error("a size has 1 to 3 dimensions, and this has {}", items.size());
   dimensions = std::max(dimensions, static_cast<unsigned>(items.size()));
   sim::Dim3 size{1, 1, 1};
   for (size_t axis = 0; axis < items.size(); ++axis) {
@@ -107,8 +110,8 @@ class Reader {
     if (const auto version = root.find("version"); version && version->whole_number(~u64{0}) != kFormatVersion) {
       throw version->error("this lanewise reads version {} of the format", kFormatVersion);
     }
-    root.allow_only({"version", "code", "target", "flags", "kernel", "grid", "block", "shared_bytes", "stack_bytes", "args", "buffers",
-                     "globals", "launches", "expect", "save"});
+    root.allow_only({"version", "code", "target", "flags", "kernel", "grid", "block", "shared_bytes", "stack_bytes",
+                     "args", "buffers", "globals", "launches", "expect", "save"});
     if (const auto code = root.find("code")) file_.code = folder_ / code->text();
     if (const auto target = root.find("target")) file_.target = target->text();
     for (const Yaml& flag : list(root, "flags")) file_.flags.push_back(flag.text());
@@ -125,17 +128,22 @@ class Reader {
   }
 
  private:
-  static std::vector<Yaml> list(const Yaml& node, std::string_view key) { return node.find(key) ? node.get(key).items() : std::vector<Yaml>{}; }
+  static std::vector<Yaml> list(const Yaml& node, std::string_view key) {
+    return node.find(key) ? node.get(key).items() : std::vector<Yaml>{};
+  }
 
-  [[nodiscard]] std::optional<Data> read_data(const Yaml& node, const ElementType& type, std::optional<u64> usual_count) const {
+  [[nodiscard]] std::optional<Data> read_data(const Yaml& node, const ElementType& type,
+                                              std::optional<u64> usual_count) const {
     const std::string_view form = which_of(node, {"values", "file", "fill", "range", "random"});
     std::optional<u64> count;
     if (const auto given = node.find("count")) count = given->whole_number(kMostElements);
     if (form == "values" || form == "file") {
       const Yaml source = node.get(form);
       const Path path = form == "file" ? folder_ / source.text() : Path();
-      Data data = form == "values" ? listed_data(type, elements(type, source)) : located(source.place(), [&] { return file_data(type, path); });
-      if (count && *count != data.count) throw node.get("count").error("count is {}, but there are {}", *count, counted(data.count, "element"));
+      Data data = form == "values" ? listed_data(type, elements(type, source))
+                                   : located(source.place(), [&] { return file_data(type, path); });
+      if (count && *count != data.count)
+        throw node.get("count").error("count is {}, but there are {}", *count, counted(data.count, "element"));
       return data;
     }
     if (form.empty() && !count) return std::nullopt;
@@ -150,7 +158,8 @@ class Reader {
     node.allow_only({"name", "type", "values", "file", "count", "fill", "range", "random"});
     const ElementType& type = type_of(node);
     Buffer buffer{name, node.place(), &type, read_data(node, type, {}), is_variable};
-    if (!buffer.data && !is_variable) throw node.error("'{}' needs one of `value:`, `values:`, `file:` or `count:`", name);
+    if (!buffer.data && !is_variable)
+      throw node.error("'{}' needs one of `value:`, `values:`, `file:` or `count:`", name);
     if (!by_name_.try_emplace(name, file_.buffers.size()).second) {
       throw node.error("there is already a buffer named '{}'; to pass it again, write {{buffer: {}}}", name, name);
     }
@@ -191,15 +200,19 @@ class Reader {
     Value whole;
     for (const Yaml& field_node : node.get("fields").items()) {
       const Value member = read_value(field_node, depth + 1);
-      const u64 start = field_node.find("at") ? field_node.get("at").whole_number(kMostValueBytes) : round_up(whole.bytes.size(), member.alignment);
-      if (start < whole.bytes.size()) throw field_node.error("this field overlaps the one before, which ends at byte {}", whole.bytes.size());
+      const u64 start = field_node.find("at") ? field_node.get("at").whole_number(kMostValueBytes)
+                                              : round_up(whole.bytes.size(), member.alignment);
+      if (start < whole.bytes.size())
+        throw field_node.error("this field overlaps the one before, which ends at byte {}", whole.bytes.size());
       if (start > kMostValueBytes) throw field_node.error("a struct has at most {} bytes", kMostValueBytes);
       whole.bytes.resize(start);
       whole.bytes.insert(whole.bytes.end(), member.bytes.begin(), member.bytes.end());
-      for (const Pointer& pointer : member.pointers) whole.pointers.push_back({pointer.position + start, pointer.buffer, pointer.byte_offset});
+      for (const Pointer& pointer : member.pointers)
+        whole.pointers.push_back({pointer.position + start, pointer.buffer, pointer.byte_offset});
       whole.alignment = std::max(whole.alignment, member.alignment);
     }
-    const u64 size = node.find("size") ? node.get("size").whole_number(kMostValueBytes) : round_up(whole.bytes.size(), whole.alignment);
+    const u64 size = node.find("size") ? node.get("size").whole_number(kMostValueBytes)
+                                       : round_up(whole.bytes.size(), whole.alignment);
     if (size < whole.bytes.size()) throw node.get("size").error("the fields take {} bytes", whole.bytes.size());
     whole.bytes.resize(size);
     return whole;
@@ -218,7 +231,8 @@ class Reader {
 
   void read_argument(const Yaml& node, Launch& launch) {
     if (!node.is_map()) throw node.error("an argument is a map, such as {{name: n, type: u32, value: 4}}");
-    node.allow_only({"name", "type", "value", "values", "file", "count", "fill", "range", "random", "fields", "size", "buffer", "offset", "local"});
+    node.allow_only({"name", "type", "value", "values", "file", "count", "fill", "range", "random", "fields", "size",
+                     "buffer", "offset", "local"});
     const std::string name = node.find("name") ? node.get("name").text() : fmt::format("arg{}", argument_count_);
     ++argument_count_;
     const std::string_view form = which_of(node, {"value", "fields", "buffer", "local"});
@@ -246,8 +260,10 @@ class Reader {
     sim::LaunchRequest& request = launch.request;
     request.place = node.place();
     if (const auto kernel = setting("kernel")) request.kernel = kernel->text();
-    request.grid = read_size(setting("grid") ? *setting("grid") : node.get("grid"), request.dimensions);     // NOLINT(*-optional-access)
-    request.block = read_size(setting("block") ? *setting("block") : node.get("block"), request.dimensions);  // NOLINT(*-optional-access)
+    request.grid = read_size(setting("grid") ? *setting("grid") : node.get("grid"),
+                             request.dimensions);  // NOLINT(*-optional-access)
+    request.block = read_size(setting("block") ? *setting("block") : node.get("block"),
+                              request.dimensions);  // NOLINT(*-optional-access)
     if (const auto bytes = setting("shared_bytes")) request.shared_bytes = bytes->whole_number(~0U);
     if (const auto bytes = setting("stack_bytes")) request.stack_bytes = bytes->whole_number(~0U);
     for (const Yaml& argument : list(node, "args")) read_argument(argument, launch);
@@ -268,20 +284,23 @@ class Reader {
     const Buffer& buffer = file_.buffers[expectation.buffer];
     if (which_of(node, {"values", "file", "fill", "range", "random", "sha256"}) == "sha256") {
       expectation.sha256 = lower_case(node.get("sha256").text());
-      if (expectation.sha256.size() != 64 || expectation.sha256.find_first_not_of("0123456789abcdef") != std::string::npos) {
+      if (expectation.sha256.size() != 64 ||
+          expectation.sha256.find_first_not_of("0123456789abcdef") != std::string::npos) {
         throw node.get("sha256").error("a SHA-256 is 64 hex digits");
       }
       if (expectation.tolerance) throw node.error("a tolerance needs values to compare with, not a SHA-256");
     } else {
       expectation.data = read_data(node, *buffer.type, buffer.data ? std::optional(buffer.data->count) : std::nullopt);
-      if (!expectation.data) throw name.error("the expectation for '{}' needs one of `values:`, `file:` or `sha256:`", buffer.name);
+      if (!expectation.data)
+        throw name.error("the expectation for '{}' needs one of `values:`, `file:` or `sha256:`", buffer.name);
     }
     file_.expectations.push_back(std::move(expectation));
   }
 
   void add_save(const Yaml& name, const Yaml& node) {
     const Path path = (folder_ / node.text()).lexically_normal();
-    if (std::ranges::any_of(file_.saves, [&](const Save& save) { return save.path.lexically_normal() == path; })) throw node.error("two buffers are saved to {}", node.text());
+    if (std::ranges::any_of(file_.saves, [&](const Save& save) { return save.path.lexically_normal() == path; }))
+      throw node.error("two buffers are saved to {}", node.text());
     file_.saves.push_back({buffer_named(name), node.place(), folder_ / node.text()});
   }
 
@@ -293,6 +312,8 @@ class Reader {
 
 }  // namespace
 
-LaunchFile read_launch_file(const Path& path) { return Reader(path).read(Yaml::parse(read_file(path, kLargestFile), path.string())); }
+LaunchFile read_launch_file(const Path& path) {
+  return Reader(path).read(Yaml::parse(read_file(path, kLargestFile), path.string()));
+}
 
 }  // namespace lanewise::config

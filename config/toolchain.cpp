@@ -50,7 +50,9 @@ std::string compile(Command command, const Toolchain& toolchain, const Path& sou
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  if (status != 0) throw bad_input("{} {}:\n{}", command[0], WIFSIGNALED(status) ? "crashed" : "failed", trimmed(read_file(log, kLargestCode)));
+  if (status != 0)
+    throw bad_input("{} {}:\n{}", command[0], WIFSIGNALED(status) ? "crashed" : "failed",
+                    trimmed(read_file(log, kLargestCode)));
   return read_file(output, kLargestCode);
 }
 
@@ -65,16 +67,21 @@ Command clang(const Toolchain& toolchain, Command command) {
 }
 
 Command opencl_compiler(const Toolchain& toolchain, std::string_view target, const TemporaryFolder& folder) {
-  Command command = clang(toolchain, {"-x", "cl", fmt::format("--target={}", kTriple), fmt::format("-mcpu={}", target)});
+  Command command =
+      clang(toolchain, {"-x", "cl", fmt::format("--target={}", kTriple), fmt::format("-mcpu={}", target)});
   if (!toolchain.device_libs.empty()) return command;
   command.insert(command.end(), {"-include", folder.add("prelude.h", kOpenClPrelude)});
-  if (std::filesystem::exists(kLibclc)) command.insert(command.end(), {"-Xclang", "-mlink-builtin-bitcode", "-Xclang", std::string(kLibclc)});
+  if (std::filesystem::exists(kLibclc))
+    command.insert(command.end(), {"-Xclang", "-mlink-builtin-bitcode", "-Xclang", std::string(kLibclc)});
   return command;
 }
 
 Command hip_compiler(const Toolchain& toolchain, std::string_view target, const TemporaryFolder& folder) {
-  Command command = clang(toolchain, {"-x", "hip", fmt::format("--offload-arch={}", target), "--cuda-device-only", "--no-gpu-bundle-output"});
-  const auto names_rocm = [](const std::string& flag) { return flag.starts_with("--rocm-path") || flag.starts_with("--hip-path"); };
+  Command command = clang(toolchain, {"-x", "hip", fmt::format("--offload-arch={}", target), "--cuda-device-only",
+                                      "--no-gpu-bundle-output"});
+  const auto names_rocm = [](const std::string& flag) {
+    return flag.starts_with("--rocm-path") || flag.starts_with("--hip-path");
+  };
   if (std::ranges::any_of(toolchain.flags, names_rocm)) return command;
   const Path prelude = folder.add("include/hip/hip_runtime.h", kHipPrelude);
   command.insert(command.end(), {"-nogpuinc", "-include", prelude, "-idirafter", folder / "include"});
@@ -92,14 +99,16 @@ std::string target_named_in(std::string_view source) {
   return std::string(kDefaultTarget);
 }
 
-std::string compile_source(const Path& path, const std::string& extension, std::string_view source, std::string_view target,
-                           const Toolchain& toolchain) {
+std::string compile_source(const Path& path, const std::string& extension, std::string_view source,
+                           std::string_view target, const Toolchain& toolchain) {
   const std::string processor(amdgpu::find_target(target.empty() ? target_named_in(source) : target).name);
   const TemporaryFolder folder;
   if (extension == ".s") return compile(assembler(toolchain, processor), toolchain, path, folder);
   if (extension == ".cl") return compile(opencl_compiler(toolchain, processor, folder), toolchain, path, folder);
-  if (extension == ".hip" || extension == ".cu") return compile(hip_compiler(toolchain, processor, folder), toolchain, path, folder);
-  return compile({toolchain.llc, fmt::format("-mtriple={}", kTriple), "-mcpu=" + processor, "-filetype=obj"}, toolchain, path, folder);
+  if (extension == ".hip" || extension == ".cu")
+    return compile(hip_compiler(toolchain, processor, folder), toolchain, path, folder);
+  return compile({toolchain.llc, fmt::format("-mtriple={}", kTriple), "-mcpu=" + processor, "-filetype=obj"}, toolchain,
+                 path, folder);
 }
 
 }  // namespace
@@ -117,7 +126,8 @@ std::vector<amdgpu::CodeObject> load_code(const Path& path, std::string_view tar
     const std::string extension = lower_case(path.extension().string());
     if (extension == ".ptx") throw unsupported("PTX is not modelled");
     constexpr std::array<std::string_view, 6> kSources{".s", ".ll", ".bc", ".cl", ".hip", ".cu"};
-    if (std::ranges::find(kSources, extension) != kSources.end()) bytes = compile_source(path, extension, bytes, target, toolchain);
+    if (std::ranges::find(kSources, extension) != kSources.end())
+      bytes = compile_source(path, extension, bytes, target, toolchain);
     return amdgpu::read_code_objects(bytes_of(bytes), target);
   });
 }

@@ -46,7 +46,8 @@ class Builder final : public YAML::EventHandler {
   void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { finish(make(Kind::Null, mark), anchor); }
-  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, const std::string& value) override {
+  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                const std::string& value) override {
     Yaml::Node& node = make(Kind::Scalar, mark);
     node.text = value;
     finish(node, anchor);
@@ -56,10 +57,12 @@ class Builder final : public YAML::EventHandler {
     if (found == anchors_.end()) throw YAML::ParserException(mark, "an alias is inside the thing that it names");
     finish(*found->second, YAML::NullAnchor);
   }
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, YAML::EmitterStyle::value /*style*/) override {
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
     open(Kind::List, mark, anchor);
   }
-  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, YAML::EmitterStyle::value /*style*/) override {
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
     open(Kind::Map, mark, anchor);
   }
   void OnSequenceEnd() override { close(); }
@@ -68,7 +71,9 @@ class Builder final : public YAML::EventHandler {
   const Yaml::Node* root = nullptr;
 
  private:
-  Yaml::Node& make(Kind kind, const YAML::Mark& mark) { return document_.nodes.emplace_back(Yaml::Node{kind, mark.line + 1, mark.column + 1}); }
+  Yaml::Node& make(Kind kind, const YAML::Mark& mark) {
+    return document_.nodes.emplace_back(Yaml::Node{kind, mark.line + 1, mark.column + 1});
+  }
 
   void open(Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
     if (open_.size() == kDeepestNesting) throw YAML::ParserException(mark, "this is nested too deeply");
@@ -90,7 +95,9 @@ class Builder final : public YAML::EventHandler {
     Yaml::Node& parent = *open_.back().first;
     parent.children.push_back(&node);
     parent.weight += node.weight;
-    if (parent.weight > kMostNodes) throw bad_input("{}:{}: this has over {} values; put them in a .npy file", document_.name, parent.line, kMostNodes);
+    if (parent.weight > kMostNodes)
+      throw bad_input("{}:{}: this has over {} values; put them in a .npy file", document_.name, parent.line,
+                      kMostNodes);
   }
 
   Yaml::Document& document_;
@@ -110,10 +117,12 @@ Yaml Yaml::parse(std::string_view text, std::string file_name) {
     parser.HandleNextDocument(builder);
     root = builder.root;
     if (parser.HandleNextDocument(builder) && builder.root->kind != Kind::Null) {
-      throw Yaml(document, builder.root).error("a second YAML document starts here; list several launches under `launches:`");
+      throw Yaml(document, builder.root)
+          .error("a second YAML document starts here; list several launches under `launches:`");
     }
   } catch (const YAML::Exception& error) {
-    throw bad_input("{}:{}:{}: this is not valid YAML: {}", document->name, error.mark.line + 1, error.mark.column + 1, error.msg);
+    throw bad_input("{}:{}:{}: this is not valid YAML: {}", document->name, error.mark.line + 1, error.mark.column + 1,
+                    error.msg);
   }
   if (root == nullptr) throw bad_input("{}: the file is empty", document->name);
   return {document, root};
@@ -175,7 +184,8 @@ void Yaml::allow_only(std::initializer_list<std::string_view> keys) const {
     if (!seen.insert(name).second) throw key.error("'{}' is given twice", name);
     if (std::ranges::find(keys, name) != keys.end()) continue;
     const std::string near_miss = suggestion(name, keys);
-    throw key.error("unknown key '{}'{}", key.text(), near_miss.empty() ? "; the keys here are " + join(keys) : near_miss);
+    throw key.error("unknown key '{}'{}", key.text(),
+                    near_miss.empty() ? "; the keys here are " + join(keys) : near_miss);
   }
 }
 

@@ -62,7 +62,8 @@ std::string GlobalMemory::explain(u64 address) const {
     }
   }
   if (nearest == nullptr) {
-    return fmt::format("{:#x}, which is {}", address, address < (1 << 20) ? "a null pointer or near one" : "in no buffer");
+    return fmt::format("{:#x}, which is {}", address,
+                       address < (1 << 20) ? "a null pointer or near one" : "in no buffer");
   }
   const std::string place = fmt::format("{}{:+}", nearest->name, static_cast<i64>(address - nearest->address));
   return fmt::format("{}, but {} holds {}", place, nearest->name, counted(nearest->size, "byte"));

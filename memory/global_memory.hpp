@@ -14,7 +14,9 @@ struct Window {
   u64 size = 0;
   u8* host = nullptr;
 
-  [[nodiscard]] bool holds(u64 start, u64 bytes) const { return start - address < size && bytes <= size - (start - address); }
+  [[nodiscard]] bool holds(u64 start, u64 bytes) const {
+    return start - address < size && bytes <= size - (start - address);
+  }
   [[nodiscard]] u8* at(u64 start) const { return host + (start - address); }
 };
 

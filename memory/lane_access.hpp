@@ -24,7 +24,9 @@ template <int Bytes>
 using Rows = std::array<Row, kWords<Bytes>>;
 
 inline Row lane_numbers() {
-  return []<size_t... Lane>(std::index_sequence<Lane...>) { return Row::of({Lane...}); }(std::make_index_sequence<kRowLanes>());
+  return []<size_t... Lane>(std::index_sequence<Lane...>) {
+    return Row::of({Lane...});
+  }(std::make_index_sequence<kRowLanes>());
 }
 
 /// Whether `condition` holds in all the lanes of `mask`.
@@ -100,7 +102,8 @@ template <int Bytes>
     return rows;
   }
   // Lanes that stay close to the first one take a permute in place of a gather.
-  if (alu::kPermutesWords && Bytes >= 4 && all_in(lanes.mask, ((distance & ~0xfcU) == 0) & (lanes.offsets >= lanes.first))) {
+  if (alu::kPermutesWords && Bytes >= 4 &&
+      all_in(lanes.mask, ((distance & ~0xfcU) == 0) & (lanes.offsets >= lanes.first))) {
     for (int word = 0; word < kWords<Bytes>; ++word) rows[word] = alu::lookup_in<64>(first + (4 * word), distance >> 2);
     return rows;
   }

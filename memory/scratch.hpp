@@ -26,7 +26,9 @@ class Scratch {
   /// The part that has been used so far.
   [[nodiscard]] const Window& window() const { return window_; }
 
-  [[nodiscard]] u64 position(u64 offset, unsigned lane) const { return ((((offset / 4) * lanes_) + lane) * 4) + (offset % 4); }
+  [[nodiscard]] u64 position(u64 offset, unsigned lane) const {
+    return ((((offset / 4) * lanes_) + lane) * 4) + (offset % 4);
+  }
 
   /// Makes the first `size` bytes usable. New bytes are zero.
   void extend(u64 size);

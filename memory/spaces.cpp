@@ -27,15 +27,18 @@ Error beyond_scratch(const Scratch& scratch, bool writes, u64 bytes, u64 lane_of
 std::span<u8> global_bytes(const Spaces& spaces, u64 address, u64 bytes, bool writes) {
   Scratch& scratch = *spaces.scratch;
   if (const u64 position = address - kScratchAddress; position >> 40 == 0) {
-    if (position + bytes > scratch.limit()) throw beyond_scratch(scratch, writes, bytes, position / 4 / scratch.lanes() * 4);
+    if (position + bytes > scratch.limit())
+      throw beyond_scratch(scratch, writes, bytes, position / 4 / scratch.lanes() * 4);
     scratch.extend(position + bytes);
     return {scratch.window().at(address), bytes};
   }
   const Allocation* allocation = spaces.global->find(address);
   if (allocation != nullptr) {
-    if (allocation->permission == Permission::Unmodelled) throw unsupported("uses {}, which is not modelled", allocation->name);
+    if (allocation->permission == Permission::Unmodelled)
+      throw unsupported("uses {}, which is not modelled", allocation->name);
     if (writes && allocation->permission != Permission::Write) {
-      throw bad_access(writes, bytes, fmt::format("{}+{}, which is read-only", allocation->name, address - allocation->address));
+      throw bad_access(writes, bytes,
+                       fmt::format("{}+{}, which is read-only", allocation->name, address - allocation->address));
     }
     // Compilers widen a load to the end of its naturally aligned block.
     const u64 end = allocation->address + allocation->size;
@@ -113,7 +116,8 @@ void Spaces::store(const Place& place, std::span<const u8> from) const {
 Spaces::Exchanged Spaces::atomic(const Place& place, const Atomic& atomic, u64 data, u64 second) const {
   const size_t bytes = bits_of(atomic.type) / 8;
   if (place.address % bytes != 0) {
-    throw fault("does an atomic on {} at {:#x}, which is not a multiple of {}", counted(bytes, "byte"), place.address, bytes);
+    throw fault("does an atomic on {} at {:#x}, which is not a multiple of {}", counted(bytes, "byte"), place.address,
+                bytes);
   }
   u64 value = 0;
   const std::span raw(reinterpret_cast<u8*>(&value), bytes);

@@ -19,19 +19,23 @@ std::string with_source_name(const std::string& symbol) {
 }
 
 std::string kernel_text(const Kernel& kernel) {
-  std::string text = fmt::format("\nkernel {}\n  wave{}, {} bytes of LDS, {} bytes of scratch{}\n", with_source_name(kernel.name), kernel.wave_size,
-                                 kernel.shared_bytes, kernel.scratch_bytes, kernel.dynamic_stack ? " and a dynamic stack" : "");
-  if (!kernel.has_metadata) return text + fmt::format("  {} bytes of arguments, with no metadata to describe them\n", kernel.kernarg_bytes);
+  std::string text = fmt::format("\nkernel {}\n  wave{}, {} bytes of LDS, {} bytes of scratch{}\n",
+                                 with_source_name(kernel.name), kernel.wave_size, kernel.shared_bytes,
+                                 kernel.scratch_bytes, kernel.dynamic_stack ? " and a dynamic stack" : "");
+  if (!kernel.has_metadata)
+    return text + fmt::format("  {} bytes of arguments, with no metadata to describe them\n", kernel.kernarg_bytes);
   text += fmt::format("  {} VGPRs, {} SGPRs, ", kernel.vgprs, kernel.sgprs);
   const auto& block = kernel.required_block;
-  text += block ? fmt::format("block [{}, {}, {}]\n", (*block)[0], (*block)[1], (*block)[2]) : fmt::format("at most {} work-items a block\n", kernel.max_block);
+  text += block ? fmt::format("block [{}, {}, {}]\n", (*block)[0], (*block)[1], (*block)[2])
+                : fmt::format("at most {} work-items a block\n", kernel.max_block);
   std::vector<std::string> hidden;
   for (const KernelArgument& argument : kernel.arguments) {
     if (argument.hidden()) {
       hidden.push_back(argument.kind.substr(7));
       continue;
     }
-    const std::string line = fmt::format("argument at {:<3} {:>2} bytes  {:<14} {} {}", argument.offset, argument.size, argument.kind, argument.type_name, argument.name);
+    const std::string line = fmt::format("argument at {:<3} {:>2} bytes  {:<14} {} {}", argument.offset, argument.size,
+                                         argument.kind, argument.type_name, argument.name);
     text += fmt::format("  {}\n", trimmed(line));
   }
   return hidden.empty() ? text : text + fmt::format("  hidden arguments: {}\n", join(hidden));
@@ -39,9 +43,17 @@ std::string kernel_text(const Kernel& kernel) {
 
 /// OpenCL's metadata has type names. HIP's has only sizes.
 const config::ElementType& guess_type(const KernelArgument& argument) {
-  constexpr auto kNames = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"char", "i8"}, {"uchar", "u8"}, {"short", "i16"}, {"ushort", "u16"}, {"int", "i32"}, {"uint", "u32"}, {"long", "i64"},
-       {"ulong", "u64"}, {"half", "f16"}, {"float", "f32"}, {"double", "f64"}});
+  constexpr auto kNames = std::to_array<std::pair<std::string_view, std::string_view>>({{"char", "i8"},
+                                                                                        {"uchar", "u8"},
+                                                                                        {"short", "i16"},
+                                                                                        {"ushort", "u16"},
+                                                                                        {"int", "i32"},
+                                                                                        {"uint", "u32"},
+                                                                                        {"long", "i64"},
+                                                                                        {"ulong", "u64"},
+                                                                                        {"half", "f16"},
+                                                                                        {"float", "f32"},
+                                                                                        {"double", "f64"}});
   const std::string base = argument.type_name.substr(0, argument.type_name.find_first_of("*0123456789"));
   for (const auto& [source, ours] : kNames) {
     if (base == source) return config::element_type(ours);
@@ -61,7 +73,9 @@ std::string argument_entry(const KernelArgument& argument, u64 items) {
 
 /// A JSON string is a YAML one too.
 std::string yaml_string(std::string_view text) {
-  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_' || letter == '.' || letter == '/'; };
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_' || letter == '.' || letter == '/';
+  };
   return std::ranges::all_of(text, is_plain) && lower_case(text) != "null" ? std::string(text) : json_string(text);
 }
 
@@ -71,12 +85,16 @@ std::string info_text(std::span<const CodeObject> objects) {
   std::string text;
   for (const CodeObject& object : objects) {
     text += fmt::format("{}{} code object{}, {}\n", text.empty() ? "" : "\n", object.target->name,
-                        object.version == 0 ? "" : fmt::format(" version {}", object.version), object.relocatable ? "relocatable" : "linked");
+                        object.version == 0 ? "" : fmt::format(" version {}", object.version),
+                        object.relocatable ? "relocatable" : "linked");
     for (const Kernel& kernel : object.kernels) text += kernel_text(kernel);
     std::string others;
     for (const amdgpu::Symbol& symbol : object.symbols) {
-      if (symbol.kind == amdgpu::Symbol::Kind::Undefined) others += fmt::format("undefined {}\n", with_source_name(symbol.name));
-      if (symbol.kind != amdgpu::Symbol::Kind::Variable || symbol.name.ends_with(".kd") || symbol.name.starts_with("__hip_cuid")) continue;
+      if (symbol.kind == amdgpu::Symbol::Kind::Undefined)
+        others += fmt::format("undefined {}\n", with_source_name(symbol.name));
+      if (symbol.kind != amdgpu::Symbol::Kind::Variable || symbol.name.ends_with(".kd") ||
+          symbol.name.starts_with("__hip_cuid"))
+        continue;
       others += fmt::format("variable {}, {}\n", with_source_name(symbol.name), counted(symbol.size, "byte"));
     }
     if (!others.empty()) text += '\n' + others;
@@ -89,8 +107,9 @@ std::string launch_template(std::span<const CodeObject> objects, std::string_vie
   for (const CodeObject& object : objects) all.push_back(&object);
   const auto [index, kernel] = sim::find_kernel(all, name);
   const sim::Dim3 block = kernel->required_block.value_or(sim::Dim3{std::min(kernel->max_block, 64U), 1, 1});
-  std::string text = fmt::format("code: {}\ntarget: {}\nkernel: {}\ngrid: [1]\nblock: [{}, {}, {}]\nargs:  # check the types, sizes and values\n",
-                                 yaml_string(code), objects[index].target->name, yaml_string(kernel->name), block[0], block[1], block[2]);
+  std::string text = fmt::format(
+      "code: {}\ntarget: {}\nkernel: {}\ngrid: [1]\nblock: [{}, {}, {}]\nargs:  # check the types, sizes and values\n",
+      yaml_string(code), objects[index].target->name, yaml_string(kernel->name), block[0], block[1], block[2]);
   unsigned position = 0;
   for (const KernelArgument& argument : kernel->arguments) {
     if (argument.hidden()) continue;

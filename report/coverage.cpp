@@ -21,8 +21,22 @@ Each opcode works in every form that it has: VOP3, DPP16, DPP8, SDWA and VOPD.
 )";
 
 constexpr std::array<std::string_view, amdgpu::kTableCount> kTableNames{
-    "SOP1", "SOP2", "SOPK", "SOPC", "SOPP", "SMEM", "VOP1, VOP2, VOPC and VOP3", "VOP3P", "VOPD", "DS",
-    "FLAT, GLOBAL, SCRATCH and MUBUF (without their prefixes)", "MTBUF", "MIMG", "EXP", "Interpolation", "LDSDIR"};
+    "SOP1",
+    "SOP2",
+    "SOPK",
+    "SOPC",
+    "SOPP",
+    "SMEM",
+    "VOP1, VOP2, VOPC and VOP3",
+    "VOP3P",
+    "VOPD",
+    "DS",
+    "FLAT, GLOBAL, SCRATCH and MUBUF (without their prefixes)",
+    "MTBUF",
+    "MIMG",
+    "EXP",
+    "Interpolation",
+    "LDSDIR"};
 
 /// With the processors that have it, if some of its generation do not.
 std::string entry(const Opcode& row, amdgpu::Generation generation) {
@@ -42,11 +56,13 @@ std::string generation_text(const amdgpu::Target& target) {
   for (unsigned table = 0; table < amdgpu::kTableCount; ++table) {
     std::map<Grade, std::vector<std::string>> by_grade;
     for (const Opcode& row : amdgpu::opcodes(static_cast<Table>(table))) {
-      if (row.number(target.generation) != amdgpu::kAbsent) by_grade[row.grade_on(target)].push_back(entry(row, target.generation));
+      if (row.number(target.generation) != amdgpu::kAbsent)
+        by_grade[row.grade_on(target)].push_back(entry(row, target.generation));
     }
     if (by_grade.empty()) continue;
     text += fmt::format("\n### {}\n\n", kTableNames[table]);
-    for (const auto& [grade, entries] : by_grade) text += fmt::format("- **{}**: {}\n", amdgpu::name_of(grade), join(entries));
+    for (const auto& [grade, entries] : by_grade)
+      text += fmt::format("- **{}**: {}\n", amdgpu::name_of(grade), join(entries));
   }
   return text;
 }
@@ -54,8 +70,9 @@ std::string generation_text(const amdgpu::Target& target) {
 }  // namespace
 
 std::string coverage_page() {
-  return fmt::format("{}\n## GFX11: gfx1100 to gfx1103, gfx1150 and gfx1151\n{}\n## GFX9: gfx900 and gfx906\n{}", kIntroduction,
-                     generation_text(amdgpu::find_target("gfx1100")), generation_text(amdgpu::find_target("gfx900")));
+  return fmt::format("{}\n## GFX11: gfx1100 to gfx1103, gfx1150 and gfx1151\n{}\n## GFX9: gfx900 and gfx906\n{}",
+                     kIntroduction, generation_text(amdgpu::find_target("gfx1100")),
+                     generation_text(amdgpu::find_target("gfx900")));
 }
 
 }  // namespace lanewise::report

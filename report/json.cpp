@@ -13,7 +13,9 @@ namespace json = boost::json;
 constexpr int kCountersVersion = 1;
 
 /// Names and printed text come from the user's code, and JSON must be UTF-8.
-json::string valid(std::string_view text) { return json::string(boost::locale::conv::utf_to_utf<char>(text.data(), text.data() + text.size())); }
+json::string valid(std::string_view text) {
+  return json::string(boost::locale::conv::utf_to_utf<char>(text.data(), text.data() + text.size()));
+}
 
 std::string line(const json::object& object) { return json::serialize(object) + '\n'; }
 
@@ -30,16 +32,21 @@ json::array array_of(const Range& range, Function function) {
 }
 
 json::object counts(const sim::Counters& counters) {
-  return {{"waves", counters.waves}, {"wave_instructions", counters.wave_instructions}, {"lane_instructions", counters.lane_instructions}};
+  return {{"waves", counters.waves},
+          {"wave_instructions", counters.wave_instructions},
+          {"lane_instructions", counters.lane_instructions}};
 }
 
 json::array fidelity(const sim::Counters& counters) {
   return array_of(counters.inexact, [](const auto& entry) {
-    return json::object{{"instruction", entry.first.mnemonic}, {"grade", valid(entry.first.grade)}, {"count", entry.second}};
+    return json::object{
+        {"instruction", entry.first.mnemonic}, {"grade", valid(entry.first.grade)}, {"count", entry.second}};
   });
 }
 
-json::object element(const config::ElementType& type, u64 bits) { return {{"bits", type.hex(bits)}, {"value", type.text(bits)}}; }
+json::object element(const config::ElementType& type, u64 bits) {
+  return {{"bits", type.hex(bits)}, {"value", type.text(bits)}};
+}
 
 json::object comparison_object(const config::Comparison& comparison) {
   const config::ElementType& type = *comparison.type;
@@ -60,8 +67,11 @@ json::object comparison_object(const config::Comparison& comparison) {
 
 json::object kernel_object(const amdgpu::Kernel& kernel) {
   const auto argument_object = [](const amdgpu::KernelArgument& argument) {
-    return json::object{{"name", valid(argument.name)}, {"kind", valid(argument.kind)}, {"type_name", valid(argument.type_name)},
-                        {"offset", argument.offset}, {"size", argument.size}};
+    return json::object{{"name", valid(argument.name)},
+                        {"kind", valid(argument.kind)},
+                        {"type_name", valid(argument.type_name)},
+                        {"offset", argument.offset},
+                        {"size", argument.size}};
   };
   return {{"name", valid(kernel.name)},
           {"wave_size", kernel.wave_size},
@@ -96,10 +106,11 @@ std::string job_json(const config::JobResult& result) {
   object["expect"] = array_of(result.comparisons, comparison_object);
   object["saved"] = array_of(result.saved, [](const Path& path) { return valid(path.string()); });
   object["changed"] = array_of(result.changed, [](const config::Changed& changed) {
-    return json::object{{"name", valid(changed.name)},
-                        {"type", valid(changed.type->name)},
-                        {"count", changed.count},
-                        {"first", array_of(changed.first_elements, [&](u64 bits) { return element(*changed.type, bits); })}};
+    return json::object{
+        {"name", valid(changed.name)},
+        {"type", valid(changed.type->name)},
+        {"count", changed.count},
+        {"first", array_of(changed.first_elements, [&](u64 bits) { return element(*changed.type, bits); })}};
   });
   return line(object);
 }
@@ -122,7 +133,9 @@ std::string evaluation_json(const config::Evaluation& evaluation) {
 std::string info_json(std::span<const amdgpu::CodeObject> objects) {
   json::object object = envelope(Status::Ok, "");
   object["objects"] = array_of(objects, [](const amdgpu::CodeObject& code) {
-    return json::object{{"target", valid(code.target->name)}, {"version", code.version}, {"kernels", array_of(code.kernels, kernel_object)}};
+    return json::object{{"target", valid(code.target->name)},
+                        {"version", code.version},
+                        {"kernels", array_of(code.kernels, kernel_object)}};
   });
   return line(object);
 }
@@ -131,7 +144,8 @@ std::string counters_dump(const sim::Counters& counters, bool csv) {
   const json::object all = counts(counters);
   if (!csv) return line({{"version", kCountersVersion}, {"counters", all}, {"fidelity", fidelity(counters)}});
   std::string text = fmt::format("counter,value\nversion,{}\n", kCountersVersion);
-  for (const auto& entry : all) text += fmt::format("{},{}\n", std::string(entry.key()), json::serialize(entry.value()));
+  for (const auto& entry : all)
+    text += fmt::format("{},{}\n", std::string(entry.key()), json::serialize(entry.value()));
   return text;
 }
 

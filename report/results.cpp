@@ -20,14 +20,15 @@ std::string rule_text(const Comparison& comparison) {
 
 std::string mismatch_text(const Comparison& comparison) {
   if (!comparison.sha256.empty()) {
-    return fmt::format("'{}' differs: its SHA-256 is {}, not {}", comparison.name, comparison.sha256, comparison.expected_sha256);
+    return fmt::format("'{}' differs: its SHA-256 is {}, not {}", comparison.name, comparison.sha256,
+                       comparison.expected_sha256);
   }
   const ElementType& type = *comparison.type;
-  std::string text = fmt::format("'{}' differs in {} of {}, compared {}", comparison.name, comparison.differing, counted(comparison.count, "element"),
-                                 rule_text(comparison));
+  std::string text = fmt::format("'{}' differs in {} of {}, compared {}", comparison.name, comparison.differing,
+                                 counted(comparison.count, "element"), rule_text(comparison));
   for (const auto& [index, got, expected] : comparison.first_differences) {
-    text += fmt::format("\n  {}[{}]: got {} ({}), expected {} ({})", comparison.name, index, type.hex(got), type.text(got), type.hex(expected),
-                        type.text(expected));
+    text += fmt::format("\n  {}[{}]: got {} ({}), expected {} ({})", comparison.name, index, type.hex(got),
+                        type.text(got), type.hex(expected), type.text(expected));
     const bool has_nan = std::isnan(type.number(got)) || std::isnan(type.number(expected));
     if (type.is_float() && !has_nan) text += fmt::format(", {} ulp apart", type.ulps_between(got, expected));
   }
@@ -49,7 +50,8 @@ std::string changed_text(const config::Changed& changed) {
 
 std::string fidelity_text(const sim::Counters& counters) {
   if (counters.inexact.empty()) return "fidelity: no approximate or disputed instruction ran\n";
-  std::string text = "fidelity: these results may not be the hardware's bits; --perturb SEED shows whether that matters\n";
+  std::string text =
+      "fidelity: these results may not be the hardware's bits; --perturb SEED shows whether that matters\n";
   for (const auto& [instruction, count] : counters.inexact) {
     text += fmt::format("  {} ({}): {}\n", instruction.mnemonic, instruction.grade, counted(count, "time"));
   }
@@ -73,12 +75,14 @@ std::string summary(const config::JobResult& result) {
   for (const config::Changed& changed : result.changed) text += changed_text(changed);
   if (result.changed.empty() && result.comparisons.empty() && result.saved.empty()) text += "no buffer changed\n";
   for (const Comparison& comparison : result.comparisons) {
-    if (comparison.holds()) text += fmt::format("{}: matches {} ({})\n", comparison.name, rule_text(comparison), counted(comparison.count, "element"));
+    if (comparison.holds())
+      text += fmt::format("{}: matches {} ({})\n", comparison.name, rule_text(comparison),
+                          counted(comparison.count, "element"));
   }
   for (const Path& path : result.saved) text += fmt::format("saved {}\n", path.string());
   const sim::Counters& counters = result.outcome.counters;
-  text += fmt::format("ran {} and {} in {:.3f} ms\n", counted(counters.waves, "wave"), counted(counters.wave_instructions, "wave instruction"),
-                      counters.seconds * 1000);
+  text += fmt::format("ran {} and {} in {:.3f} ms\n", counted(counters.waves, "wave"),
+                      counted(counters.wave_instructions, "wave instruction"), counters.seconds * 1000);
   return text + fidelity_text(counters);
 }
 
@@ -95,10 +99,11 @@ std::string evaluation_text(const config::Evaluation& evaluation) {
     const std::vector<u64>& lanes = changed.lanes;
     for (size_t first = 0, end = 0; first < lanes.size(); first = end) {
       while (end < lanes.size() && lanes[end] == lanes[first]) ++end;
-      std::string which = end - first == 1 ? fmt::format(" lane {}", first) : fmt::format(" lanes {}-{}", first, end - 1);
+      std::string which =
+          end - first == 1 ? fmt::format(" lane {}", first) : fmt::format(" lanes {}-{}", first, end - 1);
       if (end - first == lanes.size()) which.clear();
-      text += fmt::format("{}{} = {:#0{}x}  ({})\n", changed.name, which, lanes[first], changed.type->bytes == 8 ? 18 : 10,
-                          register_value_text(changed, lanes[first]));
+      text += fmt::format("{}{} = {:#0{}x}  ({})\n", changed.name, which, lanes[first],
+                          changed.type->bytes == 8 ? 18 : 10, register_value_text(changed, lanes[first]));
     }
   }
   if (evaluation.changed.empty()) text += "no register changed\n";

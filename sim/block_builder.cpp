@@ -21,7 +21,9 @@ std::optional<u64> folded(Operation operation, Sources sources, u8 variant) {
   switch (operation) {
     case Operation::And: return a & b;
     case Operation::Xor: return a ^ b;
-    case Operation::PackHalves: return (bit(variant, 0) ? field(a, 31, 16) : field(a, 15, 0)) | ((bit(variant, 1) ? field(b, 31, 16) : field(b, 15, 0)) << 16);
+    case Operation::PackHalves:
+      return (bit(variant, 0) ? field(a, 31, 16) : field(a, 15, 0)) |
+             ((bit(variant, 1) ? field(b, 31, 16) : field(b, 15, 0)) << 16);
     default: return std::nullopt;
   }
 }
@@ -30,7 +32,9 @@ std::optional<u64> folded(Operation operation, Sources sources, u8 variant) {
 
 bool overlap(const Slot& a, const Slot& b, unsigned wave_size) {
   if (a.kind != b.kind || (a.kind != Slot::Kind::Scalar && a.kind != Slot::Kind::Vector)) return false;
-  const auto end = [&](const Slot& slot) { return slot.index + (slot.type == Type::Bool ? wave_size / 32 : dwords_of(slot.type)); };
+  const auto end = [&](const Slot& slot) {
+    return slot.index + (slot.type == Type::Bool ? wave_size / 32 : dwords_of(slot.type));
+  };
   return a.index < end(b) && b.index < end(a);
 }
 
@@ -59,7 +63,8 @@ void BlockBuilder::abandon_instruction() {
 }
 
 Slot BlockBuilder::vector_temporary(Type type, unsigned dwords) {
-  return Slot::vector(take(vectors_used_, std::max(dwords, dwords_of(type)), kVectorTemporaries, layout_.vectors), type);
+  return Slot::vector(take(vectors_used_, std::max(dwords, dwords_of(type)), kVectorTemporaries, layout_.vectors),
+                      type);
 }
 
 Slot BlockBuilder::scalar_temporary(Type type) {
@@ -83,14 +88,18 @@ Slot BlockBuilder::lane_numbers(u32 scale) {
 void BlockBuilder::add(Op op) {
   const Slot& active = layout_.active_lanes;
   if (block_.uncounted_instructions != 0 && (overlaps(op.result, active) || overlaps(op.flag, active))) {
-    block_.ops.push_back({.kind = Op::Kind::CountLanes, .mask = active, .immediate = block_.uncounted_instructions, .address = address_});
+    block_.ops.push_back({.kind = Op::Kind::CountLanes,
+                          .mask = active,
+                          .immediate = block_.uncounted_instructions,
+                          .address = address_});
     block_.uncounted_instructions = 0;
   }
   op.address = address_;
   block_.ops.push_back(op);
 }
 
-void BlockBuilder::assign(const Slot& result, Operation operation, Sources sources, alu::Control control, const Slot& mask) {
+void BlockBuilder::assign(const Slot& result, Operation operation, Sources sources, alu::Control control,
+                          const Slot& mask) {
   add({.kind = result.varies_by_lane() ? Op::Kind::Compute : Op::Kind::ComputeOnce,
        .operation = operation,
        .control = control,
@@ -105,8 +114,10 @@ void BlockBuilder::move(const Slot& result, const Slot& source, const Slot& mask
 }
 
 Slot BlockBuilder::value(Type type, Operation operation, Sources sources, alu::Control control) {
-  if (const std::optional<u64> constant = folded(operation, sources, control.variant)) return Slot::constant(*constant, type);
-  const Slot result = std::ranges::any_of(sources, &Slot::varies_by_lane) ? vector_temporary(type) : scalar_temporary(type);
+  if (const std::optional<u64> constant = folded(operation, sources, control.variant))
+    return Slot::constant(*constant, type);
+  const Slot result =
+      std::ranges::any_of(sources, &Slot::varies_by_lane) ? vector_temporary(type) : scalar_temporary(type);
   assign(result, operation, sources, control);
   return result;
 }

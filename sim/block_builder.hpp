@@ -33,7 +33,8 @@ class BlockBuilder {
   void add(Op op);
 
   /// A vector result is written in the lanes of `mask`; a scalar one is computed once.
-  void assign(const Slot& result, Operation operation, Sources sources, alu::Control control = {}, const Slot& mask = {});
+  void assign(const Slot& result, Operation operation, Sources sources, alu::Control control = {},
+              const Slot& mask = {});
   void move(const Slot& result, const Slot& source, const Slot& mask = {});
   /// Computes into a temporary, which is a scalar if all the sources are.
   Slot value(Type type, Operation operation, Sources sources, alu::Control control = {});
@@ -43,7 +44,9 @@ class BlockBuilder {
   Slot extract(const Slot& source, unsigned offset, unsigned width);
 
   /// A lane mask as an integer of the wave's size.
-  [[nodiscard]] Slot mask_bits(const Slot& mask) const { return mask.as(layout_.wave_size == 64 ? Type::U64 : Type::U32); }
+  [[nodiscard]] Slot mask_bits(const Slot& mask) const {
+    return mask.as(layout_.wave_size == 64 ? Type::U64 : Type::U32);
+  }
   [[nodiscard]] bool overlaps(const Slot& a, const Slot& b) const;
 
   Block& block() { return block_; }

@@ -45,16 +45,19 @@ std::pair<size_t, const Kernel*> find_kernel(std::span<const CodeObject* const> 
     }
   }
   if (matches.size() == 1) return matches.begin()->second;
-  if (all.empty()) throw bad_input("the code has no kernel; one needs a descriptor, as the amdgcn-amd-amdhsa triple gives it");
+  if (all.empty())
+    throw bad_input("the code has no kernel; one needs a descriptor, as the amdgcn-amd-amdhsa triple gives it");
   if (name.empty()) throw bad_input("say which kernel to run, with `kernel:`{}", choices("kernels", "", all));
-  throw bad_input("{} kernel is named '{}'{}", matches.empty() ? "no" : "more than one", name, choices("kernels", name, all));
+  throw bad_input("{} kernel is named '{}'{}", matches.empty() ? "no" : "more than one", name,
+                  choices("kernels", name, all));
 }
 
 void Device::load(CodeObject object, const RunOptions& options, Outcome& outcome) {
   const u64 base = memory.reserve(object.image_size);
   for (const amdgpu::Section& section : object.sections) {
     const Permission data = section.writable ? Permission::Write : Permission::Read;
-    const auto& allocation = memory.allocate_at(base + section.offset, section.name, section.size, section.executable ? Permission::Execute : data);
+    const auto& allocation = memory.allocate_at(base + section.offset, section.name, section.size,
+                                                section.executable ? Permission::Execute : data);
     std::ranges::copy(section.bytes, allocation.host);
   }
   for (const amdgpu::Symbol& symbol : object.symbols) {
@@ -63,7 +66,8 @@ void Device::load(CodeObject object, const RunOptions& options, Outcome& outcome
   }
   for (const amdgpu::Fixup& fixup : object.fixups) {
     const u64 value = (base + fixup.target) >> (fixup.part == amdgpu::Fixup::Part::HighWord ? 32 : 0);
-    std::memcpy(memory.find(base + fixup.offset)->at(base + fixup.offset), &value, fixup.part == amdgpu::Fixup::Part::Whole ? 8 : 4);
+    std::memcpy(memory.find(base + fixup.offset)->at(base + fixup.offset), &value,
+                fixup.part == amdgpu::Fixup::Part::Whole ? 8 : 4);
   }
   const Module& module = modules_.emplace_back(Module{std::move(object), base});
   for (const Kernel& kernel : module.object.kernels) {
@@ -80,7 +84,8 @@ memory::Window Device::variable(std::string_view name) const {
       if (!answers_to(symbol.name, name)) continue;
       const u64 address = module.base + symbol.offset;
       const memory::Allocation* section = memory.find(address);
-      if (section == nullptr || !section->holds(address, symbol.size)) throw bad_input("variable '{}' lies outside its section", name);
+      if (section == nullptr || !section->holds(address, symbol.size))
+        throw bad_input("variable '{}' lies outside its section", name);
       return {address, symbol.size, section->at(address)};
     }
   }

@@ -28,6 +28,7 @@ class Device {
 };
 
 /// A kernel by its symbol or its C++ name, with or without parameters. An empty name finds the only one.
-std::pair<size_t, const amdgpu::Kernel*> find_kernel(std::span<const amdgpu::CodeObject* const> objects, std::string_view name);
+std::pair<size_t, const amdgpu::Kernel*> find_kernel(std::span<const amdgpu::CodeObject* const> objects,
+                                                     std::string_view name);
 
 }  // namespace lanewise::sim

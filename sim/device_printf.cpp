@@ -59,7 +59,8 @@ std::optional<std::string> convert(std::string_view& text, PackedArguments& argu
   if (length.starts_with('h')) bits = length.size() == 1 ? 16 : 8;
   const auto is_one_of = [&](std::string_view letters) { return letters.find(letter) != std::string_view::npos; };
   if (is_one_of("di")) return printed(start + "lld", static_cast<long long>(sign_extend(arguments.next_word(), bits)));
-  if (is_one_of("ouxX")) return printed(start + "ll" + letter, static_cast<unsigned long long>(arguments.next_word() & low_bits(bits)));
+  if (is_one_of("ouxX"))
+    return printed(start + "ll" + letter, static_cast<unsigned long long>(arguments.next_word() & low_bits(bits)));
   if (is_one_of("fFeEgGaA")) return printed(start + letter, std::bit_cast<double>(arguments.next_word()));
   if (letter == 'c') return printed(start + letter, static_cast<int>(arguments.next_word()));
   if (letter == 'p') return printed(start + letter, std::bit_cast<void*>(arguments.next_word()));

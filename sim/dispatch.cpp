@@ -119,7 +119,8 @@ class Worker final : public Turn {
       if (round != Workgroup::Round::Busy || instructions_ < check_at) continue;
       if (depends_on_others) break;
       alone.observe(group.state_hash(), writes);
-      if (alone.repeats(writes)) throw fault("deadlock: these waves loop for ever and change nothing{}", group.whereabouts());
+      if (alone.repeats(writes))
+        throw fault("deadlock: these waves loop for ever and change nothing{}", group.whereabouts());
       check_at = instructions_ + kCheckInstructions;
     }
     if (round == Workgroup::Round::Finished) return true;
@@ -151,9 +152,11 @@ class Worker final : public Turn {
 
   [[nodiscard]] Error deadlock() const {
     const bool all_started = current_ + 1 == volume(launch_.program.shape.grid);
-    const std::string limit = fmt::format(", and no more can start until one ends ({} fit at once)", launch_.resident_limit);
-    return fault("deadlock: {} waiting for memory that none of them changes{}{}", counted(launch_.waiting.size(), "workgroup"),
-                 all_started ? "" : limit, launch_.waiting.front().whereabouts());
+    const std::string limit =
+        fmt::format(", and no more can start until one ends ({} fit at once)", launch_.resident_limit);
+    return fault("deadlock: {} waiting for memory that none of them changes{}{}",
+                 counted(launch_.waiting.size(), "workgroup"), all_started ? "" : limit,
+                 launch_.waiting.front().whereabouts());
   }
 
   void report(const Workgroup& group) {
@@ -166,8 +169,10 @@ class Worker final : public Turn {
       throw fault("the instruction budget is spent{}", group.whereabouts());
     }
     if (!options.max_instructions && since_an_end_ > kWatchdogInstructions) {
-      throw fault("no workgroup has ended in {} instructions; if this is no endless loop, set a budget with --max-instructions{}",
-                  kWatchdogInstructions, group.whereabouts());
+      throw fault(
+          "no workgroup has ended in {} instructions; if this is no endless loop, set a budget with "
+          "--max-instructions{}",
+          kWatchdogInstructions, group.whereabouts());
     }
     if (thread_ == 0 && options.progress) options.progress(launch_.order.share_claimed());
   }
@@ -205,9 +210,12 @@ class Worker final : public Turn {
 void dispatch(Program& program, const memory::GlobalMemory& global, const RunOptions& options, Counters& counters) {
   const auto start = std::chrono::steady_clock::now();
   const u64 workgroups = volume(program.shape.grid);
-  const auto threads = static_cast<unsigned>(std::clamp<u64>(options.threads, 1, workgroups));
-  const u64 resident = std::min(kResidentWaves / Workgroup::waves_in(program), kResidentBytes / Workgroup::footprint(program));
-  Launch launch{program, global, options, counters, TurnOrder(workgroups, threads, batch_size(program, threads)), resident};
+  const auto threads =
+      static_cast<unsigned>(std::clamp<u64>(options.threads, 1, program.needs_one_thread ? 1 : workgroups));
+  const u64 resident =
+      std::min(kResidentWaves / Workgroup::waves_in(program), kResidentBytes / Workgroup::footprint(program));
+  Launch launch{program, global, options, counters, TurnOrder(workgroups, threads, batch_size(program, threads)),
+                resident};
   {
     std::vector<std::jthread> helpers;
     for (unsigned thread = 1; thread < threads; ++thread) {

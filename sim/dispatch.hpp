@@ -32,7 +32,8 @@ struct Counters {
   double seconds = 0;
 };
 
-/// Adds to `counters`, also if it throws. A race-free kernel gives the same results and counts on any number of threads.
+/// Adds to `counters`, also if it throws. A race-free kernel gives the same results and counts on any number of
+/// threads.
 void dispatch(Program& program, const memory::GlobalMemory& global, const RunOptions& options, Counters& counters);
 
 }  // namespace lanewise::sim

@@ -26,9 +26,15 @@ struct Slot {
   u16 index = 0;  ///< of the register, or into Block::lane_tables
   u64 value = 0;  ///< of a constant
 
-  static Slot scalar(unsigned index, Type type) { return {.kind = Kind::Scalar, .type = type, .index = static_cast<u16>(index)}; }
-  static Slot vector(unsigned index, Type type) { return {.kind = Kind::Vector, .type = type, .index = static_cast<u16>(index)}; }
-  static Slot constant(u64 value, Type type = Type::U32) { return {.kind = Kind::Constant, .type = type, .value = value}; }
+  static Slot scalar(unsigned index, Type type) {
+    return {.kind = Kind::Scalar, .type = type, .index = static_cast<u16>(index)};
+  }
+  static Slot vector(unsigned index, Type type) {
+    return {.kind = Kind::Vector, .type = type, .index = static_cast<u16>(index)};
+  }
+  static Slot constant(u64 value, Type type = Type::U32) {
+    return {.kind = Kind::Constant, .type = type, .value = value};
+  }
 
   [[nodiscard]] bool present() const { return kind != Kind::None; }
   [[nodiscard]] bool is_constant() const { return kind == Kind::Constant; }
@@ -38,7 +44,8 @@ struct Slot {
   [[nodiscard]] Slot in(Part half) const { return {kind, type, half, index, value}; }
   /// The whole register, or word of a constant, `offset` words up.
   [[nodiscard]] Slot word(unsigned offset, Type other = Type::U32) const {
-    if (is_constant()) return constant(offset < 2 ? (value >> (32 * offset)) & low_bits(32 * dwords_of(other)) : 0, other);
+    if (is_constant())
+      return constant(offset < 2 ? (value >> (32 * offset)) & low_bits(32 * dwords_of(other)) : 0, other);
     return {kind, other, Part::Whole, static_cast<u16>(index + offset), 0};
   }
 };
@@ -59,19 +66,19 @@ struct Access {
 
 struct Op {
   enum class Kind : u8 {
-    Compute,       ///< result = operation(sources), in each lane of `mask`
-    ComputeOnce,   ///< the same on scalars
+    Compute,      ///< result = operation(sources), in each lane of `mask`
+    ComputeOnce,  ///< the same on scalars
     /// result[lane] = sources[0][sources[1][lane]], or 0 where that is no lane of the mask sources[2].
     /// Lanes are numbered within groups of `immediate`, which is 32 or 64.
     Gather,
-    ReadLane,      ///< scalar result = sources[0][sources[1] modulo the wave size]
-    WriteLane,     ///< result[sources[1] modulo the wave size] = sources[0]
-    Load,          ///< result = memory[sources[0] + sources[1] + immediate]; a vector and a scalar, either absent
-    Store,         ///< the same address = sources[2]
-    Atomic,        ///< the same address = operation(old, sources[2], sources[3]); result = old
-    LoadOnce,      ///< scalar result = memory[sources[0] + sources[1] + immediate], with the low two bits dropped
-    Call,          ///< runs `routine`
-    CountLanes,    ///< the last `immediate` instructions issued under the mask, which is about to change
+    ReadLane,    ///< scalar result = sources[0][sources[1] modulo the wave size]
+    WriteLane,   ///< result[sources[1] modulo the wave size] = sources[0]
+    Load,        ///< result = memory[sources[0] + sources[1] + immediate]; a vector and a scalar, either absent
+    Store,       ///< the same address = sources[2]
+    Atomic,      ///< the same address = operation(old, sources[2], sources[3]); result = old
+    LoadOnce,    ///< scalar result = memory[sources[0] + sources[1] + immediate], with the low two bits dropped
+    Call,        ///< runs `routine`
+    CountLanes,  ///< the last `immediate` instructions issued under the mask, which is about to change
   };
 
   Kind kind = Kind::Compute;

@@ -23,7 +23,9 @@ struct RegisterLayout {
   Slot spare;  ///< four scalars for the engine's own use
 
   [[nodiscard]] unsigned rows() const { return wave_size / kRowLanes; }
-  [[nodiscard]] u32 vector_offset(unsigned index, unsigned row) const { return (scalars * 4) + (((row * vectors) + index) * kRowBytes); }
+  [[nodiscard]] u32 vector_offset(unsigned index, unsigned row) const {
+    return (scalars * 4) + (((row * vectors) + index) * kRowBytes);
+  }
   [[nodiscard]] u32 bytes() const { return vector_offset(0, rows()); }
 };
 
@@ -44,6 +46,9 @@ class Program {
   RegisterLayout layout;
   LaunchShape shape;
   Location entry;
+  /// A compare-and-swap loop starts from a plain load. Ahead of its turn, that would see a value that depends on
+  /// timing.
+  bool needs_one_thread = false;
 
   /// Sets the registers that a wave starts with.
   virtual void start_wave(u8* registers, const Dim3& group, unsigned wave) const = 0;

@@ -12,7 +12,8 @@ TurnOrder::Range TurnOrder::claim() {
 }
 
 double TurnOrder::share_claimed() const {
-  return static_cast<double>(std::min(next_.load(std::memory_order_relaxed), workgroups_)) / static_cast<double>(workgroups_);
+  return static_cast<double>(std::min(next_.load(std::memory_order_relaxed), workgroups_)) /
+         static_cast<double>(workgroups_);
 }
 
 bool TurnOrder::wait(u64 workgroup) const {

@@ -14,10 +14,13 @@ u64 mix(u64 hash, u64 value) { return (std::rotl(hash, 23) ^ value ^ 1) * 0x9e37
 
 void access_lane(const Op& op, unsigned lane, WaveContext& context) {
   const Access& access = op.access;
-  memory::Place place = memory::locate(access.space, context.read(op.sources[0], lane) + context.read(op.sources[1]), op.immediate, lane);
+  memory::Place place =
+      memory::locate(access.space, context.read(op.sources[0], lane) + context.read(op.sources[1]), op.immediate, lane);
   if (op.kind == Op::Kind::Atomic) {
     const memory::Atomic atomic{.operation = op.operation, .type = op.sources[2].type, .floats = op.control.floats};
-    return context.write(op.result, context.atomic(place, atomic, context.read(op.sources[2], lane), context.read(op.sources[3], lane)), lane);
+    return context.write(
+        op.result, context.atomic(place, atomic, context.read(op.sources[2], lane), context.read(op.sources[3], lane)),
+        lane);
   }
   std::array<u32, 16> words{};
   const std::span bytes(reinterpret_cast<u8*>(words.data()), access.bytes);
@@ -60,7 +63,9 @@ void WaveContext::write(const Slot& slot, u64 value, unsigned lane) const {
   if (wide) *word(slot, 1, lane) = static_cast<u32>(value >> 32);
 }
 
-u64 WaveContext::lanes_of(const Op& op) const { return op.mask.present() ? read(op.mask) : low_bits(program->layout.wave_size); }
+u64 WaveContext::lanes_of(const Op& op) const {
+  return op.mask.present() ? read(op.mask) : low_bits(program->layout.wave_size);
+}
 
 void WaveContext::note_reading(u64 value) {
   activity.read_in_turn = true;

@@ -12,7 +12,9 @@ namespace {
 // Long enough that switching costs nothing, short enough that a wave spinning on LDS wastes little.
 constexpr u64 kSliceInstructions = 16'384;
 
-size_t hash_bytes(const u8* bytes, u64 size) { return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes), size}); }
+size_t hash_bytes(const u8* bytes, u64 size) {
+  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes), size});
+}
 
 }  // namespace
 
@@ -26,7 +28,8 @@ void CycleDetector::observe(u64 hash, u64 epoch) {
   patience_ *= 2;
 }
 
-Workgroup::Workgroup(const Program& program) : program_(&program), waves_(waves_in(program)), shared_(program.shape.shared_bytes) {
+Workgroup::Workgroup(const Program& program)
+    : program_(&program), waves_(waves_in(program)), shared_(program.shape.shared_bytes) {
   for (Wave& wave : waves_) wave.registers = memory::HostBytes(program.layout.bytes());
 }
 
@@ -43,7 +46,8 @@ u64 Workgroup::footprint(const Program& program) {
 Dim3 Workgroup::position() const {
   const Dim3& grid = program_->shape.grid;
   if (index_ < grid[0]) return {static_cast<u32>(index_), 0, 0};
-  return {static_cast<u32>(index_ % grid[0]), static_cast<u32>(index_ / grid[0] % grid[1]), static_cast<u32>(index_ / grid[0] / grid[1])};
+  return {static_cast<u32>(index_ % grid[0]), static_cast<u32>(index_ / grid[0] % grid[1]),
+          static_cast<u32>(index_ / grid[0] / grid[1])};
 }
 
 std::string Workgroup::name() const {
@@ -109,12 +113,14 @@ u64 Workgroup::state_hash() const {
 std::string Workgroup::whereabouts() const {
   std::map<std::pair<u64, Wave::State>, std::vector<std::string>> places;
   for (const Wave& wave : waves_) {
-    if (wave.state != Wave::State::Done) places[{wave.location.address, wave.state}].push_back(std::to_string(&wave - waves_.data()));
+    if (wave.state != Wave::State::Done)
+      places[{wave.location.address, wave.state}].push_back(std::to_string(&wave - waves_.data()));
   }
   std::string text;
   for (const auto& [place, waves] : places) {
     text += fmt::format("\n  {}, wave{} {} {} {}", name(), waves.size() > 1 ? "s" : "", join(waves),
-                        place.second == Wave::State::AtBarrier ? "at a barrier before" : "at", program_->describe(place.first));
+                        place.second == Wave::State::AtBarrier ? "at a barrier before" : "at",
+                        program_->describe(place.first));
   }
   return text;
 }

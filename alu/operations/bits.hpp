@@ -28,7 +28,8 @@ void define_logic(Table& table) {
   define<U32, U32, U32, U32>(table, Or3, [](Control, auto a, auto b, auto c) { return a | b | c; });
   define<U32, U32, U32, U32>(table, Xor3, [](Control, auto a, auto b, auto c) { return a ^ b ^ c; });
   define<U32, U32, U32, U32>(table, AndOr, [](Control, auto a, auto b, auto c) { return (a & b) | c; });
-  define<U32, U32, U32, U32>(table, BitInsert, [](Control, auto mask, auto a, auto b) { return (mask & a) | (~mask & b); });
+  define<U32, U32, U32, U32>(table, BitInsert,
+                             [](Control, auto mask, auto a, auto b) { return (mask & a) | (~mask & b); });
 }
 
 template <class Table>
@@ -51,19 +52,23 @@ void define_shifts(Table& table) {
       return extract_bits(a, wrapped<V>(offset), wrapped<V>(width));
     });
   });
-  define<U32, U32, U32, U32>(table, ShiftOr, [](Control, auto a, auto count, auto b) { return (a << (count & 31)) | b; });
+  define<U32, U32, U32, U32>(table, ShiftOr,
+                             [](Control, auto a, auto count, auto b) { return (a << (count & 31)) | b; });
   define<U32, U32, U32, U16>(table, AlignBit, []<class V>(Control, V high, V low, auto count) {
     return funnel_shift(high, low, wrapped<V>(count));
   });
   define<U32, U32, U32, U16>(table, AlignByte, []<class V>(Control, V high, V low, auto count) {
     return funnel_shift(high, low, wrapped<V>(count << 3));
   });
-  define<U32, U32, U32, U32>(table, PermuteBytes, [](Control, auto a, auto b, auto c) { return permute_bytes(a, b, c); });
+  define<U32, U32, U32, U32>(table, PermuteBytes,
+                             [](Control, auto a, auto b, auto c) { return permute_bytes(a, b, c); });
   // The variant has a bit for each source: whether its high half is taken.
   define<U32, U32, U32>(table, PackHalves, [](Control control, auto low, auto high) {
-    return ((low >> (bit(control.variant, 0) ? 16 : 0)) & 0xffff) | ((high >> (bit(control.variant, 1) ? 16 : 0)) << 16);
+    return ((low >> (bit(control.variant, 0) ? 16 : 0)) & 0xffff) |
+           ((high >> (bit(control.variant, 1) ? 16 : 0)) << 16);
   });
-  define<U32, U32>(table, SignExtend, [](Control control, auto a) { return as_unsigned(extend_low(as_signed(a), control.variant)); });
+  define<U32, U32>(table, SignExtend,
+                   [](Control control, auto a) { return as_unsigned(extend_low(as_signed(a), control.variant)); });
 }
 
 template <class Table>
@@ -92,7 +97,8 @@ void define_bit_scans(Table& table) {
     define<T, T>(table, WholeQuad, [](Control, auto a) { return any_in_quad(a) * 15; });
   });
   for_types<I32, I64>([&]<Type T> {
-    define<U32, T>(table, LeadingSigns, [](Control, auto a) { return find_leading_one(as_unsigned(select(a < 0, ~a, a))); });
+    define<U32, T>(table, LeadingSigns,
+                   [](Control, auto a) { return find_leading_one(as_unsigned(select(a < 0, ~a, a))); });
   });
   define<U64, U32>(table, BitReplicate, [](Control, auto a) { return replicate_bits(convert<u64>(a)); });
   define<U32, U32, U32>(table, CountOnesAdd, [](Control, auto a, auto b) { return count_ones(a) + b; });

@@ -19,14 +19,18 @@ void define_for_format(Table& table) {
   define<T, T, T, T>(table, Fma, [](Control control, auto a, auto b, auto c) {
     return fused_multiply_add<F>(a, b, c, control.floats);
   });
-  define<T, T, T>(table, Min, [](Control control, auto a, auto b) { return extreme<F, Extreme::Least>(a, b, control.floats); });
-  define<T, T, T>(table, Max, [](Control control, auto a, auto b) { return extreme<F, Extreme::Greatest>(a, b, control.floats); });
+  define<T, T, T>(table, Min,
+                  [](Control control, auto a, auto b) { return extreme<F, Extreme::Least>(a, b, control.floats); });
+  define<T, T, T>(table, Max,
+                  [](Control control, auto a, auto b) { return extreme<F, Extreme::Greatest>(a, b, control.floats); });
   define<Bool, T, T>(table, Compare, [](Control control, auto a, auto b) {
     return compare_floats<F>(a, b, control.variant, control.floats);
   });
-  define<Bool, T, T == F16 ? U16 : U32>(table, Classify, [](Control, auto a, auto classes) { return classify<F>(a, classes); });
+  define<Bool, T, T == F16 ? U16 : U32>(table, Classify,
+                                        [](Control, auto a, auto classes) { return classify<F>(a, classes); });
   define<T, T>(table, Clamp, [](Control control, auto a) { return clamp_to_unit<F>(a, control.floats); });
-  define<T, T>(table, OutputScale, [](Control control, auto a) { return scale_output<F>(a, control.variant, control.floats); });
+  define<T, T>(table, OutputScale,
+               [](Control control, auto a) { return scale_output<F>(a, control.variant, control.floats); });
 
   constexpr Type kExponent = T == F16 ? I16 : I32;
   define<T, T, kExponent>(table, Ldexp, [](Control control, auto a, auto exponent) {
@@ -37,10 +41,10 @@ void define_for_format(Table& table) {
     return convert<ElementOf<kExponent>>(split<F>(flush_input<F>(a, control.floats)).exponent);
   });
   define<T, T>(table, Fract, [](Control control, auto a) { return fract<F>(a, control.floats); });
-  define<T, T>(table, RoundToIntegral, [](Control control, auto a) {
-    return round_to_integral<F>(a, control.variant, control.floats);
-  });
-  define<T, T, T, T>(table, DivFixup, [](Control control, auto a, auto b, auto c) { return div_fixup<F>(a, b, c, control.floats); });
+  define<T, T>(table, RoundToIntegral,
+               [](Control control, auto a) { return round_to_integral<F>(a, control.variant, control.floats); });
+  define<T, T, T, T>(table, DivFixup,
+                     [](Control control, auto a, auto b, auto c) { return div_fixup<F>(a, b, c, control.floats); });
 
   if constexpr (T != F64) {
     define<T, T, T, T>(table, Mad, [](Control control, auto a, auto b, auto c) {
@@ -51,7 +55,8 @@ void define_for_format(Table& table) {
     });
   }
   if constexpr (T != F16) {
-    define<T, T, T, T>(table, DivScale, [](Control control, auto a, auto b, auto c) { return div_scale<F>(a, b, c, control.floats); });
+    define<T, T, T, T>(table, DivScale,
+                       [](Control control, auto a, auto b, auto c) { return div_scale<F>(a, b, c, control.floats); });
     define<T, T, T, T, Bool>(table, DivFmas, [](Control control, auto a, auto b, auto c, auto scaled) {
       return div_fmas<F>(a, b, c, scaled, control.floats);
     });
@@ -64,7 +69,8 @@ void define_float_operations(Table& table) {
   using enum Operation;
   for_types<F16, F32, F64>([&]<Type T> { define_for_format<T>(table); });
   define<F16, F16>(table, Canonicalize, [](Control control, auto a) { return canonicalize<Half>(a, control.floats); });
-  define<F64, F64, U32>(table, TrigPreop, [](Control control, auto a, auto b) { return trig_preop(a, b, control.floats); });
+  define<F64, F64, U32>(table, TrigPreop,
+                        [](Control control, auto a, auto b) { return trig_preop(a, b, control.floats); });
   define<F32, F32, F32>(table, MulDx9, [](Control control, auto a, auto b) {
     apply_zero_rule<Single>(a, b, control.floats);
     return mul<Single>(a, b, control.floats);
@@ -102,27 +108,33 @@ void define_conversions(Table& table) {
     constexpr Type kOther = bits_of(Integer) == 16 ? F16 : F64;
     for_types<F32, kOther>([&]<Type Float> {
       using F = FormatOf<Float>;
-      define<Float, Integer>(table, Convert, [](Control control, auto a) { return integer_to_float<F>(a, control.floats); });
-      define<Integer, Float>(table, Convert, [](Control, auto a) { return host_to_integer<ElementOf<Integer>>(to_host<F>(a)); });
+      define<Float, Integer>(table, Convert,
+                             [](Control control, auto a) { return integer_to_float<F>(a, control.floats); });
+      define<Integer, Float>(table, Convert,
+                             [](Control, auto a) { return host_to_integer<ElementOf<Integer>>(to_host<F>(a)); });
       if constexpr (bits_of(Integer) == 16) {
-        define<Integer, Float>(table, ConvertNormalized, [](Control, auto a) { return to_normalized<ElementOf<Integer>, F>(a); });
+        define<Integer, Float>(table, ConvertNormalized,
+                               [](Control, auto a) { return to_normalized<ElementOf<Integer>, F>(a); });
       }
     });
   });
-  define<I32, F32>(table, ConvertFloor, [](Control control, auto a) { return floor_to_integer(a, false, control.floats); });
-  define<I32, F32>(table, ConvertNearest, [](Control control, auto a) { return floor_to_integer(a, true, control.floats); });
+  define<I32, F32>(table, ConvertFloor,
+                   [](Control control, auto a) { return floor_to_integer(a, false, control.floats); });
+  define<I32, F32>(table, ConvertNearest,
+                   [](Control control, auto a) { return floor_to_integer(a, true, control.floats); });
   define<F32, U32>(table, ConvertByte, [](Control control, auto a) {
     return host_bits(convert<float>(as_signed(byte_of(a, control.variant))));
   });
-  define<F32, U32>(table, ConvertSixteenths, [](Control, auto a) {
-    return host_bits(convert<float>(extend_low(as_signed(a), 4)) * 0.0625F);
-  });
+  define<F32, U32>(table, ConvertSixteenths,
+                   [](Control, auto a) { return host_bits(convert<float>(extend_low(as_signed(a), 4)) * 0.0625F); });
   define<U32, F32, U32, U32>(table, PackByte, [](Control control, auto a, auto position, auto word) {
     return pack_byte(a, position, word, control.floats);
   });
   // f16 factors with an f32 addend and result. The factors are not flushed.
   define<F32, F16, F16, F32>(table, Fma, [](Control control, auto a, auto b, auto c) {
-    const auto wide = [&](auto x) { return convert_float<Single, Half>(x, {.quiet_signalling = control.floats.quiet_signalling}); };
+    const auto wide = [&](auto x) {
+      return convert_float<Single, Half>(x, {.quiet_signalling = control.floats.quiet_signalling});
+    };
     return fused_multiply_add<Single>(wide(a), wide(b), c, control.floats);
   });
   // f32 sources rounded once, straight to f16.

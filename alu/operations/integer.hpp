@@ -11,12 +11,16 @@ void define_sums(Table& table) {
   using enum Type;
   using enum Operation;
   for_types<U16, I16, U32, I32, U64>([&]<Type T> {
-    define<T, T, T>(table, Add, [](Control control, auto a, auto b) { return add_carry(a, b, false, control.saturate).value; });
-    define<T, T, T>(table, Sub, [](Control control, auto a, auto b) { return sub_borrow(a, b, false, control.saturate).value; });
+    define<T, T, T>(table, Add,
+                    [](Control control, auto a, auto b) { return add_carry(a, b, false, control.saturate).value; });
+    define<T, T, T>(table, Sub,
+                    [](Control control, auto a, auto b) { return sub_borrow(a, b, false, control.saturate).value; });
   });
   for_types<U32, I32>([&]<Type T> {
-    define<T, T, T>(table, AddCarry, [](Control control, auto a, auto b) { return add_carry(a, b, false, control.saturate); });
-    define<T, T, T>(table, SubBorrow, [](Control control, auto a, auto b) { return sub_borrow(a, b, false, control.saturate); });
+    define<T, T, T>(table, AddCarry,
+                    [](Control control, auto a, auto b) { return add_carry(a, b, false, control.saturate); });
+    define<T, T, T>(table, SubBorrow,
+                    [](Control control, auto a, auto b) { return sub_borrow(a, b, false, control.saturate); });
   });
   define<U32, U32, U32, Bool>(table, AddWithCarry, [](Control control, auto a, auto b, auto carry) {
     return add_carry(a, b, carry, control.saturate);
@@ -29,8 +33,10 @@ void define_sums(Table& table) {
     return WithFlag<V>{convert<u32>(sum), (sum >> 32) != 0};
   });
   define<U32, U32, U32, U32>(table, Add3, [](Control, auto a, auto b, auto c) { return a + b + c; });
-  define<U32, U32, U32, U32>(table, ShiftAdd, [](Control, auto a, auto count, auto b) { return (a << (count & 31)) + b; });
-  define<U32, U32, U32, U32>(table, AddShift, [](Control, auto a, auto b, auto count) { return (a + b) << (count & 31); });
+  define<U32, U32, U32, U32>(table, ShiftAdd,
+                             [](Control, auto a, auto count, auto b) { return (a << (count & 31)) + b; });
+  define<U32, U32, U32, U32>(table, AddShift,
+                             [](Control, auto a, auto b, auto count) { return (a + b) << (count & 31); });
   define<U32, U32, U32, U32>(table, XorAdd, [](Control, auto a, auto b, auto c) { return (a ^ b) + c; });
   define<I32, I32>(table, Abs, [](Control, auto a) { return magnitude_of(a); });
   define<I32, I32, I32>(table, AbsDiff, [](Control, auto a, auto b) { return magnitude_of(a - b); });
@@ -55,14 +61,15 @@ void define_products(Table& table) {
     define<T, T, T>(table, Mul24, []<class V>(Control control, V a, V b) {
       return mad(extend_low(a, 24), extend_low(b, 24), V(0), control.saturate);
     });
-    define<T, T, T>(table, MulHi24, [](Control, auto a, auto b) { return mul_high(extend_low(a, 24), extend_low(b, 24)); });
+    define<T, T, T>(table, MulHi24,
+                    [](Control, auto a, auto b) { return mul_high(extend_low(a, 24), extend_low(b, 24)); });
     define<T, T, T, T>(table, Mad24, [](Control control, auto a, auto b, auto c) {
       return mad(extend_low(a, 24), extend_low(b, 24), c, control.saturate);
     });
-    define<kWide, T, T, kWide>(table, MadWide, [](Control control, auto a, auto b, auto c) {
-      return mad_wide(a, b, c, control.saturate);
-    });
-    define<T, U32, U32, T>(table, DotProduct, [](Control control, auto a, auto b, auto c) { return dot_product(a, b, c, control); });
+    define<kWide, T, T, kWide>(
+        table, MadWide, [](Control control, auto a, auto b, auto c) { return mad_wide(a, b, c, control.saturate); });
+    define<T, U32, U32, T>(table, DotProduct,
+                           [](Control control, auto a, auto b, auto c) { return dot_product(a, b, c, control); });
   });
 }
 
@@ -92,7 +99,8 @@ void define_narrow_integers(Table& table) {
   define<U16, U32>(table, SaturateBytes, [](Control, auto a) {
     return convert<u16>(clamp(extend_low(as_signed(a), 16), 0, 255) | (clamp(as_signed(a) >> 16, 0, 255) << 8));
   });
-  define<U32, U32, U32, U32>(table, AverageBytes, [](Control, auto a, auto b, auto c) { return average_bytes(a, b, c); });
+  define<U32, U32, U32, U32>(table, AverageBytes,
+                             [](Control, auto a, auto b, auto c) { return average_bytes(a, b, c); });
   define<U32, U32, U32, U32>(table, SumAbsDiff, [](Control control, auto a, auto b, auto total) {
     return add_carry(absolute_differences(a, b, control.variant), total, false, control.saturate).value;
   });

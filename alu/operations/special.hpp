@@ -11,7 +11,9 @@ namespace lanewise::alu {
 template <Type T, Operation... Functions, class Table>
 void define_functions(Table& table) {
   (define<T, T>(table, Functions,
-                [](Control control, auto a) { return transcendental<Functions, FormatOf<T>>(a, control.floats, control.variant); }),
+                [](Control control, auto a) {
+                  return transcendental<Functions, FormatOf<T>>(a, control.floats, control.variant);
+                }),
    ...);
 }
 
@@ -24,12 +26,13 @@ void define_special_operations(Table& table) {
   define_functions<F64, Rcp, Rsq, Sqrt>(table);
 
   for_types<F16x2, BF16x2>([&]<Type T> {
-    define<F32, T, T, F32>(table, Dot2, [](Control, auto a, auto b, auto c) { return dot2_sum<FormatOf<T>, false>(a, b, c); });
+    define<F32, T, T, F32>(table, Dot2,
+                           [](Control, auto a, auto b, auto c) { return dot2_sum<FormatOf<T>, false>(a, b, c); });
   });
-  define<F16, F16x2, F16x2, F16>(table, Dot2, [](Control control, auto a, auto b, auto c) {
-    return dot2_to_half(a, b, c, control.floats);
-  });
-  define<BF16, BF16x2, BF16x2, BF16>(table, Dot2, [](Control, auto a, auto b, auto c) { return dot2_to_brain(a, b, c); });
+  define<F16, F16x2, F16x2, F16>(
+      table, Dot2, [](Control control, auto a, auto b, auto c) { return dot2_to_half(a, b, c, control.floats); });
+  define<BF16, BF16x2, BF16x2, BF16>(table, Dot2,
+                                     [](Control, auto a, auto b, auto c) { return dot2_to_brain(a, b, c); });
   define<F32, F16x2, F16x2, F32>(table, Dot2Chained, [](Control control, auto a, auto b, auto c) {
     return dot2_chained(a, b, c, control.variant != 0, control.floats);
   });

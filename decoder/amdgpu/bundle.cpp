@@ -20,13 +20,16 @@ constexpr std::string_view kCompressedMagic = "CCOB";
 constexpr std::string_view kBitcodeMagic = "BC\xc0\xde";
 constexpr u64 kLargestBundle = u64{2} << 30;
 
-bool is_modelled(std::string_view processor) { return std::ranges::find(all_targets(), processor, &Target::name) != all_targets().end(); }
+bool is_modelled(std::string_view processor) {
+  return std::ranges::find(all_targets(), processor, &Target::name) != all_targets().end();
+}
 
 CodeObject read_elf(std::span<const u8> bytes) {
   if (as_text(bytes).starts_with(kBitcodeMagic)) {
     throw bad_input("this is LLVM bitcode, not machine code; link it first, or build without -fgpu-rdc");
   }
-  if (!as_text(bytes).starts_with(kElfMagic)) throw bad_input("this is neither an ELF code object nor an offload bundle");
+  if (!as_text(bytes).starts_with(kElfMagic))
+    throw bad_input("this is neither an ELF code object nor an offload bundle");
   return read_code_object(bytes);
 }
 
@@ -36,13 +39,16 @@ class Unbundler {
 
   /// A linker joins the bundles of a program's source files, with zeros between them.
   std::vector<CodeObject> read_all(std::span<const u8> bytes) {
-    for (size_t at = 0; at != std::string_view::npos && at < bytes.size(); at = as_text(bytes).find_first_not_of('\0', at)) {
+    for (size_t at = 0; at != std::string_view::npos && at < bytes.size();
+         at = as_text(bytes).find_first_not_of('\0', at)) {
       const std::span<const u8> rest = bytes.subspan(at);
-      at += located(fmt::format("the bundle at offset {}", at),
-                    [&] { return as_text(rest).starts_with(kCompressedMagic) ? read_compressed(rest) : read_plain(rest); });
+      at += located(fmt::format("the bundle at offset {}", at), [&] {
+        return as_text(rest).starts_with(kCompressedMagic) ? read_compressed(rest) : read_plain(rest);
+      });
     }
     if (may_choose_ && std::ranges::count_if(processors_, is_modelled) > 1) {
-      throw bad_input("it holds code for {}; choose one with --target, or with `target:` in the launch file", join(processors_));
+      throw bad_input("it holds code for {}; choose one with --target, or with `target:` in the launch file",
+                      join(processors_));
     }
     if (!objects_.empty()) return std::move(objects_);
     if (processors_.empty()) throw bad_input("the bundle holds no code for an AMD GPU");
@@ -79,10 +85,13 @@ class Unbundler {
   u64 read_compressed(std::span<const u8> bundle) {
     constexpr std::string_view kHeader = "the header";
     const auto [version, method] = read_at<std::array<u16, 2>>(bundle, 4, kHeader);
-    if (version < 1 || version > 3 || method > 1) throw bad_input("it has the unknown version {} or compression method {}", version, method);
+    if (version < 1 || version > 3 || method > 1)
+      throw bad_input("it has the unknown version {} or compression method {}", version, method);
     // Version 2 added the total size, and version 3 widened both sizes. A hash of 8 bytes follows them.
     const u64 width = version == 3 ? 8 : 4;
-    const auto size_at = [&](u64 offset) { return width == 8 ? read_at<u64>(bundle, offset, kHeader) : read_at<u32>(bundle, offset, kHeader); };
+    const auto size_at = [&](u64 offset) {
+      return width == 8 ? read_at<u64>(bundle, offset, kHeader) : read_at<u32>(bundle, offset, kHeader);
+    };
     const u64 total = version == 1 ? bundle.size() : size_at(8);
     const u64 plain_size_offset = version == 1 ? 8 : 8 + width;
     size_t plain_size = size_at(plain_size_offset);

@@ -118,7 +118,8 @@ void decode_buffer(Decoding& decoding, Table table) {
   const unsigned dwords = formatted ? formatted_dwords(*row) : plain_dwords;
   if (memory.lds) return decoding.require((loads && dwords == 1) || row->shape == Shape::StoreFromLds);
   const unsigned data = field(bits, 47, 40);
-  (loads ? instruction.result : memory.data[0]) = decoding.vector_register(data, Type::U32, dwords + (memory.tfe ? 1 : 0));
+  (loads ? instruction.result : memory.data[0]) =
+      decoding.vector_register(data, Type::U32, dwords + (memory.tfe ? 1 : 0));
   if (row->shape == Shape::Atomic && memory.glc) instruction.result = decoding.vector_register(data, row->result());
 }
 

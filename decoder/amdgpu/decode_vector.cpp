@@ -21,10 +21,17 @@ bool writes_mask(const Decoding& decoding, const Opcode& row) {
 bool takes_extension(const Opcode& row) {
   if (std::any_of(row.types.begin() + 1, row.types.end(), [](Type type) { return bits_of(type) > 32; })) return false;
   switch (row.shape) {
-    case Shape::LiteralFactor: case Shape::LiteralAddend: case Shape::ReadFirstLane: case Shape::ReadLane:
-    case Shape::WriteLane: case Shape::PermuteRow: case Shape::SwapWaveHalves: case Shape::Swap:
-    case Shape::SwapRelative: case Shape::Wmma: case Shape::ReadsVcc:
-      return false;
+    case Shape::LiteralFactor:
+    case Shape::LiteralAddend:
+    case Shape::ReadFirstLane:
+    case Shape::ReadLane:
+    case Shape::WriteLane:
+    case Shape::PermuteRow:
+    case Shape::SwapWaveHalves:
+    case Shape::Swap:
+    case Shape::SwapRelative:
+    case Shape::Wmma:
+    case Shape::ReadsVcc: return false;
     default: return row.source(0) != Type::None;
   }
 }
@@ -126,14 +133,16 @@ void require_operand_kinds(Decoding& decoding) {
   const Opcode& row = *instruction.opcode;
   const auto& sources = instruction.sources;
   switch (row.shape) {
-    case Shape::ReadFirstLane: case Shape::ReadLane:
+    case Shape::ReadFirstLane:
+    case Shape::ReadLane:
       decoding.require(sources[0].is_vector() || sources[0].index == code::kLdsDirect);
       return decoding.require(!sources[1].is_vector());
     case Shape::WriteLane: return decoding.require(!sources[0].is_vector() && !sources[1].is_vector());
     case Shape::PermuteRow:
       return decoding.require(sources[0].is_vector() && !sources[1].is_vector() && !sources[2].is_vector());
-    case Shape::SwapWaveHalves: case Shape::Swap: case Shape::SwapRelative:
-      return decoding.require(sources[0].is_vector());
+    case Shape::SwapWaveHalves:
+    case Shape::Swap:
+    case Shape::SwapRelative: return decoding.require(sources[0].is_vector());
     case Shape::MoveRelative: return decoding.require(sources[0].is_vector() || (row.variant & kRelativeSource) == 0);
     case Shape::WideQuadSad: return decoding.require(sources[2].is_vector());
     case Shape::Wmma:
@@ -198,7 +207,8 @@ void decode_vop3(Decoding& decoding) {
   if (writes_mask(decoding, *row)) {
     const unsigned mask = has_carry(*row) ? field(bits, 14, 8) : field(bits, 7, 0);
     instruction.mask_result = decoding.source(mask, decoding.lane_mask_type());
-    decoding.require(instruction.mask_result.kind == Operand::Kind::Scalar || instruction.mask_result.kind == Operand::Kind::Special);
+    decoding.require(instruction.mask_result.kind == Operand::Kind::Scalar ||
+                     instruction.mask_result.kind == Operand::Kind::Special);
   }
   instruction.clamp = bit(bits, 15);
   instruction.omod = static_cast<u8>(field(bits, 60, 59));

@@ -34,15 +34,16 @@ constexpr auto kPatterns = std::to_array<Pattern>({
     {0x13c, 0x13c, Availability::Gfx9, "wave_ror:1", [](int lane, int) { return (lane - 1) & 63; }},
     {0x140, 0x140, Availability::Both, "row_mirror", [](int lane, int) { return lane ^ 15; }},
     {0x141, 0x141, Availability::Both, "row_half_mirror", [](int lane, int) { return lane ^ 7; }},
-    {0x142, 0x142, Availability::Gfx9, "row_bcast:15", [](int lane, int) { return lane < 16 ? lane : (lane & ~15) - 1; }},
+    {0x142, 0x142, Availability::Gfx9, "row_bcast:15",
+     [](int lane, int) { return lane < 16 ? lane : (lane & ~15) - 1; }},
     {0x143, 0x143, Availability::Gfx9, "row_bcast:31", [](int lane, int) { return lane < 32 ? lane : 31; }},
     {0x150, 0x15f, Availability::Gfx11, "row_share:{}", [](int lane, int n) { return in_row(lane, n); }},
     {0x160, 0x16f, Availability::Gfx11, "row_xmask:{}", [](int lane, int n) { return lane ^ n; }},
 });
 
 const Pattern* find_pattern(u32 control) {
-  const auto* found =
-      std::ranges::find_if(kPatterns, [&](const Pattern& each) { return control >= each.first && control <= each.last; });
+  const auto* found = std::ranges::find_if(
+      kPatterns, [&](const Pattern& each) { return control >= each.first && control <= each.last; });
   return found == kPatterns.end() ? nullptr : found;
 }
 

@@ -33,7 +33,8 @@ File open(std::span<const u8> bytes) {
   if (header.getFileClass() != elf::ELFCLASS64 || header.getDataEncoding() != elf::ELFDATA2LSB) {
     throw bad_input("the ELF file is not a 64-bit little-endian one");
   }
-  if (header.e_machine == elf::EM_CUDA) throw unsupported("this is NVIDIA machine code (a cubin), which is not modelled");
+  if (header.e_machine == elf::EM_CUDA)
+    throw unsupported("this is NVIDIA machine code (a cubin), which is not modelled");
   return file;
 }
 
@@ -44,9 +45,10 @@ const Target& target_of(unsigned machine, std::string_view file) {
   constexpr std::string_view kTriple = "amdgcn-amd-amdhsa--";
   const size_t triple = file.find(kTriple);
   const std::string_view rest = triple == std::string_view::npos ? "" : file.substr(triple + kTriple.size(), 24);
-  throw unsupported("the code is for {} (ELF processor {:#x}), which is not modelled; the targets are {}",
-                    rest.empty() ? "a GPU" : rest.substr(0, rest.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-")), machine,
-                    join(all_targets(), &Target::name));
+  throw unsupported(
+      "the code is for {} (ELF processor {:#x}), which is not modelled; the targets are {}",
+      rest.empty() ? "a GPU" : rest.substr(0, rest.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-")), machine,
+      join(all_targets(), &Target::name));
 }
 
 class Reader {
@@ -81,7 +83,8 @@ class Reader {
 
   void read_header() {
     const auto& header = file_.getHeader();
-    if (header.e_machine != elf::EM_AMDGPU) throw bad_input("the ELF file is for machine {}, not for an AMD GPU", u16{header.e_machine});
+    if (header.e_machine != elf::EM_AMDGPU)
+      throw bad_input("the ELF file is for machine {}, not for an AMD GPU", u16{header.e_machine});
     object_.target = &target_of(header.e_flags & elf::EF_AMDGPU_MACH, as_text({file_.base(), file_.getBufSize()}));
     if (header.e_type != elf::ET_REL && header.e_type != elf::ET_DYN) {
       throw bad_input("the ELF file has type {}; a code object is relocatable or shared", u16{header.e_type});
@@ -96,7 +99,8 @@ class Reader {
 
   u64 extend_image(u64 size, u64 alignment) {
     const u64 offset = round_up(object_.image_size, std::clamp<u64>(alignment, 1, kLargestImage));
-    if (size > kLargestImage || offset + size > kLargestImage) throw bad_input("the code object takes more than 2 GiB when loaded");
+    if (size > kLargestImage || offset + size > kLargestImage)
+      throw bad_input("the code object takes more than 2 GiB when loaded");
     object_.image_size = offset + size;
     return offset;
   }
@@ -107,7 +111,9 @@ class Reader {
     for (const File::Elf_Shdr& header : headers_) {
       if ((header.sh_flags & elf::SHF_ALLOC) != 0) loaded.push_back(&header);
     }
-    std::ranges::sort(loaded, {}, [](const File::Elf_Shdr* header) { return std::tuple(u64{header->sh_addr}, header->sh_size != 0, header); });
+    std::ranges::sort(loaded, {}, [](const File::Elf_Shdr* header) {
+      return std::tuple(u64{header->sh_addr}, header->sh_size != 0, header);
+    });
     u64 copied = 0;
     for (const File::Elf_Shdr* header : loaded) {
       Section section{.name = must(file_.getSectionName(*header)).str(),
@@ -115,7 +121,8 @@ class Reader {
                       .writable = (header->sh_flags & elf::SHF_WRITE) != 0,
                       .executable = (header->sh_flags & elf::SHF_EXECINSTR) != 0};
       if (!object_.relocatable) {
-        if (header->sh_addr < object_.image_size) throw bad_input("section {} overlaps the one before it", section.name);
+        if (header->sh_addr < object_.image_size)
+          throw bad_input("section {} overlaps the one before it", section.name);
         extend_image(header->sh_addr - object_.image_size, 1);
       }
       section.offset = extend_image(section.size, object_.relocatable ? std::max<u64>(header->sh_addralign, 256) : 1);
@@ -138,11 +145,13 @@ class Reader {
     const llvm::StringRef names = must(file_.getStringTableForSymtab(table));
     for (const File::Elf_Sym& symbol : must(file_.symbols(&table))) {
       const std::optional<u64> offset = offset_of(symbol);
-      const bool function = symbol.getType() == elf::STT_FUNC || (symbol.getType() == elf::STT_NOTYPE && symbol.isExternal());
+      const bool function =
+          symbol.getType() == elf::STT_FUNC || (symbol.getType() == elf::STT_NOTYPE && symbol.isExternal());
       if (!offset || (!function && symbol.getType() != elf::STT_OBJECT)) continue;
       std::string name = must(symbol.getName(names)).str();
       if (!seen_.emplace(*offset, name).second) continue;
-      object_.symbols.push_back({std::move(name), function ? Symbol::Kind::Function : Symbol::Kind::Variable, *offset, symbol.st_size});
+      object_.symbols.push_back(
+          {std::move(name), function ? Symbol::Kind::Function : Symbol::Kind::Variable, *offset, symbol.st_size});
     }
   }
 
@@ -154,7 +163,8 @@ class Reader {
     if (symbol.isAbsolute()) return {symbol.st_value, false};
     if (const std::optional<u64> offset = offset_of(symbol)) return {*offset, true};
     const std::string name = must(symbol.getName(must(file_.getStringTableForSymtab(table)))).str();
-    if (symbol.st_shndx == elf::SHN_AMDGPU_LDS) throw unsupported("'{}' is an LDS symbol left to the linker, which is not modelled", name);
+    if (symbol.st_shndx == elf::SHN_AMDGPU_LDS)
+      throw unsupported("'{}' is an LDS symbol left to the linker, which is not modelled", name);
     if (symbol.getBinding() == elf::STB_WEAK) return {0, false};
     const auto [place, is_new] = undefined_.try_emplace(name);
     if (is_new) {
@@ -167,7 +177,8 @@ class Reader {
   /// The entry in the global offset table that a linker would have made.
   Value table_entry(const Value& value) {
     if (table_.size == 0) table_ = {.name = ".got", .offset = extend_image(kTableBytes, kPage)};
-    const auto [place, is_new] = table_entries_.try_emplace({value.number, value.in_image}, table_.offset + table_.size);
+    const auto [place, is_new] =
+        table_entries_.try_emplace({value.number, value.in_image}, table_.offset + table_.size);
     if (is_new) table_.size += 8;
     if (table_.size > kTableBytes) throw bad_input("the code object refers to more than {} symbols", kTableBytes / 8);
     return {place->second, true};
@@ -177,7 +188,8 @@ class Reader {
     if (table_.size == 0) return;
     table_.bytes.resize(table_.size);
     object_.sections.push_back(table_);
-    for (const auto& [value, offset] : table_entries_) patch_absolute(offset, {value.first, value.second}, Fixup::Part::Whole);
+    for (const auto& [value, offset] : table_entries_)
+      patch_absolute(offset, {value.first, value.second}, Fixup::Part::Whole);
   }
 
   void patch(u64 offset, u64 value, size_t size) {
@@ -187,7 +199,8 @@ class Reader {
   }
 
   void patch_absolute(u64 offset, const Value& value, Fixup::Part part) {
-    patch(offset, part == Fixup::Part::HighWord ? value.number >> 32 : value.number, part == Fixup::Part::Whole ? 8 : 4);
+    patch(offset, part == Fixup::Part::HighWord ? value.number >> 32 : value.number,
+          part == Fixup::Part::Whole ? 8 : 4);
     if (value.in_image) object_.fixups.push_back({offset, value.number, part});
   }
 
@@ -209,12 +222,17 @@ class Reader {
     const u64 distance = value.number - place;
     switch (type) {
       case elf::R_AMDGPU_NONE: return;
-      case elf::R_AMDGPU_ABS32: case elf::R_AMDGPU_ABS32_LO: return patch_absolute(place, value, Fixup::Part::LowWord);
+      case elf::R_AMDGPU_ABS32:
+      case elf::R_AMDGPU_ABS32_LO: return patch_absolute(place, value, Fixup::Part::LowWord);
       case elf::R_AMDGPU_ABS32_HI: return patch_absolute(place, value, Fixup::Part::HighWord);
-      case elf::R_AMDGPU_ABS64: case elf::R_AMDGPU_RELATIVE64: return patch_absolute(place, value, Fixup::Part::Whole);
-      case elf::R_AMDGPU_REL32: case elf::R_AMDGPU_REL32_LO: case elf::R_AMDGPU_GOTPCREL: case elf::R_AMDGPU_GOTPCREL32_LO:
-        return patch(place, distance, 4);
-      case elf::R_AMDGPU_REL32_HI: case elf::R_AMDGPU_GOTPCREL32_HI: return patch(place, distance >> 32, 4);
+      case elf::R_AMDGPU_ABS64:
+      case elf::R_AMDGPU_RELATIVE64: return patch_absolute(place, value, Fixup::Part::Whole);
+      case elf::R_AMDGPU_REL32:
+      case elf::R_AMDGPU_REL32_LO:
+      case elf::R_AMDGPU_GOTPCREL:
+      case elf::R_AMDGPU_GOTPCREL32_LO: return patch(place, distance, 4);
+      case elf::R_AMDGPU_REL32_HI:
+      case elf::R_AMDGPU_GOTPCREL32_HI: return patch(place, distance >> 32, 4);
       case elf::R_AMDGPU_REL64: return patch(place, distance, 8);
       case elf::R_AMDGPU_REL16: return patch(place, (distance - 4) >> 2, 2);
       default: throw bad_input("the relocation at address {:#x} has the unknown type {}", place, type);
@@ -226,9 +244,11 @@ class Reader {
     constexpr std::string_view kSuffix = ".kd";
     for (const Symbol& symbol : object_.symbols) {
       if (symbol.kind != Symbol::Kind::Variable || !symbol.name.ends_with(kSuffix)) continue;
-      const auto descriptor = read_at<hsa::kernel_descriptor_t>(object_.bytes_at(symbol.offset), 0, "kernel descriptor " + symbol.name);
+      const auto descriptor =
+          read_at<hsa::kernel_descriptor_t>(object_.bytes_at(symbol.offset), 0, "kernel descriptor " + symbol.name);
       const u16 properties = descriptor.kernel_code_properties;
-      const bool wave32 = !object_.target->is_gfx9() && (properties & hsa::KERNEL_CODE_PROPERTY_ENABLE_WAVEFRONT_SIZE32) != 0;
+      const bool wave32 =
+          !object_.target->is_gfx9() && (properties & hsa::KERNEL_CODE_PROPERTY_ENABLE_WAVEFRONT_SIZE32) != 0;
       const Kernel kernel{.name = symbol.name.substr(0, symbol.name.size() - kSuffix.size()),
                           .descriptor_offset = symbol.offset,
                           .entry = symbol.offset + static_cast<u64>(descriptor.kernel_code_entry_byte_offset),
@@ -240,7 +260,8 @@ class Reader {
                           .properties = properties,
                           .wave_size = wave32 ? 32U : 64U,
                           .dynamic_stack = (properties & hsa::KERNEL_CODE_PROPERTY_USES_DYNAMIC_STACK) != 0};
-      if (object_.bytes_at(kernel.entry).empty()) throw bad_input("the descriptor of kernel '{}' points outside the code", kernel.name);
+      if (object_.bytes_at(kernel.entry).empty())
+        throw bad_input("the descriptor of kernel '{}' points outside the code", kernel.name);
       object_.kernels.push_back(kernel);
     }
   }
@@ -249,7 +270,8 @@ class Reader {
     for (u64 at = 0; at < notes.size();) {
       const auto [name_size, size, type] = read_at<std::array<u32, 3>>(notes, at, "a note's header");
       const u64 body = at + 12 + round_up(name_size, 4);
-      if (type == elf::NT_AMDGPU_METADATA && as_text(slice(notes, at + 12, name_size, "a note's name")).starts_with("AMDGPU")) {
+      if (type == elf::NT_AMDGPU_METADATA &&
+          as_text(slice(notes, at + 12, name_size, "a note's name")).starts_with("AMDGPU")) {
         read_metadata(slice(notes, body, size, "the metadata note"), object_);
       }
       at = body + round_up(size, 4);

@@ -20,14 +20,16 @@ unsigned wave_size_at(const std::map<u64, unsigned>& by_entry, u64 offset) {
 void list_code(std::string& text, const Isa& isa, std::span<const u8> code) {
   for_each_instruction(isa, code, [&](u64 offset, const std::optional<Issue>& issue) {
     text += fmt::format("  {:<70} // {:06x}:", issue ? to_text(isa, *issue) : kIllegal, offset);
-    for (unsigned at = 0; at < (issue ? issue->size : 4); at += 4) text += fmt::format(" {:08x}", read_at<u32>(code, offset + at, "a word"));
+    for (unsigned at = 0; at < (issue ? issue->size : 4); at += 4)
+      text += fmt::format(" {:08x}", read_at<u32>(code, offset + at, "a word"));
     text += '\n';
   });
 }
 
 }  // namespace
 
-void for_each_instruction(const Isa& isa, std::span<const u8> code, const std::function<void(u64, const std::optional<Issue>&)>& visit) {
+void for_each_instruction(const Isa& isa, std::span<const u8> code,
+                          const std::function<void(u64, const std::optional<Issue>&)>& visit) {
   for (u64 offset = 0; offset + 4 <= code.size();) {
     const std::optional<Issue> issue = decode(isa, code.subspan(offset));
     visit(offset, issue);
@@ -62,13 +64,15 @@ std::string listing(const CodeObject& object, unsigned wave_size) {
 std::optional<std::vector<u8>> parse_hex(std::string_view text) {
   constexpr std::string_view kSeparators = " \t\r\n,;[]";
   std::vector<u8> bytes;
-  for (size_t at = text.find_first_not_of(kSeparators); at != std::string_view::npos; at = text.find_first_not_of(kSeparators, at)) {
+  for (size_t at = text.find_first_not_of(kSeparators); at != std::string_view::npos;
+       at = text.find_first_not_of(kSeparators, at)) {
     std::string_view digits = text.substr(at, text.find_first_of(kSeparators, at) - at);
     at += digits.size();
     if (digits.starts_with("0x") || digits.starts_with("0X")) digits.remove_prefix(2);
     const std::optional<u64> value = parse_unsigned(fmt::format("0x{}", digits));
     if (!value || (digits.size() > 2 && digits.size() != 8)) return std::nullopt;
-    for (unsigned byte = 0; byte < (digits.size() + 1) / 2; ++byte) bytes.push_back(static_cast<u8>(*value >> (8 * byte)));
+    for (unsigned byte = 0; byte < (digits.size() + 1) / 2; ++byte)
+      bytes.push_back(static_cast<u8>(*value >> (8 * byte)));
   }
   return bytes;
 }
@@ -79,7 +83,9 @@ std::string hex_lines_text(const Isa& isa, std::string_view lines, std::string_v
     const std::string_view line = lines.substr(0, lines.find('\n'));
     lines.remove_prefix(std::min(line.size() + 1, lines.size()));
     const std::optional<std::vector<u8>> bytes = parse_hex(line.substr(0, line.find('#')));
-    if (!bytes) throw bad_input("{}:{}: '{}' is not a list of hex bytes such as 0x00,0x03,0x00,0x7e", name, number, trimmed(line.substr(0, 80)));
+    if (!bytes)
+      throw bad_input("{}:{}: '{}' is not a list of hex bytes such as 0x00,0x03,0x00,0x7e", name, number,
+                      trimmed(line.substr(0, 80)));
     if (bytes->empty()) continue;
     const std::optional<Issue> issue = decode(isa, *bytes);
     text += issue && issue->size == bytes->size() ? to_text(isa, *issue) : kIllegal;

@@ -9,7 +9,8 @@
 namespace lanewise::amdgpu {
 
 /// Calls `visit(offset, issue)` for each instruction in `code`. An illegal word has no issue.
-void for_each_instruction(const Isa& isa, std::span<const u8> code, const std::function<void(u64, const std::optional<Issue>&)>& visit);
+void for_each_instruction(const Isa& isa, std::span<const u8> code,
+                          const std::function<void(u64, const std::optional<Issue>&)>& visit);
 
 /// Every function, with each instruction's offset and words in a comment.
 /// `wave_size` is for an object with no kernel to tell it.

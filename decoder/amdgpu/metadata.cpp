@@ -27,7 +27,9 @@ struct Node {
     const auto found = std::ranges::find(children, wanted, &Node::key);
     return found == children.end() ? missing : *found;
   }
-  [[nodiscard]] u32 word_or(u32 otherwise) const { return static_cast<u32>(std::min<u64>(number.value_or(otherwise), ~0U)); }
+  [[nodiscard]] u32 word_or(u32 otherwise) const {
+    return static_cast<u32>(std::min<u64>(number.value_or(otherwise), ~0U));
+  }
 };
 
 Node read_node(msgpack::Reader& reader, unsigned depth) {
@@ -90,7 +92,8 @@ void read_metadata(std::span<const u8> note, CodeObject& object) {
   for (Kernel& kernel : object.kernels) by_symbol[kernel.name + ".kd"] = &kernel;
   for (const Node& node : root["amdhsa.kernels"].children) {
     const auto found = by_symbol.find(std::string(node[".symbol"].text));
-    if (found == by_symbol.end()) throw bad_input("the metadata names the kernel descriptor '{}', which is missing", node[".symbol"].text);
+    if (found == by_symbol.end())
+      throw bad_input("the metadata names the kernel descriptor '{}', which is missing", node[".symbol"].text);
     read_kernel(node, *found->second);
   }
   for (const Node& format : root["amdhsa.printf"].children) object.printf_formats.emplace_back(format.text);

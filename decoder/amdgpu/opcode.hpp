@@ -13,10 +13,26 @@ namespace lanewise::amdgpu {
 /// A space of opcode numbers. VOP1, VOP2 and VOPC opcodes stand in Valu under their VOP3 numbers,
 /// and flat, global, scratch and untyped buffer opcodes share Vmem.
 enum class Table : u8 {
-  Sop1, Sop2, Sopk, Sopc, Sopp, Smem, Valu, Vop3p, Vopd, Ds, Vmem, Mtbuf, Mimg, Export, Interp, LdsDirect,
+  Sop1,
+  Sop2,
+  Sopk,
+  Sopc,
+  Sopp,
+  Smem,
+  Valu,
+  Vop3p,
+  Vopd,
+  Ds,
+  Vmem,
+  Mtbuf,
+  Mimg,
+  Export,
+  Interp,
+  LdsDirect,
 };
 constexpr unsigned kTableCount = static_cast<unsigned>(Table::LdsDirect) + 1;
 
+// clang-format off
 /// How an instruction applies its operation to its operands.
 enum class Shape : u8 {
   // Arithmetic
@@ -45,6 +61,8 @@ enum class Shape : u8 {
   Illegal, Graphics, Gds, Debugger,
 };
 
+// clang-format on
+
 enum Flag : u32 {
   kReversed = 1U << 0,       ///< the operation takes the first two sources the other way round
   kSccNonZero = 1U << 1,     ///< SCC says whether the result is not zero
@@ -65,10 +83,10 @@ enum Flag : u32 {
   kGlobal = 1U << 16,
   kScratch = 1U << 17,
   kBuffer = 1U << 18,
-  kMeasured = 1U << 19,      ///< public GFX11 hardware results confirm the model
-  kInexact = 1U << 20,       ///< the manual gives only an error bound, or nothing
-  kDisputed = 1U << 21,      ///< the sources disagree
-  kMadMixOnly = 1U << 22,    ///< needs the Feature of the same name
+  kMeasured = 1U << 19,    ///< public GFX11 hardware results confirm the model
+  kInexact = 1U << 20,     ///< the manual gives only an error bound, or nothing
+  kDisputed = 1U << 21,    ///< the sources disagree
+  kMadMixOnly = 1U << 22,  ///< needs the Feature of the same name
   kDeepLearningOnly = 1U << 23,
   kScalarFloatOnly = 1U << 24,
 };
@@ -80,11 +98,25 @@ enum BranchCondition : u8 { kAlways, kIfSccZero, kIfScc, kIfVccZero, kIfVcc, kIf
 enum RelativeOperands : u8 { kRelativeSource = 1, kRelativeDestination = 2, kSeparateIndices = 4 };
 
 /// The variant of Shape::Hint, Shape::Wait and the like: how the immediate is written.
-enum ImmediateSyntax : u8 { kNoImmediate, kNumber, kHexNumber, kCounters, kDependencies, kAluDelay, kVersion, kMessage };
+enum ImmediateSyntax : u8 {
+  kNoImmediate,
+  kNumber,
+  kHexNumber,
+  kCounters,
+  kDependencies,
+  kAluDelay,
+  kVersion,
+  kMessage
+};
 
 /// The variant of an image opcode: what its address holds besides the coordinates.
 enum ImageAddress : u8 {
-  kExtraWordsMask = 3, kSampler = 4, kGradients = 8, kHalfGradients = 16, kLevel = 32, kNoCoordinates = 64,
+  kExtraWordsMask = 3,
+  kSampler = 4,
+  kGradients = 8,
+  kHalfGradients = 16,
+  kLevel = 32,
+  kNoCoordinates = 64,
   kFourResults = 128,
 };
 
@@ -94,8 +126,8 @@ constexpr i16 kAbsent = -1;
 
 struct Opcode {
   std::string_view name;
-  std::string_view gfx9_name;   ///< empty if it is `name` there too
-  std::array<i16, 2> numbers;   ///< by Generation
+  std::string_view gfx9_name;  ///< empty if it is `name` there too
+  std::array<i16, 2> numbers;  ///< by Generation
   Shape shape;
   std::array<Type, 4> types{};  ///< the destination, then the sources in assembly order
   Operation operation = Operation::Unset;

@@ -131,9 +131,15 @@ std::string to_text(const Isa& isa, const Issue& issue) {
   const Instruction& instruction = issue.first;
   if (issue.second) return vector_alu_text(isa, instruction) + " :: " + vector_alu_text(isa, *issue.second);
   switch (instruction.table) {
-    case Table::Sop1: case Table::Sop2: case Table::Sopk: case Table::Sopc: case Table::Sopp:
-      return scalar_alu_text(isa, instruction);
-    case Table::Smem: case Table::Ds: case Table::Vmem: case Table::Mtbuf: return memory_text(isa, instruction);
+    case Table::Sop1:
+    case Table::Sop2:
+    case Table::Sopk:
+    case Table::Sopc:
+    case Table::Sopp: return scalar_alu_text(isa, instruction);
+    case Table::Smem:
+    case Table::Ds:
+    case Table::Vmem:
+    case Table::Mtbuf: return memory_text(isa, instruction);
     default:
       return instruction.opcode->shape == Shape::Graphics ? graphics_text(isa, instruction)
                                                           : vector_alu_text(isa, instruction);

@@ -14,13 +14,20 @@ struct Dimension {
   unsigned gradients;
 };
 
-constexpr auto kDimensions = std::to_array<Dimension>({{"1D", 1, 2}, {"2D", 2, 4}, {"3D", 3, 6}, {"CUBE", 3, 4},
-                                                       {"1D_ARRAY", 2, 2}, {"2D_ARRAY", 3, 4}, {"2D_MSAA", 3, 4},
+constexpr auto kDimensions = std::to_array<Dimension>({{"1D", 1, 2},
+                                                       {"2D", 2, 4},
+                                                       {"3D", 3, 6},
+                                                       {"CUBE", 3, 4},
+                                                       {"1D_ARRAY", 2, 2},
+                                                       {"2D_ARRAY", 3, 4},
+                                                       {"2D_MSAA", 3, 4},
                                                        {"2D_MSAA_ARRAY", 4, 4}});
 
 std::string vgprs(unsigned first, unsigned count = 1) { return register_range("v", first, count); }
 
-std::string attribute_text(unsigned attribute, unsigned channel) { return fmt::format("attr{}.{}", attribute, "xyzw"[channel]); }
+std::string attribute_text(unsigned attribute, unsigned channel) {
+  return fmt::format("attr{}.{}", attribute, "xyzw"[channel]);
+}
 
 std::string parameter_text(unsigned parameter) {
   constexpr std::array<std::string_view, 3> kNames{"p10", "p20", "p0"};
@@ -76,7 +83,8 @@ void print_image(Line& line, const Isa& isa, const Instruction& instruction) {
   const Dimension& dimension = kDimensions[gfx9 ? 0 : field(bits, 4, 2)];
   // LLVM has a second space in these forms.
   if (!gfx9 && bit(bits, 0) && (row.variant & kSampler) != 0) line.append(" ");
-  line.operand(vgprs(field(bits, 47, 40), image_data_dwords(row, dmask, bit(bits, gfx9 ? 63 : 17), bit(bits, gfx9 ? 16 : 53))));
+  line.operand(
+      vgprs(field(bits, 47, 40), image_data_dwords(row, dmask, bit(bits, gfx9 ? 63 : 17), bit(bits, gfx9 ? 16 : 53))));
   // GFX9 does not encode the address's size, so LLVM prints the least that the opcode can have.
   const unsigned gfx9_dwords = (row.variant & kExtraWordsMask) + ((row.variant & kGradients) != 0 ? 2 : 1);
   const unsigned dwords = gfx9 ? gfx9_dwords : image_address_dwords(row, dimension, bit(bits, 16));
@@ -87,13 +95,25 @@ void print_image(Line& line, const Isa& isa, const Instruction& instruction) {
     line.operand(vgprs(field(bits, 39, 32), dwords > 12 ? 16 : dwords));
   }
   line.operand(scalar_register_text(isa, field(bits, 52, 48) * 4, 8));
-  if ((row.variant & kSampler) != 0) line.operand(scalar_register_text(isa, 4 * (gfx9 ? field(bits, 57, 53) : field(bits, 62, 58)), 4));
+  if ((row.variant & kSampler) != 0)
+    line.operand(scalar_register_text(isa, 4 * (gfx9 ? field(bits, 57, 53) : field(bits, 62, 58)), 4));
   line.modifier(dmask != 0, "dmask:{:#x}", dmask);
   if (gfx9) {
-    return print_flags(line, bits, {{12, "unorm"}, {13, "glc"}, {25, "slc"}, {15, "a16"}, {16, "tfe"}, {17, "lwe"}, {14, "da"}, {63, "d16"}});
+    return print_flags(
+        line, bits,
+        {{12, "unorm"}, {13, "glc"}, {25, "slc"}, {15, "a16"}, {16, "tfe"}, {17, "lwe"}, {14, "da"}, {63, "d16"}});
   }
   line.modifier(true, "dim:SQ_RSRC_IMG_{}", dimension.name);
-  print_flags(line, bits, {{7, "unorm"}, {14, "glc"}, {12, "slc"}, {13, "dlc"}, {15, "r128"}, {16, "a16"}, {53, "tfe"}, {54, "lwe"}, {17, "d16"}});
+  print_flags(line, bits,
+              {{7, "unorm"},
+               {14, "glc"},
+               {12, "slc"},
+               {13, "dlc"},
+               {15, "r128"},
+               {16, "a16"},
+               {53, "tfe"},
+               {54, "lwe"},
+               {17, "d16"}});
 }
 
 std::string export_target_text(unsigned target, bool gfx9) {
@@ -129,13 +149,18 @@ void print_gfx11_interpolation(Line& line, const Instruction& instruction) {
   const u64 bits = instruction.first_two_words();
   const Opcode& row = *instruction.opcode;
   const auto vgpr = [&](unsigned number, Type type, unsigned select, bool neg) {
-    line.operand(Operand{.kind = Operand::Kind::Vector, .type = type, .dwords = 1, .index = static_cast<u16>(number & 255),
-                         .high = bit(bits, 11 + select), .neg = neg});
+    line.operand(Operand{.kind = Operand::Kind::Vector,
+                         .type = type,
+                         .dwords = 1,
+                         .index = static_cast<u16>(number & 255),
+                         .high = bit(bits, 11 + select),
+                         .neg = neg});
   };
   vgpr(field(bits, 7, 0), row.result(), 3, false);
   for (unsigned i = 0; i < 3; ++i) vgpr(instruction.words[1] >> (9 * i), row.source(i), i, bit(bits, 61 + i));
   line.modifier(bit(bits, 15), "clamp");
-  line.modifier(field(bits, 14, 11) != 0, "op_sel:[{:d},{:d},{:d},{:d}]", bit(bits, 11), bit(bits, 12), bit(bits, 13), bit(bits, 14));
+  line.modifier(field(bits, 14, 11) != 0, "op_sel:[{:d},{:d},{:d},{:d}]", bit(bits, 11), bit(bits, 12), bit(bits, 13),
+                bit(bits, 14));
   line.modifier(true, "wait_exp:{}", field(bits, 10, 8));
 }
 
@@ -143,7 +168,8 @@ void print_gfx9_interpolation(Line& line, const Instruction& instruction) {
   const u32 word = instruction.words[0];
   line.append("_e32");
   line.operand(vgprs(field(word, 25, 18)));
-  line.operand(instruction.opcode->source(0) == Type::None ? parameter_text(field(word, 7, 0)) : vgprs(field(word, 7, 0)));
+  line.operand(instruction.opcode->source(0) == Type::None ? parameter_text(field(word, 7, 0))
+                                                           : vgprs(field(word, 7, 0)));
   line.operand(attribute_text(field(word, 15, 10), field(word, 9, 8)));
 }
 

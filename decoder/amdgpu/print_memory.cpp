@@ -22,13 +22,14 @@ void print_scalar_memory(Line& line, const Isa& isa, const Instruction& instruct
   line.operand(memory.data[0].present() ? memory.data[0] : instruction.result);
   if (!memory.base.present()) return;
   line.operand(memory.base);
-  const bool only_immediate = isa.is_gfx9() ? !memory.scalar_offset.present()
-                                            : memory.scalar_offset.is_null() && instruction.immediate != 0;
+  const bool only_immediate =
+      isa.is_gfx9() ? !memory.scalar_offset.present() : memory.scalar_offset.is_null() && instruction.immediate != 0;
   if (only_immediate) {
     line.operand(fmt::format("{:#x}", instruction.immediate));
   } else {
     line.operand(memory.scalar_offset);
-    line.modifier(isa.is_gfx9() ? memory.has_immediate : instruction.immediate != 0, "offset:{:#x}", instruction.immediate);
+    line.modifier(isa.is_gfx9() ? memory.has_immediate : instruction.immediate != 0, "offset:{:#x}",
+                  instruction.immediate);
   }
   print_cache_bits(line, memory);
 }
@@ -45,7 +46,8 @@ std::string swizzle_text(u32 offset) {
   const u32 set = field(offset, 9, 5);
   const u32 flip = field(offset, 14, 10);
   if (keep == 31 && set == 0 && std::has_single_bit(flip)) return fmt::format("swizzle(SWAP,{})", flip);
-  if (keep == 31 && set == 0 && flip > 0 && std::has_single_bit(flip + 1)) return fmt::format("swizzle(REVERSE,{})", flip + 1);
+  if (keep == 31 && set == 0 && flip > 0 && std::has_single_bit(flip + 1))
+    return fmt::format("swizzle(REVERSE,{})", flip + 1);
   const u32 group = 32 - keep;
   if (group > 1 && std::has_single_bit(group) && set < group && flip == 0) {
     return fmt::format("swizzle(BROADCAST,{},{})", group, set);
@@ -61,10 +63,13 @@ std::string swizzle_text(u32 offset) {
 
 void print_lds(Line& line, const Instruction& instruction) {
   const MemoryFields& memory = instruction.memory;
-  for (const Operand& operand : {instruction.result, memory.address, memory.data[0], memory.data[1]}) line.operand(operand);
+  for (const Operand& operand : {instruction.result, memory.address, memory.data[0], memory.data[1]})
+    line.operand(operand);
   const auto offset = static_cast<u32>(instruction.immediate);
   switch (instruction.opcode->shape) {
-    case Shape::LoadPair: case Shape::StorePair: case Shape::ExchangePair:
+    case Shape::LoadPair:
+    case Shape::StorePair:
+    case Shape::ExchangePair:
       line.modifier(field(offset, 7, 0) != 0, "offset0:{}", field(offset, 7, 0));
       line.modifier(field(offset, 15, 8) != 0, "offset1:{}", field(offset, 15, 8));
       break;

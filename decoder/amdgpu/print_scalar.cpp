@@ -60,9 +60,18 @@ std::string dependencies_text(u32 value) {
 }
 
 std::string delay_text(u32 value) {
-  constexpr std::array<std::string_view, 12> kCauses{
-      "",           "VALU_DEP_1",    "VALU_DEP_2",        "VALU_DEP_3",   "VALU_DEP_4",   "TRANS32_DEP_1",
-      "TRANS32_DEP_2", "TRANS32_DEP_3", "FMA_ACCUM_CYCLE_1", "SALU_CYCLE_1", "SALU_CYCLE_2", "SALU_CYCLE_3"};
+  constexpr std::array<std::string_view, 12> kCauses{"",
+                                                     "VALU_DEP_1",
+                                                     "VALU_DEP_2",
+                                                     "VALU_DEP_3",
+                                                     "VALU_DEP_4",
+                                                     "TRANS32_DEP_1",
+                                                     "TRANS32_DEP_2",
+                                                     "TRANS32_DEP_3",
+                                                     "FMA_ACCUM_CYCLE_1",
+                                                     "SALU_CYCLE_1",
+                                                     "SALU_CYCLE_2",
+                                                     "SALU_CYCLE_3"};
   constexpr std::array<std::string_view, 6> kSkips{"", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"};
   std::vector<std::string> parts;
   const auto add = [&](std::string_view label, std::string_view kind, std::span<const std::string_view> names, u32 n) {
@@ -94,10 +103,18 @@ std::string gfx9_message_text(u32 value) {
   const u32 id = field(value, 3, 0);
   const u32 operation = field(value, 6, 4);
   const u32 stream = field(value, 9, 8);
-  const std::string_view name = find_name({{1, "INTERRUPT"}, {2, "GS"}, {3, "GS_DONE"}, {4, "SAVEWAVE"},
-                                           {5, "STALL_WAVE_GEN"}, {6, "HALT_WAVES"}, {7, "ORDERED_PS_DONE"},
-                                           {8, "EARLY_PRIM_DEALLOC"}, {9, "GS_ALLOC_REQ"}, {10, "GET_DOORBELL"},
-                                           {15, "SYSMSG"}}, id);
+  const std::string_view name = find_name({{1, "INTERRUPT"},
+                                           {2, "GS"},
+                                           {3, "GS_DONE"},
+                                           {4, "SAVEWAVE"},
+                                           {5, "STALL_WAVE_GEN"},
+                                           {6, "HALT_WAVES"},
+                                           {7, "ORDERED_PS_DONE"},
+                                           {8, "EARLY_PRIM_DEALLOC"},
+                                           {9, "GS_ALLOC_REQ"},
+                                           {10, "GET_DOORBELL"},
+                                           {15, "SYSMSG"}},
+                                          id);
   if (id == 2 || id == 3) {
     const std::string_view action = find_name({{1, "CUT"}, {2, "EMIT"}, {3, "EMIT_CUT"}}, operation);
     if (!action.empty()) return fmt::format("sendmsg(MSG_{}, GS_OP_{}, {})", name, action, stream);
@@ -113,28 +130,52 @@ std::string gfx9_message_text(u32 value) {
 
 std::string message_text(u32 value, bool gfx9) {
   if (gfx9) return gfx9_message_text(value);
-  const std::string_view name = find_name(
-      {{1, "INTERRUPT"}, {2, "HS_TESSFACTOR"}, {3, "DEALLOC_VGPRS"}, {5, "STALL_WAVE_GEN"}, {6, "HALT_WAVES"},
-       {9, "GS_ALLOC_REQ"}, {128, "RTN_GET_DOORBELL"}, {129, "RTN_GET_DDID"}, {130, "RTN_GET_TMA"},
-       {131, "RTN_GET_REALTIME"}, {132, "RTN_SAVE_WAVE"}, {133, "RTN_GET_TBA"}, {134, "RTN_GET_TBA_TO_PC"}},
-      field(value, 7, 0));
+  const std::string_view name = find_name({{1, "INTERRUPT"},
+                                           {2, "HS_TESSFACTOR"},
+                                           {3, "DEALLOC_VGPRS"},
+                                           {5, "STALL_WAVE_GEN"},
+                                           {6, "HALT_WAVES"},
+                                           {9, "GS_ALLOC_REQ"},
+                                           {128, "RTN_GET_DOORBELL"},
+                                           {129, "RTN_GET_DDID"},
+                                           {130, "RTN_GET_TMA"},
+                                           {131, "RTN_GET_REALTIME"},
+                                           {132, "RTN_SAVE_WAVE"},
+                                           {133, "RTN_GET_TBA"},
+                                           {134, "RTN_GET_TBA_TO_PC"}},
+                                          field(value, 7, 0));
   if (!name.empty()) return fmt::format("sendmsg(MSG_{})", name);
   return value <= 0xff ? fmt::format("sendmsg({}, 0, 0)", value) : std::to_string(value);
 }
 
 std::string hardware_register_text(u32 value, bool gfx9) {
   const u32 id = field(value, 5, 0);
-  std::string_view name = find_name({{1, "MODE"}, {2, "STATUS"}, {3, "TRAPSTS"}, {5, "GPR_ALLOC"}, {6, "LDS_ALLOC"},
-                                     {7, "IB_STS"}, {15, "SH_MEM_BASES"}}, id);
-  if (name.empty() && gfx9) name = find_name({{4, "HW_ID"}, {16, "TBA_LO"}, {17, "TBA_HI"}, {18, "TMA_LO"}, {19, "TMA_HI"}}, id);
+  std::string_view name = find_name({{1, "MODE"},
+                                     {2, "STATUS"},
+                                     {3, "TRAPSTS"},
+                                     {5, "GPR_ALLOC"},
+                                     {6, "LDS_ALLOC"},
+                                     {7, "IB_STS"},
+                                     {15, "SH_MEM_BASES"}},
+                                    id);
+  if (name.empty() && gfx9)
+    name = find_name({{4, "HW_ID"}, {16, "TBA_LO"}, {17, "TBA_HI"}, {18, "TMA_LO"}, {19, "TMA_HI"}}, id);
   if (name.empty() && !gfx9) {
-    name = find_name({{18, "PERF_SNAPSHOT_PC_LO"}, {19, "PERF_SNAPSHOT_PC_HI"}, {20, "FLAT_SCR_LO"}, {21, "FLAT_SCR_HI"},
-                      {23, "HW_ID1"}, {24, "HW_ID2"}, {27, "PERF_SNAPSHOT_DATA"}, {29, "SHADER_CYCLES"}}, id);
+    name = find_name({{18, "PERF_SNAPSHOT_PC_LO"},
+                      {19, "PERF_SNAPSHOT_PC_HI"},
+                      {20, "FLAT_SCR_LO"},
+                      {21, "FLAT_SCR_HI"},
+                      {23, "HW_ID1"},
+                      {24, "HW_ID2"},
+                      {27, "PERF_SNAPSHOT_DATA"},
+                      {29, "SHADER_CYCLES"}},
+                     id);
   }
   const std::string named = name.empty() ? std::to_string(id) : fmt::format("HW_REG_{}", name);
   const u32 offset = field(value, 10, 6);
   const u32 size = field(value, 15, 11) + 1;
-  return offset == 0 && size == 32 ? fmt::format("hwreg({})", named) : fmt::format("hwreg({}, {}, {})", named, offset, size);
+  return offset == 0 && size == 32 ? fmt::format("hwreg({})", named)
+                                   : fmt::format("hwreg({}, {}, {})", named, offset, size);
 }
 
 std::string index_mode_text(u32 value) {
@@ -152,11 +193,16 @@ std::string immediate_text(const Isa& isa, const Instruction& instruction) {
   const auto value = static_cast<u32>(instruction.immediate);
   const bool in_sopk = instruction.table == Table::Sopk;
   switch (row.shape) {
-    case Shape::Branch: case Shape::SubvectorBegin: case Shape::SubvectorEnd: return std::to_string(value);
-    case Shape::Call: case Shape::Fork: return in_sopk ? std::to_string(value) : "";
+    case Shape::Branch:
+    case Shape::SubvectorBegin:
+    case Shape::SubvectorEnd: return std::to_string(value);
+    case Shape::Call:
+    case Shape::Fork: return in_sopk ? std::to_string(value) : "";
     case Shape::End: return value == 0 ? "" : std::to_string(value);
-    case Shape::GetRegister: case Shape::SetRegister: return hardware_register_text(value, isa.is_gfx9());
-    case Shape::IndexOn: case Shape::SetIndexMode: return index_mode_text(value);
+    case Shape::GetRegister:
+    case Shape::SetRegister: return hardware_register_text(value, isa.is_gfx9());
+    case Shape::IndexOn:
+    case Shape::SetIndexMode: return index_mode_text(value);
     case Shape::MessageWithResult: return message_text(value, false);
     default: break;
   }

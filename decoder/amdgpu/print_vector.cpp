@@ -28,7 +28,8 @@ std::string bit_list(unsigned bits, unsigned count) {
 }
 
 unsigned source_count(const Opcode& row) {
-  return static_cast<unsigned>(std::count_if(row.types.begin() + 1, row.types.end(), [](Type type) { return type != Type::None; }));
+  return static_cast<unsigned>(
+      std::count_if(row.types.begin() + 1, row.types.end(), [](Type type) { return type != Type::None; }));
 }
 
 void print_op_sel(Line& line, const Instruction& instruction) {
@@ -74,8 +75,10 @@ void print_sdwa(Line& line, const Instruction& instruction) {
   constexpr std::array<std::string_view, 7> kParts{"BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"};
   constexpr std::array<std::string_view, 3> kUnused{"PAD", "SEXT", "PRESERVE"};
   const Sdwa& sdwa = instruction.sdwa;
-  line.modifier(instruction.result.present(), "dst_sel:{} dst_unused:UNUSED_{}", kParts[sdwa.destination], kUnused[sdwa.unused]);
-  for (unsigned i = 0; i < 2; ++i) line.modifier(instruction.sources[i].present(), "src{}_sel:{}", i, kParts[sdwa.source[i]]);
+  line.modifier(instruction.result.present(), "dst_sel:{} dst_unused:UNUSED_{}", kParts[sdwa.destination],
+                kUnused[sdwa.unused]);
+  for (unsigned i = 0; i < 2; ++i)
+    line.modifier(instruction.sources[i].present(), "src{}_sel:{}", i, kParts[sdwa.source[i]]);
 }
 
 }  // namespace

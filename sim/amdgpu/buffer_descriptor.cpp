@@ -28,7 +28,9 @@ bool is_signed(NumberFormat number) {
 bool is_normalized(NumberFormat number) { return number == NumberFormat::Unorm || number == NumberFormat::Snorm; }
 bool is_integer(NumberFormat number) { return number == NumberFormat::Uint || number == NumberFormat::Sint; }
 
-double highest(unsigned width, NumberFormat number) { return static_cast<double>(low_bits(is_signed(number) ? width - 1 : width)); }
+double highest(unsigned width, NumberFormat number) {
+  return static_cast<double>(low_bits(is_signed(number) ? width - 1 : width));
+}
 
 /// Floats of 10 and 11 bits are f16 without the sign and the last mantissa bits.
 u32 encode_float(u32 single, unsigned width) {
@@ -63,8 +65,11 @@ u32 decode_component(u32 bits, unsigned width, NumberFormat number, bool half) {
 u32 encode_component(u32 value, unsigned width, NumberFormat number, bool half) {
   const double top = highest(width, number);
   const double bottom = is_signed(number) ? -top - (is_normalized(number) ? 0 : 1) : 0;
-  const auto saturated = [&](double whole) { return static_cast<u32>(static_cast<u64>(static_cast<i64>(std::clamp(whole, bottom, top))) & low_bits(width)); };
-  if (is_integer(number)) return saturated(static_cast<double>(is_signed(number) ? sign_extend(value, half ? 16 : 32) : i64{value}));
+  const auto saturated = [&](double whole) {
+    return static_cast<u32>(static_cast<u64>(static_cast<i64>(std::clamp(whole, bottom, top))) & low_bits(width));
+  };
+  if (is_integer(number))
+    return saturated(static_cast<double>(is_signed(number) ? sign_extend(value, half ? 16 : 32) : i64{value}));
   if (number == NumberFormat::Float && half && width == 16) return value;
   const u32 single = half ? half_to_single(value) : value;
   if (number == NumberFormat::Float) return encode_float(single, width);

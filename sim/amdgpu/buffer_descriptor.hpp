@@ -61,7 +61,8 @@ class BufferDescriptor {
     if (!swizzled()) return start + (u64{request.index} * stride()) + request.offset;
     const unsigned element_bits = !gfx9_ && field(words_[1], 31, 30) == 3 ? 4 : 2;
     const unsigned group_bits = 3 + field(words_[3], 22, 21);
-    const u64 within_group = ((request.index & low_bits(group_bits)) << element_bits) + (request.offset & low_bits(element_bits));
+    const u64 within_group =
+        ((request.index & low_bits(group_bits)) << element_bits) + (request.offset & low_bits(element_bits));
     const u64 group = (u64{request.index >> group_bits} * stride()) + (request.offset & ~low_bits(element_bits));
     return start + (group << group_bits) + within_group;
   }

@@ -14,7 +14,8 @@ std::span<const u8> CodeProgram::code_at(u64 address) const {
 
 std::string CodeProgram::describe(u64 address) const {
   const std::span<const u8> code = code_at(address);
-  if (const std::optional<isa::Issue> issue = isa::decode(setup_.isa, code)) return place(address) + ": " + isa::to_text(setup_.isa, *issue);
+  if (const std::optional<isa::Issue> issue = isa::decode(setup_.isa, code))
+    return place(address) + ": " + isa::to_text(setup_.isa, *issue);
   if (code.size() < 4) return place(address);
   u32 word = 0;
   std::memcpy(&word, code.data(), sizeof word);

@@ -7,13 +7,16 @@ namespace lanewise::sim::amd {
 
 class CodeProgram : public Program {
  public:
-  [[nodiscard]] Block lower(Location start) const override { return lower_block(setup_, start, code_at(start.address)); }
+  [[nodiscard]] Block lower(Location start) const override {
+    return lower_block(setup_, start, code_at(start.address));
+  }
   [[nodiscard]] bool communicates() const override { return setup_.orders_stores; }
   [[nodiscard]] std::string describe(u64 address) const override;
 
  protected:
   CodeProgram(const memory::GlobalMemory& memory, const isa::Isa& isa, unsigned vgprs, u8 perturbation)
-      : setup_{.isa = isa, .layout = register_layout(isa.wave_size, vgprs), .perturbation = perturbation}, memory_(&memory) {
+      : setup_{.isa = isa, .layout = register_layout(isa.wave_size, vgprs), .perturbation = perturbation},
+        memory_(&memory) {
     layout = setup_.layout;
   }
 

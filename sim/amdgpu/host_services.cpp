@@ -45,20 +45,23 @@ struct PrintfHeader {
 };
 
 void add_output(std::string& printed, const std::string& text) {
-  if (printed.size() + text.size() > kMostPrinted) throw fault("printed more than the limit of {} MiB", kMostPrinted >> 20);
+  if (printed.size() + text.size() > kMostPrinted)
+    throw fault("printed more than the limit of {} MiB", kMostPrinted >> 20);
   printed += text;
 }
 
 }  // namespace
 
-Hostcall::Hostcall(memory::GlobalMemory& memory) : buffer_(&memory.allocate("the hostcall buffer", sizeof(HostcallLayout))) {
+Hostcall::Hostcall(memory::GlobalMemory& memory)
+    : buffer_(&memory.allocate("the hostcall buffer", sizeof(HostcallLayout))) {
   auto& layout = *reinterpret_cast<HostcallLayout*>(buffer_->host);
   layout.headers_address = address() + offsetof(HostcallLayout, headers);
   layout.payloads_address = address() + offsetof(HostcallLayout, payloads);
   layout.doorbell_address = address() + offsetof(HostcallLayout, doorbell);
   layout.doorbell.mailbox_address = layout.doorbell_address + offsetof(HostcallLayout::Signal, mailbox);
   layout.index_mask = kPackets - 1;
-  for (u64 index = 0; index < kPackets; ++index) layout.headers[index].next = std::exchange(layout.free_stack, kPackets + index);
+  for (u64 index = 0; index < kPackets; ++index)
+    layout.headers[index].next = std::exchange(layout.free_stack, kPackets + index);
 }
 
 void Hostcall::serve(std::string& printed) {
@@ -66,7 +69,8 @@ void Hostcall::serve(std::string& printed) {
   u64 entry = std::exchange(layout.ready_stack, 0);
   for (u64 served = 0; entry != 0 && served < kPackets; ++served) {
     PacketHeader& header = layout.headers[entry % kPackets];
-    if (header.service != kPrintfService) throw unsupported("asks for host service {}; only printf is modelled", header.service);
+    if (header.service != kPrintfService)
+      throw unsupported("asks for host service {}; only printf is modelled", header.service);
     for (unsigned lane = 0; lane < 64; ++lane) {
       if (bit(header.lanes, lane)) serve_lane(layout.payloads[entry % kPackets][lane], printed);
     }
@@ -93,7 +97,8 @@ void Hostcall::serve_lane(std::span<u64, 8> payload, std::string& printed) {
   messages_.erase(id);
 }
 
-PrintfBuffer::PrintfBuffer(memory::GlobalMemory& memory) : buffer_(&memory.allocate("the printf buffer", kMostPrinted)) {
+PrintfBuffer::PrintfBuffer(memory::GlobalMemory& memory)
+    : buffer_(&memory.allocate("the printf buffer", kMostPrinted)) {
   reinterpret_cast<PrintfHeader*>(buffer_->host)->size = kMostPrinted;
 }
 
@@ -106,7 +111,8 @@ void PrintfBuffer::drain(std::span<const std::string> formats, std::string& prin
     by_hash[parse_unsigned("0x" + entry.substr(4, comma - 4)).value_or(0)] = entry.substr(comma + 1);
   }
   const u32 used = reinterpret_cast<const PrintfHeader*>(buffer_->host)->used;
-  if (used != 0 && by_hash.size() < formats.size() && !formats[0].starts_with("0:0:")) throw unsupported("OpenCL's printf is not modelled");
+  if (used != 0 && by_hash.size() < formats.size() && !formats[0].starts_with("0:0:"))
+    throw unsupported("OpenCL's printf is not modelled");
   std::span<const u8> frames = buffer_->bytes().subspan(sizeof(PrintfHeader));
   frames = frames.first(std::min<u64>(used, frames.size()));
   while (frames.size() >= 4) {
@@ -121,7 +127,8 @@ void PrintfBuffer::drain(std::span<const std::string> formats, std::string& prin
     frames = frames.subspan(size);
   }
   constexpr u32 kLargestFrame = 1 << 16;
-  if (used > kMostPrinted - kLargestFrame) throw fault("the kernel filled the printf buffer of {} MiB", kMostPrinted >> 20);
+  if (used > kMostPrinted - kLargestFrame)
+    throw fault("the kernel filled the printf buffer of {} MiB", kMostPrinted >> 20);
 }
 
 }  // namespace lanewise::sim::amd

@@ -14,17 +14,23 @@ namespace {
 
 using isa::Kernel;
 
-unsigned vgprs_of(const Kernel& kernel) { return std::min((field(kernel.resource1, 5, 0) + 1) * (kernel.wave_size == 32 ? 8 : 4), 256U); }
+unsigned vgprs_of(const Kernel& kernel) {
+  return std::min((field(kernel.resource1, 5, 0) + 1) * (kernel.wave_size == 32 ? 8 : 4), 256U);
+}
 
 u32 initial_mode(u32 resource1) {
-  return field(resource1, 19, 12) | (field(resource1, 21, 21) << Mode::kDx10Clamp) | (field(resource1, 23, 23) << Mode::kIeee) |
-         (field(resource1, 26, 26) << Mode::kHalfOverflow);
+  return field(resource1, 19, 12) | (field(resource1, 21, 21) << Mode::kDx10Clamp) |
+         (field(resource1, 23, 23) << Mode::kIeee) | (field(resource1, 26, 26) << Mode::kHalfOverflow);
+}
+
+bool swaps_in_global_memory(const isa::Instruction& instruction) {
+  return instruction.opcode->operation == Operation::CompareSwap && communicates(instruction);
 }
 
 class KernelProgram final : public CodeProgram {
  public:
-  KernelProgram(const Module& module, const Kernel& kernel, LaunchMemory& launch, const memory::GlobalMemory& memory, u8 perturbation,
-                std::string& printed)
+  KernelProgram(const Module& module, const Kernel& kernel, LaunchMemory& launch, const memory::GlobalMemory& memory,
+                u8 perturbation, std::string& printed)
       : CodeProgram(memory, {module.object.target, kernel.wave_size}, vgprs_of(kernel), perturbation),
         module_(module),
         kernel_(kernel),
@@ -32,7 +38,8 @@ class KernelProgram final : public CodeProgram {
         printed_(printed) {
     shape = launch.shape;
     entry = {module.base + kernel.entry, initial_mode(kernel.resource1)};
-    setup_.orders_stores = volume(shape.grid) > 1 && may_communicate();
+    setup_.orders_stores = volume(shape.grid) > 1 && may_reach(amd::communicates);
+    needs_one_thread = setup_.orders_stores && may_reach(swaps_in_global_memory);
     prepare_user_sgprs();
     prepare_item_ids();
   }
@@ -45,15 +52,18 @@ class KernelProgram final : public CodeProgram {
       if (bit(kernel_.resource2, 7 + axis)) *next++ = group[axis];
     }
     const u64 items = volume(shape.block);
-    if (bit(kernel_.resource2, 10)) *next = workgroup_info(wave, static_cast<u32>(round_up(items, layout.wave_size) / layout.wave_size));
-    const u64 lanes = low_bits(static_cast<unsigned>(std::min<u64>(items - (u64{wave} * layout.wave_size), layout.wave_size)));
+    if (bit(kernel_.resource2, 10))
+      *next = workgroup_info(wave, static_cast<u32>(round_up(items, layout.wave_size) / layout.wave_size));
+    const u64 lanes =
+        low_bits(static_cast<unsigned>(std::min<u64>(items - (u64{wave} * layout.wave_size), layout.wave_size)));
     std::memcpy(scalars + isa::code::kExec, &lanes, sizeof lanes);
 
     const size_t id_bytes = size_t{id_registers_} * kRowBytes;
     for (unsigned row = 0; row < layout.rows(); ++row) {
       u8* const vectors = registers + layout.vector_offset(0, row);
       std::memcpy(vectors, &item_ids_[size_t{(wave * layout.rows()) + row} * id_registers_ * kRowLanes], id_bytes);
-      std::memset(vectors + id_bytes, 0, (size_t{layout.vectors - BlockBuilder::kVectorTemporaries} * kRowBytes) - id_bytes);
+      std::memset(vectors + id_bytes, 0,
+                  (size_t{layout.vectors - BlockBuilder::kVectorTemporaries} * kRowBytes) - id_bytes);
     }
   }
 
@@ -67,13 +77,13 @@ class KernelProgram final : public CodeProgram {
   }
 
   /// Looks at the kernel's own code, and at all the code if the kernel can leave it.
-  [[nodiscard]] bool may_communicate() const {
+  [[nodiscard]] bool may_reach(bool (*matches)(const isa::Instruction&)) const {
     bool found = false;
     bool leaves = false;
     const auto scan = [&](std::span<const u8> code) {
       isa::for_each_instruction(setup_.isa, code, [&](u64 /*offset*/, const std::optional<isa::Issue>& issue) {
         if (!issue) return;
-        found = found || amd::communicates(issue->first);
+        found = found || matches(issue->first);
         leaves = leaves || issue->first.opcode->shape == Shape::Call || issue->first.opcode->shape == Shape::Jump;
       });
     };

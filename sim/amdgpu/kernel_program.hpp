@@ -5,7 +5,7 @@
 
 namespace lanewise::sim::amd {
 
-void run_kernel(const Module& module, const amdgpu::Kernel& kernel, const LaunchRequest& request, memory::GlobalMemory& memory,
-                const RunOptions& options, Outcome& outcome);
+void run_kernel(const Module& module, const amdgpu::Kernel& kernel, const LaunchRequest& request,
+                memory::GlobalMemory& memory, const RunOptions& options, Outcome& outcome);
 
 }  // namespace lanewise::sim::amd

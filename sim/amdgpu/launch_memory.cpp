@@ -20,7 +20,9 @@ constexpr u64 kMostWorkgroups = u64{1} << 40;
 /// Compilers widen the loads of arguments.
 constexpr u64 kArgumentPadding = 64;
 
-void put(std::span<u8> bytes, u64 offset, u64 size, u64 value) { std::memcpy(&bytes[offset], &value, std::min<u64>(size, sizeof value)); }
+void put(std::span<u8> bytes, u64 offset, u64 size, u64 value) {
+  std::memcpy(&bytes[offset], &value, std::min<u64>(size, sizeof value));
+}
 
 std::string size_text(const Dim3& size) { return fmt::format("[{}, {}, {}]", size[0], size[1], size[2]); }
 
@@ -41,7 +43,8 @@ void check_argument(const Argument& argument, const KernelArgument& parameter) {
   // A pointer may be passed as a 64-bit integer.
   const bool same_kind = argument.kind == wanted || (argument.kind == Argument::Kind::Pointer && parameter.size == 8);
   if (same_kind && (wanted == Argument::Kind::Local || argument.bytes.size() == parameter.size)) return;
-  throw bad_input("this is {}, but the kernel takes {} here{}", kind_text(argument.kind, argument.bytes.size()), kind_text(wanted, parameter.size),
+  throw bad_input("this is {}, but the kernel takes {} here{}", kind_text(argument.kind, argument.bytes.size()),
+                  kind_text(wanted, parameter.size),
                   parameter.type_name.empty() ? "" : " (" + parameter.type_name + ")");
 }
 
@@ -54,27 +57,36 @@ std::vector<KernelArgument> assumed_parameters(const std::vector<Argument>& argu
     const u64 size = local ? 4 : argument.bytes.size();
     const u64 offset = round_up(end, std::min<u64>(std::bit_ceil(size), 8));
     end = offset + size;
-    parameters.push_back({.kind = local ? "dynamic_shared_pointer" : "by_value", .offset = static_cast<u32>(offset), .size = static_cast<u32>(size), .pointee_alignment = 16});
+    parameters.push_back({.kind = local ? "dynamic_shared_pointer" : "by_value",
+                          .offset = static_cast<u32>(offset),
+                          .size = static_cast<u32>(size),
+                          .pointee_alignment = 16});
   }
   return parameters;
 }
 
 }  // namespace
 
-LaunchMemory::LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, const LaunchRequest& request, memory::GlobalMemory& memory)
-    : module_(module), kernel_(kernel), request_(request), memory_(memory), shared_bytes_(kernel.shared_bytes + request.shared_bytes) {
+LaunchMemory::LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, const LaunchRequest& request,
+                           memory::GlobalMemory& memory)
+    : module_(module),
+      kernel_(kernel),
+      request_(request),
+      memory_(memory),
+      shared_bytes_(kernel.shared_bytes + request.shared_bytes) {
   located(request.place, [&] { check_shape(); });
   u64 size = kernel.kernarg_bytes;
   if (!kernel.has_metadata && !request.arguments.empty()) {
     const KernelArgument last = assumed_parameters(request.arguments).back();
     size = std::max<u64>(size, u64{last.offset} + last.size);
   }
-  const memory::Allocation& segment = memory_.allocate("the kernel arguments", size + kArgumentPadding, Permission::Read);
+  const memory::Allocation& segment =
+      memory_.allocate("the kernel arguments", size + kArgumentPadding, Permission::Read);
   arguments_address = segment.address;
   write_explicit_arguments(segment.bytes());
   if (shared_bytes_ > kMostSharedBytes) {
-    throw bad_input("{}: a workgroup would need {} bytes of LDS, {} of them the kernel's own; the limit is {}", request.place, shared_bytes_,
-                    kernel.shared_bytes, kMostSharedBytes);
+    throw bad_input("{}: a workgroup would need {} bytes of LDS, {} of them the kernel's own; the limit is {}",
+                    request.place, shared_bytes_, kernel.shared_bytes, kMostSharedBytes);
   }
   shape = {.grid = request.grid,
            .block = request.block,
@@ -82,32 +94,40 @@ LaunchMemory::LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, c
            .scratch_bytes = static_cast<u32>(kernel.scratch_bytes + (kernel.dynamic_stack ? request.stack_bytes : 0))};
   write_packet();
   for (const KernelArgument& parameter : kernel.arguments) {
-    if (parameter.hidden()) put(segment.bytes(), parameter.offset, parameter.size, hidden_value(parameter.kind.substr(7)));
+    if (parameter.hidden())
+      put(segment.bytes(), parameter.offset, parameter.size, hidden_value(parameter.kind.substr(7)));
   }
 }
 
 void LaunchMemory::check_shape() const {
   const auto& [grid, block] = std::pair{request_.grid, request_.block};
-  if (std::ranges::min(grid) == 0 || std::ranges::min(block) == 0) throw bad_input("grid {} or block {} is empty", size_text(grid), size_text(block));
+  if (std::ranges::min(grid) == 0 || std::ranges::min(block) == 0)
+    throw bad_input("grid {} or block {} is empty", size_text(grid), size_text(block));
   const u64 largest = std::min<u64>(kLargestBlock, kernel_.max_block);
   if (std::ranges::max(block) > largest || volume(block) > largest) {
-    throw bad_input("block {} is too large: kernel '{}' takes at most {} work-items", size_text(block), kernel_.name, largest);
+    throw bad_input("block {} is too large: kernel '{}' takes at most {} work-items", size_text(block), kernel_.name,
+                    largest);
   }
   if (kernel_.required_block && block != *kernel_.required_block) {
-    throw bad_input("block is {}, but kernel '{}' was compiled for {}", size_text(block), kernel_.name, size_text(*kernel_.required_block));
+    throw bad_input("block is {}, but kernel '{}' was compiled for {}", size_text(block), kernel_.name,
+                    size_text(*kernel_.required_block));
   }
   for (size_t axis = 0; axis < 3; ++axis) {
-    if (u64{grid[axis]} * block[axis] > ~0U) throw bad_input("grid {} is too large: a dimension has fewer than 2^32 work-items", size_text(grid));
+    if (u64{grid[axis]} * block[axis] > ~0U)
+      throw bad_input("grid {} is too large: a dimension has fewer than 2^32 work-items", size_text(grid));
   }
-  if (u64{grid[0]} * grid[1] > kMostWorkgroups / grid[2]) throw bad_input("grid {} is too large: the limit is 2^40 workgroups", size_text(grid));
+  if (u64{grid[0]} * grid[1] > kMostWorkgroups / grid[2])
+    throw bad_input("grid {} is too large: the limit is 2^40 workgroups", size_text(grid));
   if (kernel_.scratch_bytes + (kernel_.dynamic_stack ? request_.stack_bytes : 0) > kMostScratchBytes) {
     throw bad_input("a work-item would need more scratch memory than the limit of {} bytes", kMostScratchBytes);
   }
-  if (kernel_.kernarg_bytes > kMostArgumentBytes) throw bad_input("kernel '{}' has over 1 MiB of arguments", kernel_.name);
+  if (kernel_.kernarg_bytes > kMostArgumentBytes)
+    throw bad_input("kernel '{}' has over 1 MiB of arguments", kernel_.name);
 }
 
 void LaunchMemory::write_explicit_arguments(std::span<u8> segment) {
-  std::vector<KernelArgument> parameters = kernel_.has_metadata ? kernel_.arguments : assumed_parameters(request_.arguments);
+  std::vector<KernelArgument> parameters =
+      kernel_.has_metadata ? kernel_.arguments : assumed_parameters(request_.arguments);
   std::erase_if(parameters, [](const KernelArgument& parameter) { return parameter.hidden(); });
   if (parameters.size() != request_.arguments.size()) {
     throw bad_input("{}: kernel '{}' takes {}, not {}; `lanewise info` lists them", request_.place, kernel_.name,
@@ -140,7 +160,8 @@ u64 LaunchMemory::hidden_value(std::string_view kind) {
   if (kind == "hostcall_buffer") return hostcall_.emplace(memory_).address();
   if (kind == "printf_buffer") return printf_buffer_.emplace(memory_).address();
   constexpr u64 kServiceBytes = 4 << 20;
-  if (kind == "heap_v1") return memory_.allocate("the device heap (malloc)", kServiceBytes, Permission::Unmodelled).address;
+  if (kind == "heap_v1")
+    return memory_.allocate("the device heap (malloc)", kServiceBytes, Permission::Unmodelled).address;
   return 0;
 }
 

@@ -9,7 +9,8 @@ namespace lanewise::sim::amd {
 class LaunchMemory {
  public:
   /// Throws status 2 for a launch that no device could take, or arguments that do not fit the kernel.
-  LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, const LaunchRequest& request, memory::GlobalMemory& memory);
+  LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, const LaunchRequest& request,
+               memory::GlobalMemory& memory);
 
   LaunchShape shape;
   u64 arguments_address = 0;

@@ -51,8 +51,9 @@ void find_addresses(const Op& op, WaveContext& context) {
     u32* const low = context.word(op.result, 0, first);
     u32* const high = context.word(op.result, 1, first);
     for (unsigned lane = 0; lane < kRowLanes; ++lane) {
-      const BufferDescriptor::Request request{indices[lane] + (descriptor.adds_lane() ? first + lane : 0), offsets[lane] + access.offset,
-                                              scalar_offset, bytes, op.sources[2].present()};
+      const BufferDescriptor::Request request{indices[lane] + (descriptor.adds_lane() ? first + lane : 0),
+                                              offsets[lane] + access.offset, scalar_offset, bytes,
+                                              op.sources[2].present()};
       const u64 address = descriptor.address(request);
       low[lane] = static_cast<u32>(address);
       high[lane] = static_cast<u32>(address >> 32);
@@ -68,7 +69,8 @@ unsigned selector_of(const BufferAccess& access, const BufferDescriptor& descrip
 }
 
 /// Which half of which register holds a 16-bit component.
-u16* half_of(const WaveContext& context, const Slot& data, const BufferAccess& access, unsigned component, unsigned lane) {
+u16* half_of(const WaveContext& context, const Slot& data, const BufferAccess& access, unsigned component,
+             unsigned lane) {
   return reinterpret_cast<u16*>(context.word(data, component / 2, lane)) + (access.high_half ? 1 : component % 2);
 }
 
@@ -83,14 +85,17 @@ void load_formatted(const Op& op, WaveContext& context) {
     std::array<u32, 8> choices{0, one};
     if (bit(context.read(op.sources[2]), lane)) {
       __uint128_t bits = 0;
-      context.load({Space::Global, context.read(op.sources[1], lane), lane}, {reinterpret_cast<u8*>(&bits), format.bytes()}, access.ordered);
+      context.load({Space::Global, context.read(op.sources[1], lane), lane},
+                   {reinterpret_cast<u8*>(&bits), format.bytes()}, access.ordered);
       for (unsigned i = 0; i < 4 && format.widths[i] != 0; bits >>= format.widths[i++]) {
-        choices[4 + i] = decode_component(static_cast<u32>(bits & low_bits(format.widths[i])), format.widths[i], format.number, access.half);
+        choices[4 + i] = decode_component(static_cast<u32>(bits & low_bits(format.widths[i])), format.widths[i],
+                                          format.number, access.half);
       }
     }
     for (unsigned i = 0; i < access.components; ++i) {
       const u32 value = choices[selector_of(access, descriptor, i)];
-      access.half ? void(*half_of(context, op.result, access, i, lane) = static_cast<u16>(value)) : void(*context.word(op.result, i, lane) = value);
+      access.half ? void(*half_of(context, op.result, access, i, lane) = static_cast<u16>(value))
+                  : void(*context.word(op.result, i, lane) = value);
     }
   });
   context.finish_access(op.address);
@@ -109,9 +114,12 @@ void store_formatted(const Op& op, WaveContext& context) {
     }
     __uint128_t bits = 0;
     for (unsigned i = 4; i-- > 0;) {
-      if (format.widths[i] != 0) bits = (bits << format.widths[i]) | encode_component(choices[4 + i], format.widths[i], format.number, access.half);
+      if (format.widths[i] != 0)
+        bits =
+            (bits << format.widths[i]) | encode_component(choices[4 + i], format.widths[i], format.number, access.half);
     }
-    context.store({Space::Global, context.read(op.sources[1], lane), lane}, {reinterpret_cast<const u8*>(&bits), format.bytes()}, access.ordered);
+    context.store({Space::Global, context.read(op.sources[1], lane), lane},
+                  {reinterpret_cast<const u8*>(&bits), format.bytes()}, access.ordered);
   });
 }
 
@@ -119,8 +127,10 @@ void store_formatted(const Op& op, WaveContext& context) {
 /// Each word is checked on its own; an atomic is checked as a whole.
 template <Op::Kind Kind>
 void access_scalar_buffer(const Op& op, WaveContext& context) {
-  const BufferDescriptor descriptor(std::bit_cast<std::array<u32, 4>>(std::array{context.read(op.sources[0].word(0, Type::U64)),
-                                                                                 context.read(op.sources[0].word(2, Type::U64))}), false);
+  const BufferDescriptor descriptor(
+      std::bit_cast<std::array<u32, 4>>(
+          std::array{context.read(op.sources[0].word(0, Type::U64)), context.read(op.sources[0].word(2, Type::U64))}),
+      false);
   const u64 start = (context.read(op.sources[1]) + static_cast<u64>(op.immediate)) & ~u64{3};
   const unsigned size = Kind == Op::Kind::Atomic ? op.access.bytes : 4;
   for (unsigned done = 0; done < op.access.bytes; done += size) {
@@ -139,7 +149,10 @@ void access_scalar_buffer(const Op& op, WaveContext& context) {
 class BufferLowering {
  public:
   BufferLowering(Lowering& lowering, const Instruction& instruction)
-      : lowering_(lowering), instruction_(instruction), row_(*instruction.opcode), descriptor_(lowering.source(instruction.memory.base)) {}
+      : lowering_(lowering),
+        instruction_(instruction),
+        row_(*instruction.opcode),
+        descriptor_(lowering.source(instruction.memory.base)) {}
 
   void lower() {
     const isa::MemoryFields& fields = instruction_.memory;
@@ -165,30 +178,32 @@ class BufferLowering {
  private:
   [[nodiscard]] i64 immediate(unsigned extra_offset, unsigned bytes) const {
     const bool stores = row_.shape == Shape::StoreFormatted;
-    return std::bit_cast<i64>(BufferAccess{.offset = static_cast<u16>(static_cast<unsigned>(instruction_.immediate) + extra_offset),
-                                           .bytes = static_cast<u8>(bytes),
-                                           .format = instruction_.memory.format,
-                                           .components = row_.variant,
-                                           .gfx9 = lowering_.gfx9(),
-                                           .typed = instruction_.table == isa::Table::Mtbuf,
-                                           .half = row_.has(isa::kHalf | isa::kHighHalf),
-                                           .high_half = row_.has(isa::kHighHalf),
-                                           .ordered = stores ? lowering_.setup.orders_stores : communicates(instruction_),
-                                           .unused = 0});
+    return std::bit_cast<i64>(
+        BufferAccess{.offset = static_cast<u16>(static_cast<unsigned>(instruction_.immediate) + extra_offset),
+                     .bytes = static_cast<u8>(bytes),
+                     .format = instruction_.memory.format,
+                     .components = row_.variant,
+                     .gfx9 = lowering_.gfx9(),
+                     .typed = instruction_.table == isa::Table::Mtbuf,
+                     .half = row_.has(isa::kHalf | isa::kHighHalf),
+                     .high_half = row_.has(isa::kHighHalf),
+                     .ordered = stores ? lowering_.setup.orders_stores : communicates(instruction_),
+                     .unused = 0});
   }
 
   /// A global access for the lanes that are in range.
   Op locate(unsigned extra_offset, unsigned bytes) {
     const isa::MemoryFields& fields = instruction_.memory;
     const Slot address = lowering_.source(fields.address);
-    const Op find{.kind = Op::Kind::Call,
-                  .result = lowering_.vector_temporary(Type::U64),
-                  .flag = lowering_.scalar_temporary(Type::Bool),
-                  .sources = {descriptor_, lowering_.source(fields.scalar_offset), fields.idxen ? address.word(0) : Slot{},
-                              fields.offen ? address.word(fields.idxen ? 1 : 0) : Slot{}},
-                  .mask = exec(),
-                  .immediate = immediate(extra_offset, bytes),
-                  .routine = find_addresses};
+    const Op find{
+        .kind = Op::Kind::Call,
+        .result = lowering_.vector_temporary(Type::U64),
+        .flag = lowering_.scalar_temporary(Type::Bool),
+        .sources = {descriptor_, lowering_.source(fields.scalar_offset), fields.idxen ? address.word(0) : Slot{},
+                    fields.offen ? address.word(fields.idxen ? 1 : 0) : Slot{}},
+        .mask = exec(),
+        .immediate = immediate(extra_offset, bytes),
+        .routine = find_addresses};
     lowering_.add(find);
     Op op = access_op(Space::Global, find.result, {}, 0, find.flag);
     op.access.bytes = static_cast<u8>(bytes);
@@ -199,7 +214,8 @@ class BufferLowering {
   /// A wide access is checked, and may be swizzled, word by word.
   std::vector<Op> locate_words() {
     std::vector<Op> words;
-    for (unsigned done = 0; done < row_.variant; done += 4) words.push_back(locate(done, std::min<unsigned>(row_.variant, 4)));
+    for (unsigned done = 0; done < row_.variant; done += 4)
+      words.push_back(locate(done, std::min<unsigned>(row_.variant, 4)));
     return words;
   }
 
@@ -207,7 +223,8 @@ class BufferLowering {
     unsigned word = 0;
     for (const Op& op : locate_words()) {
       Slot to = result.word(word++);
-      if (row_.has(isa::kHalf | isa::kHighHalf)) to = to.as(Type::U16).in(row_.has(isa::kHighHalf) ? Slot::Part::High : Slot::Part::Low);
+      if (row_.has(isa::kHalf | isa::kHighHalf))
+        to = to.as(Type::U16).in(row_.has(isa::kHighHalf) ? Slot::Part::High : Slot::Part::Low);
       lowering_.move(to, Slot::constant(0), exec());
       emit_load(lowering_, row_, op, to);
     }
@@ -249,7 +266,8 @@ void lower_scalar_memory(Lowering& lowering, const Instruction& instruction) {
   const isa::MemoryFields& fields = instruction.memory;
   if (fields.data[0].is_null()) throw fault("has no register for its data");
   Slot offset = lowering.source(fields.scalar_offset);
-  if (row.has(isa::kScratch) && offset.present()) offset = lowering.value(Operation::ShiftLeft, {offset, Slot::constant(6)});
+  if (row.has(isa::kScratch) && offset.present())
+    offset = lowering.value(Operation::ShiftLeft, {offset, Slot::constant(6)});
   Op op = access_op(Space::Global, lowering.source(fields.base), offset, instruction.immediate, {});
   op.access.bytes = row.variant;
   op.access.ordered = communicates(instruction);
@@ -258,7 +276,8 @@ void lower_scalar_memory(Lowering& lowering, const Instruction& instruction) {
     op.result = lowering.destination(instruction.result);
     // The low bits of each part of the address are dropped, not those of the sum.
     op.immediate &= ~i64{3};
-    if (offset.kind == Slot::Kind::Scalar) op.sources[1] = lowering.value(Operation::And, {offset, Slot::constant(~3U)});
+    if (offset.kind == Slot::Kind::Scalar)
+      op.sources[1] = lowering.value(Operation::And, {offset, Slot::constant(~3U)});
     lowering.add(op);
   } else if (row.shape == Shape::Store) {
     emit_store(lowering, row, op, lowering.source(fields.data[0]));

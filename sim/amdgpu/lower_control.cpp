@@ -18,7 +18,9 @@ constexpr u32 kRealTimeMessage = 0x83;
 constexpr u32 kDebugTrap = 3;
 
 /// Time is the wave's own instruction count, so that runs repeat. `immediate` is the count within the block.
-void read_clock(const Op& op, WaveContext& context) { context.write(op.result, context.instructions + static_cast<u64>(op.immediate)); }
+void read_clock(const Op& op, WaveContext& context) {
+  context.write(op.result, context.instructions + static_cast<u64>(op.immediate));
+}
 
 void interrupt_host(const Op& /*op*/, WaveContext& context) {
   context.turn->take();
@@ -29,7 +31,8 @@ void interrupt_host(const Op& /*op*/, WaveContext& context) {
 /// GFX9's branch stack is in s0 upwards: for each entry, a mask and then an address.
 class BranchStack {
  public:
-  explicit BranchStack(const WaveContext& context) : context_(context), mode_(static_cast<u32>(context.read(mode_register()))) {}
+  explicit BranchStack(const WaveContext& context)
+      : context_(context), mode_(static_cast<u32>(context.read(mode_register()))) {}
 
   [[nodiscard]] u32 depth() const { return mode_ >> Mode::kBranchStack; }
   [[nodiscard]] Slot mask() const { return Slot::scalar(4 * depth(), Type::U64); }
@@ -53,7 +56,8 @@ void fork(const Op& op, WaveContext& context) {
   const u64 active = context.read(exec());
   Path now{active & context.read(op.sources[0]), context.read(op.sources[1])};
   Path later{active & ~now.lanes, context.read(op.sources[2])};
-  if (later.lanes == 0 || now.lanes == 0) return context.write(op.result, later.lanes == 0 ? now.address : later.address);
+  if (later.lanes == 0 || now.lanes == 0)
+    return context.write(op.result, later.lanes == 0 ? now.address : later.address);
   // The smaller group goes first, which bounds the stack's depth.
   if (std::popcount(later.lanes) < std::popcount(now.lanes)) std::swap(now, later);
   BranchStack stack(context);
@@ -122,7 +126,8 @@ Slot next_address(const Lowering& lowering) { return Slot::constant(lowering.nex
 /// Replaces a bit field of `target` with the low bits of `value`.
 void insert(Lowering& lowering, const Slot& target, const Slot& value, unsigned offset, unsigned size) {
   const Slot shifted = lowering.value(Operation::ShiftLeft, {value.as(Type::U32), Slot::constant(offset)});
-  lowering.assign(target, Operation::BitInsert, {Slot::constant(static_cast<u32>(low_bits(size) << offset)), shifted, target});
+  lowering.assign(target, Operation::BitInsert,
+                  {Slot::constant(static_cast<u32>(low_bits(size) << offset)), shifted, target});
 }
 
 /// Later Ops depend on MODE, so a value that is not known now ends the block.
@@ -146,7 +151,8 @@ Slot hardware_register(Lowering& lowering, const Instruction& instruction, u32 i
   if (id == kModeRegister) return mode_register();
   if (id == kAperturesRegister) return Slot::constant(memory::kSharedAperture | (memory::kPrivateAperture >> 16));
   const bool placement = lowering.gfx9() ? id == 4 : id == 23 || id == 24;
-  if (!placement && (lowering.gfx9() || id != kCyclesRegister)) throw unsupported("reads hardware register {}, which is not modelled", id);
+  if (!placement && (lowering.gfx9() || id != kCyclesRegister))
+    throw unsupported("reads hardware register {}, which is not modelled", id);
   lowering.note_inexact(instruction, isa::Grade::Approximate);
   // Every wave seems to be in the first slot of the first compute unit.
   return placement ? Slot::constant(0) : lowering.extract(clock(lowering).word(0), 0, 20);
@@ -158,7 +164,8 @@ void access_hardware_register(Lowering& lowering, const Instruction& instruction
   const u32 offset = field(bits, 10, 6);
   const u32 size = field(bits, 15, 11) + 1;
   if (instruction.opcode->shape == Shape::GetRegister) {
-    return lowering.move(lowering.destination(instruction.result), lowering.extract(hardware_register(lowering, instruction, id), offset, size));
+    return lowering.move(lowering.destination(instruction.result),
+                         lowering.extract(hardware_register(lowering, instruction, id), offset, size));
   }
   if (id != kModeRegister) throw unsupported("writes hardware register {}, which is not modelled", id);
   set_mode(lowering, source, offset, size);
@@ -182,7 +189,11 @@ void send_message(Lowering& lowering, const Instruction& instruction) {
 /// For routines that change EXEC and then pick where to go.
 void branch_by_routine(Lowering& lowering, Routine routine, Sources sources, std::optional<Location> target) {
   const Slot outcome = lowering.scalar_temporary(target ? Type::U32 : Type::U64);
-  lowering.add({.kind = Op::Kind::Call, .result = outcome, .flag = exec(), .sources = source_array(sources), .routine = routine});
+  lowering.add({.kind = Op::Kind::Call,
+                .result = outcome,
+                .flag = exec(),
+                .sources = source_array(sources),
+                .routine = routine});
   target ? lowering.end(Branch, outcome, *target) : lowering.end(Computed, outcome);
 }
 
@@ -195,10 +206,12 @@ void lower_control(Lowering& lowering, const Instruction& instruction) {
   const Location target = branch_target(lowering, instruction);
   const auto result = [&] { return lowering.destination(instruction.result); };
   switch (instruction.opcode->shape) {
-    case Shape::GetRegister: case Shape::SetRegister: return access_hardware_register(lowering, instruction, first);
+    case Shape::GetRegister:
+    case Shape::SetRegister: return access_hardware_register(lowering, instruction, first);
     case Shape::SetRounding: return set_mode(lowering, immediate, 0, 4);
     case Shape::SetDenormals: return set_mode(lowering, immediate, 4, 4);
-    case Shape::SetSkip: return set_mode(lowering, lowering.value(Operation::ShiftRight, {first, second}), Mode::kSkip, 1);
+    case Shape::SetSkip:
+      return set_mode(lowering, lowering.value(Operation::ShiftRight, {first, second}), Mode::kSkip, 1);
     case Shape::IndexOn:
       insert(lowering, m0(), first, 0, 8);
       insert(lowering, m0(), immediate, 12, 4);
@@ -216,7 +229,9 @@ void lower_control(Lowering& lowering, const Instruction& instruction) {
     }
     case Shape::Branch: return branch(lowering, instruction);
     case Shape::Fork:
-      return branch_by_routine(lowering, fork, {first, second.present() ? second : Slot::constant(target.address, Type::U64), next_address(lowering)}, {});
+      return branch_by_routine(
+          lowering, fork,
+          {first, second.present() ? second : Slot::constant(target.address, Type::U64), next_address(lowering)}, {});
     case Shape::Join: return branch_by_routine(lowering, join, {first, {}, next_address(lowering)}, {});
     case Shape::SubvectorBegin: return branch_by_routine(lowering, begin_subvector_loop, {result()}, target);
     case Shape::SubvectorEnd: return branch_by_routine(lowering, end_subvector_loop, {result()}, target);

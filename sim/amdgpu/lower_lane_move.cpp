@@ -14,7 +14,8 @@ void scatter(const Op& op, WaveContext& context) {
   LaneTable received{};
   const u64 lanes = context.lanes_of(op);
   WaveContext::for_lanes(lanes, [&](unsigned lane) {
-    received[(lane / group * group) + context.read(op.sources[1], lane)] = static_cast<u32>(context.read(op.sources[0], lane));
+    received[(lane / group * group) + context.read(op.sources[1], lane)] =
+        static_cast<u32>(context.read(op.sources[0], lane));
   });
   WaveContext::for_lanes(lanes, [&](unsigned lane) { context.write(op.result, received[lane], lane); });
 }
@@ -31,7 +32,8 @@ u32 swizzle_source(u32 pattern, u32 lane) {
   return ((lane & low) | field(pattern, 9, 5)) ^ field(pattern, 14, 10);
 }
 
-void gather_into(Lowering& lowering, const Slot& result, const Slot& data, const Slot& from, const Slot& readable, unsigned group) {
+void gather_into(Lowering& lowering, const Slot& result, const Slot& data, const Slot& from, const Slot& readable,
+                 unsigned group) {
   // A gather across rows writes the first row before it has read for the second.
   const bool in_place = group > kRowLanes && lowering.overlaps(result, data);
   Op op = gather_op(result, in_place ? lowering.value(Operation::Move, {data}) : data, from, readable, group);
@@ -58,18 +60,25 @@ void permute_through_lds(Lowering& lowering, const Instruction& instruction) {
 
 /// Sixteen selectors of four bits. op_sel holds DPP's fi and bound_ctrl.
 void permute_row(Lowering& lowering, const Instruction& instruction) {
-  const auto source = [&](unsigned position) { return lowering.source(instruction.sources[position], instruction.literal); };
+  const auto source = [&](unsigned position) {
+    return lowering.source(instruction.sources[position], instruction.literal);
+  };
   const Slot selectors = lowering.vector_temporary(Type::U32);
-  lowering.assign(selectors, Operation::Select, {source(1), source(2), Slot::constant(0xff00'ff00'ff00'ff00, Type::Bool)});
+  lowering.assign(selectors, Operation::Select,
+                  {source(1), source(2), Slot::constant(0xff00'ff00'ff00'ff00, Type::Bool)});
   const Slot shifts = lowering.lane_table(make_lane_table([](u32 lane) { return lane % 8 * 4; }));
-  const Slot rows = lowering.lane_table(make_lane_table([&](u32 lane) { return (lane & 16) ^ (instruction.opcode->variant * 16U); }));
-  const Slot from = lowering.value(Operation::AndOr, {lowering.value(Operation::ShiftRight, {selectors, shifts}), Slot::constant(15), rows});
+  const Slot rows =
+      lowering.lane_table(make_lane_table([&](u32 lane) { return (lane & 16) ^ (instruction.opcode->variant * 16U); }));
+  const Slot from = lowering.value(
+      Operation::AndOr, {lowering.value(Operation::ShiftRight, {selectors, shifts}), Slot::constant(15), rows});
 
-  Op gather = gather_op(lowering.vector_temporary(Type::U32), source(0), from, bit(instruction.op_sel, 0) ? lowering.all_lanes() : exec(), 32);
+  Op gather = gather_op(lowering.vector_temporary(Type::U32), source(0), from,
+                        bit(instruction.op_sel, 0) ? lowering.all_lanes() : exec(), 32);
   gather.mask = exec();
   gather.flag = lowering.scalar_temporary(Type::Bool);
   lowering.add(gather);
-  lowering.move(lowering.destination(instruction.result), gather.result, bit(instruction.op_sel, 1) ? exec() : gather.flag);
+  lowering.move(lowering.destination(instruction.result), gather.result,
+                bit(instruction.op_sel, 1) ? exec() : gather.flag);
 }
 
 void move_relative(Lowering& lowering, const Instruction& instruction) {
@@ -100,7 +109,9 @@ void swap(Lowering& lowering, const Instruction& instruction) {
     write_indexed(lowering, a, a_index, read_indexed(lowering, b, b_index), exec());
     return write_indexed(lowering, b, b_index, old_a, exec());
   }
-  const auto written = [](const Slot& slot) { return slot.type == Type::U16 && slot.part == Slot::Part::Whole ? slot.in(Slot::Part::Low) : slot; };
+  const auto written = [](const Slot& slot) {
+    return slot.type == Type::U16 && slot.part == Slot::Part::Whole ? slot.in(Slot::Part::Low) : slot;
+  };
   const Slot old_a = lowering.value(Operation::Move, {a});
   lowering.move(written(a), b, exec());
   lowering.move(written(b), old_a, exec());
@@ -124,14 +135,18 @@ void access_one_lane(Lowering& lowering, const Instruction& instruction) {
 
 void lower_lane_move(Lowering& lowering, const Instruction& instruction) {
   switch (instruction.opcode->shape) {
-    case Shape::ReadFirstLane: case Shape::ReadLane: case Shape::WriteLane: return access_one_lane(lowering, instruction);
+    case Shape::ReadFirstLane:
+    case Shape::ReadLane:
+    case Shape::WriteLane: return access_one_lane(lowering, instruction);
     case Shape::PermuteRow: return permute_row(lowering, instruction);
     case Shape::SwapWaveHalves:
       if (lowering.wave_size() == 32) return;  // as the manual says
       return gather_into(lowering, lowering.destination(instruction.result), lowering.source(instruction.sources[0]),
-                         lowering.lane_table(make_lane_table([](u32 lane) { return lane ^ 32; })), lowering.all_lanes(), 64);
+                         lowering.lane_table(make_lane_table([](u32 lane) { return lane ^ 32; })), lowering.all_lanes(),
+                         64);
     case Shape::MoveRelative: return move_relative(lowering, instruction);
-    case Shape::Swap: case Shape::SwapRelative: return swap(lowering, instruction);
+    case Shape::Swap:
+    case Shape::SwapRelative: return swap(lowering, instruction);
     default: return permute_through_lds(lowering, instruction);
   }
 }

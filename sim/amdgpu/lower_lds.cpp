@@ -4,7 +4,9 @@
 namespace lanewise::sim::amd {
 namespace {
 
-Op lds_op(const Slot& address, i64 offset, const Slot& mask = exec()) { return access_op(memory::Space::Shared, address, {}, offset, mask); }
+Op lds_op(const Slot& address, i64 offset, const Slot& mask = exec()) {
+  return access_op(memory::Space::Shared, address, {}, offset, mask);
+}
 
 /// Two accesses, whose offsets count elements.
 void lower_pair(Lowering& lowering, const Instruction& instruction, const Slot& address) {
@@ -59,14 +61,16 @@ void lower_lds(Lowering& lowering, const Instruction& instruction) {
   const Slot address = lowering.source(instruction.memory.address);
   Slot data = lowering.source(instruction.memory.data[0]);
   Slot second = lowering.source(instruction.memory.data[1]);
-  Op op = row.has(isa::kAddLane) ? lds_by_lane(lowering, instruction.immediate) : lds_op(address, instruction.immediate);
+  Op op =
+      row.has(isa::kAddLane) ? lds_by_lane(lowering, instruction.immediate) : lds_op(address, instruction.immediate);
   switch (row.shape) {
     case Shape::Load: return emit_load(lowering, row, op, lowering.destination(instruction.result));
     case Shape::Store: return emit_store(lowering, row, op, data);
     case Shape::Atomic:
       if (row.has(isa::kReversed)) std::swap(data, second);
       if (row.operation == Operation::ConditionalExchange) {
-        const Slot sum = lowering.value(Operation::Add, {address, Slot::constant(static_cast<u64>(instruction.immediate))});
+        const Slot sum =
+            lowering.value(Operation::Add, {address, Slot::constant(static_cast<u64>(instruction.immediate))});
         op = lds_op(lowering.value(Operation::And, {sum, Slot::constant(0xfff8)}), 0);
       }
       return emit_atomic(lowering, row, op, lowering.destination(instruction.result), data, second);

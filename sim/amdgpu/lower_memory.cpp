@@ -23,7 +23,9 @@ void emit_load(Lowering& lowering, const Opcode& row, Op op, const Slot& result)
   op.access.sign_extends = row.has(isa::kSignExtends);
   op.result = half ? lowering.vector_temporary(Type::U32) : data_slot(result, op.access.bytes);
   lowering.add(op);
-  if (half) lowering.move(result.as(Type::U16).in(row.has(isa::kHighHalf) ? Slot::Part::High : Slot::Part::Low), op.result, op.mask);
+  if (half)
+    lowering.move(result.as(Type::U16).in(row.has(isa::kHighHalf) ? Slot::Part::High : Slot::Part::Low), op.result,
+                  op.mask);
 }
 
 void emit_store(Lowering& lowering, const Opcode& row, Op op, const Slot& data) {
@@ -35,7 +37,8 @@ void emit_store(Lowering& lowering, const Opcode& row, Op op, const Slot& data) 
   lowering.add(op);
 }
 
-void emit_atomic(Lowering& lowering, const Opcode& row, Op op, const Slot& result, const Slot& data, const Slot& second) {
+void emit_atomic(Lowering& lowering, const Opcode& row, Op op, const Slot& result, const Slot& data,
+                 const Slot& second) {
   const Type type = row.shape == Shape::AtomicInMemory ? row.result() : row.source(1);
   op.kind = Op::Kind::Atomic;
   op.operation = row.operation;
@@ -55,7 +58,8 @@ void emit_atomic(Lowering& lowering, const Opcode& row, Op op, const Slot& resul
 void emit_grouped_atomic(Lowering& lowering, const Instruction& instruction, const Op& op) {
   const Opcode& row = *instruction.opcode;
   const Slot data = lowering.source(instruction.memory.data[0]);
-  if (data.is_constant() || instruction.memory.data[0].kind == Operand::Kind::Special) throw fault("has no register for its data");
+  if (data.is_constant() || instruction.memory.data[0].kind == Operand::Kind::Special)
+    throw fault("has no register for its data");
   const Slot second = row.source(2) == Type::None ? Slot{} : data.word(dwords_of(row.source(1)));
   emit_atomic(lowering, row, op, lowering.destination(instruction.result), data, second);
 }
@@ -70,8 +74,10 @@ void lower_vector_memory(Lowering& lowering, const Instruction& instruction) {
   const isa::MemoryFields& fields = instruction.memory;
   if (fields.segment == isa::Segment::Buffer) return lower_buffer(lowering, instruction);
   constexpr std::array kSpaces{Space::Generic, Space::Private, Space::Global};
-  const Slot address = row.has(isa::kAddLane) ? lowering.in_vector(lowering.lane_numbers(4)) : lowering.source(fields.address);
-  Op op = access_op(kSpaces[static_cast<size_t>(fields.segment)], address, lowering.source(fields.base), instruction.immediate, exec());
+  const Slot address =
+      row.has(isa::kAddLane) ? lowering.in_vector(lowering.lane_numbers(4)) : lowering.source(fields.address);
+  Op op = access_op(kSpaces[static_cast<size_t>(fields.segment)], address, lowering.source(fields.base),
+                    instruction.immediate, exec());
   op.access.ordered = communicates(instruction);
   if (row.shape == Shape::Atomic) return emit_grouped_atomic(lowering, instruction, op);
   if (row.shape == Shape::Store) return emit_store(lowering, row, op, lowering.source(fields.data[0]));

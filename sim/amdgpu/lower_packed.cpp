@@ -13,13 +13,15 @@ Slot packed_source(Lowering& lowering, VectorOperands& operands, const Instructi
   const Operand& operand = instruction.sources[position];
   Slot source = operands.source(position);
   if (!source.present()) return source;
-  auto halves = static_cast<u8>((bit(instruction.op_sel, position) ? 1 : 0) | (bit(instruction.op_sel_hi, position) ? 2 : 0));
+  auto halves =
+      static_cast<u8>((bit(instruction.op_sel, position) ? 1 : 0) | (bit(instruction.op_sel_hi, position) ? 2 : 0));
   constexpr u8 kInPlace = 2;
   // An inline bf16 fills both halves, and dots of bytes or nibbles take all 32 bits of an inline constant.
   if (operand.kind == Operand::Kind::Inline && operand.type == Type::BF16x2) halves = 0;
   if (operand.kind == Operand::Kind::Inline && !is_packed(operand.type)) halves = kInPlace;
   if (halves != kInPlace) {
-    source = lowering.value(Type::U32, Operation::PackHalves, {source.word(0), source.word(0)}, {.variant = halves}).as(operand.type);
+    source = lowering.value(Type::U32, Operation::PackHalves, {source.word(0), source.word(0)}, {.variant = halves})
+                 .as(operand.type);
   }
   return is_float(operand.type) ? apply_signs(lowering, source, 0, sign_bits(instruction, position)) : source;
 }
@@ -58,9 +60,11 @@ void lower_mix(Lowering& lowering, const Instruction& instruction) {
   const Mode mode = lowering.mode;
   VectorOperands operands(lowering, instruction);
   Op op{.operation = row.operation, .control = lowering.control(row, Type::F32, Type::F32)};
-  const bool rounds_once = row.result() == Type::F16 && row.operation == Operation::Fma && bit(lowering.setup.perturbation, 0);
+  const bool rounds_once =
+      row.result() == Type::F16 && row.operation == Operation::Fma && bit(lowering.setup.perturbation, 0);
   // The usual form, with two f16 factors, has an operation of its own.
-  const bool takes_halves = (instruction.op_sel_hi & 3) == 3 && row.operation == Operation::Fma && mode.keeps_input_denormals(Type::F16) && !rounds_once;
+  const bool takes_halves = (instruction.op_sel_hi & 3) == 3 && row.operation == Operation::Fma &&
+                            mode.keeps_input_denormals(Type::F16) && !rounds_once;
   for (unsigned i = 0; i < 3; ++i) {
     Operand operand = instruction.sources[i];
     const bool half = bit(instruction.op_sel_hi, i);
@@ -68,13 +72,16 @@ void lower_mix(Lowering& lowering, const Instruction& instruction) {
     operand.high = half && bit(instruction.op_sel, i);
     op.sources[i] = operands.source(i, operand);
     if (!half || (takes_halves && i < 2)) continue;
-    op.sources[i] = lowering.value(Type::F32, Operation::Convert, {op.sources[i]}, {.floats = mode.policy(Type::F32, Type::F16, lowering.gfx9())});
+    op.sources[i] = lowering.value(Type::F32, Operation::Convert, {op.sources[i]},
+                                   {.floats = mode.policy(Type::F32, Type::F16, lowering.gfx9())});
   }
   if (row.result() == Type::F16) {
     // The manual rounds to f32 and then to f16. AMD's emulator rounds once.
     const alu::Control narrowing{.floats = mode.policy(Type::F16, Type::F32, lowering.gfx9())};
     if (!rounds_once) {
-      op = {.operation = Operation::Convert, .sources = {lowering.value(Type::F32, op.operation, {op.sources[0], op.sources[1], op.sources[2]}, op.control)}};
+      op = {.operation = Operation::Convert,
+            .sources = {
+                lowering.value(Type::F32, op.operation, {op.sources[0], op.sources[1], op.sources[2]}, op.control)}};
     }
     op.control = narrowing;
   }
@@ -105,7 +112,8 @@ void lower_wmma(Lowering& lowering, const Instruction& instruction) {
   const Slot addends = lowering.source(c);
   const bool signed_addend = is_float(type) && bit(instruction.neg_lo | instruction.neg_hi, 2);
   for (unsigned r = 0; r < instruction.result.dwords; ++r) {
-    const Slot rows = lowering.lane_table(make_lane_table([&](u32 lane) { return (lane & 16) + (r * groups) + (lane / 16 % groups); }));
+    const Slot rows = lowering.lane_table(
+        make_lane_table([&](u32 lane) { return (lane & 16) + (r * groups) + (lane / 16 % groups); }));
     Slot sum = c.is_vector() ? addends.word(r, type).in(part == Slot::Part::High ? part : Slot::Part::Whole) : addends;
     if (signed_addend) {
       const unsigned kept = lowering.vector_temporaries_in_use();

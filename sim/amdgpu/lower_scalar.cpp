@@ -15,7 +15,8 @@ std::array<Slot, 4> scalar_sources(Lowering& lowering, const Instruction& instru
   const Opcode& row = *instruction.opcode;
   std::array<Slot, 4> sources;
   for (size_t i = 0; i < 3; ++i) sources[i] = lowering.source(instruction.sources[i], instruction.literal);
-  if (instruction.table == isa::Table::Sopk) sources[sources[0].present() ? 1 : 0] = short_constant(instruction, row.source(0));
+  if (instruction.table == isa::Table::Sopk)
+    sources[sources[0].present() ? 1 : 0] = short_constant(instruction, row.source(0));
   if (row.has(isa::kHighHalf)) sources[0] = sources[0].in(Slot::Part::High);
   if (row.shape == Shape::SaveExec || row.shape == Shape::WriteExec) sources[1] = exec().as(row.result());
   if (row.has(isa::kReversed)) std::swap(sources[0], sources[1]);
@@ -67,11 +68,14 @@ void lower_scalar(Lowering& lowering, const Instruction& instruction) {
       return lowering.move(scc().as(Type::U32), first);
     }
     case Shape::PackPair: {
-      const auto half = [&](const Slot& source) { return lowering.value(Type::F16, row.operation, {source}, op.control).as(Type::U32); };
+      const auto half = [&](const Slot& source) {
+        return lowering.value(Type::F16, row.operation, {source}, op.control).as(Type::U32);
+      };
       return lowering.assign(op.result.as(Type::U32), Operation::PackHalves, {half(sources[0]), half(sources[1])});
     }
     case Shape::MoveRelative: return move_relative(lowering, row, op.result, sources[0]);
-    case Shape::SaveExec: case Shape::WriteExec: return write_exec(lowering, op, row.shape == Shape::SaveExec);
+    case Shape::SaveExec:
+    case Shape::WriteExec: return write_exec(lowering, op, row.shape == Shape::SaveExec);
     default: break;
   }
   lowering.add(op);

@@ -44,9 +44,12 @@ void lower_vector(Lowering& lowering, const Instruction& instruction, const Slot
   op.control = lowering.control(row, row.result(), sources[0].type);
 
   switch (row.shape) {
-    case Shape::Compare: case Shape::CompareExec: return compare(lowering, instruction, op);
+    case Shape::Compare:
+    case Shape::CompareExec: return compare(lowering, instruction, op);
     case Shape::WideQuadSad: return wide_quad_sad(lowering, instruction, op);
-    case Shape::Opposed: op.operation = row.operation == Operation::Min ? Operation::Max : Operation::Min; [[fallthrough]];
+    case Shape::Opposed:
+      op.operation = row.operation == Operation::Min ? Operation::Max : Operation::Min;
+      [[fallthrough]];
     case Shape::Repeated:
       sources = {lowering.value(row.result(), row.operation, {sources[0], sources[1]}, op.control), sources[2]};
       break;
@@ -58,7 +61,8 @@ void lower_vector(Lowering& lowering, const Instruction& instruction, const Slot
       if (!instruction.clamp || !is_float(row.result())) return operands.write(pack, Type::U32, false);
       op = {.operation = Operation::Clamp,
             .control = op.control,
-            .sources = {lowering.in_vector(lowering.value(Operation::PackHalves, {pack.sources[0], pack.sources[1]})).as(row.result())}};
+            .sources = {lowering.in_vector(lowering.value(Operation::PackHalves, {pack.sources[0], pack.sources[1]}))
+                            .as(row.result())}};
       break;
     }
     case Shape::Accumulate: sources[2] = operands.accumulator(); break;

@@ -31,21 +31,30 @@ void lower_instruction(Lowering& lowering, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
   if (row.shape == Shape::Hint || row.shape == Shape::Wait) return;
   switch (instruction.table) {
-    case Table::Smem: return row.shape == Shape::Clock ? lower_control(lowering, instruction) : lower_scalar_memory(lowering, instruction);
-    case Table::Ds: return row.shape >= Shape::Swizzle ? lower_lane_move(lowering, instruction) : lower_lds(lowering, instruction);
-    case Table::Vmem: case Table::Mtbuf: return lower_vector_memory(lowering, instruction);
+    case Table::Smem:
+      return row.shape == Shape::Clock ? lower_control(lowering, instruction)
+                                       : lower_scalar_memory(lowering, instruction);
+    case Table::Ds:
+      return row.shape >= Shape::Swizzle ? lower_lane_move(lowering, instruction) : lower_lds(lowering, instruction);
+    case Table::Vmem:
+    case Table::Mtbuf: return lower_vector_memory(lowering, instruction);
     case Table::Vop3p: return lower_packed(lowering, instruction);
-    case Table::Valu: case Table::Vopd:
+    case Table::Valu:
+    case Table::Vopd:
       if (row.shape >= Shape::ReadFirstLane) return lower_lane_move(lowering, instruction);
       return lower_vector(lowering, instruction);
-    default: return row.shape >= Shape::GetRegister ? lower_control(lowering, instruction) : lower_scalar(lowering, instruction);
+    default:
+      return row.shape >= Shape::GetRegister ? lower_control(lowering, instruction)
+                                             : lower_scalar(lowering, instruction);
   }
 }
 
 /// Both halves of a pair read the old registers.
 void lower_pair(Lowering& lowering, const Instruction& first, const Instruction& second) {
   const auto reads_result = [](const Instruction& reader, const Instruction& writer) {
-    return std::ranges::any_of(reader.sources, [&](const Operand& source) { return source.is_vector() && source.index == writer.result.index; });
+    return std::ranges::any_of(reader.sources, [&](const Operand& source) {
+      return source.is_vector() && source.index == writer.result.index;
+    });
   };
   const bool swapped = reads_result(second, first);
   const Slot held = swapped && reads_result(first, second) ? lowering.vector_temporary(Type::U32) : Slot{};
@@ -72,20 +81,27 @@ Slot Lowering::source(const Operand& operand, u32 literal) {
     case Operand::Kind::None: return {};
     case Operand::Kind::Vector:
       if (operand.index + operand.dwords > vgprs()) {
-        throw fault("uses v{}, but the kernel's descriptor allocates only {} VGPRs", operand.index + operand.dwords - 1, vgprs());
+        throw fault("uses v{}, but the kernel's descriptor allocates only {} VGPRs", operand.index + operand.dwords - 1,
+                    vgprs());
       }
       return Slot::vector(operand.index, operand.type).in(part);
-    case Operand::Kind::Scalar: return operand.is_null() ? Slot::constant(0, operand.type) : Slot::scalar(operand.index, operand.type).in(part);
+    case Operand::Kind::Scalar:
+      return operand.is_null() ? Slot::constant(0, operand.type) : Slot::scalar(operand.index, operand.type).in(part);
     case Operand::Kind::Special: break;
     default: return Slot::constant(isa::constant_bits(operand, literal), operand.type).in(part);
   }
   if (operand.index <= code::kPrivateLimit) {
     const u32 upper = operand.index <= code::kSharedLimit ? memory::kSharedAperture : memory::kPrivateAperture;
-    return Slot::constant(aperture(upper, operand.index == code::kSharedLimit || operand.index == code::kPrivateLimit), operand.type).in(part);
+    return Slot::constant(aperture(upper, operand.index == code::kSharedLimit || operand.index == code::kPrivateLimit),
+                          operand.type)
+        .in(part);
   }
-  if (operand.index < code::kVccZero || operand.index > code::kScc) throw unsupported("reads a graphics operand, which is not modelled");
+  if (operand.index < code::kVccZero || operand.index > code::kScc)
+    throw unsupported("reads a graphics operand, which is not modelled");
   const Slot tested = mask_bits(operand.index == code::kVccZero ? vcc() : exec());
-  const Slot truth = operand.index == code::kScc ? scc() : value(Type::Bool, Operation::Compare, {tested, Slot::constant(0, tested.type)}, {.variant = kEqual});
+  const Slot truth = operand.index == code::kScc ? scc()
+                                                 : value(Type::Bool, Operation::Compare,
+                                                         {tested, Slot::constant(0, tested.type)}, {.variant = kEqual});
   return value(Type::U64, Operation::Convert, {truth.as(Type::U32)}).as(operand.type).in(part);
 }
 
@@ -100,7 +116,8 @@ alu::Control Lowering::control(const Opcode& row, Type result, Type source) cons
   if (row.has(isa::kAlwaysFlushes)) control.floats.flush_inputs = control.floats.flush_outputs = true;
   if (row.has(isa::kTowardZero)) control.floats.rounding = Rounding::TowardZero;
   const bool transcendental = row.operation >= Operation::Rcp && row.operation <= Operation::Cos;
-  if (transcendental && row.grade_on(*setup.isa.target) == isa::Grade::Approximate) control.variant = setup.perturbation;
+  if (transcendental && row.grade_on(*setup.isa.target) == isa::Grade::Approximate)
+    control.variant = setup.perturbation;
   return control;
 }
 
@@ -114,7 +131,12 @@ void Lowering::end(Exit::Kind kind, const Slot& operand, Location taken) {
 }
 
 void Lowering::call(Routine routine, const Slot& result, Sources sources, i64 immediate, const Slot& mask) {
-  add({.kind = Op::Kind::Call, .result = result, .sources = source_array(sources), .mask = mask, .immediate = immediate, .routine = routine});
+  add({.kind = Op::Kind::Call,
+       .result = result,
+       .sources = source_array(sources),
+       .mask = mask,
+       .immediate = immediate,
+       .routine = routine});
 }
 
 void Lowering::note_inexact(const Instruction& instruction, isa::Grade grade) {

@@ -21,7 +21,8 @@ struct LoweringSetup {
 
 class Lowering : public BlockBuilder {
  public:
-  Lowering(const LoweringSetup& its_setup, Mode initial) : BlockBuilder(its_setup.layout), setup(its_setup), mode(initial) {}
+  Lowering(const LoweringSetup& its_setup, Mode initial)
+      : BlockBuilder(its_setup.layout), setup(its_setup), mode(initial) {}
 
   const LoweringSetup& setup;
   Mode mode;

@@ -16,7 +16,8 @@ void emit_load(Lowering& lowering, const Opcode& row, Op op, const Slot& result)
 void emit_store(Lowering& lowering, const Opcode& row, Op op, const Slot& data);
 
 /// `result` and `second` may be absent.
-void emit_atomic(Lowering& lowering, const Opcode& row, Op op, const Slot& result, const Slot& data, const Slot& second);
+void emit_atomic(Lowering& lowering, const Opcode& row, Op op, const Slot& result, const Slot& data,
+                 const Slot& second);
 
 /// For an atomic whose two values lie in one group of registers.
 void emit_grouped_atomic(Lowering& lowering, const Instruction& instruction, const Op& op);

@@ -14,7 +14,8 @@ std::optional<Slot> indexed(const Op& op, const WaveContext& context, const Slot
 
 void copy(const Op& op, const WaveContext& context, const Slot& to, const Slot& from) {
   WaveContext::for_lanes(to.varies_by_lane() ? context.lanes_of(op) : 1, [&](unsigned lane) {
-    for (unsigned word = 0; word < dwords_of(to.type); ++word) *context.word(to, word, lane) = *context.word(from, word, lane);
+    for (unsigned word = 0; word < dwords_of(to.type); ++word)
+      *context.word(to, word, lane) = *context.word(from, word, lane);
   });
 }
 

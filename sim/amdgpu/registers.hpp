@@ -27,15 +27,17 @@ struct Mode {
   static constexpr unsigned kDx10Clamp = 8;
   static constexpr unsigned kIeee = 9;
   static constexpr unsigned kHalfOverflow = 23;
-  static constexpr unsigned kIndexing = 27;  // GFX9
-  static constexpr unsigned kSkip = 28;      // GFX9
+  static constexpr unsigned kIndexing = 27;     // GFX9
+  static constexpr unsigned kSkip = 28;         // GFX9
   static constexpr unsigned kBranchStack = 29;  // GFX9, three bits
 
   u32 bits = 0;
 
   [[nodiscard]] bool has(unsigned flag) const { return bit(bits, flag); }
   /// f32 has fields of its own; f16 and f64 share theirs.
-  [[nodiscard]] u32 field_for(Type type, unsigned first) const { return (bits >> (first + (type == Type::F32 ? 0 : 2))) & 3; }
+  [[nodiscard]] u32 field_for(Type type, unsigned first) const {
+    return (bits >> (first + (type == Type::F32 ? 0 : 2))) & 3;
+  }
   [[nodiscard]] bool keeps_input_denormals(Type type) const { return bit(field_for(type, 4), 0); }
   [[nodiscard]] bool keeps_output_denormals(Type type) const { return bit(field_for(type, 4), 1); }
 

@@ -22,13 +22,18 @@ Field field_of(u8 part) { return part < Sdwa::kWord0 ? Field{8U * part, 8} : Fie
 }  // namespace
 
 Op gather_op(const Slot& result, const Slot& data, const Slot& from, const Slot& readable, unsigned group) {
-  return {.kind = Op::Kind::Gather, .result = result.word(0), .sources = {data.word(0), from, readable}, .immediate = group};
+  return {.kind = Op::Kind::Gather,
+          .result = result.word(0),
+          .sources = {data.word(0), from, readable},
+          .immediate = group};
 }
 
 Slot apply_signs(Lowering& lowering, Slot source, u64 cleared, u64 flipped) {
   const Type type = source.type;
   const Type bits = bits_type(type);
-  if (cleared != 0) source = lowering.value(Operation::And, {source.as(bits), Slot::constant(~cleared & low_bits(bits_of(type)), bits)});
+  if (cleared != 0)
+    source =
+        lowering.value(Operation::And, {source.as(bits), Slot::constant(~cleared & low_bits(bits_of(type)), bits)});
   if (flipped != 0) source = lowering.value(Operation::Xor, {source.as(bits), Slot::constant(flipped, bits)});
   return source.as(type);
 }
@@ -64,7 +69,8 @@ void VectorOperands::apply_dpp() {
   if (indexes()) data = read_indexed(lowering_, data, index_for(0));
 
   moved_source_ = lowering_.vector_temporary(Type::U32);
-  Op gather = gather_op(moved_source_, data, lowering_.lane_table(table), dpp.fetch_inactive ? lowering_.all_lanes() : exec(), group);
+  Op gather = gather_op(moved_source_, data, lowering_.lane_table(table),
+                        dpp.fetch_inactive ? lowering_.all_lanes() : exec(), group);
   if (!dpp.bound_ctrl) gather.flag = lowering_.scalar_temporary(Type::Bool);
   lowering_.add(gather);
 
@@ -77,7 +83,8 @@ void VectorOperands::apply_dpp() {
 
 Slot VectorOperands::select_part(const Slot& source, const Operand& operand, u8 part) {
   if (part == Sdwa::kDword) return source;
-  if (part >= Sdwa::kWord0 && bits_of(operand.type) == 16) return source.in(part == Sdwa::kWord1 ? Part::High : Part::Whole);
+  if (part >= Sdwa::kWord0 && bits_of(operand.type) == 16)
+    return source.in(part == Sdwa::kWord1 ? Part::High : Part::Whole);
   const auto [offset, width] = field_of(part);
   return lowering_.extract(source.as(operand.sext ? Type::I32 : Type::U32), offset, width).as(operand.type);
 }
@@ -133,7 +140,8 @@ void VectorOperands::write(Op op, Type type, bool high_half) {
   const bool is_float_result = is_float(type) && row.operation != Operation::Dot2;
   // omod is for graphics: it is ignored in IEEE mode, and where output denormals are kept.
   const bool flushes = !lowering_.mode.keeps_output_denormals(type) || row.has(isa::kAlwaysFlushes);
-  const bool scales = instruction_.omod != 0 && is_float_result && !is_packed(type) && flushes && !lowering_.mode.has(Mode::kIeee);
+  const bool scales =
+      instruction_.omod != 0 && is_float_result && !is_packed(type) && flushes && !lowering_.mode.has(Mode::kIeee);
   const bool clamps = instruction_.clamp && is_float_result;
 
   const auto add_stage = [&](Op stage, bool last) {
@@ -149,7 +157,8 @@ void VectorOperands::write(Op op, Type type, bool high_half) {
   if (holds_flag) op.flag = lowering_.scalar_temporary(Type::Bool);
 
   Slot value = add_stage(op, !scales && !clamps);
-  const alu::Control control{.floats = lowering_.mode.policy(type, type, lowering_.gfx9()), .variant = instruction_.omod};
+  const alu::Control control{.floats = lowering_.mode.policy(type, type, lowering_.gfx9()),
+                             .variant = instruction_.omod};
   if (scales) value = add_stage({.operation = Operation::OutputScale, .control = control, .sources = {value}}, !clamps);
   if (clamps) value = add_stage({.operation = Operation::Clamp, .control = control, .sources = {value}}, true);
   if (sdwa) place_sdwa_result(to, value);

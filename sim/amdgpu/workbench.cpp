@@ -24,7 +24,9 @@ class Snippet final : public CodeProgram, public Turn {
   void take() override {}
 
  private:
-  [[nodiscard]] std::string place(u64 address) const override { return fmt::format("offset {:#x}", address - entry.address); }
+  [[nodiscard]] std::string place(u64 address) const override {
+    return fmt::format("offset {:#x}", address - entry.address);
+  }
 };
 
 }  // namespace

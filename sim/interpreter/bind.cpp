@@ -23,7 +23,8 @@ void call_routine(const Step* step, u8* registers, Machine& machine) {
 /// `immediate` is the distance between a register's two rows, and 0 if it has one.
 u32 lane_offset(const Step* step, const u8* registers) {
   u32 lane = 0;
-  std::memcpy(&lane, ((step->forms[1] & kConstant) != 0 ? reinterpret_cast<const u8*>(step) : registers) + step->sources[1], 4);
+  std::memcpy(
+      &lane, ((step->forms[1] & kConstant) != 0 ? reinterpret_cast<const u8*>(step) : registers) + step->sources[1], 4);
   return (lane % kRowLanes * 4) + (bit(lane, 5) ? static_cast<u32>(step->immediate) : 0);
 }
 
@@ -45,7 +46,8 @@ class Binder {
 
   void bind_all() {
     bound_.sites.reserve(bound_.block.ops.size() * layout_.rows());
-    for (const LaneTable& table : bound_.block.lane_tables) constants_.insert(constants_.end(), table.begin(), table.end());
+    for (const LaneTable& table : bound_.block.lane_tables)
+      constants_.insert(constants_.end(), table.begin(), table.end());
     for (const Op& op : bound_.block.ops) bind_op(op);
     bind_exit();
     append_constants();
@@ -53,7 +55,9 @@ class Binder {
 
  private:
   [[nodiscard]] u32 spare(unsigned word) const { return 4U * (layout_.spare.index + word); }
-  [[nodiscard]] i32 row_distance() const { return static_cast<i32>(layout_.vector_offset(0, layout_.rows() - 1) - layout_.vector_offset(0, 0)); }
+  [[nodiscard]] i32 row_distance() const {
+    return static_cast<i32>(layout_.vector_offset(0, layout_.rows() - 1) - layout_.vector_offset(0, 0));
+  }
 
   [[nodiscard]] u32 offset_of(const Slot& slot, unsigned row) const {
     if (slot.kind == Slot::Kind::Vector) return layout_.vector_offset(slot.index, row);
@@ -141,7 +145,8 @@ class Binder {
   void bind_access(const Op& op) {
     const Handler fast = handlers_.memory_handler(op);
     const bool once = op.kind == Op::Kind::LoadOnce || op.sources[2].kind == Slot::Kind::Scalar;
-    for (unsigned row = 0; row < (once ? 1 : layout_.rows()); ++row) add_step_with_site(fast != nullptr ? fast : access_slowly, op, row);
+    for (unsigned row = 0; row < (once ? 1 : layout_.rows()); ++row)
+      add_step_with_site(fast != nullptr ? fast : access_slowly, op, row);
   }
 
   void bind_op(const Op& op) {
@@ -163,7 +168,8 @@ class Binder {
     const Block& block = bound_.block;
     const Exit& exit = block.exit;
     const Op op{.sources = {exit.operand}, .mask = layout_.active_lanes, .immediate = block.instructions};
-    Step& step = add_step(handlers_.exit_handler(exit.kind, bits_of(exit.operand.type) == 64, layout_.wave_size), op, 0);
+    Step& step =
+        add_step(handlers_.exit_handler(exit.kind, bits_of(exit.operand.type) == 64, layout_.wave_size), op, 0);
     step.flag = block.uncounted_instructions;
     step.block = &bound_;
     bound_.edges = {Edge{.location = exit.next}, Edge{.location = exit.taken}};
@@ -175,7 +181,8 @@ class Binder {
     const size_t count = steps.size();
     for (size_t place = 0; place < count; ++place) {
       for (size_t index = 0; index < steps[place].sources.size(); ++index) {
-        if ((steps[place].forms[index] & kConstant) != 0) steps[place].sources[index] += static_cast<u32>((count - place) * sizeof(Step));
+        if ((steps[place].forms[index] & kConstant) != 0)
+          steps[place].sources[index] += static_cast<u32>((count - place) * sizeof(Step));
       }
     }
     steps.resize(count + (round_up(constants_.size() * 4, sizeof(Step)) / sizeof(Step)));
@@ -200,7 +207,8 @@ void access_slowly(const Step* step, u8* registers, Machine& machine) {
   memory::Window used = site.last;
   const bool loads = op.kind == Op::Kind::Load || op.kind == Op::Kind::LoadOnce;
   if (lanes != 0 && (loads ? !op.access.ordered : op.kind == Op::Kind::Store)) {
-    const u64 address = machine.read(op.sources[0], static_cast<unsigned>(std::countr_zero(lanes))) + machine.read(op.sources[1]);
+    const u64 address =
+        machine.read(op.sources[0], static_cast<unsigned>(std::countr_zero(lanes))) + machine.read(op.sources[1]);
     const memory::Allocation* allocation = machine.memory.global->find(address + static_cast<u64>(op.immediate));
     if (allocation != nullptr) used = *allocation;  // NOLINT(*-slicing)
   }
@@ -209,7 +217,9 @@ void access_slowly(const Step* step, u8* registers, Machine& machine) {
   LANEWISE_NEXT_STEP();
 }
 
-void bind(BoundBlock& bound, const RegisterLayout& layout, const HandlerSet& handlers) { Binder(bound, layout, handlers).bind_all(); }
+void bind(BoundBlock& bound, const RegisterLayout& layout, const HandlerSet& handlers) {
+  Binder(bound, layout, handlers).bind_all();
+}
 
 void prepare_registers(u8* registers, const RegisterLayout& layout) {
   std::memset(registers + (size_t{4} * (layout.spare.index + kAllLanesWord)), 0xff, 4);

@@ -4,14 +4,17 @@
 
 namespace lanewise::sim {
 
-void HandlerSet::add(const ComputeHandlers& handlers) { by_operation_[static_cast<size_t>(handlers.operation)].push_back(handlers); }
+void HandlerSet::add(const ComputeHandlers& handlers) {
+  by_operation_[static_cast<size_t>(handlers.operation)].push_back(handlers);
+}
 
 const ComputeHandlers& HandlerSet::find(const Op& op) const {
   for (const ComputeHandlers& handlers : by_operation_[static_cast<size_t>(op.operation)]) {
     if (handlers.result == op.result.type && handlers.source == op.sources[0].type) return handlers;
   }
-  throw std::logic_error(fmt::format("operation {} is not defined from type {} to type {}", static_cast<int>(op.operation),
-                                     static_cast<int>(op.sources[0].type), static_cast<int>(op.result.type)));
+  throw std::logic_error(fmt::format("operation {} is not defined from type {} to type {}",
+                                     static_cast<int>(op.operation), static_cast<int>(op.sources[0].type),
+                                     static_cast<int>(op.result.type)));
 }
 
 std::vector<HostSimd> available_simd() {

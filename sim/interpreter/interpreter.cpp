@@ -5,8 +5,9 @@
 namespace lanewise::sim {
 
 Error WaveError::explained(const Program& program, std::string_view who) const {
-  return {error.status(), fmt::format("{} at {}\n  {}{} {}", error.status() == Status::Fault ? "fault" : "stopped", program.describe(address), who,
-                                      lane ? fmt::format(", lane {}", *lane) : "", error.what())};
+  return {error.status(),
+          fmt::format("{} at {}\n  {}{} {}", error.status() == Status::Fault ? "fault" : "stopped",
+                      program.describe(address), who, lane ? fmt::format(", lane {}", *lane) : "", error.what())};
 }
 
 Interpreter::Interpreter(Program& program, const memory::GlobalMemory& global, Turn& turn, HostSimd simd)
@@ -40,14 +41,17 @@ bool Interpreter::follow_exit(Wave& wave) {
   Edge& edge = *machine_.left_by;
   switch (exit.kind) {
     case Exit::Kind::End: wave.state = Wave::State::Done; return false;
-    case Exit::Kind::Stop: throw WaveError{*exit.error, exit.address, {}};  // NOLINT(bugprone-unchecked-optional-access)
+    case Exit::Kind::Stop:
+      throw WaveError{*exit.error, exit.address, {}};  // NOLINT(bugprone-unchecked-optional-access)
     case Exit::Kind::Barrier: wave.state = Wave::State::AtBarrier; break;
     case Exit::Kind::Computed: {
-      const Location target{.address = machine_.read(exit.operand), .mode = static_cast<u32>(machine_.read(machine_.program->layout.mode))};
+      const Location target{.address = machine_.read(exit.operand),
+                            .mode = static_cast<u32>(machine_.read(machine_.program->layout.mode))};
       if (target != edge.location) edge = {.location = target};
       const memory::Allocation* code = edge.steps == nullptr ? machine_.memory.global->find(target.address) : nullptr;
       if (edge.steps == nullptr && (code == nullptr || code->permission != memory::Permission::Execute)) {
-        const std::string place = code != nullptr ? code->name + ", which is not code" : machine_.memory.global->explain(target.address);
+        const std::string place =
+            code != nullptr ? code->name + ", which is not code" : machine_.memory.global->explain(target.address);
         throw WaveError{fault("jumps to {}", place), exit.address, {}};
       }
       break;
@@ -57,7 +61,8 @@ bool Interpreter::follow_exit(Wave& wave) {
   if (edge.steps == nullptr) edge.steps = steps_at(edge.location);
   wave.location = edge.location;
   wave.code = edge.steps;
-  return exit.kind != Exit::Kind::Barrier && exit.kind != Exit::Kind::Yield && machine_.instructions < machine_.yield_at;
+  return exit.kind != Exit::Kind::Barrier && exit.kind != Exit::Kind::Yield &&
+         machine_.instructions < machine_.yield_at;
 }
 
 bool Interpreter::run(Wave& wave, const memory::Window& shared, u64 slice) {

@@ -29,8 +29,8 @@ struct Handlers {
 
   /// Calls the function with `read<Element>(index)` for each source.
   [[gnu::always_inline]] static auto call(alu::Control control, auto read) {
-    return [&]<size_t... Index>(std::index_sequence<Index...>) {
-      return Function{}(control, read.template operator()<alu::ElementOf<Sources>>(Index)...);
+    return [&]<size_t... Index>(std::index_sequence<Index...>) __attribute__((always_inline)) {
+      [[clang::always_inline]] return Function{}(control, read.template operator()<alu::ElementOf<Sources>>(Index)...);
     }(std::make_index_sequence<sizeof...(Sources)>());
   }
 
@@ -63,8 +63,9 @@ struct Handlers {
     [[maybe_unused]] u32 flags = 0;
 #pragma clang loop unroll(disable)
     for (int lane = 0; lane < static_cast<int>(kRowLanes); lane += kChunk) {
-      const auto outcome =
-          call(control_of<Common>(step), [&]<class T>(size_t index) { return read_lanes<T, kChunk>(step, registers, index, lane); });
+      const auto outcome = call(control_of<Common>(step), [&]<class T>(size_t index) {
+        return read_lanes<T, kChunk>(step, registers, index, lane);
+      });
       if constexpr (kHasFlag<decltype(outcome)>) {
         write_lanes(step, registers, outcome.value, mask, lane);
         flags |= alu::to_bits(outcome.flag) << lane;
@@ -93,7 +94,8 @@ struct Handlers {
       });
       const auto words = __builtin_bit_cast(Vector<u32, kWords>, halves);
       const auto old = Vector<u32, kWords>::load(registers + step->result + (4 * lane));
-      (mask == ~0U ? words : select(alu::from_bits<kWords>(mask >> lane), words, old)).store(registers + step->result + (4 * lane));
+      (mask == ~0U ? words : select(alu::from_bits<kWords>(mask >> lane), words, old))
+          .store(registers + step->result + (4 * lane));
     }
     LANEWISE_NEXT_STEP();
   }
@@ -118,7 +120,8 @@ struct HandlerTable {
     using H = Handlers<Function, Result, First, Rest...>;
     set->add({operation, Result, First, H::once, H::template lanes<false>, H::template lanes<Specialise>});
     if constexpr (Pairs && Result == First && bits_of(Result) == 16 && ((bits_of(Rest) == 16) && ...)) {
-      set->add({operation, pair_of(Result), pair_of(First), nullptr, H::template pairs<false>, H::template pairs<Specialise>});
+      set->add({operation, pair_of(Result), pair_of(First), nullptr, H::template pairs<false>,
+                H::template pairs<Specialise>});
     }
   }
 };

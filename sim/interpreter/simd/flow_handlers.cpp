@@ -32,7 +32,8 @@ template <int Lanes>
 
 template <class Lanes>
 void count(const Step* step, const u8* registers, Machine& machine) {
-  machine.lane_instructions += u64{step->flag} * static_cast<u64>(std::popcount(read_scalar<Lanes>(registers + step->mask)));
+  machine.lane_instructions +=
+      u64{step->flag} * static_cast<u64>(std::popcount(read_scalar<Lanes>(registers + step->mask)));
 }
 
 template <class Lanes>
@@ -77,7 +78,9 @@ void add_flow_handlers(HandlerSet& set) {
   set.exit_handler = [](Exit::Kind kind, bool wide_operand, unsigned wave_size) {
     return wave_size == 64 ? exit_for<u64>(kind, wide_operand) : exit_for<u32>(kind, wide_operand);
   };
-  set.count_handler = [](unsigned wave_size) -> Handler { return wave_size == 64 ? count_lanes<u64> : count_lanes<u32>; };
+  set.count_handler = [](unsigned wave_size) -> Handler {
+    return wave_size == 64 ? count_lanes<u64> : count_lanes<u32>;
+  };
 }
 
 }  // namespace lanewise::sim::LANEWISE_SIMD

@@ -71,23 +71,28 @@ template <int Bytes, bool Stores>
     auto rows = memory::load_lanes<Bytes>(lanes);
     if constexpr (Bytes < 4) {
       constexpr int kSpare = 32 - (8 * Bytes);
-      if (step->site->op->access.sign_extends) rows[0] = alu::reinterpret<u32>(alu::reinterpret<i32>(rows[0] << kSpare) >> kSpare);
+      if (step->site->op->access.sign_extends)
+        rows[0] = alu::reinterpret<u32>(alu::reinterpret<i32>(rows[0] << kSpare) >> kSpare);
     }
-    for (const Row& row : rows) write_words(registers + step->result + (size_t{word++} * kRowBytes), row, lanes.mask, 0);
+    for (const Row& row : rows)
+      write_words(registers + step->result + (size_t{word++} * kRowBytes), row, lanes.mask, 0);
   }
 }
 
 /// Scratch interleaves the lanes word by word, so a wider access is several.
 template <int Bytes, bool Stores>
-[[gnu::noinline]] bool transfer_private(const Step* step, u8* registers, const Machine& machine, u32 mask, u32 displacement) {
+[[gnu::noinline]] bool transfer_private(const Step* step, u8* registers, const Machine& machine, u32 mask,
+                                        u32 displacement) {
   constexpr int kPiece = Bytes < 4 ? Bytes : 4;
   const memory::Scratch& scratch = *machine.memory.scratch;
   const u32 stride = scratch.lanes() * 4;
   const u32 usable = std::min(static_cast<u32>(scratch.window().size / stride * 4), scratch.lane_limit());
   const Row offsets = ((step->forms[0] & kAbsent) != 0 ? Row(0) : row_of(step, registers, 0)) + displacement;
   if (usable < Bytes || !all_in(mask, (offsets <= usable - Bytes) & ((offsets & (kPiece - 1)) == 0))) return false;
-  const Row positions = ((offsets >> 2) * stride) + (offsets & 3) + ((memory::lane_numbers() + (step->site->row * kRowLanes)) << 2);
-  LaneOffsets lanes{scratch.window().host, scratch.window().size, positions, mask, positions.lanes[std::countr_zero(mask)]};
+  const Row positions =
+      ((offsets >> 2) * stride) + (offsets & 3) + ((memory::lane_numbers() + (step->site->row * kRowLanes)) << 2);
+  LaneOffsets lanes{scratch.window().host, scratch.window().size, positions, mask,
+                    positions.lanes[std::countr_zero(mask)]};
   for (unsigned word = 0; word < memory::kWords<Bytes>; ++word) {
     transfer<kPiece, Stores>(lanes, step, registers, word);
     lanes.base += stride;
@@ -100,15 +105,17 @@ template <Addressing Form, int Bytes, bool Stores>
 [[gnu::always_inline]] inline bool try_access(const Step* step, u8* registers, Machine& machine, u32 mask) {
   const auto immediate = static_cast<u64>(i64{step->immediate});
   if constexpr (Form == Addressing::Private) {
-    return transfer_private<Bytes, Stores>(step, registers, machine, mask,
-                                           read_scalar<u32>(source_address(step, registers, 1)) + static_cast<u32>(immediate));
+    return transfer_private<Bytes, Stores>(
+        step, registers, machine, mask,
+        read_scalar<u32>(source_address(step, registers, 1)) + static_cast<u32>(immediate));
   }
   LaneOffsets lanes{nullptr, 0, row_of(step, registers, 0), mask, first_lane_word(step, registers, mask, 0)};
   bool aimed = false;
   if constexpr (Form == Addressing::Shared) {
     aimed = aim_shared<Bytes>(lanes, static_cast<u32>(immediate), machine);
   } else if constexpr (Form == Addressing::BasePlusOffset) {
-    aimed = aim_global<Bytes, Stores>(lanes, read_scalar<u64>(source_address(step, registers, 1)) + immediate, step, machine);
+    aimed = aim_global<Bytes, Stores>(lanes, read_scalar<u64>(source_address(step, registers, 1)) + immediate, step,
+                                      machine);
   } else {
     const u32 upper = first_lane_word(step, registers, mask, 1);
     if (!all_in(mask, row_of(step, registers, 1) == upper)) return false;
@@ -116,8 +123,9 @@ template <Addressing Form, int Bytes, bool Stores>
     if (aperture && upper == memory::kPrivateAperture) {
       return transfer_private<Bytes, Stores>(step, registers, machine, mask, static_cast<u32>(immediate));
     }
-    aimed = aperture && upper == memory::kSharedAperture ? aim_shared<Bytes>(lanes, static_cast<u32>(immediate), machine)
-                                                         : aim_global<Bytes, Stores>(lanes, (u64{upper} << 32) + immediate, step, machine);
+    aimed = aperture && upper == memory::kSharedAperture
+                ? aim_shared<Bytes>(lanes, static_cast<u32>(immediate), machine)
+                : aim_global<Bytes, Stores>(lanes, (u64{upper} << 32) + immediate, step, machine);
   }
   if (aimed) transfer<Bytes, Stores>(lanes, step, registers, 0);
   return aimed;
@@ -134,8 +142,9 @@ template <Addressing Form, int Bytes, bool Stores>
 
 template <int Bytes>
 void load_once(const Step* step, u8* registers, Machine& machine) {
-  const u64 address = (read_scalar<u64>(source_address(step, registers, 0)) + read_scalar<u32>(source_address(step, registers, 1)) +
-                       static_cast<u64>(i64{step->immediate})) & ~u64{3};
+  const u64 address = (read_scalar<u64>(source_address(step, registers, 0)) +
+                       read_scalar<u32>(source_address(step, registers, 1)) + static_cast<u64>(i64{step->immediate})) &
+                      ~u64{3};
   const memory::Window& window = step->site->last;
   if (!window.holds(address, Bytes)) [[unlikely]] {
     [[clang::musttail]] return access_slowly(step, registers, machine);
@@ -186,7 +195,8 @@ Handler access_handler(const Op& op) {
 
 Handler memory_handler(const Op& op) {
   const Space space = op.access.space;
-  if (op.kind == Op::Kind::LoadOnce) return by_size<4, 8, 16, 32, 64>(op.access.bytes, []<int Bytes>() -> Handler { return load_once<Bytes>; });
+  if (op.kind == Op::Kind::LoadOnce)
+    return by_size<4, 8, 16, 32, 64>(op.access.bytes, []<int Bytes>() -> Handler { return load_once<Bytes>; });
   if (space == Space::Private) return op.kind == Op::Kind::Atomic ? nullptr : access_handler<Addressing::Private>(op);
   if (op.sources[0].kind != Slot::Kind::Vector) return nullptr;
   if (op.kind == Op::Kind::Atomic) {
@@ -194,7 +204,8 @@ Handler memory_handler(const Op& op) {
     return op.result.kind != Slot::Kind::None ? add_in_shared<true> : add_in_shared<false>;
   }
   if (space == Space::Shared) return access_handler<Addressing::Shared>(op);
-  return op.sources[0].type == Type::U64 ? access_handler<Addressing::Wide>(op) : access_handler<Addressing::BasePlusOffset>(op);
+  return op.sources[0].type == Type::U64 ? access_handler<Addressing::Wide>(op)
+                                         : access_handler<Addressing::BasePlusOffset>(op);
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ template <class T>
 template <int N>
 Vector<u64, N> join_words(Vector<u32, N> low, Vector<u32, N> high) {
   return [&]<size_t... I>(std::index_sequence<I...>) {
-    return __builtin_bit_cast(Vector<u64, N>, __builtin_shufflevector(low.lanes, high.lanes, ((I / 2) + (I % 2 * N))...));
+    return __builtin_bit_cast(Vector<u64, N>,
+                              __builtin_shufflevector(low.lanes, high.lanes, ((I / 2) + (I % 2 * N))...));
   }(std::make_index_sequence<size_t{2} * N>());
 }
 
@@ -53,7 +54,8 @@ template <class T, int N>
   if constexpr (std::is_same_v<T, bool>) {
     return alu::from_bits<N>(read_scalar<u32>(source_address(step, registers, index)) >> lane);
   } else {
-    if (form == 0) [[likely]] return read_row<T, N>(registers + step->sources[index], lane, false);
+    if (form == 0) [[likely]]
+      return read_row<T, N>(registers + step->sources[index], lane, false);
     const u8* const address = source_address(step, registers, index);
     if ((form & kUniform) != 0) return read_scalar<T>(address);
     return read_row<T, N>(address, lane, (form & kHighHalf) != 0);
@@ -63,12 +65,14 @@ template <class T, int N>
 template <int N>
 [[gnu::always_inline]] inline void write_words(u8* address, Vector<u32, N> words, u32 mask, int lane) {
   // A masked store could not be forwarded to the next step's load, so blend and store the whole.
-  if (mask != ~0U) [[unlikely]] words = select(alu::from_bits<N>(mask >> lane), words, Vector<u32, N>::load(address));
+  if (mask != ~0U) [[unlikely]]
+    words = select(alu::from_bits<N>(mask >> lane), words, Vector<u32, N>::load(address));
   words.store(address);
 }
 
 template <class T, int N>
-[[gnu::always_inline]] inline void write_lanes(const Step* step, u8* registers, Vector<T, N> value, u32 mask, int lane) {
+[[gnu::always_inline]] inline void write_lanes(const Step* step, u8* registers, Vector<T, N> value, u32 mask,
+                                               int lane) {
   u8* const address = registers + step->result + (4 * lane);
   const auto bits = alu::reinterpret<std::make_unsigned_t<T>>(value);
   auto words = alu::convert<u32>(bits);
