@@ -1,0 +1,33 @@
+find_package(GTest REQUIRED)
+find_library(LANEWISE_MPFR mpfr REQUIRED)
+find_program(LANEWISE_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS alu/*.cpp sim/*.cpp support/*.cpp)
+add_executable(lanewise_tests ${sources})
+target_include_directories(lanewise_tests PRIVATE .)
+target_link_libraries(lanewise_tests PRIVATE lanewise_config GTest::gtest_main ${LANEWISE_MPFR})
+foreach(suite OpaqueLanes FloatOracle Transcendentals Facts TableWalk)
+  add_test(NAME ${suite} COMMAND lanewise_tests --gtest_filter=${suite}.*)
+endforeach()
+
+file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
+foreach(script IN LISTS scripts)
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME ${name} COMMAND ${LANEWISE_PYTHON} -B ${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT LANEWISE=$<TARGET_FILE:lanewise>)
+endforeach()
+
+foreach(target gfx1100 gfx1151 gfx900 gfx906)
+  add_test(NAME llvm_agreement_${target}
+           COMMAND ${LANEWISE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/decoder/llvm_agreement.py $<TARGET_FILE:lanewise>
+                   --target ${target} --count 3000)
+endforeach()
+
+if(LANEWISE_SANITIZE)
+  foreach(name decoder loader)
+    add_executable(fuzz_${name} fuzz/${name}.cpp)
+    target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    target_link_libraries(fuzz_${name} PRIVATE lanewise_decoder)
+  endforeach()
+endif()

@@ -7,6 +7,7 @@ from the manuals' field layouts, not from lanewise's tables, so a missing opcode
 
 import argparse
 import collections
+import os
 import random
 import re
 import subprocess
@@ -87,7 +88,9 @@ def field_value(rng, width, kind, gfx9):
         return rng.randrange(1 << rng.choice([min(width, 7), width])) & rng.choice([~0, ~3])
     if kind == "v" and rng.random() < 0.55:
         return rng.randrange(256, 512)
-    return rng.choice([rng.randrange(128), rng.randrange(64) * 2, rng.randrange(128, 209), rng.randrange(235, 255), 255])
+    return rng.choice(
+        [rng.randrange(128), rng.randrange(64) * 2, rng.randrange(128, 209), rng.randrange(235, 255), 255]
+    )
 
 
 def extension_word(rng, source):
@@ -115,12 +118,18 @@ def candidate(rng, gfx9):
         values[first] = rng.choice([249, 250] if gfx9 else [250, 250, 233, 234])
     for low, _, kind in fields:
         # llvm-mc crashes on these.
-        if kind in "sv" and (values[low] == 255 and (extended or gfx9 and size == 8) or values[low] == 249 and not extended):
+        if kind in "sv" and (
+            values[low] == 255 and (extended or gfx9 and size == 8) or values[low] == 249 and not extended
+        ):
             values[low] = 1
         bits |= values[low] << low
     if extended and values[first] == 249 and bits >> 9 & 255 == 255:
         bits ^= 1 << 9
-    tail = extension_word(rng, values[first]) if extended else rng.choice([rng.getrandbits(32), rng.getrandbits(16), rng.choice(LITERALS)])
+    tail = (
+        extension_word(rng, values[first])
+        if extended
+        else rng.choice([rng.getrandbits(32), rng.getrandbits(16), rng.choice(LITERALS)])
+    )
     return (bits | tail << 8 * size).to_bytes(12, "little")
 
 
@@ -130,7 +139,10 @@ def hex_line(code):
 
 def llvm_mc(arguments, entries):
     """For each entry, the first (text, bytes) that llvm-mc prints, or None."""
-    done = subprocess.run([*arguments, "--show-encoding"], input="".join(entries), capture_output=True, text=True, check=False)
+    # Naming the frames of a crash takes longer than all the rest.
+    environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
+    command = [*arguments, "--show-encoding"]
+    done = subprocess.run(command, input="".join(entries), capture_output=True, text=True, check=False, env=environment)
     parts = done.stdout.split(MARKER)[:-1]
     if done.returncode < 0 or len(parts) != len(entries):
         middle = len(entries) // 2
@@ -146,11 +158,12 @@ def valid_encodings(rng, options):
     marker = "[0x34,0x12,0x8e,0xbf]" if gfx9 else "[0x34,0x12,0x83,0xbf]"
     valid = {}
     while len(valid) < options.count:
-        codes = [candidate(rng, gfx9) for _ in range(4000)]
+        codes = [candidate(rng, gfx9) for _ in range(1500)]
         decoded = llvm_mc([*tool, "--disassemble"], [f"[{hex_line(code)}]\n{marker}\n" for code in codes])
-        kept = [found for code, found in zip(codes, decoded) if found and code.startswith(found[1])]
+        kept = [found for code, found in zip(codes, decoded, strict=True) if found and code.startswith(found[1])]
         assembled = llvm_mc(tool, [f"{text}\n{MARKER}\n" for text, _ in kept])
-        valid.update((code, text) for (text, code), again in zip(kept, assembled) if again and again[1] == code)
+        pairs = zip(kept, assembled, strict=True)
+        valid.update((code, text) for (text, code), again in pairs if again and again[1] == code)
     return list(valid.items())[: options.count]
 
 

@@ -1,0 +1,56 @@
+"""Runs the lanewise program on files in a temporary folder."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+KERNELS = ROOT / "tests/cli/kernels"
+LANEWISE = os.path.abspath(os.environ.get("LANEWISE", ROOT / "build/lanewise"))
+STATUSES = ["ok", "mismatch", "error", "fault", "unsupported"]
+HIP = ["clang-22", "-x", "hip", "-nogpuinc", "-nogpulib"]
+
+
+def buffer(name, kind="u32", **data):
+    return {"name": name, "type": kind, **data}
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def tool(self, *command):
+        return subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    def text(self, *arguments):
+        return self.tool(LANEWISE, *arguments)
+
+    def lanewise(self, *arguments, status=0, says=()):
+        done = subprocess.run(
+            [LANEWISE, *arguments, "--json"], cwd=self.folder, capture_output=True, timeout=120, check=False
+        )
+        result = json.loads(done.stdout)
+        self.assertEqual((done.returncode, result["status"]), (status, STATUSES[status]), result["message"])
+        for words in says:
+            self.assertIn(words, result["message"])
+        return result
+
+    def launch_file(self, **keys):
+        return self.write("launch.yaml", json.dumps({"grid": [1], "block": [1], **keys}, default=str))
+
+    def launch(self, *options, status=0, says=(), **keys):
+        return self.lanewise("run", self.launch_file(**keys), *options, status=status, says=says)
+
+    def assembly(self, body):
+        """A gfx1100 kernel with no arguments."""
+        descriptor = ".amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8\n.amdhsa_wavefront_size32 1"
+        text = f".globl k\n.p2align 8\n.type k,@function\nk:\n{body}\ns_endpgm\n"
+        return self.write("k.s", f"{text}.rodata\n.p2align 6\n.amdhsa_kernel k\n{descriptor}\n.end_amdhsa_kernel\n")

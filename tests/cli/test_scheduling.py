@@ -1,0 +1,116 @@
+"""Results that do not depend on the host's threads, and runs that always end."""
+
+import signal
+import subprocess
+import time
+import unittest
+
+import numpy as np
+from harness import KERNELS, LANEWISE, Case, buffer
+
+CODE = KERNELS / "cooperating.hip"
+ENDLESS = "again: s_add_u32 s0, s0, 1\ns_addc_u32 s1, s1, 0\ns_branch again"
+
+
+class Scheduling(Case):
+    def everywhere(self, **keys):
+        for target in ["gfx1100", "gfx900"]:
+            counters = [self.launch(f"--threads={n}", code=CODE, target=target, **keys)["counters"] for n in (1, 2, 7)]
+            self.assertEqual(counters, [counters[0]] * 3)
+
+    def test_atomic_instructions_go_in_order(self):
+        self.check_float_sum("-munsafe-fp-atomics")
+
+    def test_compare_and_swap_loops_go_in_order(self):
+        self.check_float_sum()
+
+    def check_float_sum(self, *flags):
+        x = np.random.default_rng(1).normal(size=200 * 32).astype(np.float32)
+        np.save(self.folder / "x.npy", x)
+        self.everywhere(
+            kernel="float_sum",
+            grid=[200],
+            block=[32],
+            flags=["-mllvm", "-amdgpu-atomic-optimizer-strategy=None", *flags],
+            args=[
+                buffer("x", "f32", file="x.npy"),
+                buffer("total", "f32", count=1),
+                buffer("counter", count=1),
+                buffer("tickets", count=x.size),
+            ],
+            expect={"total": {"values": [float(np.cumsum(x)[-1])]}, "tickets": {"range": {"start": 0}}},
+        )
+
+    def test_lock(self):
+        self.everywhere(
+            kernel="locked",
+            grid=[100],
+            block=[128],
+            args=[buffer("lock", count=1), buffer("total", count=1)],
+            expect={"total": {"values": [9900]}},
+        )
+
+    def barrier(self, awaited):
+        arguments = [
+            buffer("arrived", count=1),
+            buffer("awaited", value=awaited),
+            buffer("before", count=48),
+            buffer("after", count=48),
+        ]
+        return {"kernel": "grid_barrier", "grid": [48], "block": [128], "args": arguments}
+
+    def test_grid_barrier(self):
+        self.everywhere(**self.barrier(48), expect={"after": {"values": [*range(1, 48), 0]}})
+
+    def test_a_barrier_that_cannot_fill_is_a_deadlock(self):
+        self.launch(code=CODE, **self.barrier(49), status=3, says=["deadlock", "grid_barrier+0x"])
+
+    def test_waves_of_a_workgroup_take_turns(self):
+        self.everywhere(
+            kernel="shared_flag", block=[256], args=[buffer("out", count=1)], expect={"out": {"values": [7]}}
+        )
+
+    def test_a_loop_that_changes_nothing(self):
+        self.launch(code=self.assembly("again: s_branch again"), status=3, says=["deadlock"])
+
+    def test_budget(self):
+        self.launch("--max-instructions=100000", code=self.assembly(ENDLESS), status=3, says=["budget", "k+0x"])
+        code = self.assembly("s_nop 0")
+        self.launch("--max-instructions=20", code=code, grid=[10])
+        self.launch("--max-instructions=19", code=code, grid=[10], status=3)
+
+    def test_ctrl_c_says_where_the_kernel_was(self):
+        self.tool(
+            "llvm-mc-22",
+            "-triple=amdgcn-amd-amdhsa",
+            "-mcpu=gfx1100",
+            "-filetype=obj",
+            self.assembly(ENDLESS),
+            "-o",
+            "k.o",
+        )
+        with subprocess.Popen(
+            [LANEWISE, "run", self.launch_file(code="k.o", grid=[4])],
+            stderr=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as process:
+            time.sleep(1)
+            process.send_signal(signal.SIGINT)
+            self.assertRegex(process.communicate(timeout=60)[1], r"(?s)interrupted.*k\+0x|k\+0x.*interrupted")
+        self.assertEqual(process.returncode, 3)
+
+    def test_faults_name_the_instruction(self):
+        for body, status, words in [
+            ("v_mov_b32 v1, 0\nglobal_load_b32 v0, v[0:1], off", 3, ["k+0x4", "global_load_b32"]),
+            (".long 0xbfff0000", 3, ["k+0x0", "illegal"]),
+            ("s_trap 2", 3, ["trap"]),
+            ("image_load v0, v0, s[0:7] dmask:1 dim:SQ_RSRC_IMG_1D", 4, ["image_load"]),
+        ]:
+            with self.subTest(body):
+                self.launch(code=self.assembly(body), status=status, says=words)
+        self.launch(code=self.assembly("s_branch over\n.long 0xbfff0000\nover:"))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,43 @@
+"""The benchmark's kernels must give the same bits as their twins in C."""
+
+import re
+import sys
+import unittest
+
+from harness import ROOT, Case
+
+sys.path.append(str(ROOT / "bench"))
+import workloads
+
+
+class Workloads(Case):
+    def test_every_target_and_host(self):
+        has = set(re.findall(r"\w+", self.tool("cat", "/proc/cpuinfo")))
+        hosts = ["portable"] + ["avx2"] * ("avx2" in has) + ["avx512"] * ("avx512vl" in has)
+        for name in workloads.names():
+            workload = getattr(workloads.Inputs(large=False, seed=1), name)()
+            results = workloads.native_runner(name, workload, self.folder)()[1]
+            launch = workloads.write_launch(name, workload, results, self.folder)
+            for target, wave64 in [
+                ("gfx1100", False),
+                ("gfx1100", True),
+                ("gfx1151", False),
+                ("gfx900", False),
+                ("gfx906", False),
+            ]:
+                workloads.compile_kernel(name, self.folder, target, wave64)
+                with self.subTest(name=name, target=target, wave64=wave64):
+                    runs = [
+                        self.lanewise("run", launch, f"--simd={host}", f"--threads={3 - i}")
+                        for i, host in enumerate(hosts)
+                    ]
+                    self.assertEqual([run["counters"] for run in runs], [runs[0]["counters"]] * len(runs))
+
+    def test_examples(self):
+        for launch in (ROOT / "examples").glob("*.yaml"):
+            self.lanewise("run", launch)
+        self.lanewise("run", ROOT / "examples/saxpy.yaml", "--flag=-cl-denorms-are-zero", status=1, says=["0x00000002"])
+
+
+if __name__ == "__main__":
+    unittest.main()
