@@ -2,6 +2,7 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 #include <random>
 
@@ -42,6 +43,13 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"dpp", "v_add_f32 v0, v8, v10 row_shr:1"},
     {"scalar", "s_mul_i32 s2, s4, s6"},
     {"lds_load", "ds_load_b32 v0, v4"},
+    {"global_load", "global_load_b32 v0, v4, s[8:9]"},
+    {"global_store", "global_store_b32 v4, v8, s[8:9]"},
+    {"global_atomic", "global_atomic_add_u32 v4, v8, s[8:9]"},
+    {"buffer_load", "buffer_load_b32 v0, v4, s[8:11], 0 offen"},
+    {"buffer_load_wide", "buffer_load_b128 v[0:3], v5, s[8:11], 0 offen"},
+    {"scratch_load", "scratch_load_b32 v0, off, off"},
+    {"lds_atomic", "ds_max_u32 v4, v8"},
     {"rcp", "v_rcp_f32 v0, v8"},
     {"exp", "v_exp_f32 v0, v8"},
     {"log", "v_log_f32 v0, v8"},
@@ -60,9 +68,13 @@ class Loop {
                     kRounds - 1, kCopies, instruction);
     code_ = config::assemble(text, bench_.isa(), config::Toolchain::from_environment());
     bench_.scalar(sim::amd::kModeIndex) = mode;
+    const u64 data = bench_.memory.allocate("data", 4096).address;
+    const std::array<u32, 4> descriptor{static_cast<u32>(data), static_cast<u32>(data >> 32), 4096, 0x30014fac};
+    std::ranges::copy(descriptor, &bench_.scalar(8));
     std::mt19937 random(1);
     for (unsigned lane = 0; lane < 32; ++lane) {
       bench_.vgpr(4, lane) = 4 * lane;
+      bench_.vgpr(5, lane) = 16 * lane;
       // Ordinary numbers, whichever float format they are read in.
       for (unsigned index = 8; index < 32; ++index) bench_.vgpr(index, lane) = 0x3c003c00 | (random() & 0x03ff03ff);
     }

@@ -63,11 +63,9 @@ def report_start_up(lanewise: str) -> None:
         source, code = f"{folder}/saxpy.ll", f"{folder}/saxpy.o"
         clang = ["clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-O3", "-nogpulib", "-S", "-emit-llvm"]
         subprocess.run([*clang, workloads.KERNELS / "saxpy.cl", "-o", source], check=True)
-        compiling = least_seconds(["llc-22", "-filetype=obj", source, "-o", code])
+        compiling = least_seconds(["llc-22", "-mcpu=gfx1100", "-filetype=obj", source, "-o", code])
         running = least_seconds([lanewise, "run", os.fspath(ROOT / "examples/saxpy.yaml"), "--code", code])
-    print(
-        f"One wave: {running * 1e3:.1f} ms to run, {compiling * 1e3:.1f} ms in llc, a ratio of {running / compiling:.2f}"
-    )
+    print(f"One wave: {running * 1e3:.1f} ms to run, {compiling * 1e3:.1f} ms in llc, ratio {running / compiling:.2f}")
 
 
 def main() -> None:

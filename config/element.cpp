@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfenv>
 #include <cmath>
 
 #include "alu/host_vector.hpp"
@@ -36,26 +37,37 @@ auto with_format(const ElementType& type, Function function) {
   return type.name == "f16" ? function(alu::Half{}) : function(alu::Brain{});
 }
 
-/// f32 is read directly, so that it is rounded once.
-std::optional<double> parse_real(const std::string& text, bool single) {
+std::optional<double> parse_real(const std::string& text) {
   char* end = nullptr;
-  const double value = single ? std::strtof(text.c_str(), &end) : std::strtod(text.c_str(), &end);
+  const double value = std::strtod(text.c_str(), &end);
   if (text.empty() || end != text.c_str() + text.size()) return std::nullopt;
   return value;
+}
+
+/// Of the doubles on each side of an inexact number, the odd one can be narrowed with no second rounding error.
+double parse_to_odd(const std::string& text) {
+  const auto bound = [&](int direction) {
+    std::fesetround(direction);
+    const double value = std::strtod(text.c_str(), nullptr);
+    std::fesetround(FE_TONEAREST);
+    return value;
+  };
+  const double below = bound(FE_DOWNWARD);
+  return (std::bit_cast<u64>(below) & 1) != 0 ? below : bound(FE_UPWARD);
 }
 
 u64 parse_float(const ElementType& type, std::string text, std::string_view written) {
   for (const std::string_view word : {".inf", ".nan"}) {
     if (text.ends_with(word)) text.erase(text.size() - word.size(), 1);  // YAML's spellings
   }
-  const std::optional<double> value = parse_real(text, type.bytes == 4);
+  const std::optional<double> value = parse_real(text);
   if (!value) throw bad_input("'{}' is not a number", written);
   const bool hex = text.find("0x") != std::string::npos;
   if (hex && text.find_first_of(".p") == std::string::npos) {
     throw bad_input("'{}' is no bit pattern of type {}; a hex float needs an exponent, as in 0x1p0", written,
                     type.name);
   }
-  const u64 bits = type.from_double(*value);
+  const u64 bits = type.from_double(type.bytes == 8 ? *value : parse_to_odd(text));
   if (std::isinf(type.number(bits)) && text.find("inf") == std::string::npos)
     throw bad_input("{} is too large for type {}", written, type.name);
   return bits;
@@ -85,7 +97,7 @@ u64 ElementType::parse(std::string_view text) const {
       parse_unsigned(std::string_view(plain).substr(negative || plain.starts_with('+') ? 1 : 0));
   if (!magnitude) {
     // 3.0 and 1e6 are whole numbers too.
-    const double real = std::abs(parse_real(plain, false).value_or(NAN));
+    const double real = std::abs(parse_real(plain).value_or(NAN));
     if (!(real == std::floor(real))) throw bad_input("'{}' is not a whole number, as type {} needs", text, name);
     if (real < 0x1p53) magnitude = static_cast<u64>(real);
   }

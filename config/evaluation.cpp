@@ -63,7 +63,8 @@ Operand parse_register(const amdgpu::Isa& isa, std::string name) {
   if (half) name.resize(name.size() - 2);
   if (isa.wave_size == 32 && (name == "vcc" || name == "exec")) name += "_lo";
   if (name == "scc") return {.kind = Operand::Kind::Scalar, .type = Type::U32, .dwords = 1, .index = kSccIndex};
-  for (operand.dwords = 1; operand.dwords <= (half ? 1 : 2); ++operand.dwords) {
+  const u8 widest = half ? 1 : 2;
+  for (operand.dwords = 1; operand.dwords <= widest; ++operand.dwords) {
     for (operand.index = 0; operand.index + operand.dwords <= Workbench::kVgprs; ++operand.index) {
       const unsigned index = operand.index;
       if (index + operand.dwords <= kSccIndex && name == amdgpu::scalar_register_text(isa, index, operand.dwords))
@@ -168,7 +169,7 @@ std::string register_name(const amdgpu::Isa& isa, const Operand& place) {
 }
 
 /// An instruction's own results are shown even if they equal what was there.
-void collect(Workbench& before, Workbench& after, const Uses& uses, Operand place, unsigned count,
+void collect(Workbench& before, Workbench& after, const Uses& uses, Operand place, u16 count,
              std::vector<ChangedRegister>& changed) {
   const unsigned lanes = place.is_vector() ? after.isa().wave_size : 1;
   for (; place.index < count; place.index += place.dwords) {

@@ -65,15 +65,28 @@ void for_private_bytes(Scratch& scratch, const Place& place, u64 bytes, bool wri
 }
 
 template <class F>
-u64 apply(const Atomic& atomic, u64 old, u64 data, u64 second) {
+[[gnu::flatten]] bool apply_in_order(const Atomic atomic, std::span<AtomicLane> lanes) {
   using Lane = alu::Vector<typename F::Bits, 1>;
-  const Lane result = is_float(atomic.type)
-                          ? alu::float_atomic<F, Lane>(atomic.operation, old, data, second, atomic.floats)
-                          : alu::integer_atomic<Lane>(atomic.operation, is_signed(atomic.type), old, data, second);
-  return result.lanes[0];
+  bool changed = false;
+  for (AtomicLane& lane : lanes) {
+    const Lane old = Lane::load(lane.host);
+    const Lane result =
+        is_float(atomic.type)
+            ? alu::float_atomic<F, Lane>(atomic.operation, old, lane.data, lane.second, atomic.floats)
+            : alu::integer_atomic<Lane>(atomic.operation, is_signed(atomic.type), old, lane.data, lane.second);
+    result.store(lane.host);
+    lane.old = old.lanes[0];
+    changed |= result.lanes[0] != lane.old;
+  }
+  return changed;
 }
 
 }  // namespace
+
+bool apply_atomics(const Atomic& atomic, std::span<AtomicLane> lanes) {
+  return bits_of(atomic.type) == 32 ? apply_in_order<alu::Single>(atomic, lanes)
+                                    : apply_in_order<alu::Double>(atomic, lanes);
+}
 
 Place locate(Space space, u64 address, i64 offset, unsigned lane) {
   if (space == Space::Generic) {
@@ -121,12 +134,12 @@ Spaces::Exchanged Spaces::atomic(const Place& place, const Atomic& atomic, u64 d
   }
   u64 value = 0;
   const std::span raw(reinterpret_cast<u8*>(&value), bytes);
-  u8* const host = place.space == Space::Global ? global_bytes(*this, place.address, bytes, true).data() : nullptr;
-  host != nullptr ? void(std::memcpy(&value, host, bytes)) : load(place, raw);
-  const u64 old = value;
-  value = bytes == 4 ? apply<alu::Single>(atomic, old, data, second) : apply<alu::Double>(atomic, old, data, second);
-  host != nullptr ? void(std::memcpy(host, &value, bytes)) : store(place, raw);
-  return {.old = old, .changed = value != old};
+  const bool in_place = place.space == Space::Global;
+  AtomicLane lane{in_place ? global_bytes(*this, place.address, bytes, true).data() : raw.data(), data, second};
+  if (!in_place) load(place, raw);
+  const bool changed = apply_atomics(atomic, {&lane, 1});
+  if (!in_place) store(place, raw);
+  return {.old = lane.old, .changed = changed};
 }
 
 }  // namespace lanewise::memory

@@ -34,6 +34,17 @@ struct Atomic {
   alu::FloatPolicy floats;
 };
 
+/// One lane's part in an atomic on host memory.
+struct AtomicLane {
+  u8* host;
+  u64 data;
+  u64 second;
+  u64 old;
+};
+
+/// Does the lanes in order, and sets each one's `old`. True if memory changed.
+bool apply_atomics(const Atomic& atomic, std::span<AtomicLane> lanes);
+
 struct Spaces {
   const GlobalMemory* global = nullptr;
   Window shared;

@@ -23,7 +23,7 @@ bool answers_to(const std::string& symbol, std::string_view name) {
 
 std::string choices(std::string_view noun, std::string_view wanted, std::vector<std::string_view> names) {
   if (names.empty()) return fmt::format("; the code has no {}", noun);
-  const std::string near_miss = suggestion(wanted, names);
+  std::string near_miss = suggestion(wanted, names);
   if (!near_miss.empty()) return near_miss;
   constexpr size_t kShown = 12;
   const size_t count = names.size();

@@ -12,14 +12,42 @@ bool is_shared_by_workgroups(const memory::Place& place) {
 
 u64 mix(u64 hash, u64 value) { return (std::rotl(hash, 23) ^ value ^ 1) * 0x9e37'79b9'7f4a'7c15; }
 
+memory::Atomic atomic_of(const Op& op) {
+  return {.operation = op.operation, .type = op.sources[2].type, .floats = op.control.floats};
+}
+
+/// A slot's value in each lane, with the slot looked at only once.
+class LaneValues {
+ public:
+  LaneValues(const WaveContext& context, const Slot& slot) : wide_(bits_of(slot.type) > 32) {
+    if (slot.kind != Slot::Kind::Vector) {
+      uniform_ = context.read(slot);
+      return;
+    }
+    for (unsigned row = 0; row < context.program->layout.rows(); ++row)
+      rows_[row] = context.word(slot, 0, row * kRowLanes);
+  }
+
+  u64 operator[](unsigned lane) const {
+    if (rows_[0] == nullptr) return uniform_;
+    const u32* const low = rows_[lane / kRowLanes] + (lane % kRowLanes);
+    return *low | (wide_ ? u64{low[kRowLanes]} << 32 : 0);
+  }
+
+ private:
+  std::array<const u32*, 2> rows_{};
+  u64 uniform_ = 0;
+  bool wide_;
+};
+
 void access_lane(const Op& op, unsigned lane, WaveContext& context) {
   const Access& access = op.access;
   memory::Place place =
       memory::locate(access.space, context.read(op.sources[0], lane) + context.read(op.sources[1]), op.immediate, lane);
   if (op.kind == Op::Kind::Atomic) {
-    const memory::Atomic atomic{.operation = op.operation, .type = op.sources[2].type, .floats = op.control.floats};
     return context.write(
-        op.result, context.atomic(place, atomic, context.read(op.sources[2], lane), context.read(op.sources[3], lane)),
+        op.result,
+        context.atomic(place, atomic_of(op), context.read(op.sources[2], lane), context.read(op.sources[3], lane)),
         lane);
   }
   std::array<u32, 16> words{};
@@ -104,6 +132,46 @@ u64 WaveContext::atomic(const memory::Place& place, const memory::Atomic& atomic
   return old;
 }
 
+bool WaveContext::try_atomics(const Op& op, u64 lanes) {
+  if (lanes == 0 || op.sources[0].kind != Slot::Kind::Vector) return false;
+  const memory::Atomic atomic = atomic_of(op);
+  const u64 bytes = bits_of(atomic.type) / 8;
+  const LaneValues addresses(*this, op.sources[0]);
+  const auto first_lane = static_cast<unsigned>(std::countr_zero(lanes));
+  const memory::Place first =
+      memory::locate(op.access.space, addresses[first_lane] + read(op.sources[1]), op.immediate, first_lane);
+  const bool global = first.space == memory::Space::Global;
+  const memory::Allocation* allocation = global ? memory.global->find(first.address) : nullptr;
+  if (global ? allocation == nullptr || allocation->permission != memory::Permission::Write
+             : first.space != memory::Space::Shared) {
+    return false;
+  }
+  const memory::Window& window = *(global ? allocation : &memory.shared);
+
+  const LaneValues data(*this, op.sources[2]);
+  const LaneValues second(*this, op.sources[3]);
+  std::array<memory::AtomicLane, kMaxLanes> parts;
+  size_t count = 0;
+  for (u64 left = lanes; left != 0; left &= left - 1) {
+    const auto lane = static_cast<unsigned>(std::countr_zero(left));
+    const u64 address = first.address + (addresses[lane] - addresses[first_lane]);
+    // Generic addresses on both sides of an aperture's edge are in different spaces.
+    const bool same_space = global || (addresses[lane] ^ addresses[first_lane]) >> 32 == 0;
+    if (!same_space || !window.holds(address, bytes) || (address & (bytes - 1)) != 0) return false;
+    parts[count++] = {window.at(address), data[lane], second[lane]};
+  }
+  if (global) turn->take();
+  const bool changed = memory::apply_atomics(atomic, {parts.data(), count});
+  if (global && changed) note_change();
+  for (size_t part = 0; global && part < count; ++part) {
+    note_reading(mix(window.address + static_cast<u64>(parts[part].host - window.host), parts[part].old));
+  }
+  for (size_t part = 0; op.result.present() && part < count; ++part, lanes &= lanes - 1) {
+    write(op.result, parts[part].old, static_cast<unsigned>(std::countr_zero(lanes)));
+  }
+  return true;
+}
+
 void WaveContext::finish_access(u64 instruction_address) {
   if (reading_ != 0 && wave->polls.repeats(mix(reading_, instruction_address))) {
     activity.polled = true;
@@ -116,7 +184,7 @@ void access_each_lane(const Op& op, u64 lanes, WaveContext& context) {
   const bool scalar = op.kind == Op::Kind::LoadOnce || op.sources[2].kind == Slot::Kind::Scalar;
   if (scalar) {
     access_lane(op, 0, context);
-  } else {
+  } else if (op.kind != Op::Kind::Atomic || !context.try_atomics(op, lanes)) {
     WaveContext::for_lanes(lanes, [&](unsigned lane) { access_lane(op, lane, context); });
   }
   context.finish_access(op.address);

@@ -98,6 +98,9 @@ class WaveContext {
   void store(const memory::Place& place, std::span<const u8> from, bool ordered);
   u64 atomic(const memory::Place& place, const memory::Atomic& atomic, u64 data, u64 second);
 
+  /// An atomic Op for all of `lanes` at once. False, with nothing done, unless they are aligned and in one allocation.
+  bool try_atomics(const Op& op, u64 lanes);
+
   /// Ends an instruction that used those: a wave that is only waiting for memory to change yields.
   void finish_access(u64 instruction_address);
 

@@ -87,7 +87,7 @@ std::string delay_text(u32 value) {
 
 std::string version_text(u32 value) {
   const std::string_view generation =
-      find_name({{0, "GFX7"}, {1, "GFX8"}, {2, "GFX9"}, {4, "GFX10"}, {6, "GFX11"}, {9, "GFX12"}}, field(value, 7, 0));
+      find_name({{0, "GFX7"}, {4, "GFX10"}, {6, "GFX11"}, {9, "GFX12"}}, field(value, 7, 0));
   if (field(value, 12, 8) != 0) return fmt::format("{:#x}", value);
   std::string text = generation.empty() ? std::to_string(field(value, 7, 0)) : fmt::format("UC_VERSION_{}", generation);
   unsigned terms = 1;

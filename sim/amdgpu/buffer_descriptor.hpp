@@ -15,12 +15,11 @@ class BufferDescriptor {
   /// A descriptor through which a GFX9 wave reaches its own scratch memory at `address`.
   static std::array<u32, 4> for_gfx9_scratch(u64 address);
 
-  struct Request {
-    u32 index;
-    u32 offset;  ///< from the VGPR and the instruction
-    u32 scalar_offset;
-    u32 bytes;
-    bool indexed;  ///< the instruction's idxen
+  /// An access is in range if its index and its offset are both below these.
+  struct Bounds {
+    static constexpr i64 kNone = i64{1} << 32;
+    i64 index = kNone;
+    i64 offset = kNone;
   };
 
   [[nodiscard]] u64 base() const { return words_[0] | (u64{field(words_[1], 15, 0)} << 32); }
@@ -41,30 +40,31 @@ class BufferDescriptor {
     return field(words_[3], 31, 30) == 0 && (layout != 0 || adds_lane() || typed);
   }
 
-  [[nodiscard]] bool in_range(const Request& request) const {
+  /// `indexed` is the instruction's idxen.
+  [[nodiscard]] Bounds bounds(u32 bytes, u32 scalar_offset, bool indexed) const {
     if (gfx9_) {
-      if (adds_lane() || (swizzled() && !request.indexed)) return true;
-      return request.indexed && stride() != 0 ? request.index < records() : request.offset < records();
+      if (adds_lane() || (swizzled() && !indexed)) return {};
+      return indexed && stride() != 0 ? Bounds{.index = records()} : Bounds{.offset = records()};
     }
-    const u64 end = u64{request.offset} + request.bytes;
-    const bool in_record = request.index < records() && end <= stride();
+    const Bounds in_record{.index = records(), .offset = i64{stride()} - bytes + 1};
     switch (field(words_[3], 29, 28)) {
       case 0: return in_record;
-      case 1: return request.index < records();
-      case 2: return records() != 0;
-      default: return swizzled() && stride() != 0 ? in_record : end + request.scalar_offset <= records();
+      case 1: return {.index = records()};
+      case 2: return records() != 0 ? Bounds{} : Bounds{.index = 0};
+      default:
+        return swizzled() && stride() != 0 ? in_record : Bounds{.offset = i64{records()} - scalar_offset - bytes + 1};
     }
   }
 
-  [[nodiscard]] u64 address(const Request& request) const {
-    const u64 start = base() + request.scalar_offset;
-    if (!swizzled()) return start + (u64{request.index} * stride()) + request.offset;
+  /// From the base plus the scalar offset. T is a number or a vector of them.
+  template <class T>
+  [[nodiscard]] T distance(T index, T offset) const {
+    if (!swizzled()) return (index * stride()) + offset;
     const unsigned element_bits = !gfx9_ && field(words_[1], 31, 30) == 3 ? 4 : 2;
     const unsigned group_bits = 3 + field(words_[3], 22, 21);
-    const u64 within_group =
-        ((request.index & low_bits(group_bits)) << element_bits) + (request.offset & low_bits(element_bits));
-    const u64 group = (u64{request.index >> group_bits} * stride()) + (request.offset & ~low_bits(element_bits));
-    return start + (group << group_bits) + within_group;
+    const T within_group = ((index & low_bits(group_bits)) << element_bits) + (offset & low_bits(element_bits));
+    const T group = ((index >> group_bits) * stride()) + (offset & ~low_bits(element_bits));
+    return (group << group_bits) + within_group;
   }
 
  private:

@@ -1,5 +1,6 @@
 // Accesses through a buffer descriptor, and scalar memory. A routine turns the descriptor into addresses and
 // a mask of the lanes in range; the access itself is then a global one.
+#include "memory/lane_access.hpp"
 #include "sim/amdgpu/buffer_descriptor.hpp"
 #include "sim/amdgpu/memory_ops.hpp"
 #include "sim/wave.hpp"
@@ -7,6 +8,7 @@
 namespace lanewise::sim::amd {
 namespace {
 
+using memory::Row;
 using memory::Space;
 
 /// What the routines need from the instruction. It travels as the Op's immediate.
@@ -27,12 +29,18 @@ BufferAccess access_of(const Op& op) { return std::bit_cast<BufferAccess>(op.imm
 
 BufferDescriptor descriptor_of(const Op& op, const WaveContext& context) {
   std::array<u32, 4> words{};
-  for (unsigned i = 0; i < words.size(); ++i) words[i] = static_cast<u32>(context.read(op.sources[0].word(i)));
+  if (op.sources[0].kind == Slot::Kind::Scalar)
+    std::memcpy(words.data(), context.word(op.sources[0], 0, 0), sizeof words);
   return {words, access_of(op).gfx9};
 }
 
 std::optional<isa::BufferFormat> format_of(const BufferAccess& access, const BufferDescriptor& descriptor) {
   return isa::buffer_format(access.typed ? access.format : descriptor.format(), access.gfx9);
+}
+
+u32 lanes_below(const Row& values, i64 bound) {
+  if (bound >= BufferDescriptor::Bounds::kNone) return ~0U;
+  return bound <= 0 ? 0 : alu::to_bits(values < static_cast<u32>(bound));
 }
 
 /// The sources are the descriptor, the scalar offset, the index and the offset. The flag is the lanes in range.
@@ -42,22 +50,28 @@ void find_addresses(const Op& op, WaveContext& context) {
   u32 bytes = access.bytes;
   if (bytes == 0) bytes = format_of(access, descriptor).value_or(isa::BufferFormat{}).bytes();
   const auto scalar_offset = static_cast<u32>(context.read(op.sources[1]));
-  static constexpr std::array<u32, kRowLanes> kZeros{};
+  const BufferDescriptor::Bounds bounds = descriptor.bounds(bytes, scalar_offset, op.sources[2].present());
+  const u64 start = descriptor.base() + scalar_offset;
   u64 in_range = 0;
   for (unsigned first = 0; first < context.program->layout.wave_size; first += kRowLanes) {
-    const auto row = [&](const Slot& slot) { return slot.present() ? context.word(slot, 0, first) : kZeros.data(); };
-    const u32* const indices = row(op.sources[2]);
-    const u32* const offsets = row(op.sources[3]);
+    const auto row = [&](const Slot& slot) {
+      return slot.present() ? Row::load(context.word(slot, 0, first)) : Row(0);
+    };
+    const Row indices =
+        descriptor.adds_lane() ? row(op.sources[2]) + memory::lane_numbers() + first : row(op.sources[2]);
+    const Row offsets = row(op.sources[3]) + access.offset;
+    in_range |= u64{lanes_below(indices, bounds.index) & lanes_below(offsets, bounds.offset)} << first;
     u32* const low = context.word(op.result, 0, first);
     u32* const high = context.word(op.result, 1, first);
-    for (unsigned lane = 0; lane < kRowLanes; ++lane) {
-      const BufferDescriptor::Request request{indices[lane] + (descriptor.adds_lane() ? first + lane : 0),
-                                              offsets[lane] + access.offset, scalar_offset, bytes,
-                                              op.sources[2].present()};
-      const u64 address = descriptor.address(request);
-      low[lane] = static_cast<u32>(address);
-      high[lane] = static_cast<u32>(address >> 32);
-      in_range |= u64{descriptor.in_range(request)} << (first + lane);
+    // Setting bits in an index or an offset never shortens the distance, so this is a bound for all lanes.
+    if (descriptor.distance<u64>(__builtin_reduce_or(indices.lanes), __builtin_reduce_or(offsets.lanes)) >> 32 == 0) {
+      const Row sums = descriptor.distance(indices, offsets) + static_cast<u32>(start);
+      sums.store(low);
+      select(sums < static_cast<u32>(start), Row((start >> 32) + 1), Row(start >> 32)).store(high);
+    } else {
+      const auto addresses = descriptor.distance(alu::convert<u64>(indices), alu::convert<u64>(offsets)) + start;
+      alu::convert<u32>(addresses).store(low);
+      alu::convert<u32>(addresses >> 32).store(high);
     }
   }
   context.write(op.flag, bytes != 0 && descriptor.is_bound(access.typed) ? in_range & context.lanes_of(op) : 0);

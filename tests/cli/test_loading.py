@@ -119,6 +119,11 @@ class Loading(Case):
                 expect={"out": {"range": {"start": 33000}}},
             )
 
+    def test_arguments_and_calls_on_every_target(self):
+        for target in ["gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx906"]:
+            self.tool(*HIP, "--cuda-device-only", f"--offload-arch={target}", "-O2", KERNELS / "calls.cu", "-o", "code")
+            self.launch(code="code", **calls())
+
     def test_the_template_runs_as_it_is(self):
         self.write("made.yaml", self.text("info", ROOT / "examples/saxpy.cl", "--launch"))
         self.lanewise("run", "made.yaml")

@@ -262,6 +262,12 @@ TEST(Facts, Memory) {
       {ONE_LANE "ds_cmpstore_f32 v8, v3, v2; ds_load_b32 v0, v8", {0, 0x80000000, 1}, 1, kFlush},
       {ONE_LANE "ds_cmpstore_f32 v8, v3, v2; ds_load_b32 v0, v8", {0x7fc00000, 0x7fc00000, 1}, 0x7fc00000},
       {ONE_LANE "global_atomic_add_f32 v8, v2, s[4:5]; global_load_b32 v0, v8, s[4:5]", {0, 1}, 0},
+      {"ds_add_rtn_u64 v[0:1], v1, v[8:9]", {8}, 10, kKeep, 5},
+      {"global_atomic_max_u32 v0, v1, v9, s[4:5] glc", {4}, 1001, kKeep, 5},
+      {"global_atomic_add_u32 v0, v1, v8, s[4:5] glc", {4}, 1011, kKeep, 5},
+      // Only the last lane is out of range, and gets 0.
+      {"v_lshl_add_u32 v1, v8, 2, v1; ds_store_b32 v1, v9; ds_max_rtn_u32 v0, v1, v8", {0xff84}, 130, kKeep, 30},
+      {"v_lshl_add_u32 v1, v8, 2, v1; ds_store_b32 v1, v9; ds_max_rtn_u32 v0, v1, v8", {0xff84}, 0, kKeep, 31},
       {"ds_store_b32 v1, v9; ds_load_b32 v0, v1", {0x10000}, 0},
       {"ds_store_b32 v1, v9; ds_load_b64 v[0:1], v1", {0xfffc}, 0},
       {ONE_LANE "ds_store_b32 v8, v2 offset:16; ds_load_2addr_b64 v[0:3], v8 offset0:2", {1, 2}, 2},
@@ -271,6 +277,9 @@ TEST(Facts, Memory) {
       {"s_or_b32 s5, s5, 8 << 16; s_mov_b32 s6, 2; s_mov_b32 s7, 0x00014fac; buffer_load_b32 v0, v1, s[4:7], 0 idxen offset:8", {0}, 0},
       {"s_or_b32 s5, s5, 8 << 16; s_mov_b32 s6, 2; s_mov_b32 s7, 0x10014fac; buffer_load_b32 v0, v1, s[4:7], 0 idxen offset:8", {1}, 1004},
       {"s_mov_b32 s6, 1; s_mov_b32 s7, 0x20014fac; buffer_load_b32 v0, v1, s[4:7], 0 offen", {20}, 1005},
+      {"s_sub_u32 s5, s5, 2; s_or_b32 s5, s5, 16 << 16; s_mov_b32 s7, 0x20014fac;"
+       "buffer_load_b32 v0, v1, s[4:7], 0 idxen offset:4", {0x20000000}, 1001},
+      {"s_sub_u32 s4, s4, 256; s_subb_u32 s5, s5, 0; s_mov_b32 s6, -1; buffer_load_b32 v0, v1, s[4:7], 0 offen", {264}, 1002},
       {"s_mov_b32 s1, 7; s_load_b32 s0, s[4:5], s1; v_mov_b32 v0, s0", {}, 1001},
       {"global_load_b32 v0, v1, s[4:5] offset:-4", {12}, 1002},
       {"s_sub_u32 s4, s4, 0x80000000; s_subb_u32 s5, s5, 0; global_load_b32 v0, v1, s[4:5]", {0x80000004}, 1001},
