@@ -62,7 +62,8 @@ def report_start_up(lanewise: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         source, code = f"{folder}/saxpy.ll", f"{folder}/saxpy.o"
         clang = ["clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-O3", "-nogpulib", "-S", "-emit-llvm"]
-        subprocess.run([*clang, workloads.KERNELS / "saxpy.cl", "-o", source], check=True)
+        clang.append("-Dget_global_id(axis)=__builtin_amdgcn_workitem_id_x()")
+        subprocess.run([*clang, ROOT / "examples/saxpy.cl", "-o", source], check=True)
         compiling = least_seconds(["llc-22", "-mcpu=gfx1100", "-filetype=obj", source, "-o", code])
         running = least_seconds([lanewise, "run", os.fspath(ROOT / "examples/saxpy.yaml"), "--code", code])
     print(f"One wave: {running * 1e3:.1f} ms to run, {compiling * 1e3:.1f} ms in llc, ratio {running / compiling:.2f}")

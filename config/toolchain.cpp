@@ -85,6 +85,7 @@ Command hip_compiler(const Toolchain& toolchain, std::string_view target, const 
   if (std::ranges::any_of(toolchain.flags, names_rocm)) return command;
   const Path prelude = folder.add("include/hip/hip_runtime.h", kHipPrelude);
   command.insert(command.end(), {"-nogpuinc", "-include", prelude, "-idirafter", folder / "include"});
+  if (toolchain.device_libs.empty()) command.insert(command.end(), {"-DLANEWISE_OWN_PRINTF", "-mprintf-kind=buffered"});
   return command;
 }
 

@@ -109,7 +109,10 @@ class Builder final : public YAML::EventHandler {
 
 Yaml Yaml::parse(std::string_view text, std::string file_name) {
   const auto document = std::make_shared<Document>(Document{.name = std::move(file_name)});
-  std::istringstream stream{std::string(text)};
+  std::string lines(text);
+  // YAML allows a CR alone as a line break, but yaml-cpp does not.
+  if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
+  std::istringstream stream(std::move(lines));
   Builder builder(*document);
   const Node* root = nullptr;
   try {

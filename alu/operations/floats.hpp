@@ -113,8 +113,9 @@ void define_conversions(Table& table) {
       define<Integer, Float>(table, Convert,
                              [](Control, auto a) { return host_to_integer<ElementOf<Integer>>(to_host<F>(a)); });
       if constexpr (bits_of(Integer) == 16) {
-        define<Integer, Float>(table, ConvertNormalized,
-                               [](Control, auto a) { return to_normalized<ElementOf<Integer>, F>(a); });
+        define<Integer, Float>(table, ConvertNormalized, [](Control control, auto a) {
+          return to_normalized<ElementOf<Integer>, F>(flush_input<F>(a, control.floats));
+        });
       }
     });
   });

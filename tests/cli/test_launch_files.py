@@ -101,6 +101,7 @@ class LaunchFiles(Case):
         for content in [
             text.replace("\n", "\r\n\r\n").encode(),
             text.encode("utf-8-sig"),
+            text.replace("\n", "\r").encode(),
             text.encode("utf-16"),
             text.replace("u32", "U32").encode(),
         ]:

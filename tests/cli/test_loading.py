@@ -5,6 +5,7 @@ import random
 import subprocess
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from harness import HIP, KERNELS, LANEWISE, ROOT, Case, buffer
@@ -152,6 +153,16 @@ class Loading(Case):
                 [LANEWISE, "run", launch, "--max-instructions=1000000"], capture_output=True, timeout=60, check=False
             )
             self.assertIn(done.returncode, range(5))
+
+
+class PrintingWithoutRocm(Case):
+    def test_printf_and_assert(self):
+        source = r"""#include <assert.h>
+        extern "C" __global__ void k() { printf("%d %s\n", threadIdx.x, "ok"); assert(threadIdx.x != 1); }"""
+        self.enterContext(mock.patch.dict(os.environ, LANEWISE_DEVICE_LIBS=""))
+        for flags in [["-O0"], ["-O3"]]:
+            result = self.launch(code=self.write("k.hip", source), flags=flags, block=[2], status=3, says=["trap"])
+            self.assertRegex(result["printf"], r"\A0 ok\n1 ok\n.*k.hip:2: void k\(\): .*threadIdx.x != 1' failed.\n\Z")
 
 
 @unittest.skipUnless(

@@ -100,10 +100,23 @@ class Scheduling(Case):
             self.assertRegex(process.communicate(timeout=60)[1], r"(?s)interrupted.*k\+0x|k\+0x.*interrupted")
         self.assertEqual(process.returncode, 3)
 
+    def test_lds_ends_at_the_allocation_rounded_up(self):
+        source = "kernel void k(global uint* x) { volatile local uint* p = (local uint*)x[0]; *p = 7; x[0] = *p; }"
+        for target, end in [("gfx1100", 1024), ("gfx900", 512)]:
+            for address, read in [(end - 4, 7), (end, 0)]:
+                self.launch(
+                    code=self.write("k.cl", source),
+                    target=target,
+                    shared_bytes=4,
+                    args=[buffer("x", values=[address])],
+                    expect={"x": {"values": [read]}},
+                )
+
     def test_faults_name_the_instruction(self):
         for body, status, words in [
             ("v_mov_b32 v1, 0\nglobal_load_b32 v0, v[0:1], off", 3, ["k+0x4", "global_load_b32"]),
             (".long 0xbfff0000", 3, ["k+0x0", "illegal"]),
+            ("v_mov_b32 v1, 2\nds_add_u32 v1, v0", 3, ["atomic", "multiple of 4"]),
             ("s_trap 2", 3, ["trap"]),
             ("image_load v0, v0, s[0:7] dmask:1 dim:SQ_RSRC_IMG_1D", 4, ["image_load"]),
         ]:

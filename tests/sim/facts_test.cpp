@@ -154,6 +154,10 @@ TEST(Facts, Dots) {
       {"v_mov_b32 v16, v1; v_mov_b32 v24, v2; .irp n, 1, 2, 3, 4, 5, 6, 7; v_mov_b32 v[16+\\n], v1;"
        "v_mov_b32 v[24+\\n], v2; .endr; s_mov_b32 exec_lo, 1; v_wmma_f32_16x16x16_f16 v[0:7], v[16:23], v[24:31], 1.0",
        {0x3c003c00, 0x40004000}, 0x42040000, kKeep, 5},
+      {"v_mov_b32 v16, v1; v_mov_b32 v24, v2; v_wmma_f16_16x16x16_f16 v[0:7], v[16:23], v[24:31], 1.0 op_sel:[0,0,1]",
+       {0x3c003c00, 0x40004000}, 0x4500dddd},
+      {"v_mov_b32 v16, v1; v_mov_b32 v24, v2; v_wmma_f32_16x16x16_f16 v[0:7], v[16:23], v[24:31], 1.0 neg_lo:[1,1,0]",
+       {0x3c003c00, 0x40004000}, 0x40a00000},
       // Lane 19 holds D[1][3] in its first register: A[1][0] * B[0][3].
       {"v_and_b32 v10, 15, v8; v_add_nc_u32 v12, 1, v10; v_add_nc_u32 v16, 10, v10;"
        "v_wmma_i32_16x16x16_iu8 v[0:7], v[12:15], v[16:19], 0", {}, 26, kKeep, 19},
@@ -280,6 +284,8 @@ TEST(Facts, Memory) {
       {"s_sub_u32 s5, s5, 2; s_or_b32 s5, s5, 16 << 16; s_mov_b32 s7, 0x20014fac;"
        "buffer_load_b32 v0, v1, s[4:7], 0 idxen offset:4", {0x20000000}, 1001},
       {"s_sub_u32 s4, s4, 256; s_subb_u32 s5, s5, 0; s_mov_b32 s6, -1; buffer_load_b32 v0, v1, s[4:7], 0 offen", {264}, 1002},
+      {"s_mov_b64 s[0:1], src_shared_base; v_mov_b32 v4, 0; ds_store_b32 v4, v1 offset:8; v_mov_b32 v5, s1;"
+       "flat_load_b32 v0, v[4:5] offset:8", {7}, 7},
       {"s_mov_b32 s1, 7; s_load_b32 s0, s[4:5], s1; v_mov_b32 v0, s0", {}, 1001},
       {"global_load_b32 v0, v1, s[4:5] offset:-4", {12}, 1002},
       {"s_sub_u32 s4, s4, 0x80000000; s_subb_u32 s5, s5, 0; global_load_b32 v0, v1, s[4:5]", {0x80000004}, 1001},
