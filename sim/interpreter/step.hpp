@@ -33,7 +33,8 @@ struct BoundBlock;
 struct Site {
   const Op* op = nullptr;
   unsigned row = 0;
-  memory::Window last;  ///< the allocation that it used last
+  memory::Window last;     ///< the allocation that it used last
+  uintptr_t previous = 0;  ///< the host address that it loaded from last
 };
 
 struct alignas(64) Step {

@@ -37,6 +37,17 @@ template <int Bytes>
   return all_in(lanes.mask, lanes.offsets <= static_cast<u32>(std::min<u64>(size - Bytes, ~lowest)));
 }
 
+/// All loads share one host instruction, so the host's prefetcher cannot learn each one's stride.
+[[gnu::always_inline]] inline void prefetch_ahead(const u8* first, Site& site) {
+  const auto now = reinterpret_cast<uintptr_t>(first);
+  const uintptr_t ahead = now + (2 * (now - site.previous));
+  site.previous = now;
+  // NOLINTBEGIN(performance-no-int-to-ptr): it may lie outside the allocation
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead));
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead + 64));
+  // NOLINTEND(performance-no-int-to-ptr)
+}
+
 template <int Bytes, bool Stores>
 [[gnu::always_inline]] inline bool aim_global(LaneOffsets& lanes, u64 origin, const Step* step, Machine& machine) {
   if (origin >> 40 == memory::kScratchAddress >> 40) [[unlikely]] {
@@ -49,6 +60,8 @@ template <int Bytes, bool Stores>
       machine.wave->polls.reset();
     }
     machine.activity.wrote = true;
+  } else {
+    prefetch_ahead(lanes.base + lanes.first, *step->site);
   }
   return true;
 }
