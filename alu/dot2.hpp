@@ -1,5 +1,5 @@
 // The two-element float dot product of GFX11, which WMMA is made of. It is not an IEEE sum: the rule here
-// was fitted to gfx1100 and gfx1151 results by AMD's rocjitsu project (ROCm/rocm-systems issue 12056).
+// was fitted to gfx1100 and gfx1151 results by AMD's rocjitsu project (github.com/ROCm/rocm-systems).
 #pragma once
 
 #include "alu/convert.hpp"
