@@ -16,7 +16,6 @@ struct Term {
   static constexpr int kEmpty = -1024;
 
   [[nodiscard]] I unless_zero(I exponent) const { return select(significand == 0, I(kEmpty), exponent); }
-  [[nodiscard]] I leading_exponent() const { return unless_zero(scale + 31 - leading_zeros(significand)); }
 };
 
 /// `bits` has a value of format F in its low bits. Only f16 denormals count.
@@ -25,8 +24,10 @@ Term<Signed<V>> term_of(V bits) {
   using I = Signed<V>;
   const I field = exponent_field<F>(bits);
   const I mantissa = as_signed(bits & F::kMantissa);
-  return {select(field == 0, std::is_same_v<F, Half> ? mantissa : I(0), mantissa | F::kMinNormal),
-          max(field, I(1)) - (F::kBias + F::kMantissaBits), as_signed(bits << (32 - F::kBits)) >> 31};
+  constexpr bool kKeepsDenormals = std::is_same_v<F, Half>;
+  return {select(field == 0, kKeepsDenormals ? mantissa : I(0), mantissa | F::kMinNormal),
+          (kKeepsDenormals ? max(field, I(1)) : field) - (F::kBias + F::kMantissaBits),
+          as_signed(bits << (32 - F::kBits)) >> 31};
 }
 
 template <class I>
@@ -63,16 +64,19 @@ V dot2_sum(V a, V b, V c) {
   const Term<I> addend = term_of<Single>(c);
 
   const I product_exponent = max(low.unless_zero(low.scale), high.unless_zero(high.scale)) + (2 * F::kMantissaBits);
-  I leading = max(max(low.leading_exponent(), high.leading_exponent()), addend.unless_zero(addend.scale + 23));
+  // A product's leading bit is at most one above its exponent, so only the addend's can set the unit.
+  I leading = addend.unless_zero(addend.scale + 23);
   if constexpr (ToHalf) leading = max(leading, I(1 - Half::kBias));
   const I unit = max(product_exponent - 24, leading - 26);
 
   // A term whose sign differs from the addend's counts in ones' complement, even if it is zero.
-  const auto units = [&](const Term<I>& term) {
-    const I whole = (term.significand << clamp(term.scale - unit, 0, 31)) >> clamp(unit - term.scale, 0, 31);
+  // Its last bit is at most `room` above the unit.
+  const auto units = [&](const Term<I>& term, int room) {
+    const I whole = (term.significand << room) >> as_signed(min(as_unsigned(unit + room - term.scale), V(31)));
     return whole ^ term.negative ^ addend.negative;
   };
-  const I total = units(low) + units(high) + units(addend);
+  constexpr int kProductRoom = 24 - (2 * F::kMantissaBits);
+  const I total = units(low, kProductRoom) + units(high, kProductRoom) + units(addend, 3);
   I magnitude = magnitude_of(total);
   if constexpr (ToHalf)
     magnitude = select(magnitude < (1 << 24), magnitude, (magnitude | ((magnitude & 63) + 63)) & ~63);
@@ -80,8 +84,8 @@ V dot2_sum(V a, V b, V c) {
   const I unscaled = as_signed(host_bits(convert<float>(magnitude)));
   const I exponent = (unscaled >> 23) + unit;
   const V finite = select(exponent < 255, as_unsigned(unscaled + (unit << 23)), V(Single::kInfinity));
-  const auto vanishes =
-      (total == 0) | (exponent <= 0) | ((low.significand | high.significand | addend.significand) == 0);
+  // Three zero terms leave the unit so small that the result vanishes too, at the latest when it is narrowed.
+  const auto vanishes = (total == 0) | (exponent <= 0);
   const V result = select(vanishes, V(0), finite | sign_of<Single>(as_unsigned(total ^ addend.negative)));
 
   const V widest_factor = max(max(abs<F>(a), abs<F>(b)), max(abs<F>(a >> 16), abs<F>(b >> 16)));
