@@ -13,9 +13,8 @@ struct Term {
   I scale;
   I negative;  ///< 0 or -1
 
+  /// The scale of a zero: so low that the term is shifted out, whatever its significand.
   static constexpr int kEmpty = -1024;
-
-  [[nodiscard]] I unless_zero(I exponent) const { return select(significand == 0, I(kEmpty), exponent); }
 };
 
 /// `bits` has a value of format F in its low bits. Only f16 denormals count.
@@ -24,10 +23,13 @@ Term<Signed<V>> term_of(V bits) {
   using I = Signed<V>;
   const I field = exponent_field<F>(bits);
   const I mantissa = as_signed(bits & F::kMantissa);
-  constexpr bool kKeepsDenormals = std::is_same_v<F, Half>;
-  return {select(field == 0, kKeepsDenormals ? mantissa : I(0), mantissa | F::kMinNormal),
-          (kKeepsDenormals ? max(field, I(1)) : field) - (F::kBias + F::kMantissaBits),
-          as_signed(bits << (32 - F::kBits)) >> 31};
+  const I negative = as_signed(bits << (32 - F::kBits)) >> 31;
+  constexpr int kShift = F::kBias + F::kMantissaBits;
+  if constexpr (std::is_same_v<F, Half>) {
+    return {select(field == 0, mantissa, mantissa | F::kMinNormal), max(field, I(1)) - kShift, negative};
+  } else {
+    return {mantissa | F::kMinNormal, select(field == 0, I(Term<I>::kEmpty), field) - kShift, negative};
+  }
 }
 
 template <class I>
@@ -63,9 +65,13 @@ V dot2_sum(V a, V b, V c) {
   const Term<I> high = term_of<F>(a >> 16) * term_of<F>(b >> 16);
   const Term<I> addend = term_of<Single>(c);
 
-  const I product_exponent = max(low.unless_zero(low.scale), high.unless_zero(high.scale)) + (2 * F::kMantissaBits);
+  const auto scale_of = [](const Term<I>& product) {
+    return std::is_same_v<F, Half> ? select(product.significand == 0, I(Term<I>::kEmpty), product.scale)
+                                   : product.scale;
+  };
+  const I product_exponent = max(scale_of(low), scale_of(high)) + (2 * F::kMantissaBits);
   // A product's leading bit is at most one above its exponent, so only the addend's can set the unit.
-  I leading = addend.unless_zero(addend.scale + 23);
+  I leading = addend.scale + 23;
   if constexpr (ToHalf) leading = max(leading, I(1 - Half::kBias));
   const I unit = max(product_exponent - 24, leading - 26);
 
