@@ -60,8 +60,7 @@ class Job {
   memory::Window place(const Buffer& buffer) {
     const u64 size = buffer.data ? buffer.data->bytes() : 0;
     const memory::Window window =
-        buffer.is_variable ? device_.variable(buffer.name)
-                           : memory::Window(device_.memory.allocate(buffer.name, size));  // NOLINT(*-slicing)
+        buffer.is_variable ? device_.variable(buffer.name) : memory::Window(device_.memory.allocate(buffer.name, size));
     if (buffer.data ? window.size != size : window.size % buffer.type->bytes != 0) {
       throw bad_input("variable '{}' has {}, which is not {} of type {}", buffer.name, counted(window.size, "byte"),
                       buffer.data ? counted(buffer.data->count, "element") : "a whole number of elements",

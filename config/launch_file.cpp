@@ -194,7 +194,7 @@ class Reader {
     return value;
   }
 
-  [[nodiscard]] Value read_struct(const Yaml& node, unsigned depth) const {  // NOLINT(misc-no-recursion)
+  [[nodiscard]] Value read_struct(const Yaml& node, unsigned depth) const {
     node.allow_only({"name", "fields", "size", "at"});
     if (depth == kDeepestStruct) throw node.error("structs nest at most {} deep", kDeepestStruct);
     Value whole;
@@ -218,7 +218,7 @@ class Reader {
     return whole;
   }
 
-  [[nodiscard]] Value read_value(const Yaml& node, unsigned depth) const {  // NOLINT(misc-no-recursion)
+  [[nodiscard]] Value read_value(const Yaml& node, unsigned depth) const {
     const std::string_view form = which_of(node, {"value", "fields", "buffer"});
     if (form == "buffer") return read_pointer(node);
     if (form == "fields") return read_struct(node, depth);
@@ -256,14 +256,13 @@ class Reader {
   /// What a launch leaves out comes from the top of the file.
   void read_launch(const Yaml& node, const Yaml& root) {
     const auto setting = [&](std::string_view key) { return node.find(key) ? node.find(key) : root.find(key); };
+    const auto required = [&](std::string_view key) { return setting(key) ? *setting(key) : node.get(key); };
     Launch& launch = file_.launches.emplace_back();
     sim::LaunchRequest& request = launch.request;
     request.place = node.place();
     if (const auto kernel = setting("kernel")) request.kernel = kernel->text();
-    request.grid = read_size(setting("grid") ? *setting("grid") : node.get("grid"),
-                             request.dimensions);  // NOLINT(*-optional-access)
-    request.block = read_size(setting("block") ? *setting("block") : node.get("block"),
-                              request.dimensions);  // NOLINT(*-optional-access)
+    request.grid = read_size(required("grid"), request.dimensions);
+    request.block = read_size(required("block"), request.dimensions);
     if (const auto bytes = setting("shared_bytes")) request.shared_bytes = bytes->whole_number(~0U);
     if (const auto bytes = setting("stack_bytes")) request.stack_bytes = bytes->whole_number(~0U);
     for (const Yaml& argument : list(node, "args")) read_argument(argument, launch);

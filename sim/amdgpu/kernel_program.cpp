@@ -8,6 +8,7 @@
 #include "sim/amdgpu/buffer_descriptor.hpp"
 #include "sim/amdgpu/code_program.hpp"
 #include "sim/amdgpu/launch_memory.hpp"
+#include "sim/workgroup.hpp"
 
 namespace lanewise::sim::amd {
 namespace {
@@ -52,8 +53,7 @@ class KernelProgram final : public CodeProgram {
       if (bit(kernel_.resource2, 7 + axis)) *next++ = group[axis];
     }
     const u64 items = volume(shape.block);
-    if (bit(kernel_.resource2, 10))
-      *next = workgroup_info(wave, static_cast<u32>(round_up(items, layout.wave_size) / layout.wave_size));
+    if (bit(kernel_.resource2, 10)) *next = workgroup_info(wave, Workgroup::waves_in(*this));
     const u64 lanes =
         low_bits(static_cast<unsigned>(std::min<u64>(items - (u64{wave} * layout.wave_size), layout.wave_size)));
     std::memcpy(scalars + isa::code::kExec, &lanes, sizeof lanes);

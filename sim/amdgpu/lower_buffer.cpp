@@ -27,11 +27,11 @@ struct BufferAccess {
 
 BufferAccess access_of(const Op& op) { return std::bit_cast<BufferAccess>(op.immediate); }
 
-BufferDescriptor descriptor_of(const Op& op, const WaveContext& context) {
+BufferDescriptor descriptor_of(const Op& op, const WaveContext& context, bool gfx9) {
   std::array<u32, 4> words{};
   if (op.sources[0].kind == Slot::Kind::Scalar)
     std::memcpy(words.data(), context.word(op.sources[0], 0, 0), sizeof words);
-  return {words, access_of(op).gfx9};
+  return {words, gfx9};
 }
 
 std::optional<isa::BufferFormat> format_of(const BufferAccess& access, const BufferDescriptor& descriptor) {
@@ -46,7 +46,7 @@ u32 lanes_below(const Row& values, i64 bound) {
 /// The sources are the descriptor, the scalar offset, the index and the offset. The flag is the lanes in range.
 void find_addresses(const Op& op, WaveContext& context) {
   const BufferAccess access = access_of(op);
-  const BufferDescriptor descriptor = descriptor_of(op, context);
+  const BufferDescriptor descriptor = descriptor_of(op, context, access.gfx9);
   u32 bytes = access.bytes;
   if (bytes == 0) bytes = format_of(access, descriptor).value_or(isa::BufferFormat{}).bytes();
   const auto scalar_offset = static_cast<u32>(context.read(op.sources[1]));
@@ -91,7 +91,7 @@ u16* half_of(const WaveContext& context, const Slot& data, const BufferAccess& a
 /// The sources are the descriptor, the addresses and the lanes in range.
 void load_formatted(const Op& op, WaveContext& context) {
   const BufferAccess access = access_of(op);
-  const BufferDescriptor descriptor = descriptor_of(op, context);
+  const BufferDescriptor descriptor = descriptor_of(op, context, access.gfx9);
   const isa::BufferFormat format = format_of(access, descriptor).value_or(isa::BufferFormat{});
   const bool integer = format.number == isa::NumberFormat::Uint || format.number == isa::NumberFormat::Sint;
   const u32 one = decode_component(1, 8, integer ? isa::NumberFormat::Uint : isa::NumberFormat::Uscaled, access.half);
@@ -118,7 +118,7 @@ void load_formatted(const Op& op, WaveContext& context) {
 /// The sources are the descriptor, the addresses and the data.
 void store_formatted(const Op& op, WaveContext& context) {
   const BufferAccess access = access_of(op);
-  const BufferDescriptor descriptor = descriptor_of(op, context);
+  const BufferDescriptor descriptor = descriptor_of(op, context, access.gfx9);
   const isa::BufferFormat format = format_of(access, descriptor).value_or(isa::BufferFormat{});
   WaveContext::for_lanes(context.lanes_of(op), [&](unsigned lane) {
     std::array<u32, 8> choices{};
@@ -141,10 +141,7 @@ void store_formatted(const Op& op, WaveContext& context) {
 /// Each word is checked on its own; an atomic is checked as a whole.
 template <Op::Kind Kind>
 void access_scalar_buffer(const Op& op, WaveContext& context) {
-  const BufferDescriptor descriptor(
-      std::bit_cast<std::array<u32, 4>>(
-          std::array{context.read(op.sources[0].word(0, Type::U64)), context.read(op.sources[0].word(2, Type::U64))}),
-      false);
+  const BufferDescriptor descriptor = descriptor_of(op, context, false);
   const u64 start = (context.read(op.sources[1]) + static_cast<u64>(op.immediate)) & ~u64{3};
   const unsigned size = Kind == Op::Kind::Atomic ? op.access.bytes : 4;
   for (unsigned done = 0; done < op.access.bytes; done += size) {

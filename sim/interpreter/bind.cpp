@@ -210,7 +210,7 @@ void access_slowly(const Step* step, u8* registers, Machine& machine) {
     const u64 address =
         machine.read(op.sources[0], static_cast<unsigned>(std::countr_zero(lanes))) + machine.read(op.sources[1]);
     const memory::Allocation* allocation = machine.memory.global->find(address + static_cast<u64>(op.immediate));
-    if (allocation != nullptr) used = *allocation;  // NOLINT(*-slicing)
+    if (allocation != nullptr) used = *allocation;
   }
   access_each_lane(op, lanes, machine);
   site.last = used;

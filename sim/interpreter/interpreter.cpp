@@ -41,8 +41,7 @@ bool Interpreter::follow_exit(Wave& wave) {
   Edge& edge = *machine_.left_by;
   switch (exit.kind) {
     case Exit::Kind::End: wave.state = Wave::State::Done; return false;
-    case Exit::Kind::Stop:
-      throw WaveError{*exit.error, exit.address, {}};  // NOLINT(bugprone-unchecked-optional-access)
+    case Exit::Kind::Stop: throw WaveError{*exit.error, exit.address, {}};
     case Exit::Kind::Barrier: wave.state = Wave::State::AtBarrier; break;
     case Exit::Kind::Computed: {
       const Location target{.address = machine_.read(exit.operand),
@@ -79,7 +78,7 @@ bool Interpreter::run(Wave& wave, const memory::Window& shared, u64 slice) {
       wave.instructions = machine_.instructions;
     } while (follow_exit(wave));
   } catch (const LaneFault& lane_fault) {
-    throw WaveError{lane_fault, machine_.risky_op->address, lane_fault.lane};  // NOLINT(*-slicing)
+    throw WaveError{lane_fault, machine_.risky_op->address, lane_fault.lane};
   } catch (const Error& error) {
     throw WaveError{error, machine_.risky_op->address, {}};
   }
