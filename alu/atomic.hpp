@@ -37,7 +37,8 @@ V integer_atomic(Operation operation, bool is_signed, V old, V data, V second) {
 /// Always rounds to nearest-even and quiets NaNs. Only an addition stores a flushed value.
 template <class F, class V>
 V float_atomic(Operation operation, V old, V data, V second, FloatPolicy mode) {
-  const FloatPolicy policy{.flush_inputs = mode.flush_inputs, .flush_outputs = mode.flush_outputs};
+  const FloatPolicy policy{
+      .flush_inputs = mode.flush_inputs, .flush_outputs = mode.flush_outputs, .canonical_nan = mode.canonical_nan};
   switch (operation) {
     case Operation::Add: return add<F>(old, data, policy);
     case Operation::Min: return extreme<F, Extreme::Least>(old, data, policy, false);

@@ -26,16 +26,24 @@ BitsOf<To, V> convert_float(V x, FloatPolicy policy) {
     return rarely(host_is_nan(value), host_bits(convert<typename To::Host>(value)),
                   [&] { return pass_nan<To>(convert_nan<To, From>(x), policy); });
   } else {
-    return rarely(host_is_nan(value), narrow<To>(value, policy), [&] { return convert_nan<To, From>(x) | To::kQuiet; });
+    return rarely(host_is_nan(value), narrow<To>(value, policy),
+                  [&] { return pass_nan<To>(convert_nan<To, From>(x) | To::kQuiet, policy); });
   }
 }
 
 template <class F, class V>
 BitsOf<F, V> integer_to_float(V x, FloatPolicy policy) {
-  auto value = rounded(policy.rounding, [](V integer) { return convert<typename F::Host>(integer); }, x);
+  constexpr bool kViaDouble = std::is_same_v<F, Brain>;
+  if constexpr (kViaDouble) {
+    // Rounding a long integer to odd first makes its conversion to f64 exact.
+    const auto is_long = as_unsigned(magnitude_of(x)) >> 53 != 0;
+    x = select(is_long, (x | ((x & 0x7ff) + 0x7ff)) & ~V(0x7ff), x);
+  }
+  using Host = std::conditional_t<kViaDouble, double, typename F::Host>;
+  auto value = rounded(policy.rounding, [](V integer) { return convert<Host>(integer); }, x);
   // A host with no unsigned conversion subtracts a bias, which turns 0 into -0 when it rounds down.
   if (!kIsSigned<V> && policy.rounding == Rounding::Down) {
-    value = reinterpret<typename F::Host>(abs<FormatOfHost<decltype(value)>>(host_bits(value)));
+    value = reinterpret<Host>(abs<FormatOfHost<decltype(value)>>(host_bits(value)));
   }
   if constexpr (F::kIsHost) {
     return host_bits(value);
@@ -49,7 +57,7 @@ template <class Integer, class H>
 As<Integer, H> host_to_integer(H x) {
   using Result = As<Integer, H>;
   constexpr double kLowest = Limits<Result>::min();
-  constexpr double kBeyond = Limits<Result>::max() + 1.0;
+  constexpr double kBeyond = 2.0 * static_cast<double>((Limits<Result>::max() >> 1) + 1);
   const Result inside = convert<Integer>(select((x > kLowest) & (x < kBeyond), x, H(0)));
   return select(x >= kBeyond, Result(Limits<Result>::max()),
                 select(x <= kLowest, Result(Limits<Result>::min()), inside));

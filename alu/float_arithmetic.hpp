@@ -42,6 +42,12 @@ V flush_product(V result, Rounding rounding, Function function, V a, V b, Addend
   });
 }
 
+/// A 16-bit float in a host type in which products are exact. Those of bf16 leave f32's range.
+template <class F, class V>
+auto to_factor(V x) {
+  return convert<std::conditional_t<std::is_same_v<F, Brain>, double, float>>(to_host<F>(x));
+}
+
 template <class F, class V>
 V mul(V a, V b, FloatPolicy policy) {
   a = flush_input<F>(a, policy);
@@ -54,7 +60,7 @@ V mul(V a, V b, FloatPolicy policy) {
     if (policy.flush_outputs) result = flush_product<F>(result, policy.rounding, multiply, a, b);
     return rarely(host_is_nan(product), result, nan);
   } else {
-    const auto exact = to_host<F>(a) * to_host<F>(b);
+    const auto exact = to_factor<F>(a) * to_factor<F>(b);
     return rarely(host_is_nan(exact), narrow<F>(exact, policy), nan);
   }
 }
@@ -63,7 +69,7 @@ V mul(V a, V b, FloatPolicy policy) {
 template <class F, class V>
 V fma_nan(V a, V b, V c, FloatPolicy policy) {
   const auto invalid = (is_zero<F>(a) & is_infinite<F>(b)) | (is_infinite<F>(a) & is_zero<F>(b));
-  return select(invalid, V(F::kDefaultNan), first_nan<F>(policy, a, b, c));
+  return select(invalid, first_nan<F>(policy, V(0)), first_nan<F>(policy, a, b, c));
 }
 
 inline constexpr auto kHostFma = [](auto x, auto y, auto z) { return fma(x, y, z); };
@@ -80,7 +86,7 @@ V fused_multiply_add(V a, V b, V c, FloatPolicy policy) {
     if (policy.flush_outputs) result = flush_product<F>(result, policy.rounding, kHostFma, a, b, c);
     return rarely(host_is_nan(sum), result, nan);
   } else {
-    const auto sum = fma_before_narrowing(to_host<F>(a), to_host<F>(b), to_host<F>(c), policy.rounding);
+    const auto sum = fma_before_narrowing(to_factor<F>(a), to_factor<F>(b), to_factor<F>(c), policy.rounding);
     return rarely(host_is_nan(sum), narrow<F>(sum, policy), nan);
   }
 }

@@ -107,12 +107,14 @@ V flush_output(V x, FloatPolicy policy) {
 /// A NaN source as it appears in a result.
 template <class F, class V>
 V pass_nan(V nan, FloatPolicy policy) {
+  if (policy.canonical_nan) return F::kMagnitude;
   return policy.quiet_signalling ? nan | F::kQuiet : nan;
 }
 
 /// The first NaN among the sources; the default NaN if there is none.
 template <class F, class V, class... Rest>
 V first_nan(FloatPolicy policy, V first, Rest... rest) {
+  if (policy.canonical_nan) return F::kMagnitude;
   V later = F::kDefaultNan;
   if constexpr (sizeof...(rest) > 0) later = first_nan<F>(policy, rest...);
   return select(is_nan<F>(first), pass_nan<F>(first, policy), later);

@@ -28,6 +28,7 @@ Mask<V> classify(V x, Classes classes) {
 template <class F, class V>
 V extreme_with_nan(V a, V b, FloatPolicy policy) {
   const V quiet_result = policy.second_nan_wins ? select(is_nan<F>(a), b, a) : select(is_nan<F>(b), a, b);
+  if (policy.canonical_nan) return select(is_nan<F>(quiet_result), V(F::kMagnitude), quiet_result);
   if (!policy.quiet_signalling) return quiet_result;
   return select(is_signalling<F>(a), a | F::kQuiet, select(is_signalling<F>(b), b | F::kQuiet, quiet_result));
 }
@@ -46,6 +47,18 @@ V extreme(V a, V b, FloatPolicy policy, bool flush_result = true) {
   const auto second = Which == Extreme::Least ? ordered<F>(y) < ordered<F>(x) : ordered<F>(y) > ordered<F>(x);
   return rarely(max(abs<F>(a), abs<F>(b)) > F::kInfinity, select(second, b, a),
                 [&] { return extreme_with_nan<F>(a, b, policy); });
+}
+
+/// PTX's min and max with .NaN or .xorsign.abs.
+template <class F, class V>
+V extreme_by_rules(V a, V b, const Control& control) {
+  const V signs = (control.variant & kByMagnitude) != 0 ? F::kSign : 0;
+  const V x = a & ~signs;
+  const V y = b & ~signs;
+  const V result = (control.variant & kGreatest) != 0 ? extreme<F, Extreme::Greatest>(x, y, control.floats)
+                                                      : extreme<F, Extreme::Least>(x, y, control.floats);
+  const Mask<V> nan = (control.variant & kNanWins) != 0 ? is_nan<F>(a) | is_nan<F>(b) : is_nan<F>(result);
+  return select(nan, V(F::kMagnitude), result | ((a ^ b) & signs));
 }
 
 template <class F, class V>

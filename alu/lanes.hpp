@@ -85,6 +85,7 @@ struct FloatPolicy {
   bool quiet_signalling : 1 = true;         ///< otherwise a signalling NaN counts as quiet, and passes unchanged
   bool clamp_nan_to_zero : 1 = true;
   bool second_nan_wins : 1 = false;  ///< in min and max of two quiet NaNs
+  bool canonical_nan : 1 = false;    ///< every NaN result has all bits but the sign set
 
   /// Whether the host's own arithmetic gives every result but NaNs.
   [[nodiscard]] constexpr bool is_ieee() const {

@@ -81,11 +81,20 @@ As<float, H> narrow_to_odd(H x) {
   return convert<float>(reinterpret<double>(select(special, bits, sign_of<Double>(bits) | in_range)));
 }
 
+/// The same over all of f32's range, which bf16 shares.
+template <class H>
+As<float, H> narrow_to_odd_in_full(H x) {
+  const auto nearest = convert<float>(x);
+  const H back = convert<double>(nearest);
+  const auto truncated = host_bits(nearest) - convert<u32>(magnitude_of(back) > magnitude_of(x));
+  return reinterpret<float>(truncated | convert<u32>(back != x));
+}
+
 /// Rounds a host float that is wider than F, by the policy's mode, flushing and overflow rule.
 template <class F, class H>
 BitsOf<F, H> narrow(H x, FloatPolicy policy) {
   if constexpr (!F::kIsHost && std::is_same_v<typename H::Element, double>) {
-    return narrow<F>(narrow_to_odd(x), policy);
+    return narrow<F>(std::is_same_v<F, Brain> ? narrow_to_odd_in_full(x) : narrow_to_odd(x), policy);
   } else {
     if (policy.flush_outputs) x = flush_before_narrowing<F>(x, policy.rounding);
     if constexpr (F::kIsHost) {

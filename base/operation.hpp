@@ -94,6 +94,11 @@ enum class Operation : u8 {
   Classify, Canonicalize, Clamp, OutputScale, Cube, DivScale, DivFmas, DivFixup, TrigPreop,
   Rcp, Rsq, Sqrt, Exp2, Log2, Sin, Cos, Dot2, Dot2Chained,
   ConvertFloor, ConvertNearest, ConvertNormalized, ConvertByte, ConvertSixteenths, PackByte,
+  // As PTX has them
+  ShiftLeftClamped, ShiftRightClamped, FieldExtract, FieldInsert, FunnelShift, PermuteNibbles, LogicByTable,
+  FindNthOne, ShuffleSource, Div, Rem, Negate, SquareRoot, Rectify, KeepFinite, ExtremeByRules,
+  RoundToTf32, NarrowToFp8, WidenFp8,
+  ApproxRcp, ApproxRsq, ApproxSqrt, ApproxExp2, ApproxLog2, ApproxSin, ApproxCos, ApproxTanh, ApproxDiv, ApproxFullDiv,
   // Atomics only
   Exchange, CompareSwap, ReverseSub, SubOrZero, Increment, Decrement, MaskOr, Wrap, ConditionalExchange,
 };
@@ -111,6 +116,18 @@ enum Outcome : u8 { kLess = 1, kEqual = 2, kGreater = 4, kUnordered = 8 };
 
 /// Variants of Operation::SumAbsDiff and Operation::QuadSumAbsDiff.
 enum SadKind : u8 { kSadBytes, kSadMaskedBytes, kSadBytesHigh, kSadHalves, kSadWord };
+
+/// Bits of Operation::FunnelShift's variant.
+enum FunnelRule : u8 { kFunnelLeft = 1, kFunnelClamps = 2 };
+
+/// Variants of Operation::ShuffleSource.
+enum ShuffleMode : u8 { kShuffleUp, kShuffleDown, kShuffleButterfly, kShuffleIndex };
+
+/// Bits of Operation::ExtremeByRules's variant.
+enum ExtremeRule : u8 { kGreatest = 1, kNanWins = 2, kByMagnitude = 4 };
+
+/// Bits of Operation::RoundToTf32's variant.
+enum Tf32Rule : u8 { kTiesAway = 1, kStaysFinite = 2 };
 
 /// Variants of Operation::Cube.
 enum CubePart : u8 { kCubeFace, kCubeS, kCubeT, kCubeMajorAxis };

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/integers.hpp"
 
@@ -14,6 +15,9 @@ namespace lanewise {
 std::string lower_case(std::string_view text);
 
 std::string_view trimmed(std::string_view text);
+
+/// Empty parts are kept.
+std::vector<std::string_view> split(std::string_view text, char separator);
 
 /// A decimal, 0x or 0b number that fills all of `text`.
 std::optional<u64> parse_unsigned(std::string_view text);

@@ -74,6 +74,8 @@ config::Toolchain Arguments::toolchain() const {
 }
 
 amdgpu::Isa Arguments::isa() const {
+  if (ptx::is_target_name(text("target")))
+    throw unsupported("this works on AMD instructions; put PTX in a kernel and use `lanewise run`");
   const amdgpu::Target& target = amdgpu::find_target(has("target") ? text("target") : config::kDefaultTarget);
   return {.target = &target, .wave_size = has("wave64") ? 64 : target.default_wave_size()};
 }
@@ -81,7 +83,8 @@ amdgpu::Isa Arguments::isa() const {
 sim::RunOptions Arguments::run_options() const {
   sim::RunOptions run{.threads = static_cast<unsigned>(number("threads", 1, 1024).value_or(usable_cores())),
                       .max_instructions = number("max-instructions", 0, ~u64{0} >> 1),
-                      .perturbation = static_cast<u8>(number("perturb", 0, 255).value_or(0))};
+                      .perturbation = static_cast<u8>(number("perturb", 0, 255).value_or(0)),
+                      .fuses = has("fuse")};
   if (has("simd")) run.simd = simd_named(text("simd"));
   return run;
 }

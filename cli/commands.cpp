@@ -15,12 +15,12 @@ Reply text_reply(const Arguments& arguments, std::string text) {
 
 Reply info(const Arguments& arguments) {
   const std::string file = arguments.only_operand("code file");
-  const auto objects = config::load_code(file, arguments.text("target"), arguments.toolchain());
+  const Code code = config::load_code(file, arguments.text("target"), arguments.toolchain());
   if (arguments.has("launch") || arguments.has("kernel")) {
     return text_reply(arguments,
-                      located(file, [&] { return report::launch_template(objects, arguments.text("kernel"), file); }));
+                      located(file, [&] { return report::launch_template(code, arguments.text("kernel"), file); }));
   }
-  return {.output = arguments.has("json") ? report::info_json(objects) : report::info_text(objects)};
+  return {.output = arguments.has("json") ? report::info_json(code) : report::info_text(code)};
 }
 
 Reply disassemble(const Arguments& arguments) {
@@ -33,8 +33,10 @@ Reply disassemble(const Arguments& arguments) {
         amdgpu::hex_lines_text(arguments.isa(), read_file(file == "-" ? "/dev/stdin" : file, kLargestHexFile), file));
   }
   std::string text;
-  for (const amdgpu::CodeObject& object :
-       config::load_code(arguments.only_operand("code file"), arguments.text("target"), arguments.toolchain())) {
+  const Code code =
+      config::load_code(arguments.only_operand("code file"), arguments.text("target"), arguments.toolchain());
+  for (const ptx::Module& module : code.modules) text += *module.text;
+  for (const amdgpu::CodeObject& object : code.objects) {
     text += amdgpu::listing(object, arguments.has("wave64") ? 64 : object.target->default_wave_size());
   }
   return text_reply(arguments, std::move(text));
@@ -58,7 +60,8 @@ Reply coverage(const Arguments& arguments) { return text_reply(arguments, report
 }  // namespace
 
 std::vector<Command> commands() {
-  const Option target{"target", "GPU", "such as gfx1100 or gfx900: what to compile for, or to take from a bundle"};
+  const Option target{"target", "GPU",
+                      "such as gfx1100, gfx900 or sm_80: what to compile for, or to take from a bundle"};
   const Option wave64{"wave64", nullptr, "take GFX11 code to be for waves of 64"};
   const Option assembler{"llvm-mc", "PROGRAM", "the assembler for .s files and instructions"};
   const Option budget{"max-instructions", "N", "stop with status 3 after this many wave instructions"};
@@ -70,7 +73,7 @@ std::vector<Command> commands() {
                     {"clang", "PROGRAM", "the compiler for .cl, .hip and .cu files"},
                     {"llc", "PROGRAM", "the compiler for .ll and .bc files"},
                     assembler,
-                    {"device-libs", "FOLDER", "ROCm's bitcode libraries, for math functions and printf"}});
+                    {"device-libs", "FOLDER", "ROCm's bitcode libraries or CUDA's libdevice, for math functions"}});
     return options;
   };
   return {
@@ -81,6 +84,7 @@ std::vector<Command> commands() {
                        budget,
                        {"counters", "FILE", "write the counts to this .json or .csv file"},
                        perturb,
+                       {"fuse", nullptr, "fuse each PTX mul and add that ptxas may fuse"},
                        {"check", "LIST", "only `none` is available"},
                        {"engine", "ENGINE", "auto or interpret"},
                        simd}),
@@ -90,7 +94,7 @@ std::vector<Command> commands() {
                        {"kernel", "NAME", "the same, for this kernel"},
                        target}),
        info},
-      {"disasm", "FILE [options]", "Prints machine code in LLVM's assembly syntax.",
+      {"disasm", "FILE [options]", "Prints machine code in LLVM's assembly syntax, or a file's PTX.",
        with_toolchain({{"hex-lines", "FILE", "decode one instruction's bytes from each line; - is standard input"},
                        target,
                        wave64}),

@@ -51,10 +51,8 @@ class Job {
     if (code_.empty()) throw bad_input("{}: `code:` is missing, and --code was not given", file_.name);
     Toolchain toolchain = options_.toolchain;
     toolchain.flags.insert(toolchain.flags.begin(), file_.flags.begin(), file_.flags.end());
-    for (amdgpu::CodeObject& object :
-         config::load_code(code_, options_.target.empty() ? file_.target : options_.target, toolchain)) {
-      located(code_.string(), [&] { device_.load(std::move(object), run_options(), result_.outcome); });
-    }
+    Code code = config::load_code(code_, options_.target.empty() ? file_.target : options_.target, toolchain);
+    located(code_.string(), [&] { device_.load(std::move(code), run_options(), result_.outcome); });
   }
 
   memory::Window place(const Buffer& buffer) {

@@ -34,8 +34,8 @@ static inline __attribute__((convergent)) void lanewise_barrier(uint flags) {
 #define barrier(flags) lanewise_barrier(flags)
 )";
 
-/// The functions are templates, so that a source file may define its own.
-constexpr std::string_view kHipPrelude = R"(
+/// What HIP and CUDA share. The functions are templates, so that a source file may define its own.
+constexpr std::string_view kLanguagePrelude = R"(
 #pragma once
 #define __global__ __attribute__((global))
 #define __device__ __attribute__((device))
@@ -43,7 +43,6 @@ constexpr std::string_view kHipPrelude = R"(
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
 #define __forceinline__ inline __attribute__((always_inline))
-#define __launch_bounds__(most, ...) __attribute__((amdgpu_flat_work_group_size(1, most)))
 #define LANEWISE_INDEX(name, x_value, y_value, z_value) \
   struct lanewise_##name { \
     __declspec(property(get = get_x)) unsigned x; \
@@ -54,6 +53,27 @@ constexpr std::string_view kHipPrelude = R"(
     static __device__ unsigned get_z() { return z_value; } \
   }; \
   static constexpr lanewise_##name name{};
+#define LANEWISE_ATOMIC(name, builtin) \
+  template <class T, class U> __device__ T name(T* place, U value) { \
+    return builtin(place, (T)value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE); \
+  }
+LANEWISE_ATOMIC(atomicAdd, __scoped_atomic_fetch_add)
+LANEWISE_ATOMIC(atomicSub, __scoped_atomic_fetch_sub)
+LANEWISE_ATOMIC(atomicMin, __scoped_atomic_fetch_min)
+LANEWISE_ATOMIC(atomicMax, __scoped_atomic_fetch_max)
+LANEWISE_ATOMIC(atomicAnd, __scoped_atomic_fetch_and)
+LANEWISE_ATOMIC(atomicOr, __scoped_atomic_fetch_or)
+LANEWISE_ATOMIC(atomicXor, __scoped_atomic_fetch_xor)
+LANEWISE_ATOMIC(atomicExch, __scoped_atomic_exchange_n)
+template <class T, class U, class V> __device__ T atomicCAS(T* place, U expected, V value) {
+  T old = expected;
+  __scoped_atomic_compare_exchange_n(place, &old, (T)value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+  return old;
+}
+)";
+
+constexpr std::string_view kHipPrelude = R"(
+#define __launch_bounds__(most, ...) __attribute__((amdgpu_flat_work_group_size(1, most)))
 #define LANEWISE_BUILTIN(name, what) \
   LANEWISE_INDEX(name, __builtin_amdgcn_##what##_x(), __builtin_amdgcn_##what##_y(), __builtin_amdgcn_##what##_z())
 LANEWISE_BUILTIN(threadIdx, workitem_id)
@@ -81,23 +101,23 @@ template <int = 0> __device__ void __syncthreads() {
   __builtin_amdgcn_s_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
-#define LANEWISE_ATOMIC(name, builtin) \
-  template <class T, class U> __device__ T name(T* place, U value) { \
-    return builtin(place, (T)value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE); \
-  }
-LANEWISE_ATOMIC(atomicAdd, __scoped_atomic_fetch_add)
-LANEWISE_ATOMIC(atomicSub, __scoped_atomic_fetch_sub)
-LANEWISE_ATOMIC(atomicMin, __scoped_atomic_fetch_min)
-LANEWISE_ATOMIC(atomicMax, __scoped_atomic_fetch_max)
-LANEWISE_ATOMIC(atomicAnd, __scoped_atomic_fetch_and)
-LANEWISE_ATOMIC(atomicOr, __scoped_atomic_fetch_or)
-LANEWISE_ATOMIC(atomicXor, __scoped_atomic_fetch_xor)
-LANEWISE_ATOMIC(atomicExch, __scoped_atomic_exchange_n)
-template <class T, class U, class V> __device__ T atomicCAS(T* place, U expected, V value) {
-  T old = expected;
-  __scoped_atomic_compare_exchange_n(place, &old, (T)value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
-  return old;
+)";
+
+constexpr std::string_view kCudaPrelude = R"(
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#define LANEWISE_BUILTIN(name, what) \
+  LANEWISE_INDEX(name, __nvvm_read_ptx_sreg_##what##_x(), __nvvm_read_ptx_sreg_##what##_y(), __nvvm_read_ptx_sreg_##what##_z())
+LANEWISE_BUILTIN(threadIdx, tid)
+LANEWISE_BUILTIN(blockIdx, ctaid)
+LANEWISE_BUILTIN(blockDim, ntid)
+LANEWISE_BUILTIN(gridDim, nctaid)
+extern "C" __device__ int printf(const char*, ...);
+extern "C" __device__ void __assertfail(const char*, const char*, unsigned, const char*, __SIZE_TYPE__);
+extern "C" __device__ inline void __assert_fail(const char* test, const char* file, unsigned line, const char* function) {
+  __assertfail(test, file, line, function, 1);
 }
+template <int = 0> __device__ void __threadfence() { __nvvm_membar_gl(); }
+template <int = 0> __device__ void __syncwarp(unsigned mask = ~0u) { __nvvm_bar_warp_sync(mask); }
 )";
 
 }  // namespace lanewise::config

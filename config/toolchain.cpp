@@ -19,6 +19,8 @@ using Command = std::vector<std::string>;
 
 constexpr u64 kLargestCode = u64{2} << 30;
 constexpr std::string_view kTriple = "amdgcn-amd-amdhsa";
+constexpr std::string_view kPtxTriple = "nvptx64-nvidia-cuda";
+constexpr std::string_view kPtxLibclc = "/usr/lib/clc/nvptx64--nvidiacl.bc";
 constexpr std::string_view kLibclc = "/usr/lib/clc/amdgcn-amd-amdhsa.bc";
 
 std::string setting(const char* variable, const char* otherwise) {
@@ -56,6 +58,10 @@ std::string compile(Command command, const Toolchain& toolchain, const Path& sou
   return read_file(output, kLargestCode);
 }
 
+bool has_flag(const Toolchain& toolchain, std::string_view start) {
+  return std::ranges::any_of(toolchain.flags, [&](const std::string& flag) { return flag.starts_with(start); });
+}
+
 Command assembler(const Toolchain& toolchain, std::string_view processor) {
   return {toolchain.llvm_mc, fmt::format("-triple={}", kTriple), fmt::format("-mcpu={}", processor), "-filetype=obj"};
 }
@@ -79,30 +85,64 @@ Command opencl_compiler(const Toolchain& toolchain, std::string_view target, con
 Command hip_compiler(const Toolchain& toolchain, std::string_view target, const TemporaryFolder& folder) {
   Command command = clang(toolchain, {"-x", "hip", fmt::format("--offload-arch={}", target), "--cuda-device-only",
                                       "--no-gpu-bundle-output"});
-  const auto names_rocm = [](const std::string& flag) {
-    return flag.starts_with("--rocm-path") || flag.starts_with("--hip-path");
-  };
-  if (std::ranges::any_of(toolchain.flags, names_rocm)) return command;
-  const Path prelude = folder.add("include/hip/hip_runtime.h", kHipPrelude);
+  if (has_flag(toolchain, "--rocm-path") || has_flag(toolchain, "--hip-path")) return command;
+  const Path prelude =
+      folder.add("include/hip/hip_runtime.h", std::string(kLanguagePrelude) + std::string(kHipPrelude));
   command.insert(command.end(), {"-nogpuinc", "-include", prelude, "-idirafter", folder / "include"});
   if (toolchain.device_libs.empty()) command.insert(command.end(), {"-DLANEWISE_OWN_PRINTF", "-mprintf-kind=buffered"});
   return command;
 }
 
+/// Clang's own default PTX version is too old for most of its builtins.
+std::string compile_to_ptx(const Path& path, const std::string& extension, const std::string& target,
+                           const Toolchain& toolchain) {
+  const ptx::Gate gpu = ptx::find_target(target);
+  const std::string processor = target.ends_with('a') ? "sm_90a" : fmt::format("sm_{}", gpu.sm);
+  const TemporaryFolder folder;
+  if (extension == ".s") throw bad_input("the target is {}, but this is not PTX", target);
+  if (extension == ".ll" || extension == ".bc")
+    return compile({toolchain.llc, fmt::format("-mtriple={}", kPtxTriple), "-mcpu=" + processor}, toolchain, path,
+                   folder);
+  Command command{toolchain.clang, "-S", "-O3"};
+  const auto append = [&](const Command& words) { command.insert(command.end(), words.begin(), words.end()); };
+  const auto link_libdevice = [&] {
+    const Path libdevice = Path(toolchain.device_libs) / "libdevice.10.bc";
+    if (!toolchain.device_libs.empty() && std::filesystem::exists(libdevice))
+      append({"-Xclang", "-mlink-builtin-bitcode", "-Xclang", libdevice});
+  };
+  if (extension == ".cl") {
+    append({"-x", "cl", "--target=nvptx64-nvidia-nvcl", "-march=" + processor});
+    if (std::filesystem::exists(kPtxLibclc))
+      append({"-Xclang", "-mlink-builtin-bitcode", "-Xclang", std::string(kPtxLibclc)});
+    link_libdevice();
+    return compile(command, toolchain, path, folder);
+  }
+  append({"-x", "cuda", "--cuda-gpu-arch=" + processor, "--cuda-device-only", "-Wno-unknown-cuda-version"});
+  if (!has_flag(toolchain, "--cuda-path")) {
+    const Path prelude =
+        folder.add("include/cuda_runtime.h", std::string(kLanguagePrelude) + std::string(kCudaPrelude));
+    append({"-nogpuinc", "-nogpulib", "--cuda-feature=+ptx88", "-include", prelude, "-idirafter", folder / "include"});
+    link_libdevice();
+  }
+  return compile(command, toolchain, path, folder);
+}
+
 /// Assembly and IR often name their processor.
 std::string target_named_in(std::string_view source) {
-  for (const std::string_view lead : {"amdgcn-amd-amdhsa--gfx", R"("target-cpu"="gfx)"}) {
+  for (const std::string_view lead : {"amdgcn-amd-amdhsa--gfx", R"("target-cpu"="gfx)", R"("target-cpu"="sm_)"}) {
     const size_t start = source.find(lead);
     if (start == std::string_view::npos) continue;
     const std::string_view rest = source.substr(start + lead.size() - 3);
     return std::string(rest.substr(0, rest.find_first_of("\"': \r\n")));
   }
-  return std::string(kDefaultTarget);
+  return std::string(source.find(R"(triple = "nvptx)") != std::string_view::npos ? kDefaultPtxTarget : kDefaultTarget);
 }
 
 std::string compile_source(const Path& path, const std::string& extension, std::string_view source,
                            std::string_view target, const Toolchain& toolchain) {
-  const std::string processor(amdgpu::find_target(target.empty() ? target_named_in(source) : target).name);
+  const std::string wanted = target.empty() ? target_named_in(source) : lower_case(target);
+  if (ptx::is_target_name(wanted)) return compile_to_ptx(path, extension, wanted, toolchain);
+  const std::string processor(amdgpu::find_target(wanted).name);
   const TemporaryFolder folder;
   if (extension == ".s") return compile(assembler(toolchain, processor), toolchain, path, folder);
   if (extension == ".cl") return compile(opencl_compiler(toolchain, processor, folder), toolchain, path, folder);
@@ -121,15 +161,14 @@ Toolchain Toolchain::from_environment() {
           .device_libs = setting("LANEWISE_DEVICE_LIBS", "")};
 }
 
-std::vector<amdgpu::CodeObject> load_code(const Path& path, std::string_view target, const Toolchain& toolchain) {
+Code load_code(const Path& path, std::string_view target, const Toolchain& toolchain) {
   std::string bytes = read_file(path, kLargestCode);
   return located(path.string(), [&] {
     const std::string extension = lower_case(path.extension().string());
-    if (extension == ".ptx") throw unsupported("PTX is not modelled");
     constexpr std::array<std::string_view, 6> kSources{".s", ".ll", ".bc", ".cl", ".hip", ".cu"};
-    if (std::ranges::find(kSources, extension) != kSources.end())
+    if (std::ranges::find(kSources, extension) != kSources.end() && !ptx::looks_like_ptx(bytes))
       bytes = compile_source(path, extension, bytes, target, toolchain);
-    return amdgpu::read_code_objects(bytes_of(bytes), target);
+    return read_code(std::move(bytes), target, extension == ".ptx");
   });
 }
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/file.hpp"
-#include "decoder/amdgpu/code_object.hpp"
 #include "decoder/amdgpu/decode.hpp"
+#include "decoder/code.hpp"
 
 namespace lanewise::config {
 
@@ -23,9 +23,10 @@ struct Toolchain {
 };
 
 constexpr std::string_view kDefaultTarget = "gfx1100";
+constexpr std::string_view kDefaultPtxTarget = "sm_80";
 
 /// `target` may be empty.
-std::vector<amdgpu::CodeObject> load_code(const Path& path, std::string_view target, const Toolchain& toolchain);
+Code load_code(const Path& path, std::string_view target, const Toolchain& toolchain);
 
 /// A few instructions, with newlines or semicolons between them.
 std::vector<u8> assemble(std::string_view text, const amdgpu::Isa& isa, const Toolchain& toolchain);

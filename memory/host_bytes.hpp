@@ -9,6 +9,9 @@
 
 namespace lanewise::memory {
 
+/// Registers are stored, and memory is accessed, in rows of this many lanes.
+constexpr u32 kRowLanes = 32;
+
 /// Lane-wide loads may read, and ignore, this much past the end of an allocation.
 constexpr u64 kSlackBytes = 320;
 

@@ -11,7 +11,6 @@
 namespace lanewise::memory {
 inline namespace LANEWISE_SIMD {
 
-constexpr int kRowLanes = 32;
 constexpr u32 kAllLanes = ~0U;
 
 /// One 32-bit register of 32 lanes.
@@ -111,7 +110,8 @@ template <int Bytes>
   select(alu::from_bits<kRowLanes>(lanes.mask), lanes.offsets, Row(lanes.first)).store(offsets.data());
   alignas(64) std::array<u8, size_t{kRowLanes} * Bytes> gathered;
   alu::pin(offsets);  // extracting lanes from registers is slower than loading them
-  for (int lane = 0; lane < kRowLanes; ++lane) std::memcpy(&gathered[lane * Bytes], lanes.base + offsets[lane], Bytes);
+  for (size_t lane = 0; lane < kRowLanes; ++lane)
+    std::memcpy(&gathered[lane * Bytes], lanes.base + offsets[lane], Bytes);
   return split_lanes<Bytes>(gathered.data());
 }
 

@@ -26,7 +26,8 @@ Error beyond_scratch(const Scratch& scratch, bool writes, u64 bytes, u64 lane_of
 /// The host bytes of a global access. A load may get fewer than it asked for.
 std::span<u8> global_bytes(const Spaces& spaces, u64 address, u64 bytes, bool writes) {
   Scratch& scratch = *spaces.scratch;
-  if (const u64 position = address - kScratchAddress; position >> 40 == 0) {
+  if (is_scratch_address(address)) {
+    const u64 position = address - kScratchAddress;
     if (position + bytes > scratch.limit())
       throw beyond_scratch(scratch, writes, bytes, position / 4 / scratch.lanes() * 4);
     scratch.extend(position + bytes);
@@ -84,6 +85,9 @@ template <class F>
 }  // namespace
 
 bool apply_atomics(const Atomic& atomic, std::span<AtomicLane> lanes) {
+  if (bits_of(atomic.type) == 16)
+    return atomic.type == Type::BF16 ? apply_in_order<alu::Brain>(atomic, lanes)
+                                     : apply_in_order<alu::Half>(atomic, lanes);
   return bits_of(atomic.type) == 32 ? apply_in_order<alu::Single>(atomic, lanes)
                                     : apply_in_order<alu::Double>(atomic, lanes);
 }
@@ -96,6 +100,23 @@ Place locate(Space space, u64 address, i64 offset, unsigned lane) {
   }
   address += static_cast<u64>(offset);
   return {.space = space, .address = space == Space::Global ? address : static_cast<u32>(address), .lane = lane};
+}
+
+void Spaces::check_strictly(const Place& place, u64 bytes, bool writes) const {
+  if (place.address % bytes != 0) {
+    const Allocation* const home = place.space == Space::Global ? global->find(place.address) : nullptr;
+    const std::string_view space = place.space == Space::Shared ? "shared" : "local";
+    const std::string where = home != nullptr ? fmt::format("{}+{}", home->name, place.address - home->address)
+                              : place.space == Space::Global ? fmt::format("{:#x}", place.address)
+                                                             : fmt::format("{}+{}", space, place.address);
+    throw bad_access(writes, bytes, fmt::format("{}, which is misaligned: not a multiple of {}", where, bytes));
+  }
+  if (place.space == Space::Shared && !shared.holds(place.address, bytes)) {
+    throw bad_access(
+        writes, bytes,
+        fmt::format("shared{:+}, but a workgroup has {} of it; dynamic shared memory is set by shared_bytes",
+                    static_cast<i32>(place.address), counted(shared.size, "byte")));
+  }
 }
 
 void Spaces::load(const Place& place, std::span<u8> into) const {

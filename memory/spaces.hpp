@@ -54,6 +54,9 @@ struct Spaces {
   void load(const Place& place, std::span<u8> into) const;
   void store(const Place& place, std::span<const u8> from) const;
 
+  /// Throws status 3 for an address that is misaligned, or outside the shared window.
+  void check_strictly(const Place& place, u64 bytes, bool writes) const;
+
   struct Exchanged {
     u64 old;
     bool changed;

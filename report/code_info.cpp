@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "report/json.hpp"
+#include "report/ptx_info.hpp"
 #include "report/text.hpp"
 #include "sim/device.hpp"
 
@@ -18,13 +19,14 @@ std::string with_source_name(const std::string& symbol) {
   return symbol.starts_with("_Z") ? fmt::format("{} ({})", symbol, boost::core::demangle(symbol.c_str())) : symbol;
 }
 
-std::string kernel_text(const Kernel& kernel) {
-  std::string text = fmt::format("\nkernel {}\n  wave{}, {} bytes of LDS, {} bytes of scratch{}\n",
-                                 with_source_name(kernel.name), kernel.wave_size, kernel.shared_bytes,
-                                 kernel.scratch_bytes, kernel.dynamic_stack ? " and a dynamic stack" : "");
+std::string kernel_text(const Kernel& kernel, bool is_ptx) {
+  std::string text =
+      fmt::format("\nkernel {}\n  wave{}, {} bytes of {}, {} bytes of {}{}\n", with_source_name(kernel.name),
+                  kernel.wave_size, kernel.shared_bytes, is_ptx ? "shared memory" : "LDS", kernel.scratch_bytes,
+                  is_ptx ? "local memory" : "scratch", kernel.dynamic_stack ? " and a dynamic stack" : "");
   if (!kernel.has_metadata)
     return text + fmt::format("  {} bytes of arguments, with no metadata to describe them\n", kernel.kernarg_bytes);
-  text += fmt::format("  {} VGPRs, {} SGPRs, ", kernel.vgprs, kernel.sgprs);
+  text += is_ptx ? "  " : fmt::format("  {} VGPRs, {} SGPRs, ", kernel.vgprs, kernel.sgprs);
   const auto& block = kernel.required_block;
   text += block ? fmt::format("block [{}, {}, {}]\n", (*block)[0], (*block)[1], (*block)[2])
                 : fmt::format("at most {} work-items a block\n", kernel.max_block);
@@ -39,6 +41,22 @@ std::string kernel_text(const Kernel& kernel) {
     text += fmt::format("  {}\n", trimmed(line));
   }
   return hidden.empty() ? text : text + fmt::format("  hidden arguments: {}\n", join(hidden));
+}
+
+std::string module_text(const ptx::Module& module) {
+  std::string text = fmt::format("PTX {} for {}\n", ptx::version_text(module.target.version), module.target_name);
+  for (const Kernel& kernel : kernels_of(module)) text += kernel_text(kernel, true);
+  std::string others;
+  for (const ptx::Variable& variable : module.variables) {
+    if (variable.space == ptx::StateSpace::Global || variable.space == ptx::StateSpace::Constant)
+      others += fmt::format("variable {}, {}\n", with_source_name(std::string(variable.name)),
+                            counted(variable.size, "byte"));
+  }
+  for (const ptx::Function& function : module.functions) {
+    if (!function.is_defined && !function.alias_of)
+      others += fmt::format("undefined {}\n", with_source_name(std::string(function.name)));
+  }
+  return others.empty() ? text : text + '\n' + others;
 }
 
 /// OpenCL's metadata has type names. HIP's has only sizes.
@@ -58,12 +76,16 @@ const config::ElementType& guess_type(const KernelArgument& argument) {
   for (const auto& [source, ours] : kNames) {
     if (base == source) return config::element_type(ours);
   }
+  if (argument.type_name == ".f32" || argument.type_name == ".f64")
+    return config::element_type(argument.type_name.substr(1));
   if (argument.kind != "by_value") return config::element_type("u32");
   const bool scalar = argument.size == 2 || argument.size == 4 || argument.size == 8;
   return config::element_type(scalar ? fmt::format("u{}", 8 * argument.size) : "u8");
 }
 
-std::string argument_entry(const KernelArgument& argument, u64 items) {
+std::string argument_entry(KernelArgument argument, u64 items) {
+  // nvcc does not mark pointers, and they are most of its 64-bit arguments.
+  if (argument.kind == "by_value" && argument.type_name == ".u64") argument.kind = "global_buffer";
   const config::ElementType& type = guess_type(argument);
   if (argument.kind == "dynamic_shared_pointer") return fmt::format("type: {}, local: {}", type.name, items);
   if (argument.kind != "by_value") return fmt::format("type: {}, count: {}", type.name, items);
@@ -81,13 +103,14 @@ std::string yaml_string(std::string_view text) {
 
 }  // namespace
 
-std::string info_text(std::span<const CodeObject> objects) {
+std::string info_text(const Code& code) {
   std::string text;
-  for (const CodeObject& object : objects) {
+  for (const ptx::Module& module : code.modules) text += (text.empty() ? "" : "\n") + module_text(module);
+  for (const CodeObject& object : code.objects) {
     text += fmt::format("{}{} code object{}, {}\n", text.empty() ? "" : "\n", object.target->name,
                         object.version == 0 ? "" : fmt::format(" version {}", object.version),
                         object.relocatable ? "relocatable" : "linked");
-    for (const Kernel& kernel : object.kernels) text += kernel_text(kernel);
+    for (const Kernel& kernel : object.kernels) text += kernel_text(kernel, false);
     std::string others;
     for (const amdgpu::Symbol& symbol : object.symbols) {
       if (symbol.kind == amdgpu::Symbol::Kind::Undefined)
@@ -102,14 +125,24 @@ std::string info_text(std::span<const CodeObject> objects) {
   return text;
 }
 
-std::string launch_template(std::span<const CodeObject> objects, std::string_view name, std::string_view code) {
-  std::vector<const CodeObject*> all;
-  for (const CodeObject& object : objects) all.push_back(&object);
-  const auto [index, kernel] = sim::find_kernel(all, name);
+std::string launch_template(const Code& code, std::string_view name, std::string_view file) {
+  std::vector<Kernel> kernels;
+  std::vector<std::string_view> targets;
+  const auto add = [&](const std::vector<Kernel>& more, std::string_view target) {
+    std::ranges::copy_if(more, std::back_inserter(kernels),
+                         [](const Kernel& each) { return !each.is_initializer && !each.is_finalizer; });
+    targets.resize(kernels.size(), target);
+  };
+  for (const CodeObject& object : code.objects) add(object.kernels, object.target->name);
+  for (const ptx::Module& module : code.modules) add(kernels_of(module), module.target_name);
+  std::vector<std::string_view> symbols(kernels.size());
+  std::ranges::transform(kernels, symbols.begin(), &Kernel::name);
+  const size_t index = sim::find_kernel(symbols, name);
+  const Kernel* const kernel = &kernels[index];
   const sim::Dim3 block = kernel->required_block.value_or(sim::Dim3{std::min(kernel->max_block, 64U), 1, 1});
   std::string text = fmt::format(
       "code: {}\ntarget: {}\nkernel: {}\ngrid: [1]\nblock: [{}, {}, {}]\nargs:  # check the types, sizes and values\n",
-      yaml_string(code), objects[index].target->name, yaml_string(kernel->name), block[0], block[1], block[2]);
+      yaml_string(file), targets[index], yaml_string(kernel->name), block[0], block[1], block[2]);
   unsigned position = 0;
   for (const KernelArgument& argument : kernel->arguments) {
     if (argument.hidden()) continue;

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "decoder/amdgpu/opcode.hpp"
+#include "decoder/ptx/form.hpp"
 #include "report/text.hpp"
 
 namespace lanewise::report {
@@ -17,7 +18,7 @@ constexpr std::string_view kIntroduction = R"(# Instruction coverage
 
 `lanewise coverage` writes this page from the opcode tables. [Fidelity](fidelity.md) explains the grades. An
 instruction that is not modelled decodes and prints, and stops a run with status 4 when it is reached.
-Each opcode works in every form that it has: VOP3, DPP16, DPP8, SDWA and VOPD.
+Each AMD opcode works in every form that it has: VOP3, DPP16, DPP8, SDWA and VOPD.
 )";
 
 constexpr std::array<std::string_view, amdgpu::kTableCount> kTableNames{
@@ -67,12 +68,25 @@ std::string generation_text(const amdgpu::Target& target) {
   return text;
 }
 
+std::string ptx_text() {
+  std::string text =
+      "\n## PTX: sm_30 to sm_90a\n\nBraces are optional, and bars are choices. `.cluster` and `.shared::cluster` are "
+      "not modelled anywhere.\n";
+  std::string_view heading;
+  for (const ptx::Row& row : ptx::rows()) {
+    if (std::exchange(heading, row.heading) != row.heading) text += fmt::format("\n### {}\n\n", heading);
+    const bool plain = row.grade == "manual" || row.grade == "none";
+    text += fmt::format("- `{}`{}\n", ptx::syntax_of(row), plain ? "" : fmt::format(": **{}**", row.grade));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string coverage_page() {
-  return fmt::format("{}\n## GFX11: gfx1100 to gfx1103, gfx1150 and gfx1151\n{}\n## GFX9: gfx900 and gfx906\n{}",
+  return fmt::format("{}\n## GFX11: gfx1100 to gfx1103, gfx1150 and gfx1151\n{}\n## GFX9: gfx900 and gfx906\n{}{}",
                      kIntroduction, generation_text(amdgpu::find_target("gfx1100")),
-                     generation_text(amdgpu::find_target("gfx900")));
+                     generation_text(amdgpu::find_target("gfx900")), ptx_text());
 }
 
 }  // namespace lanewise::report

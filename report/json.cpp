@@ -3,6 +3,7 @@
 #include <boost/json.hpp>
 #include <boost/locale/encoding_utf.hpp>
 
+#include "report/ptx_info.hpp"
 #include "report/text.hpp"
 
 namespace lanewise::report {
@@ -130,13 +131,16 @@ std::string evaluation_json(const config::Evaluation& evaluation) {
   return line(object);
 }
 
-std::string info_json(std::span<const amdgpu::CodeObject> objects) {
+std::string info_json(const Code& code) {
+  json::array objects;
+  const auto add = [&](std::string_view target, unsigned version, const std::vector<amdgpu::Kernel>& kernels) {
+    objects.emplace_back(
+        json::object{{"target", valid(target)}, {"version", version}, {"kernels", array_of(kernels, kernel_object)}});
+  };
+  for (const amdgpu::CodeObject& each : code.objects) add(each.target->name, each.version, each.kernels);
+  for (const ptx::Module& module : code.modules) add(module.target_name, module.target.version, kernels_of(module));
   json::object object = envelope(Status::Ok, "");
-  object["objects"] = array_of(objects, [](const amdgpu::CodeObject& code) {
-    return json::object{{"target", valid(code.target->name)},
-                        {"version", code.version},
-                        {"kernels", array_of(code.kernels, kernel_object)}};
-  });
+  object["objects"] = std::move(objects);
   return line(object);
 }
 

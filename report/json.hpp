@@ -13,7 +13,7 @@ std::string error_json(Status status, std::string_view message);
 std::string text_json(std::string_view text);
 std::string job_json(const config::JobResult& result);
 std::string evaluation_json(const config::Evaluation& evaluation);
-std::string info_json(std::span<const amdgpu::CodeObject> objects);
+std::string info_json(const Code& code);
 
 /// The counter dump, as JSON or as CSV.
 std::string counters_dump(const sim::Counters& counters, bool csv);

@@ -18,10 +18,10 @@ std::string evaluation_text(const config::Evaluation& evaluation);
 std::string register_value_text(const config::ChangedRegister& changed, u64 bits);
 
 /// A code object's kernels, their arguments and resources, and its variables.
-std::string info_text(std::span<const amdgpu::CodeObject> objects);
+std::string info_text(const Code& code);
 
-/// A launch file to start from, for the kernel `name` in the file `code`.
-std::string launch_template(std::span<const amdgpu::CodeObject> objects, std::string_view name, std::string_view code);
+/// A launch file to start from, for the kernel `name` in `file`.
+std::string launch_template(const Code& code, std::string_view name, std::string_view file);
 
 /// The Markdown page that lists every opcode with its grade.
 std::string coverage_page();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "sim/wave.hpp"
+
 namespace lanewise::sim {
 namespace {
 
@@ -10,6 +12,10 @@ unsigned take(unsigned& used, unsigned count, unsigned available, unsigned total
   if (used + count > available) throw std::logic_error("an instruction needs too many temporaries");
   used += count;
   return total - available + used - count;
+}
+
+void read_clock(const Op& op, WaveContext& context) {
+  context.write(op.result, context.instructions + static_cast<u64>(op.immediate));
 }
 
 /// Source modifiers on constants need no Op.
@@ -46,12 +52,19 @@ std::array<Slot, 4> source_array(Sources sources) {
 
 bool BlockBuilder::overlaps(const Slot& a, const Slot& b) const { return overlap(a, b, layout_.wave_size); }
 
-void BlockBuilder::begin_instruction(u64 address) {
+bool BlockBuilder::is_temporary(const Slot& slot) const {
+  if (slot.kind == Slot::Kind::Scalar) return slot.index >= layout_.scalars - kScalarTemporaries;
+  return slot.kind == Slot::Kind::Vector && slot.index >= layout_.vectors - kVectorTemporaries;
+}
+
+void BlockBuilder::begin_instruction(u64 address, bool counted) {
   address_ = address;
   block_.exit.address = address;
   ops_before_ = block_.ops.size();
-  uncounted_before_ = block_.uncounted_instructions++;
-  ++block_.instructions;
+  uncounted_before_ = block_.uncounted_instructions;
+  instructions_before_ = block_.instructions;
+  block_.uncounted_instructions += counted ? 1 : 0;
+  block_.instructions += counted ? 1 : 0;
   scalars_used_ = 0;
   vectors_used_ = 0;
 }
@@ -59,7 +72,7 @@ void BlockBuilder::begin_instruction(u64 address) {
 void BlockBuilder::abandon_instruction() {
   block_.ops.resize(ops_before_);
   block_.uncounted_instructions = uncounted_before_;
-  --block_.instructions;
+  block_.instructions = instructions_before_;
 }
 
 Slot BlockBuilder::vector_temporary(Type type, unsigned dwords) {
@@ -113,6 +126,15 @@ void BlockBuilder::move(const Slot& result, const Slot& source, const Slot& mask
   assign(result.as(type), Operation::Move, {source.as(type)}, {}, mask);
 }
 
+void BlockBuilder::call(Routine routine, const Slot& result, Sources sources, i64 immediate, const Slot& mask) {
+  add({.kind = Op::Kind::Call,
+       .result = result,
+       .sources = source_array(sources),
+       .mask = mask,
+       .immediate = immediate,
+       .routine = routine});
+}
+
 Slot BlockBuilder::value(Type type, Operation operation, Sources sources, alu::Control control) {
   if (const std::optional<u64> constant = folded(operation, sources, control.variant))
     return Slot::constant(*constant, type);
@@ -120,6 +142,12 @@ Slot BlockBuilder::value(Type type, Operation operation, Sources sources, alu::C
       std::ranges::any_of(sources, &Slot::varies_by_lane) ? vector_temporary(type) : scalar_temporary(type);
   assign(result, operation, sources, control);
   return result;
+}
+
+Slot BlockBuilder::clock() {
+  const Slot time = scalar_temporary(Type::U64);
+  call(read_clock, time, {}, block_.instructions);
+  return time;
 }
 
 Slot BlockBuilder::in_vector(const Slot& source) {

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "sim/amdgpu/kernel_program.hpp"
+#include "sim/ptx/kernel_program.hpp"
 
 namespace lanewise::sim {
 namespace {
@@ -13,9 +14,9 @@ using amdgpu::CodeObject;
 using amdgpu::Kernel;
 using memory::Permission;
 
-bool answers_to(const std::string& symbol, std::string_view name) {
+bool answers_to(std::string_view symbol, std::string_view name) {
   if (!symbol.starts_with("_Z")) return symbol == name;
-  const std::string full = boost::core::demangle(symbol.c_str());
+  const std::string full = boost::core::demangle(std::string(symbol).c_str());
   std::string_view plain = full;
   if (plain.starts_with("void ")) plain.remove_prefix(5);
   return symbol == name || plain == name || plain.substr(0, plain.find('(')) == name;
@@ -33,26 +34,29 @@ std::string choices(std::string_view noun, std::string_view wanted, std::vector<
 
 }  // namespace
 
-std::pair<size_t, const Kernel*> find_kernel(std::span<const CodeObject* const> objects, std::string_view name) {
-  std::vector<std::string_view> all;
-  std::map<std::string_view, std::pair<size_t, const Kernel*>> matches;
-  for (size_t index = 0; index < objects.size(); ++index) {
-    for (const Kernel& kernel : objects[index]->kernels) {
-      if (kernel.name == name) return {index, &kernel};
-      if (kernel.is_initializer || kernel.is_finalizer) continue;
-      all.emplace_back(kernel.name);
-      if (name.empty() || answers_to(kernel.name, name)) matches.try_emplace(kernel.name, index, &kernel);
-    }
+size_t find_kernel(std::span<const std::string_view> symbols, std::string_view name) {
+  if (const auto exact = std::ranges::find(symbols, name); exact != symbols.end())
+    return static_cast<size_t>(exact - symbols.begin());
+  std::map<std::string_view, size_t> matches;
+  for (size_t index = 0; index < symbols.size(); ++index) {
+    if (name.empty() || answers_to(symbols[index], name)) matches.try_emplace(symbols[index], index);
   }
   if (matches.size() == 1) return matches.begin()->second;
+  const std::vector all(symbols.begin(), symbols.end());
   if (all.empty())
-    throw bad_input("the code has no kernel; one needs a descriptor, as the amdgcn-amd-amdhsa triple gives it");
+    throw bad_input(
+        "the code has no kernel; one needs a descriptor, as the amdgcn-amd-amdhsa triple gives it, or is a PTX .entry");
   if (name.empty()) throw bad_input("say which kernel to run, with `kernel:`{}", choices("kernels", "", all));
   throw bad_input("{} kernel is named '{}'{}", matches.empty() ? "no" : "more than one", name,
                   choices("kernels", name, all));
 }
 
-void Device::load(CodeObject object, const RunOptions& options, Outcome& outcome) {
+void Device::load(Code code, const RunOptions& options, Outcome& outcome) {
+  for (CodeObject& object : code.objects) load_object(std::move(object), options, outcome);
+  for (ptx::Module& module : code.modules) ptx_modules_.emplace_back(std::move(module), code.sm, memory);
+}
+
+void Device::load_object(CodeObject object, const RunOptions& options, Outcome& outcome) {
   const u64 base = memory.reserve(object.image_size);
   for (const amdgpu::Section& section : object.sections) {
     const Permission data = section.writable ? Permission::Write : Permission::Read;
@@ -89,15 +93,37 @@ memory::Window Device::variable(std::string_view name) const {
       return {address, symbol.size, section->at(address)};
     }
   }
+  for (const nv::LoadedModule& module : ptx_modules_) {
+    for (u32 index = 0; index < module.addresses.size(); ++index) {
+      const ptx::Variable& variable = module.code.variables[index];
+      const memory::Allocation* const home =
+          module.addresses[index] != 0 ? memory.find(module.generic_address(index)) : nullptr;
+      if (home == nullptr) continue;
+      if (answers_to(variable.name, name)) return *home;
+      all.push_back(variable.name);
+    }
+  }
   throw bad_input("no variable is named '{}'{}", name, choices("variables", name, all));
 }
 
 void Device::launch(const LaunchRequest& request, const RunOptions& options, Outcome& outcome) {
-  std::vector<const CodeObject*> objects;
-  objects.reserve(modules_.size());
-  for (const Module& module : modules_) objects.push_back(&module.object);
-  const auto [index, kernel] = located(request.place, [&] { return find_kernel(objects, request.kernel); });
-  amd::run_kernel(modules_[index], *kernel, request, memory, options, outcome);
+  std::vector<std::string_view> symbols;
+  std::vector<std::function<void()>> launchers;
+  for (const Module& module : modules_) {
+    for (const Kernel& kernel : module.object.kernels) {
+      if ((kernel.is_initializer || kernel.is_finalizer) && kernel.name != request.kernel) continue;
+      symbols.emplace_back(kernel.name);
+      launchers.emplace_back([&] { amd::run_kernel(module, kernel, request, memory, options, outcome); });
+    }
+  }
+  for (const nv::LoadedModule& module : ptx_modules_) {
+    for (const ptx::Function& kernel : module.code.functions) {
+      if (!kernel.is_kernel || !kernel.is_defined) continue;
+      symbols.push_back(kernel.name);
+      launchers.emplace_back([&] { nv::run_kernel(module, kernel, request, memory, options, outcome); });
+    }
+  }
+  launchers[located(request.place, [&] { return find_kernel(symbols, request.kernel); })]();
 }
 
 }  // namespace lanewise::sim

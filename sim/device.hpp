@@ -1,8 +1,9 @@
 // A simulated GPU: its memory and the code loaded into it.
 #pragma once
 
-#include "decoder/amdgpu/code_object.hpp"
+#include "decoder/code.hpp"
 #include "sim/launch.hpp"
+#include "sim/ptx/loaded_module.hpp"
 
 namespace lanewise::sim {
 
@@ -13,8 +14,8 @@ struct Module {
 
 class Device {
  public:
-  /// Also runs the constructors of the object's variables.
-  void load(amdgpu::CodeObject object, const RunOptions& options, Outcome& outcome);
+  /// Also runs the constructors of the code's variables.
+  void load(Code code, const RunOptions& options, Outcome& outcome);
 
   /// A variable in the loaded code, by its symbol or its C++ name.
   [[nodiscard]] memory::Window variable(std::string_view name) const;
@@ -24,11 +25,13 @@ class Device {
   memory::GlobalMemory memory;
 
  private:
-  std::vector<Module> modules_;
+  void load_object(amdgpu::CodeObject object, const RunOptions& options, Outcome& outcome);
+
+  std::deque<Module> modules_;
+  std::deque<nv::LoadedModule> ptx_modules_;
 };
 
-/// A kernel by its symbol or its C++ name, with or without parameters. An empty name finds the only one.
-std::pair<size_t, const amdgpu::Kernel*> find_kernel(std::span<const amdgpu::CodeObject* const> objects,
-                                                     std::string_view name);
+/// The index of a kernel, by its symbol or its C++ name, with or without parameters. An empty name finds the only one.
+size_t find_kernel(std::span<const std::string_view> symbols, std::string_view name);
 
 }  // namespace lanewise::sim

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <optional>
 
+#include "base/error.hpp"
 #include "base/file.hpp"
 
 namespace lanewise::sim {
@@ -34,20 +35,19 @@ bool take(std::string_view& text, char wanted) {
 }
 
 /// A width or a precision.
-i64 take_number(std::string_view& text, PackedArguments& arguments) {
-  if (take(text, '*')) return std::clamp(sign_extend(arguments.next_word(), 32), -kWidest, kWidest);
+i64 take_number(std::string_view& text, PrintfArguments& arguments) {
+  if (take(text, '*')) return std::clamp(sign_extend(arguments.next_number(4), 32), -kWidest, kWidest);
   i64 number = 0;
   for (const char digit : take_while(text, "0123456789")) number = std::min((number * 10) + (digit - '0'), kWidest);
   return number;
 }
 
 /// Reads one conversion from `text`, which starts after its percent sign.
-std::optional<std::string> convert(std::string_view& text, PackedArguments& arguments) {
+std::optional<std::string> convert(std::string_view& text, PrintfArguments& arguments) {
   std::string start = fmt::format("%{}", take_while(text, "-+ #0"));
   if (const i64 width = take_number(text, arguments); width != 0) start += std::to_string(width);
-  if (take(text, '.')) {
-    if (const i64 precision = take_number(text, arguments); precision >= 0) start += fmt::format(".{}", precision);
-  }
+  const i64 precision = take(text, '.') ? take_number(text, arguments) : -1;
+  if (precision >= 0) start += fmt::format(".{}", precision);
   const std::string_view length = take_while(text, "hljztL");
   if (text.empty()) return std::nullopt;
   const char letter = text[0];
@@ -57,20 +57,23 @@ std::optional<std::string> convert(std::string_view& text, PackedArguments& argu
 
   unsigned bits = length.empty() ? 32 : 64;
   if (length.starts_with('h')) bits = length.size() == 1 ? 16 : 8;
+  const unsigned bytes = std::max(bits / 8, 4U);
   const auto is_one_of = [&](std::string_view letters) { return letters.find(letter) != std::string_view::npos; };
-  if (is_one_of("di")) return printed(start + "lld", static_cast<long long>(sign_extend(arguments.next_word(), bits)));
+  if (is_one_of("di"))
+    return printed(start + "lld", static_cast<long long>(sign_extend(arguments.next_number(bytes), bits)));
   if (is_one_of("ouxX"))
-    return printed(start + "ll" + letter, static_cast<unsigned long long>(arguments.next_word() & low_bits(bits)));
-  if (is_one_of("fFeEgGaA")) return printed(start + letter, std::bit_cast<double>(arguments.next_word()));
-  if (letter == 'c') return printed(start + letter, static_cast<int>(arguments.next_word()));
-  if (letter == 'p') return printed(start + letter, std::bit_cast<void*>(arguments.next_word()));
-  if (letter == 's') return printed(start + letter, arguments.next_string().c_str());
+    return printed(start + "ll" + letter,
+                   static_cast<unsigned long long>(arguments.next_number(bytes) & low_bits(bits)));
+  if (is_one_of("fFeEgGaA")) return printed(start + letter, std::bit_cast<double>(arguments.next_number(8)));
+  if (letter == 'c') return printed(start + letter, static_cast<int>(arguments.next_number(4)));
+  if (letter == 'p') return printed(start + letter, std::bit_cast<void*>(arguments.next_number(8)));
+  if (letter == 's') return printed(start + letter, arguments.next_string(static_cast<u64>(precision)).c_str());
   return std::nullopt;
 }
 
 }  // namespace
 
-u64 PackedArguments::next_word() {
+u64 PackedArguments::next_number(unsigned /*bytes*/) {
   u64 word = 0;
   const size_t size = std::min(bytes_.size(), sizeof word);
   std::copy_n(bytes_.begin(), size, reinterpret_cast<u8*>(&word));
@@ -78,13 +81,19 @@ u64 PackedArguments::next_word() {
   return word;
 }
 
-std::string PackedArguments::next_string() {
+std::string PackedArguments::next_string(u64 /*limit*/) {
   std::string text(as_text(bytes_).substr(0, as_text(bytes_).find('\0')));
   bytes_ = bytes_.subspan(std::min<size_t>(round_up(text.size() + 1, 8), bytes_.size()));
   return text;
 }
 
-std::string format_printf(std::string_view format, PackedArguments arguments) {
+void add_output(std::string& printed, const std::string& text) {
+  if (printed.size() + text.size() > kMostPrinted)
+    throw fault("printed more than the limit of {} MiB", kMostPrinted >> 20);
+  printed += text;
+}
+
+std::string format_printf(std::string_view format, PrintfArguments& arguments) {
   std::string text;
   for (size_t percent = format.find('%'); percent != std::string_view::npos; percent = format.find('%')) {
     text += format.substr(0, percent);

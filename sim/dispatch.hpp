@@ -16,6 +16,8 @@ struct RunOptions {
   std::optional<u64> max_instructions;
   /// Not 0: moves approximate and disputed results within what is documented.
   u8 perturbation = 0;
+  /// Fuses each PTX mul and add that ptxas may fuse.
+  bool fuses = false;
   /// Set from anywhere, a signal handler included, to stop the launch.
   const std::atomic<bool>* interrupted = nullptr;
   /// Called now and then on the calling thread, with the share of workgroups that have started.

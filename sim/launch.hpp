@@ -29,6 +29,14 @@ struct LaunchRequest {
   std::string place;
 };
 
+std::string size_text(const Dim3& size);
+
+/// The rules that hold on every GPU. These throw status 2.
+void check_block(const LaunchRequest& request, std::string_view kernel, u64 largest,
+                 const std::optional<Dim3>& required);
+void check_argument_count(const LaunchRequest& request, std::string_view kernel, size_t count);
+void check_argument(const Argument& argument, Argument::Kind wanted, u64 bytes, std::string_view type);
+
 /// Grows with each launch, also with one that faults.
 struct Outcome {
   Counters counters;

@@ -62,6 +62,11 @@ struct Access {
   bool sign_extends = false;
   /// Other workgroups may depend on its order, so it waits for this workgroup's turn.
   bool ordered = false;
+  /// Another thread of the workgroup may wait for it, or it for another.
+  bool is_volatile = false;
+  /// NVIDIA's rules: a misaligned address or one outside shared memory faults, the offset counts towards a generic
+  /// address's space, and float atomics flush only in global memory.
+  bool strict = false;
 };
 
 struct Op {
@@ -77,6 +82,7 @@ struct Op {
     Store,       ///< the same address = sources[2]
     Atomic,      ///< the same address = operation(old, sources[2], sources[3]); result = old
     LoadOnce,    ///< scalar result = memory[sources[0] + sources[1] + immediate], with the low two bits dropped
+    Matrix,      ///< result = sources[0] * sources[1] + sources[2], for the MatrixProduct in `immediate`
     Call,        ///< runs `routine`
     CountLanes,  ///< the last `immediate` instructions issued under the mask, which is about to change
   };
@@ -111,6 +117,10 @@ struct Exit {
     Computed,  ///< to the address in `operand`, in the mode that the wave then has
     Yield,     ///< lets other waves run, and goes on at `next`
     Barrier,
+    /// The next three send a warp's threads their own ways; see Paths.
+    Split,     ///< the lanes of the mask `operand` to `taken`, and the others to `next`
+    Scatter,   ///< each lane to its own address in `operand`
+    Converge,  ///< to `next`, once all the lanes in its member mask `operand` wait with the same `key`
     End,
     Stop,  ///< throws `error`
   };
@@ -119,6 +129,7 @@ struct Exit {
   Slot operand;
   Location next;
   Location taken;
+  u64 key = 0;
   std::optional<Error> error;
   u64 address = 0;  ///< of the instruction
 };

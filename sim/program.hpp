@@ -9,7 +9,7 @@ using Dim3 = std::array<u32, 3>;
 
 constexpr u64 volume(const Dim3& size) { return u64{size[0]} * size[1] * size[2]; }
 
-constexpr u32 kRowLanes = 32;
+using memory::kRowLanes;
 constexpr u32 kRowBytes = kRowLanes * 4;
 
 /// A wave's registers are one block of bytes: the scalars, then every vector register's first 32 lanes, then for
@@ -19,6 +19,7 @@ struct RegisterLayout {
   unsigned scalars = 0;  ///< a multiple of 32, temporaries included
   unsigned vectors = 0;  ///< temporaries included
   Slot active_lanes;
+  Slot released_lanes;  ///< those that went on together from the last Converge
   Slot mode;
   Slot spare;  ///< four scalars for the engine's own use
 
@@ -63,7 +64,7 @@ class Program {
   [[nodiscard]] virtual std::string describe(u64 address) const = 0;
 
   /// A wave calls on the host. It has the turn, so no other thread is in here.
-  virtual void interrupt() = 0;
+  virtual void interrupt() { throw unsupported("interrupts the host, which needs a kernel launch"); }
 };
 
 }  // namespace lanewise::sim

@@ -7,13 +7,16 @@ namespace lanewise::sim {
 namespace {
 
 bool is_shared_by_workgroups(const memory::Place& place) {
-  return place.space == memory::Space::Global && (place.address - memory::kScratchAddress) >> 40 != 0;
+  return place.space == memory::Space::Global && !memory::is_scratch_address(place.address);
 }
 
 u64 mix(u64 hash, u64 value) { return (std::rotl(hash, 23) ^ value ^ 1) * 0x9e37'79b9'7f4a'7c15; }
 
-memory::Atomic atomic_of(const Op& op) {
-  return {.operation = op.operation, .type = op.sources[2].type, .floats = op.control.floats};
+memory::Atomic atomic_of(const Op& op, memory::Space space) {
+  memory::Atomic atomic{.operation = op.operation, .type = op.sources[2].type, .floats = op.control.floats};
+  if (op.access.strict && space != memory::Space::Global)
+    atomic.floats.flush_inputs = atomic.floats.flush_outputs = false;
+  return atomic;
 }
 
 /// A slot's value in each lane, with the slot looked at only once.
@@ -42,13 +45,14 @@ class LaneValues {
 
 void access_lane(const Op& op, unsigned lane, WaveContext& context) {
   const Access& access = op.access;
-  memory::Place place =
-      memory::locate(access.space, context.read(op.sources[0], lane) + context.read(op.sources[1]), op.immediate, lane);
+  memory::Place place = context.place_of(op, lane);
+  if (access.strict)
+    context.memory.check_strictly(place, access.bytes, op.kind == Op::Kind::Store || op.kind == Op::Kind::Atomic);
   if (op.kind == Op::Kind::Atomic) {
-    return context.write(
-        op.result,
-        context.atomic(place, atomic_of(op), context.read(op.sources[2], lane), context.read(op.sources[3], lane)),
-        lane);
+    return context.write(op.result,
+                         context.atomic(place, atomic_of(op, place.space), context.read(op.sources[2], lane),
+                                        context.read(op.sources[3], lane)),
+                         lane);
   }
   std::array<u32, 16> words{};
   const std::span bytes(reinterpret_cast<u8*>(words.data()), access.bytes);
@@ -95,51 +99,57 @@ u64 WaveContext::lanes_of(const Op& op) const {
   return op.mask.present() ? read(op.mask) : low_bits(program->layout.wave_size);
 }
 
-void WaveContext::note_reading(u64 value) {
-  activity.read_in_turn = true;
+memory::Place WaveContext::place_of(const Op& op, unsigned lane) const {
+  const u64 address = read(op.sources[0], lane) + read(op.sources[1]);
+  if (op.access.strict) return memory::locate(op.access.space, address + static_cast<u64>(op.immediate), 0, lane);
+  return memory::locate(op.access.space, address, op.immediate, lane);
+}
+
+void WaveContext::note_reading(u64 value, bool global) {
+  activity.read_in_turn = activity.read_in_turn || global;
+  read_global_ = read_global_ || global;
   reading_ = mix(reading_, value);
 }
 
-void WaveContext::note_change() {
-  activity.wrote = true;
+void WaveContext::note_change(bool global) {
+  activity.wrote = activity.wrote || global;
+  wave->changed_memory = true;
   wave->polls.reset();
 }
 
 void WaveContext::load(const memory::Place& place, std::span<u8> into, bool ordered) {
-  ordered = ordered && is_shared_by_workgroups(place);
-  if (ordered) turn->take();
+  const bool global = is_shared_by_workgroups(place);
+  if (ordered && global) turn->take();
   memory.load(place, into);
-  if (!ordered) return;
+  if (!ordered || (!global && place.space != memory::Space::Shared)) return;
   u64 value = 0;
   std::memcpy(&value, into.data(), std::min(into.size(), sizeof value));
-  note_reading(mix(place.address, value));
+  note_reading(mix(place.address, value), global);
 }
 
 void WaveContext::store(const memory::Place& place, std::span<const u8> from, bool ordered) {
-  if (is_shared_by_workgroups(place)) {
-    if (ordered) turn->take();
-    note_change();
-  }
+  const bool global = is_shared_by_workgroups(place);
+  if (ordered && global) turn->take();
+  if (global || place.space == memory::Space::Shared) note_change(global);
   memory.store(place, from);
 }
 
 u64 WaveContext::atomic(const memory::Place& place, const memory::Atomic& atomic, u64 data, u64 second) {
-  if (!is_shared_by_workgroups(place)) return memory.atomic(place, atomic, data, second).old;
-  turn->take();
+  const bool global = is_shared_by_workgroups(place);
+  if (global) turn->take();
   const auto [old, changed] = memory.atomic(place, atomic, data, second);
-  if (changed) note_change();
-  note_reading(mix(place.address, old));
+  if (changed) note_change(global);
+  note_reading(mix(place.address, old), global);
   return old;
 }
 
 bool WaveContext::try_atomics(const Op& op, u64 lanes) {
   if (lanes == 0 || op.sources[0].kind != Slot::Kind::Vector) return false;
-  const memory::Atomic atomic = atomic_of(op);
-  const u64 bytes = bits_of(atomic.type) / 8;
   const LaneValues addresses(*this, op.sources[0]);
   const auto first_lane = static_cast<unsigned>(std::countr_zero(lanes));
-  const memory::Place first =
-      memory::locate(op.access.space, addresses[first_lane] + read(op.sources[1]), op.immediate, first_lane);
+  const memory::Place first = place_of(op, first_lane);
+  const memory::Atomic atomic = atomic_of(op, first.space);
+  const u64 bytes = bits_of(atomic.type) / 8;
   const bool global = first.space == memory::Space::Global;
   const memory::Allocation* allocation = global ? memory.global->find(first.address) : nullptr;
   if (global ? allocation == nullptr || allocation->permission != memory::Permission::Write
@@ -162,9 +172,9 @@ bool WaveContext::try_atomics(const Op& op, u64 lanes) {
   }
   if (global) turn->take();
   const bool changed = memory::apply_atomics(atomic, {parts.data(), count});
-  if (global && changed) note_change();
-  for (size_t part = 0; global && part < count; ++part) {
-    note_reading(mix(window.address + static_cast<u64>(parts[part].host - window.host), parts[part].old));
+  if (changed) note_change(global);
+  for (size_t part = 0; part < count; ++part) {
+    note_reading(mix(window.address + static_cast<u64>(parts[part].host - window.host), parts[part].old), global);
   }
   for (size_t part = 0; op.result.present() && part < count; ++part, lanes &= lanes - 1) {
     write(op.result, parts[part].old, static_cast<unsigned>(std::countr_zero(lanes)));
@@ -172,12 +182,16 @@ bool WaveContext::try_atomics(const Op& op, u64 lanes) {
   return true;
 }
 
+void WaveContext::note_poll(Poll poll) {
+  wave->poll = std::max(wave->poll, poll);
+  yield_at = 0;
+}
+
 void WaveContext::finish_access(u64 instruction_address) {
-  if (reading_ != 0 && wave->polls.repeats(mix(reading_, instruction_address))) {
-    activity.polled = true;
-    yield_at = 0;
-  }
+  if (reading_ != 0 && wave->polls.repeats(mix(reading_, instruction_address)))
+    note_poll(read_global_ ? Poll::Global : Poll::OwnWorkgroup);
   reading_ = 0;
+  read_global_ = false;
 }
 
 void access_each_lane(const Op& op, u64 lanes, WaveContext& context) {

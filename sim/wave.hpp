@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "sim/paths.hpp"
 #include "sim/program.hpp"
 
 namespace lanewise::sim {
@@ -18,6 +19,23 @@ class PollDetector {
   std::array<u64, 4> recent_{};
 };
 
+/// The votes of threads at a barrier.
+struct Tally {
+  u32 yes = 0;
+  u32 all = 0;
+};
+
+/// How a wave comes to its next barrier.
+struct Arrival {
+  u8 barrier = 0;
+  u8 waves = 0;  ///< that take part; 0 for all
+  bool waits = true;
+  Tally votes;
+};
+
+/// What a wave has just read again, unchanged.
+enum class Poll : u8 { Nothing, OwnWorkgroup, Global };
+
 struct Wave {
   enum class State : u8 { Ready, AtBarrier, Done };
 
@@ -29,6 +47,11 @@ struct Wave {
   State state = State::Ready;
   u64 instructions = 0;
   PollDetector polls;
+  Poll poll = Poll::Nothing;
+  bool changed_memory = false;  ///< in a way that a spinning thread may wait for
+  Paths paths;
+  Arrival arrival;
+  Tally tally;  ///< of the last barrier
 };
 
 /// A fault in one lane's access.
@@ -70,6 +93,7 @@ class WaveContext {
   /// The wave runs until the end of the block in which this reaches `yield_at`.
   u64 instructions = 0;
   u64 yield_at = 0;
+  u64 rejoin_at = Paths::kAlone;
   u64 lane_instructions = 0;
 
   /// Up to 64 bits of a slot that is no lane table. A scalar is the same in every lane, and an absent slot is 0.
@@ -93,6 +117,9 @@ class WaveContext {
     }
   }
 
+  /// Where one lane of a Load, Store or Atomic goes.
+  [[nodiscard]] memory::Place place_of(const Op& op, unsigned lane) const;
+
   /// Checked accesses that also keep order between workgroups and note what happened.
   void load(const memory::Place& place, std::span<u8> into, bool ordered);
   void store(const memory::Place& place, std::span<const u8> from, bool ordered);
@@ -104,11 +131,15 @@ class WaveContext {
   /// Ends an instruction that used those: a wave that is only waiting for memory to change yields.
   void finish_access(u64 instruction_address);
 
+  /// The wave waits for memory to change, and yields at the end of its block.
+  void note_poll(Poll poll);
+
  private:
-  void note_reading(u64 value);
-  void note_change();
+  void note_reading(u64 value, bool global);
+  void note_change(bool global);
 
   u64 reading_ = 0;
+  bool read_global_ = false;
 };
 
 /// Load, Store, Atomic and LoadOnce for any addresses, one lane at a time.

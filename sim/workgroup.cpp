@@ -58,6 +58,7 @@ std::string Workgroup::name() const {
 void Workgroup::start(u64 index, Interpreter& interpreter) {
   index_ = index;
   cycles = {};
+  barriers_.reset();
   std::memset(shared_.data(), 0, shared_.size());
   const Dim3 group = position();
   for (unsigned wave = 0; wave < waves_.size(); ++wave) interpreter.start(waves_[wave], group, wave);
@@ -68,8 +69,6 @@ Workgroup::Round Workgroup::run_round(Interpreter& interpreter, u64& instruction
   Activity& activity = interpreter.context().activity;
   activity = {};
   bool busy = false;
-  bool any_ready = false;
-  bool any_at_barrier = false;
   for (Wave& wave : waves_) {
     if (wave.state == Wave::State::Ready) {
       const u64 before = wave.instructions;
@@ -80,16 +79,14 @@ Workgroup::Round Workgroup::run_round(Interpreter& interpreter, u64& instruction
         throw stop.explained(*program_, fmt::format("{}, wave {}", name(), &wave - waves_.data()));
       }
       instructions += wave.instructions - before;
+      if (wave.state == Wave::State::AtBarrier) barriers_.arrive(wave, waves_);
     }
-    any_ready = any_ready || wave.state == Wave::State::Ready;
-    any_at_barrier = any_at_barrier || wave.state == Wave::State::AtBarrier;
   }
-  if (!any_ready) {
-    if (!any_at_barrier) return Round::Finished;
-    // A barrier waits only for waves that have not ended.
-    for (Wave& wave : waves_) {
-      if (wave.state == Wave::State::AtBarrier) wave.state = Wave::State::Ready;
-    }
+  const auto any_in = [&](Wave::State state) { return std::ranges::find(waves_, state, &Wave::state) != waves_.end(); };
+  if (!any_in(Wave::State::Ready)) {
+    if (!any_in(Wave::State::AtBarrier)) return Round::Finished;
+    if (!barriers_.release_without_ended(waves_))
+      throw fault("deadlock: these waves wait at barriers that no other will reach{}", whereabouts());
   }
   return activity.polled && !activity.wrote && !busy ? Round::Waiting : Round::Busy;
 }
@@ -100,10 +97,13 @@ void Workgroup::forget_code() {
 
 u64 Workgroup::state_hash() const {
   size_t hash = hash_bytes(shared_.data(), shared_.size());
+  boost::hash_combine(hash, barriers_.hash());
   for (const Wave& wave : waves_) {
     boost::hash_combine(hash, wave.state);
     if (wave.state == Wave::State::Done) continue;
     boost::hash_combine(hash, wave.location.address);
+    for (const Path& path : wave.paths.parked())
+      boost::hash_combine(hash, std::tuple{path.address, path.lanes, path.state});
     boost::hash_combine(hash, hash_bytes(wave.registers.data(), wave.registers.size()));
     boost::hash_combine(hash, hash_bytes(wave.scratch.window().host, wave.scratch.window().size));
   }

@@ -1,6 +1,7 @@
 // One workgroup's waves and shared memory, and the order in which those waves run.
 #pragma once
 
+#include "sim/barriers.hpp"
 #include "sim/interpreter/interpreter.hpp"
 
 namespace lanewise::sim {
@@ -56,6 +57,7 @@ class Workgroup {
   const Program* program_;
   u64 index_ = 0;
   std::vector<Wave> waves_;
+  Barriers barriers_;
   memory::HostBytes shared_;
 };
 

@@ -12,7 +12,6 @@ namespace {
 
 constexpr u64 kPackets = 1024;
 constexpr u32 kPrintfService = 2;
-constexpr u64 kMostPrinted = u64{256} << 20;
 
 struct PacketHeader {
   u64 next;
@@ -43,12 +42,6 @@ struct PrintfHeader {
   u32 used;
   u32 size;
 };
-
-void add_output(std::string& printed, const std::string& text) {
-  if (printed.size() + text.size() > kMostPrinted)
-    throw fault("printed more than the limit of {} MiB", kMostPrinted >> 20);
-  printed += text;
-}
 
 }  // namespace
 
@@ -89,8 +82,8 @@ void Hostcall::serve_lane(std::span<u64, 8> payload, std::string& printed) {
   words.insert(words.end(), payload.begin() + 1, payload.begin() + 1 + field(descriptor, 7, 5));
   if (!bit(descriptor, 1)) return;
   PackedArguments arguments({reinterpret_cast<const u8*>(words.data()), words.size() * 8});
-  arguments.next_word();  // stdout or stderr
-  const std::string format = arguments.next_string();
+  arguments.next_number(8);  // stdout or stderr
+  const std::string format = arguments.next_string(~u64{0});
   const std::string text = format_printf(format, arguments);
   add_output(printed, text);
   payload[0] = text.size();
@@ -122,7 +115,7 @@ void PrintfBuffer::drain(std::span<const std::string> formats, std::string& prin
     const u32 size = control >> 2;
     if (size < 4 || size > frames.size()) break;  // a fault came before the frame was written
     PackedArguments arguments(frames.subspan(4, size - 4));
-    const std::string format = bit(control, 1) ? by_hash[arguments.next_word()] : arguments.next_string();
+    const std::string format = bit(control, 1) ? by_hash[arguments.next_number(8)] : arguments.next_string(~u64{0});
     add_output(printed, format_printf(format, arguments));
     frames = frames.subspan(size);
   }

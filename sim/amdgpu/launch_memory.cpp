@@ -12,11 +12,9 @@ namespace {
 using amdgpu::KernelArgument;
 using memory::Permission;
 
-constexpr u64 kLargestBlock = 1024;
 constexpr u64 kMostSharedBytes = 64 << 10;
 constexpr u64 kMostScratchBytes = 256 << 10;
 constexpr u64 kMostArgumentBytes = 1 << 20;
-constexpr u64 kMostWorkgroups = u64{1} << 40;
 /// Compilers widen the loads of arguments.
 constexpr u64 kArgumentPadding = 64;
 
@@ -24,28 +22,11 @@ void put(std::span<u8> bytes, u64 offset, u64 size, u64 value) {
   std::memcpy(&bytes[offset], &value, std::min<u64>(size, sizeof value));
 }
 
-std::string size_text(const Dim3& size) { return fmt::format("[{}, {}, {}]", size[0], size[1], size[2]); }
-
 Argument::Kind kind_of(const KernelArgument& parameter) {
   if (parameter.kind == "by_value") return Argument::Kind::Value;
   if (parameter.kind == "global_buffer") return Argument::Kind::Pointer;
   if (parameter.kind == "dynamic_shared_pointer") return Argument::Kind::Local;
   throw unsupported("the kernel takes an argument of the kind '{}' here, which is not modelled", parameter.kind);
-}
-
-std::string kind_text(Argument::Kind kind, u64 bytes) {
-  if (kind == Argument::Kind::Value) return fmt::format("a value of {}", counted(bytes, "byte"));
-  return kind == Argument::Kind::Pointer ? "a buffer" : "local memory";
-}
-
-void check_argument(const Argument& argument, const KernelArgument& parameter) {
-  const Argument::Kind wanted = kind_of(parameter);
-  // A pointer may be passed as a 64-bit integer.
-  const bool same_kind = argument.kind == wanted || (argument.kind == Argument::Kind::Pointer && parameter.size == 8);
-  if (same_kind && (wanted == Argument::Kind::Local || argument.bytes.size() == parameter.size)) return;
-  throw bad_input("this is {}, but the kernel takes {} here{}", kind_text(argument.kind, argument.bytes.size()),
-                  kind_text(wanted, parameter.size),
-                  parameter.type_name.empty() ? "" : " (" + parameter.type_name + ")");
 }
 
 /// Without metadata, each argument goes at its natural alignment.
@@ -101,23 +82,11 @@ LaunchMemory::LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, c
 
 void LaunchMemory::check_shape() const {
   const auto& [grid, block] = std::pair{request_.grid, request_.block};
-  if (std::ranges::min(grid) == 0 || std::ranges::min(block) == 0)
-    throw bad_input("grid {} or block {} is empty", size_text(grid), size_text(block));
-  const u64 largest = std::min<u64>(kLargestBlock, kernel_.max_block);
-  if (std::ranges::max(block) > largest || volume(block) > largest) {
-    throw bad_input("block {} is too large: kernel '{}' takes at most {} work-items", size_text(block), kernel_.name,
-                    largest);
-  }
-  if (kernel_.required_block && block != *kernel_.required_block) {
-    throw bad_input("block is {}, but kernel '{}' was compiled for {}", size_text(block), kernel_.name,
-                    size_text(*kernel_.required_block));
-  }
+  check_block(request_, kernel_.name, kernel_.max_block, kernel_.required_block);
   for (size_t axis = 0; axis < 3; ++axis) {
     if (u64{grid[axis]} * block[axis] > ~0U)
       throw bad_input("grid {} is too large: a dimension has fewer than 2^32 work-items", size_text(grid));
   }
-  if (u64{grid[0]} * grid[1] > kMostWorkgroups / grid[2])
-    throw bad_input("grid {} is too large: the limit is 2^40 workgroups", size_text(grid));
   if (kernel_.scratch_bytes + (kernel_.dynamic_stack ? request_.stack_bytes : 0) > kMostScratchBytes) {
     throw bad_input("a work-item would need more scratch memory than the limit of {} bytes", kMostScratchBytes);
   }
@@ -129,14 +98,11 @@ void LaunchMemory::write_explicit_arguments(std::span<u8> segment) {
   std::vector<KernelArgument> parameters =
       kernel_.has_metadata ? kernel_.arguments : assumed_parameters(request_.arguments);
   std::erase_if(parameters, [](const KernelArgument& parameter) { return parameter.hidden(); });
-  if (parameters.size() != request_.arguments.size()) {
-    throw bad_input("{}: kernel '{}' takes {}, not {}; `lanewise info` lists them", request_.place, kernel_.name,
-                    counted(parameters.size(), "argument"), request_.arguments.size());
-  }
+  check_argument_count(request_, kernel_.name, parameters.size());
   for (size_t i = 0; i < parameters.size(); ++i) {
     const Argument& argument = request_.arguments[i];
     const KernelArgument& parameter = parameters[i];
-    located(argument.place, [&] { check_argument(argument, parameter); });
+    located(argument.place, [&] { check_argument(argument, kind_of(parameter), parameter.size, parameter.type_name); });
     if (argument.kind == Argument::Kind::Local) {
       const u64 start = round_up(shared_bytes_, parameter.pointee_alignment);
       shared_bytes_ = start + argument.local_bytes;

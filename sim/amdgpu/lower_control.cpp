@@ -18,10 +18,6 @@ constexpr u32 kRealTimeMessage = 0x83;
 constexpr u32 kDebugTrap = 3;
 
 /// Time is the wave's own instruction count, so that runs repeat. `immediate` is the count within the block.
-void read_clock(const Op& op, WaveContext& context) {
-  context.write(op.result, context.instructions + static_cast<u64>(op.immediate));
-}
-
 void interrupt_host(const Op& /*op*/, WaveContext& context) {
   context.turn->take();
   context.program->interrupt();
@@ -141,12 +137,6 @@ void set_mode(Lowering& lowering, const Slot& value, unsigned offset, unsigned s
   lowering.move(mode_register(), Slot::constant(lowering.mode.bits));
 }
 
-Slot clock(Lowering& lowering) {
-  const Slot time = lowering.scalar_temporary(Type::U64);
-  lowering.call(read_clock, time, {}, lowering.block().instructions);
-  return time;
-}
-
 Slot hardware_register(Lowering& lowering, const Instruction& instruction, u32 id) {
   if (id == kModeRegister) return mode_register();
   if (id == kAperturesRegister) return Slot::constant(memory::kSharedAperture | (memory::kPrivateAperture >> 16));
@@ -155,7 +145,7 @@ Slot hardware_register(Lowering& lowering, const Instruction& instruction, u32 i
     throw unsupported("reads hardware register {}, which is not modelled", id);
   lowering.note_inexact(instruction, isa::Grade::Approximate);
   // Every wave seems to be in the first slot of the first compute unit.
-  return placement ? Slot::constant(0) : lowering.extract(clock(lowering).word(0), 0, 20);
+  return placement ? Slot::constant(0) : lowering.extract(lowering.clock().word(0), 0, 20);
 }
 
 void access_hardware_register(Lowering& lowering, const Instruction& instruction, const Slot& source) {
@@ -176,7 +166,7 @@ void send_message(Lowering& lowering, const Instruction& instruction) {
   if (instruction.opcode->shape == Shape::MessageWithResult) {
     if (message == kRealTimeMessage) {
       lowering.note_inexact(instruction, isa::Grade::Approximate);
-      return lowering.move(lowering.destination(instruction.result), clock(lowering));
+      return lowering.move(lowering.destination(instruction.result), lowering.clock());
     }
   } else if (message == kInterruptMessage) {
     return lowering.call(interrupt_host, {}, {});
@@ -219,7 +209,7 @@ void lower_control(Lowering& lowering, const Instruction& instruction) {
     case Shape::IndexOff: return set_mode(lowering, Slot::constant(0), Mode::kIndexing, 1);
     case Shape::SetIndex: return insert(lowering, m0(), first, 0, 8);
     case Shape::SetIndexMode: return insert(lowering, m0(), immediate, 12, 4);
-    case Shape::Clock: return lowering.move(result(), clock(lowering));
+    case Shape::Clock: return lowering.move(result(), lowering.clock());
     case Shape::GetPc: return lowering.move(result(), next_address(lowering));
     case Shape::Jump: return lowering.end(Computed, first);
     case Shape::Call: {

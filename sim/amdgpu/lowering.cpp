@@ -130,15 +130,6 @@ void Lowering::end(Exit::Kind kind, const Slot& operand, Location taken) {
   ended = true;
 }
 
-void Lowering::call(Routine routine, const Slot& result, Sources sources, i64 immediate, const Slot& mask) {
-  add({.kind = Op::Kind::Call,
-       .result = result,
-       .sources = source_array(sources),
-       .mask = mask,
-       .immediate = immediate,
-       .routine = routine});
-}
-
 void Lowering::note_inexact(const Instruction& instruction, isa::Grade grade) {
   block().inexact.push_back({isa::mnemonic(setup.isa, instruction), isa::name_of(grade)});
 }

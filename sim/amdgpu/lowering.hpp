@@ -43,7 +43,6 @@ class Lowering : public BlockBuilder {
   [[nodiscard]] alu::Control control(const Opcode& row, Type result, Type source) const;
 
   void end(Exit::Kind kind, const Slot& operand = {}, Location taken = {});
-  void call(Routine routine, const Slot& result, Sources sources, i64 immediate = 0, const Slot& mask = {});
   void note_inexact(const Instruction& instruction, isa::Grade grade);
 };
 

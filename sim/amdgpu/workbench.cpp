@@ -20,7 +20,6 @@ class Snippet final : public CodeProgram, public Turn {
   }
 
   void start_wave(u8* /*registers*/, const Dim3& /*group*/, unsigned /*wave*/) const override {}
-  void interrupt() override { throw unsupported("interrupts the host, which needs a kernel launch"); }
   void take() override {}
 
  private:

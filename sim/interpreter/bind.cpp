@@ -100,6 +100,7 @@ class Binder {
     step.mask = op.mask.present() ? offset_of(op.mask, row) : spare(kAllLanesWord);
     step.control = op.control;
     step.result_part = op.result.part;
+    step.alignment_bits = op.access.strict ? op.access.bytes - 1 : 0;
     step.immediate = static_cast<i32>(op.immediate);
     return step;
   }
@@ -156,6 +157,7 @@ class Binder {
       case Op::Kind::Gather: return bind_gather(op);
       case Op::Kind::ReadLane: add_step(read_lane, op, 0).immediate = row_distance(); return;
       case Op::Kind::WriteLane: add_step(write_lane, op, 0).immediate = row_distance(); return;
+      case Op::Kind::Matrix: return add_step_with_site(handlers_.matrix_product, op, 0);
       case Op::Kind::Call: return add_step_with_site(call_routine, op, 0);
       case Op::Kind::CountLanes:
         add_step(handlers_.count_handler(layout_.wave_size), op, 0).flag = static_cast<u32>(op.immediate);

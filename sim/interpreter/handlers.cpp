@@ -31,14 +31,15 @@ std::string_view name_of(HostSimd simd) {
   return kNames[static_cast<size_t>(simd)];
 }
 
-#define LANEWISE_RETURN_HANDLERS(simd)                                                                      \
-  static const HandlerSet simd##_set = [] {                                                                 \
-    HandlerSet set;                                                                                         \
-    for (const auto add : {simd::add_bit_handlers, simd::add_integer_handlers, simd::add_float_handlers,    \
-                           simd::add_special_handlers, simd::add_memory_handlers, simd::add_flow_handlers}) \
-      add(set);                                                                                             \
-    return set;                                                                                             \
-  }();                                                                                                      \
+#define LANEWISE_RETURN_HANDLERS(simd)                                                                              \
+  static const HandlerSet simd##_set = [] {                                                                         \
+    HandlerSet set;                                                                                                 \
+    for (const auto add :                                                                                           \
+         {simd::add_bit_handlers, simd::add_integer_handlers, simd::add_float_handlers, simd::add_special_handlers, \
+          simd::add_ptx_handlers, simd::add_matrix_handlers, simd::add_memory_handlers, simd::add_flow_handlers})   \
+      add(set);                                                                                                     \
+    return set;                                                                                                     \
+  }();                                                                                                              \
   return simd##_set
 
 const HandlerSet& handlers_for([[maybe_unused]] HostSimd simd) {

@@ -25,6 +25,7 @@ class HandlerSet {
 
   /// Null where there is no fast path.
   Handler (*memory_handler)(const Op& op) = nullptr;
+  Handler matrix_product = nullptr;
   Handler gather_within_row = nullptr;
   Handler gather_across_rows = nullptr;
   Handler (*exit_handler)(Exit::Kind kind, bool wide_operand, unsigned wave_size) = nullptr;
@@ -47,6 +48,8 @@ const HandlerSet& handlers_for(HostSimd simd);
   void add_integer_handlers(HandlerSet& set); \
   void add_float_handlers(HandlerSet& set);   \
   void add_special_handlers(HandlerSet& set); \
+  void add_ptx_handlers(HandlerSet& set);     \
+  void add_matrix_handlers(HandlerSet& set);  \
   void add_memory_handlers(HandlerSet& set);  \
   void add_flow_handlers(HandlerSet& set);    \
   }

@@ -1,5 +1,7 @@
 #include "sim/interpreter/interpreter.hpp"
 
+#include <algorithm>
+
 #include "sim/interpreter/bind.hpp"
 
 namespace lanewise::sim {
@@ -34,11 +36,51 @@ void Interpreter::start(Wave& wave, const Dim3& group, unsigned index) {
   wave.state = Wave::State::Ready;
   wave.instructions = 0;
   wave.polls.reset();
+  wave.paths.reset();
+}
+
+bool Interpreter::follow_paths(Wave& wave, Poll poll) {
+  BoundBlock& left = *machine_.left_block;
+  const Exit& exit = left.block.exit;
+  Paths::Turn turn;
+  try {
+    turn = wave.paths.follow(exit, machine_, poll != Poll::Nothing);
+  } catch (const Error& error) {
+    throw WaveError{error, exit.address, {}};
+  }
+  if (turn.path.lanes == 0) {
+    wave.state = Wave::State::Done;
+    return false;
+  }
+  const RegisterLayout& layout = machine_.program->layout;
+  machine_.write(layout.active_lanes, turn.path.lanes);
+  if (turn.released != 0) machine_.write(layout.released_lanes, turn.released);
+  machine_.rejoin_at = wave.paths.rejoin_at();
+  wave.location = {.address = turn.path.address};
+  Edge other;
+  const auto own = std::ranges::find(left.edges, wave.location, &Edge::location);
+  Edge& edge = own != left.edges.end() ? *own : other;
+  if (edge.steps == nullptr) edge.steps = steps_at(wave.location);
+  wave.code = edge.steps;
+  if (turn.at_barrier) wave.state = Wave::State::AtBarrier;
+  if (turn.idle || turn.at_barrier) {
+    machine_.activity.polled = machine_.activity.polled || poll == Poll::Global;
+    return false;
+  }
+  // One path's spinning does not end the warp's slice while another has work.
+  machine_.yield_at = slice_end_;
+  return machine_.instructions < slice_end_;
 }
 
 bool Interpreter::follow_exit(Wave& wave) {
   const Exit& exit = machine_.left_block->block.exit;
   Edge& edge = *machine_.left_by;
+  const Poll poll = std::exchange(wave.poll, Poll::Nothing);
+  const bool divides = exit.kind >= Exit::Kind::Split && exit.kind <= Exit::Kind::Converge;
+  const bool switches =
+      exit.kind != Exit::Kind::Jump && exit.kind != Exit::Kind::Stop && machine_.rejoin_at != Paths::kAlone;
+  if (divides || switches) return follow_paths(wave, poll);
+  machine_.activity.polled = machine_.activity.polled || poll == Poll::Global;
   switch (exit.kind) {
     case Exit::Kind::End: wave.state = Wave::State::Done; return false;
     case Exit::Kind::Stop: throw WaveError{*exit.error, exit.address, {}};
@@ -69,7 +111,8 @@ bool Interpreter::run(Wave& wave, const memory::Window& shared, u64 slice) {
   machine_.memory.shared = shared;
   machine_.memory.scratch = &wave.scratch;
   machine_.instructions = wave.instructions;
-  machine_.yield_at = wave.instructions + slice;
+  machine_.yield_at = slice_end_ = wave.instructions + slice;
+  machine_.rejoin_at = wave.paths.rejoin_at();
   if (wave.code == nullptr) wave.code = steps_at(wave.location);
   try {
     do {

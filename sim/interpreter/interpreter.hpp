@@ -42,11 +42,14 @@ class Interpreter {
   const Step* steps_at(const Location& location);
   /// Follows the exit that the steps left by. False if the wave is to stop running.
   bool follow_exit(Wave& wave);
+  /// The same for a warp whose threads may be on several paths.
+  bool follow_paths(Wave& wave, Poll poll);
 
   Machine machine_;
   const HandlerSet* handlers_;
   std::unordered_map<Location, std::unique_ptr<BoundBlock>, LocationHash> blocks_;
   Edge entry_;
+  u64 slice_end_ = 0;
 };
 
 }  // namespace lanewise::sim

@@ -46,6 +46,7 @@ struct alignas(64) Step {
   u32 mask = 0;
   alu::Control control;
   Slot::Part result_part = Slot::Part::Whole;
+  u8 alignment_bits = 0;  ///< of an address, which must be clear
   i32 immediate = 0;
   union {
     Site* site = nullptr;

@@ -105,6 +105,7 @@ constexpr Type pair_of(Type type) {
   switch (type) {
     case Type::U16: return Type::U16x2;
     case Type::I16: return Type::I16x2;
+    case Type::BF16: return Type::BF16x2;
     default: return Type::F16x2;
   }
 }

@@ -42,22 +42,36 @@ void count_lanes(const Step* step, u8* registers, Machine& machine) {
   LANEWISE_NEXT_STEP();
 }
 
-/// `Condition` is the type of the value that picks the edge, or void. Unless `Chains`, the scheduler takes over.
-template <class Lanes, class Condition, bool Chains>
+/// When a block may go straight on to the next, without the scheduler.
+enum class Chaining : u8 {
+  Never,
+  Always,
+  Undivided,  ///< all its lanes go the same way, and pass no parked path
+  Alone,      ///< no path is parked
+};
+
+/// `Condition` is the type of the value that picks the edge, or void.
+template <class Lanes, class Condition, Chaining Chains>
 void leave_block(const Step* step, u8* registers, Machine& machine) {
   BoundBlock& block = *step->block;
   ++block.executions;
   count<Lanes>(step, registers, machine);
   machine.instructions += static_cast<u32>(step->immediate);
   Edge* edge = block.edges.data();
+  bool chains = Chains == Chaining::Alone ? machine.rejoin_at == Paths::kAlone : Chains != Chaining::Never;
   if constexpr (!std::is_void_v<Condition>) {
+    const Condition lanes =
+        Chains == Chaining::Undivided ? read_scalar<Condition>(registers + step->mask) : ~Condition{0};
+    const Condition taken = read_scalar<Condition>(source_address(step, registers, 0)) & lanes;
     // As a real branch, it lets the host predict the jump that follows without waiting for the condition.
-    if (read_scalar<Condition>(source_address(step, registers, 0)) != 0) {
+    if (taken != 0) {
       ++edge;
       asm volatile("");
     }
+    if constexpr (Chains == Chaining::Undivided)
+      chains = (taken == 0 || taken == lanes) && edge->location.address < machine.rejoin_at;
   }
-  if (Chains && edge->steps != nullptr && machine.instructions < machine.yield_at) [[likely]] {
+  if (chains && edge->steps != nullptr && machine.instructions < machine.yield_at) [[likely]] {
     [[clang::musttail]] return edge->steps->handler(edge->steps, registers, machine);
   }
   machine.left_block = &block;
@@ -66,8 +80,14 @@ void leave_block(const Step* step, u8* registers, Machine& machine) {
 
 template <class Lanes>
 Handler exit_for(Exit::Kind kind, bool wide_operand) {
-  if (kind == Exit::Kind::Branch) return wide_operand ? leave_block<Lanes, u64, true> : leave_block<Lanes, u32, true>;
-  return kind == Exit::Kind::Jump ? leave_block<Lanes, void, true> : leave_block<Lanes, void, false>;
+  using enum Chaining;
+  switch (kind) {
+    case Exit::Kind::Jump: return leave_block<Lanes, void, Always>;
+    case Exit::Kind::Branch: return wide_operand ? leave_block<Lanes, u64, Always> : leave_block<Lanes, u32, Always>;
+    case Exit::Kind::Split: return leave_block<Lanes, u32, Undivided>;
+    case Exit::Kind::Converge: return leave_block<Lanes, void, Alone>;
+    default: return leave_block<Lanes, void, Never>;
+  }
 }
 
 }  // namespace

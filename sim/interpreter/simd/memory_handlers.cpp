@@ -50,7 +50,7 @@ template <int Bytes>
 
 template <int Bytes, bool Stores>
 [[gnu::always_inline]] inline bool aim_global(LaneOffsets& lanes, u64 origin, const Step* step, Machine& machine) {
-  if (origin >> 40 == memory::kScratchAddress >> 40) [[unlikely]] {
+  if (memory::is_scratch_address(origin)) [[unlikely]] {
     return aim<Bytes>(lanes, machine.memory.scratch->window(), origin);
   }
   if (!aim<Bytes>(lanes, step->site->last, origin)) return false;
@@ -58,6 +58,7 @@ template <int Bytes, bool Stores>
     if (step->site->op->access.ordered) [[unlikely]] {
       machine.turn->take();
       machine.wave->polls.reset();
+      machine.wave->changed_memory = true;
     }
     machine.activity.wrote = true;
   } else {
@@ -101,7 +102,9 @@ template <int Bytes, bool Stores>
   const u32 stride = scratch.lanes() * 4;
   const u32 usable = std::min(static_cast<u32>(scratch.window().size / stride * 4), scratch.lane_limit());
   const Row offsets = ((step->forms[0] & kAbsent) != 0 ? Row(0) : row_of(step, registers, 0)) + displacement;
-  if (usable < Bytes || !all_in(mask, (offsets <= usable - Bytes) & ((offsets & (kPiece - 1)) == 0))) return false;
+  if (usable < Bytes ||
+      !all_in(mask, (offsets <= usable - Bytes) & ((offsets & ((kPiece - 1) | step->alignment_bits)) == 0)))
+    return false;
   const Row positions =
       ((offsets >> 2) * stride) + (offsets & 3) + ((memory::lane_numbers() + (step->site->row * kRowLanes)) << 2);
   LaneOffsets lanes{scratch.window().host, scratch.window().size, positions, mask,
@@ -123,6 +126,9 @@ template <Addressing Form, int Bytes, bool Stores>
         read_scalar<u32>(source_address(step, registers, 1)) + static_cast<u32>(immediate));
   }
   LaneOffsets lanes{nullptr, 0, row_of(step, registers, 0), mask, first_lane_word(step, registers, mask, 0)};
+  if (step->alignment_bits != 0 &&
+      !all_in(mask, ((lanes.offsets + static_cast<u32>(immediate)) & step->alignment_bits) == 0))
+    return false;
   bool aimed = false;
   if constexpr (Form == Addressing::Shared) {
     aimed = aim_shared<Bytes>(lanes, static_cast<u32>(immediate), machine);
@@ -155,11 +161,11 @@ template <Addressing Form, int Bytes, bool Stores>
 
 template <int Bytes>
 void load_once(const Step* step, u8* registers, Machine& machine) {
-  const u64 address = (read_scalar<u64>(source_address(step, registers, 0)) +
-                       read_scalar<u32>(source_address(step, registers, 1)) + static_cast<u64>(i64{step->immediate})) &
-                      ~u64{3};
+  const u64 exact = read_scalar<u64>(source_address(step, registers, 0)) +
+                    read_scalar<u32>(source_address(step, registers, 1)) + static_cast<u64>(i64{step->immediate});
+  const u64 address = exact & ~u64{3};
   const memory::Window& window = step->site->last;
-  if (!window.holds(address, Bytes)) [[unlikely]] {
+  if (!window.holds(address, Bytes) || (exact & step->alignment_bits) != 0) [[unlikely]] {
     [[clang::musttail]] return access_slowly(step, registers, machine);
   }
   std::memcpy(registers + step->result, window.at(address), Bytes);
@@ -216,6 +222,8 @@ Handler memory_handler(const Op& op) {
     if (space != Space::Shared || op.operation != Operation::Add || op.sources[2].type != Type::U32) return nullptr;
     return op.result.kind != Slot::Kind::None ? add_in_shared<true> : add_in_shared<false>;
   }
+  // A thread may spin on a volatile access to shared memory, which only the slow path notices.
+  if (op.access.is_volatile) return nullptr;
   if (space == Space::Shared) return access_handler<Addressing::Shared>(op);
   return op.sources[0].type == Type::U64 ? access_handler<Addressing::Wide>(op)
                                          : access_handler<Addressing::BasePlusOffset>(op);

@@ -1,0 +1,62 @@
+// How NVIDIA's tensor cores add products, as measured by MMA-Sim (arXiv 2511.10909). A lane is one element of the
+// result. All terms are cut to a fixed number of bits below the largest exponent, and then added exactly.
+#pragma once
+
+#include <utility>
+
+#include "alu/float_parts.hpp"
+
+namespace lanewise::alu {
+
+/// A denormal has its format's lowest exponent. An infinity or a NaN is its own significand.
+template <class V>
+struct Term {
+  As<float, V> significand;
+  Signed<V> exponent;
+};
+
+constexpr int kNotFinite = 1000;
+
+/// From the f32 bits of a value of a format whose normal numbers start at 2^lowest.
+template <class V>
+Term<V> term_of(V x, int lowest) {
+  const Signed<V> exponent = clamp(exponent_field<Single>(x) - Single::kBias, lowest, Single::kBias);
+  return {to_host<Single>(x) * host_power_of_two<Single>(Signed<V>(1) - exponent) * 0.5F,
+          select(is_finite<Single>(x), select(is_zero<Single>(x), Signed<V>(-126), exponent), Signed<V>(kNotFinite))};
+}
+
+/// `addend` plus `product(k)` for k below `count`, before the last rounding.
+template <class V, class Product>
+As<double, V> aligned_sum(const Term<V>& addend, Product product, unsigned count, int fraction_bits) {
+  using Whole = Signed<V>;
+  Whole largest = addend.exponent;
+  for (unsigned k = 0; k < count; ++k) largest = max(largest, product(k).exponent);
+  const auto cut = [&](const Term<V>& term) {
+    return convert<i32>(term.significand *
+                        host_power_of_two<Single>(max(term.exponent + fraction_bits - largest, Whole(-8))));
+  };
+  As<double, V> sum = 0;
+  Whole partial = cut(addend);
+  for (unsigned k = 0; k < count; ++k) {
+    partial = partial + cut(product(k));
+    // More than eight products could overflow 32 bits.
+    if (k % 8 == 7 || k + 1 == count) sum = sum + convert<double>(std::exchange(partial, Whole(0)));
+  }
+  return rarely(largest > kNotFinite / 2, sum * host_power_of_two<Double>(largest - fraction_bits), [&] {
+    auto special = addend.significand;
+    for (unsigned k = 0; k < count; ++k) special = special + product(k).significand;
+    return convert<double>(special);
+  });
+}
+
+/// To f32 with `kept_bits` of mantissa, toward zero; but what is beyond the range is infinite.
+template <class H>
+As<u32, H> truncate_sum(H sum, int kept_bits) {
+  const auto nearest = host_bits(convert<float>(sum));
+  const auto too_far =
+      (magnitude_of(convert<double>(to_host<Single>(nearest))) > magnitude_of(sum)) & (magnitude_of(sum) < 0x1p128);
+  const auto truncated = (nearest - convert<u32>(too_far)) & ~low_bits(Single::kMantissaBits - kept_bits);
+  return select(host_is_nan(sum), As<u32, H>(Single::kMagnitude), truncated);
+}
+
+}  // namespace lanewise::alu

@@ -1,0 +1,28 @@
+// Constant expressions.
+#pragma once
+
+#include <optional>
+
+#include "decoder/ptx/lexer.hpp"
+#include "decoder/ptx/types.hpp"
+
+namespace lanewise::ptx {
+
+struct Constant {
+  enum class Kind : u8 { Signed, Unsigned, Single, Double };
+
+  Kind kind = Kind::Signed;
+  u64 bits = 0;
+
+  [[nodiscard]] bool is_integer() const { return kind <= Kind::Unsigned; }
+  /// Nothing if a constant of its kind cannot have that type.
+  [[nodiscard]] std::optional<u64> bits_as(const DataType& type) const;
+};
+
+Constant parse_constant(Lexer& lexer);
+u64 parse_integer(Lexer& lexer);
+
+/// One literal, which may not exceed `limit`.
+u64 parse_count(Lexer& lexer, u64 limit = ~0U);
+
+}  // namespace lanewise::ptx

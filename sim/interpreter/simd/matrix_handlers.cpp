@@ -1,0 +1,200 @@
+// Matrix products: the fragments are spread out into whole matrices, multiplied, and gathered again.
+#include <bit>
+
+#include "alu/convert.hpp"
+#include "alu/matrix_sum.hpp"
+#include "alu/small_floats.hpp"
+#include "sim/interpreter/simd/operands.hpp"
+#include "sim/matrix.hpp"
+
+namespace lanewise::sim::LANEWISE_SIMD {
+namespace {
+
+using Element = MatrixElement;
+using Role = MatrixRole;
+
+constexpr int kStrip = 16;
+constexpr unsigned kLongestSide = 32;
+using Strip = Vector<u32, kStrip>;
+
+/// One product of an Op, and the registers that hold it.
+struct Fragments {
+  const Op& op;
+  MatrixProduct product;
+  std::array<const u8*, 3> sources;
+  u8* result;
+  unsigned batch;
+
+  /// Calls `action(place, offset, shift)` for each element, with where its bits are in the registers.
+  template <class Action>
+  void for_each(Role role, Element element, Action action) const {
+    const FragmentLayout layout(product, role, element);
+    std::array<MatrixPlace, kRowLanes> lanes;
+    for (unsigned lane = 0; lane < kRowLanes; ++lane) lanes[lane] = layout.of_lane(lane);
+    for (unsigned index = 0; index < product.elements_a_lane(role); ++index) {
+      const MatrixPlace own = layout.of_index(index);
+      const unsigned first_bit = index * bits_of(element);
+      for (unsigned lane = 0; lane < kRowLanes; ++lane) {
+        if (layout.batch_of(lane) == batch)
+          action(own + lanes[lane], (first_bit / 32 * kRowBytes) + (4 * lane), first_bit % 32);
+      }
+    }
+  }
+
+  /// Elements are not cleared of their neighbours' bits above them.
+  template <class Action>
+  void read(Role role, Element element, Action action) const {
+    const u8* const first = sources[static_cast<size_t>(role)];
+    for_each(role, element, [&](MatrixPlace place, unsigned offset, unsigned shift) {
+      const u64 high = element == Element::F64 ? read_scalar<u32>(first + offset + kRowBytes) : 0;
+      action(place, (read_scalar<u32>(first + offset) >> shift) | (high << 32));
+    });
+  }
+
+  template <class Value>
+  void write(Value value_at) const {
+    for_each(Role::Sum, product.d, [&](MatrixPlace place, unsigned offset, unsigned shift) {
+      const u64 value = value_at(place);
+      if (product.d == Element::F16) return write_scalar(result + offset + (shift / 8), static_cast<u16>(value));
+      write_scalar(result + offset, static_cast<u32>(value));
+      if (product.d == Element::F64) write_scalar(result + offset + kRowBytes, static_cast<u32>(value >> 32));
+    });
+  }
+};
+
+alu::Term<Strip> term_of(Strip bits, Element element) {
+  const auto of_half = [](auto half, int lowest) {
+    return alu::term_of(alu::host_bits(alu::to_host<alu::Half>(half)), lowest);
+  };
+  switch (element) {
+    case Element::F16: return of_half(alu::convert<u16>(bits), -14);
+    case Element::E5M2: return of_half(alu::widen_fp8(alu::convert<u16>(bits), 2), -14);
+    case Element::E4M3: return of_half(alu::widen_fp8(alu::convert<u16>(bits), 3), -6);
+    case Element::BF16: return alu::term_of(bits << 16, -126);
+    default: return alu::term_of(element == Element::TF32 ? bits & ~0x1fffU : bits, -126);
+  }
+}
+
+/// Each strip is 16 rows of one column of the result.
+[[gnu::flatten]] void multiply_floats(const Fragments& fragments) {
+  using Line = std::array<u32, kLongestSide>;
+  const MatrixProduct& product = fragments.product;
+  std::array<Line, kLongestSide> a_columns;
+  std::array<Line, kLongestSide> b_rows;
+  std::array<Line, kLongestSide> sum_columns;
+  for (unsigned k = 0; k < product.k; ++k) a_columns[k] = b_rows[k] = {};
+  for (unsigned column = 0; column < product.n; ++column) sum_columns[column] = {};
+  fragments.read(Role::A, product.a,
+                 [&](MatrixPlace at, u64 bits) { a_columns[at.column][at.row] = static_cast<u32>(bits); });
+  fragments.read(Role::B, product.b,
+                 [&](MatrixPlace at, u64 bits) { b_rows[at.row][at.column] = static_cast<u32>(bits); });
+  fragments.read(Role::Sum, product.c,
+                 [&](MatrixPlace at, u64 bits) { sum_columns[at.column][at.row] = static_cast<u32>(bits); });
+
+  std::array<std::array<float, kLongestSide>, kLongestSide> b_significands;
+  std::array<std::array<i32, kLongestSide>, kLongestSide> b_exponents;
+  for (unsigned k = 0; k < product.k; ++k) {
+    for (unsigned column = 0; column < product.n; column += kStrip) {
+      const alu::Term<Strip> terms = term_of(Strip::load(&b_rows[k][column]), product.b);
+      terms.significand.store(&b_significands[k][column]);
+      terms.exponent.store(&b_exponents[k][column]);
+    }
+  }
+  std::array<alu::Term<Strip>, kLongestSide> a_terms;
+  for (unsigned row = 0; row < product.m; row += kStrip) {
+    for (unsigned k = 0; k < product.k; ++k) a_terms[k] = term_of(Strip::load(&a_columns[k][row]), product.a);
+    for (unsigned column = 0; column < product.n; ++column) {
+      Strip sum = Strip::load(&sum_columns[column][row]);
+      // The addend is first converted to the result's type.
+      if (product.c == Element::F16 && product.d == Element::F32)
+        sum = alu::host_bits(alu::to_host<alu::Half>(alu::convert<u16>(sum)));
+      if (product.c == Element::F32 && product.d == Element::F16)
+        sum = alu::convert<u32>(alu::convert_float<alu::Half, alu::Single>(sum, {}));
+      for (unsigned first = 0; first < product.k; first += product.products_a_step) {
+        const auto term = [&](unsigned step) {
+          const unsigned k = first + step;
+          return alu::Term<Strip>{a_terms[k].significand * b_significands[k][column],
+                                  a_terms[k].exponent + b_exponents[k][column]};
+        };
+        const auto exact =
+            alu::aligned_sum(term_of(sum, product.d), term, product.products_a_step, product.fraction_bits);
+        sum = product.d == Element::F32
+                  ? alu::truncate_sum(exact, std::min<int>(product.fraction_bits, alu::Single::kMantissaBits))
+                  : alu::convert<u32>(
+                        alu::convert_float<alu::Half, alu::Double>(alu::host_bits(exact), {.canonical_nan = true}));
+      }
+      sum.store(&sum_columns[column][row]);
+    }
+  }
+  fragments.write([&](MatrixPlace at) { return sum_columns[at.column][at.row]; });
+}
+
+/// For f64 and integers. `dot(a_row, b_column, addend)` gives one element of the result.
+template <class T, size_t Room, class Decode, class Dot>
+void multiply_by_elements(const Fragments& fragments, Decode decode, Dot dot) {
+  const MatrixProduct& product = fragments.product;
+  const size_t depth = product.k;
+  std::array<T, Room> a;
+  std::array<T, Room> b;
+  std::array<u64, 256> c;
+  fragments.read(Role::A, product.a,
+                 [&](MatrixPlace at, u64 bits) { a[(at.row * depth) + at.column] = decode(bits, product.a); });
+  fragments.read(Role::B, product.b,
+                 [&](MatrixPlace at, u64 bits) { b[(at.column * depth) + at.row] = decode(bits, product.b); });
+  fragments.read(Role::Sum, product.c, [&](MatrixPlace at, u64 bits) { c[(at.row * product.n) + at.column] = bits; });
+  fragments.write([&](MatrixPlace at) {
+    return dot(&a[at.row * depth], &b[at.column * depth], c[(at.row * product.n) + at.column]);
+  });
+}
+
+void multiply_doubles(const Fragments& fragments) {
+  using Lane = Vector<u64, 1>;
+  multiply_by_elements<u64, 256>(
+      fragments, [](u64 bits, Element) { return bits; },
+      [&](const u64* a, const u64* b, Lane sum) {
+        for (unsigned k = 0; k < fragments.product.k; ++k)
+          sum = alu::fused_multiply_add<alu::Double, Lane>(a[k], b[k], sum, fragments.op.control.floats);
+        return sum.lanes[0];
+      });
+}
+
+void multiply_integers(const Fragments& fragments) {
+  const bool by_xor = fragments.op.operation == Operation::Xor;
+  multiply_by_elements<i16, 4096>(
+      fragments,
+      [](u64 bits, Element element) {
+        const bool is_signed = element == Element::S8 || element == Element::S4;
+        return static_cast<i16>(is_signed ? sign_extend(bits, bits_of(element))
+                                          : static_cast<i64>(bits & low_bits(bits_of(element))));
+      },
+      [&](const i16* a, const i16* b, u64 addend) {
+        i32 products = 0;
+        for (unsigned k = 0; k < fragments.product.k; ++k) products += by_xor ? a[k] ^ b[k] : a[k] * b[k];
+        const i64 sum = sign_extend(addend, 32) + products;
+        return static_cast<u64>(fragments.op.control.saturate ? std::clamp<i64>(sum, INT32_MIN, INT32_MAX) : sum);
+      });
+}
+
+void multiply(const Step* step, u8* registers, Machine& machine) {
+  const Op& op = *step->site->op;
+  Fragments fragments{op,
+                      std::bit_cast<MatrixProduct>(op.immediate),
+                      {registers + step->sources[0], registers + step->sources[1], registers + step->sources[2]},
+                      registers + step->result,
+                      0};
+  const Element kind = fragments.product.a;
+  for (; fragments.batch < (fragments.product.in_quads ? 4U : 1U); ++fragments.batch) {
+    if (kind == Element::F64) {
+      multiply_doubles(fragments);
+    } else {
+      kind < Element::F64 ? multiply_floats(fragments) : multiply_integers(fragments);
+    }
+  }
+  LANEWISE_NEXT_STEP();
+}
+
+}  // namespace
+
+void add_matrix_handlers(HandlerSet& set) { set.matrix_product = multiply; }
+
+}  // namespace lanewise::sim::LANEWISE_SIMD

@@ -1,0 +1,87 @@
+#include "sim/ptx/flow.hpp"
+
+namespace lanewise::sim::nv {
+namespace {
+
+using ptx::Instruction;
+
+bool is_guarded(const Instruction& instruction) { return !instruction.guard.is(ptx::Operand::Kind::Absent); }
+
+std::span<const u32> targets_of(const ptx::Function& function, const Instruction& branch) {
+  const ptx::Operand& last = branch.operands.back();
+  return branch.is("bra") ? std::span(&last.index, 1) : std::span(function.label_lists[last.index]);
+}
+
+}  // namespace
+
+Role role_of(const Instruction& instruction) {
+  const ptx::Form& form = *instruction.form;
+  if (!form.modelled()) return Role::Leave;
+  if (form.section == ptx::Section::Warps || form.section == ptx::Section::Matrices) return Role::Wait;
+  if (form.section != ptx::Section::Control) return Role::Plain;
+  if (form.name == "bra" || form.name == "brx") return Role::Branch;
+  if (form.name == "ret" || form.name == "exit" || form.name == "trap") return Role::Leave;
+  if (form.name == "call") return Role::Call;
+  return form.name == "bar" || form.name == "barrier" || form.name == "nanosleep" ? Role::Wait : Role::Plain;
+}
+
+Flow::Flow(const ptx::Function& function) {
+  const std::vector<Instruction>& code = function.instructions;
+  std::vector<bool> starts(code.size() + 1);
+  const auto parts_threads = [&](size_t index) {
+    return roles[index] == Role::Call || (roles[index] == Role::Wait && is_guarded(code[index]));
+  };
+  for (size_t index = 0; index < code.size(); ++index) {
+    const Role role = roles.emplace_back(role_of(code[index]));
+    if (parts_threads(index)) starts[index] = true;
+    if (parts_threads(index) || role == Role::Branch || role == Role::Leave) starts[index + 1] = true;
+    if (role != Role::Branch) continue;
+    for (const u32 target : targets_of(function, code[index])) starts[target] = true;
+  }
+  for (u32 index = 0; index < code.size(); ++index) {
+    if (index == 0 || starts[index]) blocks.push_back({.first = index, .parts_threads = parts_threads(index)});
+    blocks.back().end = index + 1;
+    block_of.push_back(static_cast<u32>(blocks.size() - 1));
+  }
+  for (BasicBlock& block : blocks) {
+    const Instruction& last = code[block.end - 1];
+    const Role role = roles[block.end - 1];
+    if (is_guarded(last) || (role != Role::Branch && role != Role::Leave))
+      block.successors.push_back(block_of[block.end]);
+    if (role != Role::Branch) continue;
+    for (const u32 target : targets_of(function, last)) block.successors.push_back(block_of[target]);
+  }
+}
+
+// This is the post-order of a depth-first search against the edges.
+std::vector<u32> Flow::layout() const {
+  std::vector<std::vector<u32>> predecessors(blocks.size());
+  for (u32 block = 0; block < blocks.size(); ++block) {
+    for (const u32 successor : blocks[block].successors) predecessors[successor].push_back(block);
+  }
+  std::vector<u32> order;
+  std::vector<bool> seen(blocks.size());
+  std::vector<std::pair<u32, size_t>> stack;
+  const auto visit = [&](u32 block) {
+    if (!seen[block]) stack.emplace_back(block, 0);
+    seen[block] = true;
+  };
+  // Endless loops are reached from no end, so a second pass starts anywhere.
+  for (const bool from_ends : {true, false}) {
+    for (u32 root = 0; root < blocks.size(); ++root) {
+      if (!from_ends || blocks[root].successors.empty()) visit(root);
+      while (!stack.empty()) {
+        auto& [block, next] = stack.back();
+        if (next < predecessors[block].size()) {
+          visit(predecessors[block][next++]);
+        } else {
+          order.push_back(block);
+          stack.pop_back();
+        }
+      }
+    }
+  }
+  return order;
+}
+
+}  // namespace lanewise::sim::nv

@@ -1,0 +1,38 @@
+// A function's basic blocks, and the order in which to lay them out.
+#pragma once
+
+#include "decoder/ptx/module.hpp"
+
+namespace lanewise::sim::nv {
+
+/// What an instruction means for a warp's paths.
+enum class Role : u8 {
+  Plain,
+  Branch,
+  Leave,  ///< returns, exits or stops the run
+  Call,
+  Wait,  ///< other paths may run in the middle of it
+};
+
+Role role_of(const ptx::Instruction& instruction);
+
+struct BasicBlock {
+  u32 first = 0;
+  u32 end = 0;
+  std::vector<u32> successors;
+  /// It is a call or a guarded wait, on its own, which parts a warp's threads whatever their values.
+  bool parts_threads = false;
+};
+
+struct Flow {
+  explicit Flow(const ptx::Function& function);
+
+  std::vector<BasicBlock> blocks;
+  std::vector<u32> block_of;  ///< each instruction
+  std::vector<Role> roles;
+
+  /// Every block comes after those that it post-dominates, and after its predecessors outside its own loops.
+  [[nodiscard]] std::vector<u32> layout() const;
+};
+
+}  // namespace lanewise::sim::nv

@@ -1,0 +1,166 @@
+#include "sim/ptx/kernel_program.hpp"
+
+#include <cstring>
+
+#include "base/text.hpp"
+#include "sim/workgroup.hpp"
+
+namespace lanewise::sim::nv {
+namespace {
+
+constexpr u64 kMostLocalBytes = 512 << 10;
+constexpr u64 kMostParameterBytes = 32'764;
+
+/// The most that a workgroup can opt in to, from the CUDA programming guide's table of compute capabilities.
+u64 most_shared_bytes(unsigned gpu) {
+  if (gpu < 70) return 48 << 10;
+  if (gpu == 75) return 64 << 10;
+  if (gpu < 80) return 96 << 10;
+  if (gpu == 80 || gpu == 87) return 163 << 10;
+  return gpu == 90 ? 227 << 10 : 99 << 10;
+}
+
+void check_shape(const ptx::Function& kernel, const LaunchRequest& request) {
+  check_block(request, kernel.name, kernel.max_block, kernel.required_block);
+  if (request.block[2] > 64)
+    throw bad_input("block {} is too large: its third dimension is at most 64", size_text(request.block));
+  if (request.grid[0] > low_bits(31) || std::max(request.grid[1], request.grid[2]) > 0xffff)
+    throw bad_input("grid {} is too large: the limit is [2147483647, 65535, 65535]", size_text(request.grid));
+  if (kernel.needs_cluster) throw unsupported("kernel '{}' runs in clusters, which are not modelled", kernel.name);
+}
+
+/// Gives the workgroup's shared memory, with any that the arguments ask for.
+u64 write_arguments(const ptx::Module& module, const KernelPlan& plan, const LaunchRequest& request, u8* segment) {
+  const ptx::Function& kernel = *plan.functions[0].function;
+  check_argument_count(request, kernel.name, kernel.parameters.size());
+  u64 shared_bytes = plan.static_shared_bytes + request.shared_bytes;
+  for (size_t index = 0; index < kernel.parameters.size(); ++index) {
+    const Argument& argument = request.arguments[index];
+    const ptx::Variable& parameter = module.variables[kernel.parameters[index].index];
+    if (parameter.space == StateSpace::Opaque)
+      throw unsupported("{}: the kernel takes a texture, sampler or surface here, which is not modelled",
+                        argument.place);
+    const bool local = parameter.pointee == StateSpace::Shared;
+    // PTX need not mark its pointers, so a buffer will do for any 64-bit integer.
+    located(argument.place, [&] {
+      check_argument(argument, local ? Argument::Kind::Local : Argument::Kind::Value, parameter.size,
+                     fmt::format(".{} {}", parameter.type->name, parameter.name));
+    });
+    u8* const place = segment + plan.offsets.at(kernel.parameters[index].index);
+    if (local) {
+      const u64 start = round_up(shared_bytes, std::max<u64>(parameter.pointee_alignment, 16));
+      shared_bytes = start + argument.local_bytes;
+      std::memcpy(place, &start, std::min<u64>(parameter.size, sizeof start));
+    } else {
+      std::ranges::copy(argument.bytes, place);
+    }
+  }
+  return shared_bytes;
+}
+
+std::string one_line(std::string_view text) {
+  constexpr size_t kLongest = 400;
+  std::string line;
+  for (const char letter : text.substr(0, kLongest)) {
+    const bool blank = static_cast<u8>(letter) <= ' ';
+    if (!blank || !line.ends_with(' ')) line += blank ? ' ' : letter;
+  }
+  return line;
+}
+
+class KernelProgram final : public Program {
+ public:
+  KernelProgram(const LoweringSetup& its_setup, std::string& its_printed) : setup(its_setup), printed(its_printed) {
+    const KernelPlan& plan = setup.plan;
+    layout = plan.layout;
+    shape = setup.shape;
+    entry = {KernelPlan::address_of(plan.functions[0], 0, kStart)};
+    needs_one_thread = setup.orders_stores && plan.swaps_in_global_memory;
+    const Dim3& block = shape.block;
+    thread_ids_.resize(round_up(volume(block), kRowLanes) * 3);
+    for (u32 thread = 0; thread < volume(block); ++thread) {
+      const Dim3 id{thread % block[0], thread / block[0] % block[1], thread / block[0] / block[1]};
+      for (unsigned axis = 0; axis < 3; ++axis)
+        thread_ids_[(((thread / kRowLanes * 3) + axis) * kRowLanes) + (thread % kRowLanes)] = id[axis];
+    }
+  }
+
+  void start_wave(u8* registers, const Dim3& group, unsigned wave) const override {
+    // Passing registers are always set before they are read.
+    const RegisterCounts& first = setup.plan.functions[0].base;
+    auto* const scalars = reinterpret_cast<u32*>(registers);
+    std::fill(scalars + first.scalars, scalars + layout.scalars - BlockBuilder::kScalarTemporaries, 0);
+    scalars[kActiveLanes] =
+        static_cast<u32>(low_bits(static_cast<unsigned>(volume(shape.block) - (u64{wave} * kRowLanes))));
+    std::ranges::copy(group, scalars + kBlockId);
+    scalars[kWarpId] = wave;
+    scalars[kCarry] = 0;
+    const auto vector = [&](unsigned index) { return scalars + (layout.vector_offset(index, 0) / 4); };
+    std::memcpy(vector(kThreadId), &thread_ids_[size_t{wave} * 3 * kRowLanes], size_t{3} * kRowBytes);
+    std::fill_n(vector(kStackPointer), kRowLanes, static_cast<u32>(setup.plan.functions[0].frame_bytes));
+    std::fill(vector(first.vectors), vector(layout.vectors - BlockBuilder::kVectorTemporaries), 0);
+  }
+
+  [[nodiscard]] Block lower(Location start) const override { return Lowering(setup).lower_from(start.address); }
+  [[nodiscard]] bool communicates() const override { return setup.orders_stores; }
+
+  [[nodiscard]] std::string describe(u64 address) const override {
+    const auto& [function, index] = setup.plan.code[address / kPhases];
+    const ptx::Instruction& instruction = function->function->instructions[index];
+    std::string text =
+        fmt::format("{}, line {}: {}", function->function->name, instruction.line, one_line(instruction.text));
+    const auto file = setup.module.code.files.find(instruction.source.file);
+    if (file != setup.module.code.files.end() && instruction.source.line != 0)
+      text += fmt::format(" ({}:{})", file->second, instruction.source.line);
+    return text;
+  }
+
+  const LoweringSetup& setup;
+  std::string& printed;
+
+ private:
+  std::vector<u32> thread_ids_;
+};
+
+}  // namespace
+
+const LoweringSetup& setup_of(const WaveContext& context) {
+  return dynamic_cast<const KernelProgram&>(*context.program).setup;
+}
+
+std::string& printed_by(const WaveContext& context) {
+  return dynamic_cast<const KernelProgram&>(*context.program).printed;
+}
+
+void run_kernel(const LoadedModule& module, const ptx::Function& kernel, const LaunchRequest& request,
+                memory::GlobalMemory& memory, const RunOptions& options, Outcome& outcome) {
+  located(request.place, [&] { check_shape(kernel, request); });
+  const KernelPlan plan(module.code, kernel, options.fuses);
+  if (plan.parameter_bytes > kMostParameterBytes)
+    throw bad_input("kernel '{}' has {} bytes of parameters; the limit is {}", kernel.name, plan.parameter_bytes,
+                    kMostParameterBytes);
+  const memory::GlobalMemory::Checkpoint checkpoint(memory);
+  const memory::Allocation& parameters =
+      memory.allocate("the kernel arguments", round_up(plan.parameter_bytes, 16), memory::Permission::Read);
+  const u64 shared_bytes = write_arguments(module.code, plan, request, parameters.host);
+  if (shared_bytes > most_shared_bytes(module.gpu)) {
+    throw bad_input(
+        "{}: a workgroup would need {} bytes of shared memory, {} of them the kernel's own; the limit on sm_{} is {}",
+        request.place, shared_bytes, plan.static_shared_bytes, module.gpu, most_shared_bytes(module.gpu));
+  }
+  if (plan.functions[0].frame_bytes > kMostLocalBytes || request.stack_bytes > kMostLocalBytes)
+    throw bad_input("{}: a thread would need more local memory than the limit of {} bytes", request.place,
+                    kMostLocalBytes);
+  const u64 local_bytes = std::min(plan.frames_bytes + (plan.uses_stack ? request.stack_bytes : 0), kMostLocalBytes);
+  const LoweringSetup setup{
+      .module = module,
+      .plan = plan,
+      .shape = {request.grid, request.block, static_cast<u32>(shared_bytes), static_cast<u32>(local_bytes)},
+      .parameters_address = parameters.address,
+      .perturbation = options.perturbation,
+      .orders_stores = plan.communicates && volume(request.grid) > 1};
+  KernelProgram program(setup, outcome.printed);
+  dispatch(program, memory, options, outcome.counters);
+}
+
+}  // namespace lanewise::sim::nv

@@ -1,0 +1,15 @@
+// Launches a PTX kernel.
+#pragma once
+
+#include "sim/launch.hpp"
+#include "sim/ptx/lowering.hpp"
+
+namespace lanewise::sim::nv {
+
+void run_kernel(const LoadedModule& module, const ptx::Function& kernel, const LaunchRequest& request,
+                memory::GlobalMemory& memory, const RunOptions& options, Outcome& outcome);
+
+/// For routines: the text that the running launch has printed.
+std::string& printed_by(const WaveContext& context);
+
+}  // namespace lanewise::sim::nv

@@ -1,0 +1,31 @@
+// A PTX module whose variables have been put into a device's memory.
+#pragma once
+
+#include "decoder/ptx/module.hpp"
+#include "memory/global_memory.hpp"
+
+namespace lanewise::sim::nv {
+
+/// Function pointers are these numbers, which lie in no allocation.
+constexpr u64 kFirstFunctionAddress = u64{0x400} << 32;
+constexpr u64 kFunctionSpacing = 16;
+
+constexpr u64 function_address(u32 function) { return kFirstFunctionAddress + (function * kFunctionSpacing); }
+
+struct LoadedModule {
+  /// `sm` is the GPU that runs it, or 0 for the module's own target.
+  LoadedModule(ptx::Module parsed, unsigned sm, memory::GlobalMemory& memory);
+
+  /// Where a .global or .const variable is in global memory.
+  [[nodiscard]] u64 generic_address(u32 variable) const;
+
+  ptx::Module code;
+  unsigned gpu;
+  /// Addresses in the constant space count from here, so that they fit in 32 bits.
+  u64 constant_base = 0;
+  u64 constant_bytes = 0;
+  /// Of each .global and .const variable, in its own state space.
+  std::vector<u64> addresses;
+};
+
+}  // namespace lanewise::sim::nv

@@ -1,0 +1,80 @@
+// Branches, barriers and fences.
+#include "sim/barriers.hpp"
+#include "sim/ptx/lowering.hpp"
+
+namespace lanewise::sim::nv {
+namespace {
+
+/// Looks each lane's index up in the list of labels that `immediate` names.
+void find_branch_targets(const Op& op, WaveContext& context) {
+  const auto& [function, index] = setup_of(context).plan.code[op.address / kPhases];
+  const std::vector<u32>& labels = function->function->label_lists[static_cast<size_t>(op.immediate)];
+  WaveContext::for_lanes(context.lanes_of(op), [&](unsigned lane) {
+    const u64 choice = context.read(op.sources[0], lane);
+    if (choice >= labels.size()) throw fault("branches to entry {} of a list of {}", choice, labels.size());
+    context.write(op.result, KernelPlan::address_of(*function, labels[choice], kStart), lane);
+  });
+}
+
+/// The sources are the barrier, its thread count and the votes. `immediate` says whether the warp waits.
+void announce_arrival(const Op& op, WaveContext& context) {
+  const u64 lanes = context.lanes_of(op);
+  const auto lane = static_cast<unsigned>(std::countr_zero(lanes));
+  const u64 barrier = context.read(op.sources[0], lane);
+  const u64 threads = context.read(op.sources[1], lane);
+  if (barrier >= Barriers::kCount) throw fault("uses barrier {}, but there are only {}", barrier, Barriers::kCount);
+  if (threads % kRowLanes != 0 || threads > round_up(volume(context.program->shape.block), kRowLanes))
+    throw fault("waits at a barrier for {} threads, which is not whole warps of this workgroup", threads);
+  Arrival& arrival = context.wave->arrival;
+  arrival = {.barrier = static_cast<u8>(barrier),
+             .waves = static_cast<u8>(threads / kRowLanes),
+             .waits = op.immediate != 0,
+             .votes = {arrival.votes.yes + std::popcount(context.read(op.sources[2]) & lanes),
+                       arrival.votes.all + std::popcount(lanes)}};
+}
+
+/// `immediate` is 0 for the count, 1 for whether all voted yes, and 2 for whether any did.
+void read_tally(const Op& op, WaveContext& context) {
+  const auto [yes, all] = context.wave->tally;
+  const bool truth = op.immediate == 1 ? yes == all : yes != 0;
+  context.write(op.result, op.immediate == 0 ? yes : -u32{truth});
+}
+
+void lower_barrier(Lowering& lowering) {
+  const bool reduces = lowering.has("red");
+  if (lowering.phase == kResumed) {
+    const Slot tally = lowering.scalar_temporary(lowering.type().type);
+    lowering.call(read_tally, tally, {}, lowering.form().pick({"popc", "and"}));
+    return lowering.finish(tally);
+  }
+  const unsigned first = reduces ? 1 : 0;
+  const Slot barrier = lowering.in(first);
+  const bool counted = !lowering.operands(reduces ? 3 : 1).empty();
+  if (reduces || counted || !barrier.is_constant() || barrier.value != 0) {
+    const Slot threads = counted ? lowering.source(lowering.operands(first + 1)[0], Type::U32) : word(0);
+    const Slot votes = reduces ? lowering.source(lowering.instruction().operands.back(), Type::Bool) : no_lanes();
+    lowering.call(announce_arrival, {}, {barrier, threads, votes}, lowering.has("arrive") ? 0 : 1, lowering.active());
+  }
+  lowering.end(Exit::Kind::Barrier, reduces ? lowering.at(kResumed) : lowering.start_of(lowering.index + 1));
+}
+
+}  // namespace
+
+void lower_control(Lowering& lowering) {
+  if (lowering.is("bra")) return lowering.jump(lowering.start_of(lowering.operands(0)[0].index));
+  if (lowering.is("brx")) {
+    const Slot targets = lowering.vector_temporary(Type::U32);
+    lowering.call(find_branch_targets, targets, {lowering.in(0)}, lowering.operands(1)[0].index, lowering.active());
+    return lowering.end(Exit::Kind::Scatter, {}, targets);
+  }
+  if (lowering.is("call")) return lower_call(lowering);
+  if (lowering.is("ret") && !lowering.function->function->is_kernel) return lower_return(lowering);
+  if (lowering.is("ret") || lowering.is("exit")) return lowering.end(Exit::Kind::End);
+  if (lowering.is("trap")) throw fault("traps");
+  if (lowering.is("nanosleep")) return lowering.end(Exit::Kind::Yield, lowering.start_of(lowering.index + 1));
+  if (lowering.is("bar") || lowering.is("barrier")) return lower_barrier(lowering);
+  if (lowering.is("mbarrier") || lowering.is("cp")) return lower_mbarrier(lowering);
+  // Accesses complete in order, so a fence has nothing to do; nor has pmevent, which only a profiler sees.
+}
+
+}  // namespace lanewise::sim::nv

@@ -1,0 +1,209 @@
+// mma, wmma, and the instructions that move their fragments. The manual leaves wmma's layout open; here it is mma's,
+// tile after tile.
+#include "sim/matrix.hpp"
+#include "sim/ptx/lowering.hpp"
+#include "sim/wave.hpp"
+
+namespace lanewise::sim::nv {
+namespace {
+
+using enum Operation;
+
+void require_whole_warp(const Op& op, WaveContext& context) {
+  const u64 lanes = context.lanes_of(op);
+  if (lanes != ~0U) throw fault("runs this with the lanes {:#010x}, but it is undefined without all 32", lanes);
+}
+
+MatrixElement element_for(const DataType& type) {
+  constexpr std::array<std::string_view, 13> kNames{"f16", "bf16", "e4m3", "e5m2", "tf32", "f32", "f64",
+                                                    "s32", "s8",   "u8",   "s4",   "u4",   "b1"};
+  return static_cast<MatrixElement>(std::ranges::find(kNames, type.name) - kNames.begin());
+}
+
+MatrixProduct shape_of(const ptx::Form& form) {
+  const auto [m, n, k] = form.shape();
+  return {.k = static_cast<u16>(k), .m = static_cast<u8>(m), .n = static_cast<u8>(n)};
+}
+
+Slot by_lane(Lowering& lowering, auto function) {
+  LaneTable table{};
+  for (unsigned lane = 0; lane < kRowLanes; ++lane) table[lane] = function(lane);
+  return lowering.lane_table(table);
+}
+
+Slot gathered(Lowering& lowering, const Slot& values, auto source_of) {
+  const Op op{.kind = Op::Kind::Gather,
+              .result = lowering.vector_temporary(Type::U32),
+              .sources = {lowering.in_vector(values), by_lane(lowering, source_of), all_lanes()},
+              .immediate = kRowLanes};
+  lowering.add(op);
+  return op.result;
+}
+
+/// Of an 8 by 8 matrix of 16-bit elements, of which each lane holds two neighbours in a row.
+Slot transposed(Lowering& lowering, const Slot& rows) {
+  const auto from_row = [&](unsigned odd) {
+    return gathered(lowering, rows, [&](unsigned lane) { return (lane % 4 * 8) + (4 * odd) + (lane / 8); });
+  };
+  const Slot even = from_row(0);
+  const Slot odd = from_row(1);
+  return lowering.apply(
+      PermuteNibbles,
+      {even, odd, by_lane(lowering, [](unsigned lane) { return lane / 4 % 2 == 0 ? 0x5410U : 0x7632U; })});
+}
+
+/// ldmatrix and stmatrix. Lane 8i + j has the address of row j of matrix i.
+void lower_rows(Lowering& lowering) {
+  const bool loads = lowering.is("ldmatrix");
+  const std::span<const Operand> registers = lowering.operands(loads ? 0 : 1);
+  Op op = access_to(lowering, lowering.operands(loads ? 1 : 0)[0], StateSpace::Shared);
+  // A copy, since a result may be the address's own register.
+  op.sources[0] = lowering.apply(Move, {op.sources[0]});
+  Op rows = op;
+  rows.mask = Slot::constant(low_bits(static_cast<unsigned>(8 * registers.size())), Type::Bool);
+  require_alignment(lowering, rows, 16);
+  for (unsigned matrix = 0; matrix < registers.size(); ++matrix) {
+    const Lowering::Scope scope(lowering);
+    const Slot row = gathered(lowering, op.sources[0], [&](unsigned lane) { return (8 * matrix) + (lane / 4); });
+    const Op place =
+        moved_to(op, lowering.apply(Add, {row, by_lane(lowering, [](unsigned lane) { return lane % 4 * 4; })}));
+    Slot value = loads ? load(lowering, place, 4) : lowering.source(registers[matrix], Type::U32);
+    if (lowering.has("trans")) value = transposed(lowering, value);
+    loads ? lowering.set(registers[matrix], value) : store(lowering, place, 4, value);
+  }
+}
+
+/// wmma.load and wmma.store.
+class FragmentAccess {
+ public:
+  explicit FragmentAccess(Lowering& lowering)
+      : lowering_(lowering),
+        loads_(lowering.has("load")),
+        role_(static_cast<MatrixRole>(lowering.form().pick({"a", "b"}))),
+        shape_(shape_of(lowering.form())),
+        bits_(lowering.type().bits),
+        by_rows_(lowering.has("row")),
+        layout_(shape_, role_, element_for(lowering.type())),
+        op_(access_to(lowering, lowering.operands(loads_ ? 1 : 0)[0], space_of(lowering.form()))) {
+    // Copies, since a result may be one of these registers.
+    op_.sources[0] = lowering.apply(Move, {op_.sources[0]});
+    const Slot stride =
+        lowering.operands(2).empty() ? word(by_rows_ ? shape_.columns(role_) : shape_.rows(role_)) : lowering.in(2);
+    stride_bytes_ = bits_ < 8 ? lowering.apply(ShiftRight, {stride, word(bits_ == 4 ? 1 : 3)})
+                              : lowering.apply(Mul, {stride, word(bits_ / 8)});
+  }
+
+  void lower() {
+    // The manual asks for more, but CUDA's own rule for the start of each row is 16 bytes.
+    require_alignment(lowering_, op_, 16);
+    require_alignment(lowering_, at([](unsigned lane) { return std::pair{lane % 2, 0U}; }), 16);
+    const std::span<const Operand> registers = lowering_.operands(loads_ ? 0 : 1);
+    const unsigned per_register = std::max(32 / bits_, 1U);
+    const bool adjacent = per_register == 1 || by_rows_ != (role_ == MatrixRole::B);
+    for (unsigned index = 0; index < registers.size(); ++index) {
+      // An f16 fragment holds its elements more than once.
+      const unsigned first = index * per_register % shape_.elements_a_lane(role_);
+      const Lowering::Scope scope(lowering_);
+      Slot value = loads_ ? word(0) : lowering_.source(registers[index], bits_ == 64 ? Type::U64 : Type::U32);
+      for (unsigned part = 0; part < (adjacent ? 1 : per_register); ++part) {
+        const Op place = element_at(first + part);
+        const unsigned bytes = (adjacent ? per_register : 1) * bits_ / 8;
+        if (!loads_) {
+          store(lowering_, place, bytes,
+                part == 0 ? value : lowering_.apply(ShiftRight, {value, word(u64{part} * bits_)}));
+        } else {
+          const Slot loaded = load(lowering_, place, bytes);
+          value = part == 0 ? loaded : lowering_.apply(ShiftOr, {loaded, word(u64{part} * bits_), value});
+        }
+      }
+      if (loads_) lowering_.set(registers[index], value);
+    }
+  }
+
+ private:
+  /// `place_of` gives each lane's row or column, and its bytes from the start of that.
+  Op at(auto place_of) {
+    Slot offset =
+        lowering_.apply(Mad, {by_lane(lowering_, [&](unsigned lane) { return place_of(lane).first; }), stride_bytes_,
+                              by_lane(lowering_, [&](unsigned lane) { return place_of(lane).second; })});
+    if (op_.sources[0].type == Type::U64) offset = lowering_.compute(Type::U64, Convert, {offset});
+    return moved_to(op_, lowering_.apply(Add, {op_.sources[0], offset}));
+  }
+
+  Op element_at(unsigned index) {
+    return at([&](unsigned lane) {
+      const auto [row, column] = layout_.of_lane(lane) + layout_.of_index(index);
+      return std::pair{by_rows_ ? row : column, (by_rows_ ? column : row) * bits_ / 8};
+    });
+  }
+
+  Lowering& lowering_;
+  bool loads_;
+  MatrixRole role_;
+  MatrixProduct shape_;
+  unsigned bits_;
+  bool by_rows_;
+  FragmentLayout layout_;
+  Op op_;
+  Slot stride_bytes_;
+};
+
+/// How each generation adds, by MMA-Sim's measurements.
+void set_accumulation(MatrixProduct& product, unsigned gpu) {
+  const unsigned bits = bits_of(product.a);
+  const unsigned widest = gpu >= 90 ? 32 : 128 / bits;
+  product.products_a_step = static_cast<u8>(std::min<unsigned>(product.k, gpu < 75 ? 4 : widest));
+  product.fraction_bits = 24;
+  if (gpu < 75) product.fraction_bits = 23;
+  if (gpu >= 90) product.fraction_bits = 25;
+  if (gpu == 89 && bits == 8) product.fraction_bits = 13;
+}
+
+void lower_product(Lowering& lowering) {
+  const ptx::Form& form = lowering.form();
+  const bool implicit = form.types.size() == 2;
+  MatrixProduct product = shape_of(form);
+  product.d = element_for(*form.types.front());
+  product.a = implicit ? MatrixElement::F16 : element_for(*form.types[1]);
+  product.b = implicit ? MatrixElement::F16 : element_for(*form.types[2]);
+  product.c = element_for(*form.types.back());
+  const unsigned gpu = lowering.setup.module.gpu;
+  set_accumulation(product, gpu);
+  if (lowering.is("mma") && product.m == 8 && product.a == MatrixElement::F16) {
+    const auto is_layout = [](std::string_view word) { return word == "row" || word == "col"; };
+    const auto first = std::ranges::find_if(form.qualifiers, is_layout);
+    product.in_quads = true;
+    product.a_by_columns = *first == "col";
+    product.b_by_rows = *std::find_if(first + 1, form.qualifiers.end(), is_layout) == "row";
+  }
+  // Later generations emulate these, in ways that have not been measured.
+  if ((product.in_quads && gpu >= 80) || (bits_of(product.a) == 8 && product.a < MatrixElement::F32 && gpu >= 90))
+    lowering.block().inexact.push_back({std::string(form.spelling), "approximate"});
+
+  const auto fragment = [&](unsigned position) {
+    const DataType& type = *form.operands[position].type;
+    const Slot packed = pack(lowering, lowering.operands(position), type);
+    return packed.varies_by_lane() ? packed : lowering.in_vector(packed);
+  };
+  const DataType& result_type = *form.operands[0].type;
+  const Op op{.kind = Op::Kind::Matrix,
+              .operation = form.has("xor") ? Xor : Mul,
+              .control = {.floats = float_policy(form, Type::F64), .saturate = form.has("satfinite")},
+              .result = lowering.vector_temporary(Type::B256),
+              .sources = {fragment(1), fragment(2), fragment(3)},
+              .immediate = std::bit_cast<i64>(product)};
+  lowering.add(op);
+  unpack(lowering, lowering.operands(0), result_type, op.result);
+}
+
+}  // namespace
+
+void lower_matrix(Lowering& lowering) {
+  if (!lowering.converge(word(~0U), lowering.at(kStart).address)) return;
+  lowering.call(require_whole_warp, {}, {}, 0, lowering.active());
+  if (lowering.is("movmatrix")) return lowering.finish(transposed(lowering, lowering.in(1)));
+  if (lowering.is("ldmatrix") || lowering.is("stmatrix")) return lower_rows(lowering);
+  lowering.has("load") || lowering.has("store") ? FragmentAccess(lowering).lower() : lower_product(lowering);
+}
+
+}  // namespace lanewise::sim::nv

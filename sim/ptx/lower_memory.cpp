@@ -1,0 +1,175 @@
+// Moves, address conversions, loads, stores, copies and the stack.
+#include "sim/ptx/lowering.hpp"
+#include "sim/wave.hpp"
+
+namespace lanewise::sim::nv {
+namespace {
+
+using enum Operation;
+using Kind = Operand::Kind;
+
+void lower_mov(Lowering& lowering) {
+  const std::span<const Operand> results = lowering.operands(0);
+  const std::span<const Operand> sources = lowering.operands(1);
+  const DataType& type = lowering.type();
+  if (results.size() == 1 && sources.size() == 1) return lowering.finish(lowering.in(1));
+  if (results.size() == sources.size()) {
+    // The results may be the sources in another order.
+    std::vector<Slot> copies;
+    for (const Operand& source : sources) {
+      const Slot value = lowering.source(source, bits_type(type.type));
+      copies.push_back(type.is_predicate() ? lowering.combine(Move, value) : lowering.apply(Move, {value}));
+    }
+    for (size_t index = 0; index < results.size(); ++index) lowering.set(results[index], copies[index]);
+    return;
+  }
+  const DataType& element = ptx::type_named(fmt::format("b{}", type.bits / std::max(results.size(), sources.size())));
+  if (sources.size() == 1) return unpack(lowering, results, element, lowering.in(1));
+  const size_t per_word = std::min<size_t>(std::max(32 / element.bits, 1U), sources.size());
+  for (unsigned index = 0; index < sources.size(); index += per_word) {
+    const Lowering::Scope scope(lowering);
+    Slot value = lowering.source(sources[index], element.bits == 64 ? Type::U64 : Type::U32);
+    for (unsigned next = 1; next < per_word; ++next) {
+      const Slot part = lowering.source(sources[index + next], Type::U32);
+      value = element.bits == 16 ? lowering.apply(PackHalves, {value, part})
+                                 : lowering.apply(FieldInsert, {part, value, word(8UL * next), word(8)});
+    }
+    lowering.set(results[0], value, index * element.bits / 32);
+  }
+}
+
+/// Where a state space starts among generic addresses, and how far it reaches.
+std::pair<u64, u64> window_of(const Lowering& lowering, StateSpace space) {
+  switch (space) {
+    case StateSpace::Shared: return {u64{memory::kSharedAperture} << 32, u64{1} << 32};
+    case StateSpace::Local: return {u64{memory::kPrivateAperture} << 32, u64{1} << 32};
+    case StateSpace::Constant: return {lowering.setup.module.constant_base, lowering.setup.module.constant_bytes};
+    case StateSpace::Parameter: return {lowering.setup.parameters_address, lowering.setup.plan.parameter_bytes};
+    default: return {0, 0};
+  }
+}
+
+Slot converted_address(Lowering& lowering) {
+  const Slot start = Slot::constant(window_of(lowering, space_of(lowering.form())).first, Type::U64);
+  return start.value == 0 ? lowering.in(1) : lowering.apply(lowering.has("to") ? Sub : Add, {lowering.in(1), start});
+}
+
+Slot is_in_space(Lowering& lowering) {
+  const Slot address = lowering.in(1);
+  const auto within = [&](StateSpace space) {
+    const auto [start, size] = window_of(lowering, space);
+    return lowering.test(lowering.apply(Sub, {address, Slot::constant(start, Type::U64)}), kLess, word(size));
+  };
+  if (const StateSpace space = space_of(lowering.form()); space != StateSpace::Global) return within(space);
+  const Slot elsewhere = lowering.combine(Or, within(StateSpace::Shared), within(StateSpace::Local));
+  return lowering.combine(Nor, elsewhere, within(StateSpace::Constant));
+}
+
+/// The first register of a vector whose elements lie side by side; absent if they do not.
+Slot adjacent_registers(const Lowering& lowering, std::span<const Operand> elements, const DataType& type) {
+  if (elements.size() == 1 || type.bits < 32 || !elements[0].is(Kind::Register)) return {};
+  const Slot first = lowering.home(elements[0]);
+  for (size_t index = 0; index < elements.size(); ++index) {
+    if (!elements[index].is(Kind::Register) || lowering.register_type(elements[index]).bits != type.bits) return {};
+    const Slot home = lowering.home(elements[index]);
+    if (home.kind != first.kind || home.index != first.index + (index * type.bits / 32)) return {};
+  }
+  return first;
+}
+
+void lower_load(Lowering& lowering) {
+  const std::span<const Operand> results = lowering.operands(0);
+  const DataType& type = lowering.type();
+  const auto bytes = static_cast<unsigned>(type.bytes() * results.size());
+  Op op = access_to(lowering, lowering.operands(1)[0], space_of(lowering.form()));
+  op.access.ordered = op.access.is_volatile = is_volatile(lowering.form());
+  if (const Slot together = adjacent_registers(lowering, results, type); together.present())
+    return void(load(lowering, op, bytes, together));
+  if (results.size() > 1 || bytes >= 4) return unpack(lowering, results, type, load(lowering, op, bytes));
+  op.access.sign_extends = type.is_signed();
+  lowering.set_extended(results[0], load(lowering, op, bytes), ptx::type_named(type.is_signed() ? "s32" : "u32"));
+}
+
+void lower_store(Lowering& lowering) {
+  const std::span<const Operand> data = lowering.operands(1);
+  Op op = access_to(lowering, lowering.operands(0)[0], space_of(lowering.form()));
+  op.access.is_volatile = is_volatile(lowering.form());
+  store(lowering, op, static_cast<unsigned>(lowering.type().bytes() * data.size()),
+        pack(lowering, data, lowering.type()));
+}
+
+/// For the lanes that copy only some bytes: sources[2] of them.
+void load_part(const Op& op, WaveContext& context) {
+  WaveContext::for_lanes(context.lanes_of(op), [&](unsigned lane) {
+    const u64 bytes = context.read(op.sources[2], lane);
+    if (bytes > op.access.bytes) throw fault("copies {} bytes of {}, which is undefined", bytes, op.access.bytes);
+    const memory::Place place = context.place_of(op, lane);
+    context.memory.check_strictly(place, op.access.bytes, false);
+    std::array<u32, 4> words{};
+    context.load(place, {reinterpret_cast<u8*>(words.data()), bytes}, false);
+    for (unsigned index = 0; index < op.access.bytes / 4U; ++index)
+      *context.word(op.result, index, lane) = words[index];
+  });
+}
+
+/// The copy is done at once, so its groups and waits have nothing to wait for.
+void lower_async_copy(Lowering& lowering) {
+  if (!lowering.has("global")) return;
+  const auto bytes = static_cast<unsigned>(lowering.in(2).value);
+  Op from = access_to(lowering, lowering.operands(1)[0], StateSpace::Global);
+  const Slot data = lowering.vector_temporary(Type::B128);
+  const bool has_limit = !lowering.operands(lowering.has("L2::cache_hint") ? 4 : 3).empty();
+  const Operand limit = has_limit ? lowering.operands(3)[0] : Operand{.kind = Kind::Constant, .value = bytes};
+  const bool ignores = limit.is(Kind::Register) && lowering.register_type(limit).is_predicate();
+  const Slot size = lowering.source(limit, ignores ? Type::Bool : Type::U32);
+  if (ignores || !size.is_constant() || size.value != bytes) {
+    for (unsigned index = 0; index < bytes / 4; ++index) lowering.move(data.word(index), word(0));
+    from.mask = lowering.combine(AndNot, lowering.running(),
+                                 ignores ? size : lowering.test(size, kLess | kGreater, word(bytes)));
+    if (!ignores) {
+      Op part = from;
+      part.kind = Op::Kind::Call;
+      part.routine = load_part;
+      part.access.bytes = static_cast<u8>(bytes);
+      part.result = data;
+      part.sources[2] = size;
+      part.mask = lowering.combine(And, lowering.combine(Xor, from.mask, lowering.running()),
+                                   lowering.test(size, kGreater, word(0)));
+      lowering.add(part);
+    }
+  }
+  load(lowering, from, bytes, data);
+  store(lowering, access_to(lowering, lowering.operands(0)[0], StateSpace::Shared), bytes, data);
+}
+
+void lower_stack(Lowering& lowering) {
+  const Slot top = Slot::vector(kStackPointer, Type::U32);
+  if (lowering.is("stackrestore")) return lowering.move(top, lowering.in(0), lowering.running());
+  const auto aligned = [&](const Slot& address, u64 alignment) {
+    return lowering.apply(And, {lowering.apply(Add, {address, word(alignment - 1)}), word(~(alignment - 1))});
+  };
+  Slot result = top;
+  if (lowering.is("alloca")) {
+    result = aligned(top, lowering.operands(2).empty() ? 1 : std::max<u64>(lowering.in(2).value, 1));
+    lowering.move(
+        top, aligned(lowering.apply(Add, {result, lowering.in(1).as(Type::U32)}), lowering.setup.plan.frame_alignment),
+        lowering.running());
+  }
+  lowering.set_extended(lowering.operands(0)[0], result, ptx::type_named("u32"));
+}
+
+}  // namespace
+
+void lower_memory(Lowering& lowering) {
+  if (lowering.is("mov")) return lower_mov(lowering);
+  if (lowering.is("ld") || lowering.is("ldu")) return lower_load(lowering);
+  if (lowering.is("st")) return lower_store(lowering);
+  if (lowering.is("cvta")) return lowering.finish(converted_address(lowering));
+  if (lowering.is("isspacep")) return lowering.finish(is_in_space(lowering));
+  if (lowering.is("cp")) return lower_async_copy(lowering);
+  if (lowering.is("alloca") || lowering.form().name.starts_with("stack")) return lower_stack(lowering);
+  // The rest are hints to caches, and a policy is opaque.
+  if (lowering.is("createpolicy")) lowering.finish(Slot::constant(0, Type::U64));
+}
+
+}  // namespace lanewise::sim::nv
