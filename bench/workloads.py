@@ -107,8 +107,12 @@ def names() -> list[str]:
 
 
 def compile_kernel(name: str, folder: Path, target: str, wave64: bool = False) -> Path:
-    clang = ["clang-22", "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-O3", "-nogpulib", "-ffp-contract=off"]
-    code = folder / f"{name}.hsaco"
+    clang = ["clang-22", "-O3", "-nogpulib", "-ffp-contract=off"]
+    if target.startswith("sm_"):
+        clang += ["--target=nvptx64-nvidia-cuda", f"-march={target}", "-S"]
+    else:
+        clang += ["--target=amdgcn-amd-amdhsa", f"-mcpu={target}"]
+    code = folder / f"{name}.code"
     # Clang warns of the local memory in the callable copy that it makes of each kernel.
     subprocess.run(
         [*clang, "-w", *["-mwavefrontsize64"] * wave64, str(KERNELS / f"{name}.cl"), "-o", str(code)], check=True
@@ -150,7 +154,7 @@ def write_launch(name: str, workload: Workload, results: list[Any], folder: Path
             entry["value"] = value.item()
         arguments.append(entry)
     launch = {
-        "code": f"{name}.hsaco",
+        "code": f"{name}.code",
         "grid": workload.grid,
         "block": workload.block,
         "args": arguments,

@@ -129,6 +129,9 @@ class OperandParser {
         throw lexer_.error(token, "{} is .{}, but {} takes .{} here", token.text, type_of(operand).name, form_.spelling,
                            rule.type->name);
       }
+      if (!rule.is_result && rule.type != nullptr && !rule.type->is_float() && rule.type->bits >= 16 &&
+          rule.type->bits <= 64)
+        operand.value = parse_offset(operand);
     } else if (rule.is_result) {
       throw lexer_.error(token, "a result must be a register");
     } else if (rule.type != nullptr && (rule.type->is_float() || rule.type->bits > 64 ||

@@ -88,6 +88,8 @@ const Form& Parser::form_of(const Token& spelling) {
       module.target.version >= 64) {
     throw lexer.error(spelling, "{} without .sync is not allowed on sm_70 and higher since PTX 6.4", form.name);
   }
+  if (form.name == "wmma" && !form.has("aligned") && module.target.version >= 63)
+    throw lexer.error(spelling, "wmma needs .aligned since PTX 6.3");
   if ((form.name == "wgmma" || form.name == "setmaxnreg" || form.name == "tensormap") &&
       !module.target_name.ends_with('a'))
     throw lexer.error(spelling, "{} needs .target sm_90a, not {}", form.name, module.target_name);

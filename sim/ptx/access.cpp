@@ -128,8 +128,8 @@ Slot pack(Lowering& lowering, std::span<const Operand> elements, const DataType&
   const Slot first = element(0);
   bool in_place = first.kind == Slot::Kind::Vector && type.bits >= 32;
   for (size_t index = 1; index < elements.size() && in_place; ++index) {
-    const bool plain =
-        elements[index].is(Kind::Register) && lowering.function->homes[elements[index].index].alias == nullptr;
+    const bool plain = elements[index].is(Kind::Register) && elements[index].value == 0 &&
+                       lowering.function->homes[elements[index].index].alias == nullptr;
     in_place = plain && element(index).kind == first.kind && element(index).index == first.index + (index * each);
   }
   if (in_place || (elements.size() == 1 && type.bits <= 64)) return first;

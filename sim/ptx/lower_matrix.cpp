@@ -94,9 +94,9 @@ class FragmentAccess {
   }
 
   void lower() {
-    // The manual asks for more, but CUDA's own rule for the start of each row is 16 bytes.
-    require_alignment(lowering_, op_, 16);
-    require_alignment(lowering_, at([](unsigned lane) { return std::pair{lane % 2, 0U}; }), 16);
+    // The manual aligns each row to the fragment's size, but CUDA's own rule asks for no more than 16 bytes.
+    const unsigned alignment = std::min(shape_.elements_a_lane(role_) * bits_ / 8, 16U);
+    require_alignment(lowering_, at([](unsigned lane) { return std::pair{lane % 2, 0U}; }), alignment);
     const std::span<const Operand> registers = lowering_.operands(loads_ ? 0 : 1);
     const unsigned per_register = std::max(32 / bits_, 1U);
     const bool adjacent = per_register == 1 || by_rows_ != (role_ == MatrixRole::B);

@@ -76,6 +76,8 @@ Slot Lowering::source(const Operand& operand, Type as) {
     case Kind::Register: {
       const Operand* const alias = function->homes[operand.index].alias;
       slot = alias != nullptr ? source(*alias, as) : home(operand).as(as);
+      if (operand.value != 0)
+        return apply(Operation::Add, {slot.as(bits_type(as)), Slot::constant(operand.value, bits_type(as))}).as(as);
       return operand.negated ? combine(Operation::Not, slot) : slot;
     }
     case Kind::Constant:

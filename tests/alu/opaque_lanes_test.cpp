@@ -5,6 +5,8 @@
 #include "alu/operations/bits.hpp"
 #include "alu/operations/floats.hpp"
 #include "alu/operations/integer.hpp"
+#include "alu/operations/ptx_float.hpp"
+#include "alu/operations/ptx_integer.hpp"
 #include "alu/operations/special.hpp"
 
 namespace lanewise::alu::opaque {
@@ -110,6 +112,10 @@ TEST(OpaqueLanes, EveryOperationIsBuiltFromAllItsSources) {
   define_float_operations(table);
   define_conversions(table);
   define_special_operations(table);
+  define_ptx_integer_operations(table);
+  define_ptx_float_operations(table);
+  define_ptx_special_operations(table);
+  define_ptx_conversions(table);
   EXPECT_GT(table.operations, 200);
 }
 

@@ -1,7 +1,9 @@
 """Runs the lanewise program on files in a temporary folder."""
 
+import functools
 import json
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -54,3 +56,10 @@ class Case(unittest.TestCase):
         descriptor = ".amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8\n.amdhsa_wavefront_size32 1"
         text = f".globl k\n.p2align 8\n.type k,@function\nk:\n{body}\ns_endpgm\n"
         return self.write("k.s", f"{text}.rodata\n.p2align 6\n.amdhsa_kernel k\n{descriptor}\n.end_amdhsa_kernel\n")
+
+
+@functools.cache
+def simd_sets():
+    """Those that this computer can run, which the error for an unknown one lists."""
+    done = subprocess.run([LANEWISE, "run", "x", "--simd", "?"], capture_output=True, text=True, check=False)
+    return re.findall(r"portable|avx\d+", done.stderr)

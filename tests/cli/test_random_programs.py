@@ -38,6 +38,15 @@ __attribute__((amdgpu_kernel, visibility("protected"))) void k(const u64* restri
 #endif
   lane(x + i * {INPUTS}, y + i * {RESULTS});
 }}
+#elif defined(__NVPTX__)
+__attribute__((nvptx_kernel)) void k(const u64* restrict x, u64* restrict y) {{
+#ifdef UNIFORM
+  u32 i = __nvvm_read_ptx_sreg_ctaid_x();
+#else
+  u32 i = __nvvm_read_ptx_sreg_tid_x();
+#endif
+  lane(x + i * {INPUTS}, y + i * {RESULTS});
+}}
 #else
 void k(const u64* x, u64* y) {{ for (u32 i = 0; i < {LANES}; ++i) lane(x + i * {INPUTS}, y + i * {RESULTS}); }}
 #endif
@@ -85,6 +94,9 @@ BUILDS = [
     ["-mcpu=gfx900", "-O2"],
     ["-mcpu=gfx900", "-O2", "-DUNIFORM"],
     ["-mcpu=gfx906", "-O1"],
+    ["-march=sm_80", "-O2", "-S"],
+    ["-march=sm_90", "-O2", "-S", "-DUNIFORM"],
+    ["-march=sm_90", "-O0", "-S"],
 ]
 COMMON = [
     "clang-22",
@@ -160,7 +172,8 @@ class RandomPrograms(Case):
             ctypes.CDLL(self.folder / f"{seed}.so").k(ctypes.c_void_p(x.ctypes.data), ctypes.c_void_p(y.ctypes.data))
             for flags in BUILDS:
                 with self.subTest(seed=seed, flags=flags):
-                    self.tool(*COMMON, "--target=amdgcn-amd-amdhsa", "-nogpulib", *flags, source, "-o", "code")
+                    triple = "nvptx64-nvidia-cuda" if "-S" in flags else "amdgcn-amd-amdhsa"
+                    self.tool(*COMMON, f"--target={triple}", "-nogpulib", *flags, source, "-o", "code")
                     arguments = [buffer("x", "u64", file="x.bin"), buffer("y", "u64", count=y.size)]
                     self.launch(
                         code="code",

@@ -1,19 +1,13 @@
 """The benchmark's kernels must give the same bits as their twins in C."""
 
-import re
-import sys
 import unittest
 
-from harness import ROOT, Case
-
-sys.path.append(str(ROOT / "bench"))
 import workloads
+from harness import ROOT, Case, simd_sets
 
 
 class Workloads(Case):
     def test_every_target_and_host(self):
-        has = set(re.findall(r"\w+", self.tool("cat", "/proc/cpuinfo")))
-        hosts = ["portable"] + ["avx2"] * ("avx2" in has) + ["avx512"] * ("avx512vl" in has)
         for name in workloads.names():
             workload = getattr(workloads.Inputs(large=False, seed=1), name)()
             results = workloads.native_runner(name, workload, self.folder)()[1]
@@ -24,12 +18,13 @@ class Workloads(Case):
                 ("gfx1151", False),
                 ("gfx900", False),
                 ("gfx906", False),
+                ("sm_80", False),
             ]:
                 workloads.compile_kernel(name, self.folder, target, wave64)
                 with self.subTest(name=name, target=target, wave64=wave64):
                     runs = [
                         self.lanewise("run", launch, f"--simd={host}", f"--threads={3 - i}")
-                        for i, host in enumerate(hosts)
+                        for i, host in enumerate(simd_sets())
                     ]
                     self.assertEqual([run["counters"] for run in runs], [runs[0]["counters"]] * len(runs))
 
