@@ -70,4 +70,5 @@ def differences(runner: Runner, path: Path) -> Iterator[str]:
                 if len(wrong) and grade != "approximate" and not spelling.startswith("wmma"):
                     row = wrong[0]
                     sources = ", ".join(f"{word:#x}" for word in inputs[row][:4])
-                    yield f"{spelling} on {sources}: {results[row, column]:#x}, but the card gave {recorded[row, column]:#x}"
+                    ours, theirs = results[row, column], recorded[row, column]
+                    yield f"{spelling} on {sources}: {ours:#x}, but the card gave {theirs:#x}"

@@ -48,7 +48,8 @@ def hash_ptx(spelling: str) -> str:
     """Each thread does 4,096 inputs. The sum of the mixed pairs does not depend on their order."""
     return f"""{_START}shl.b32 x, i, 12; mov.u64 sum, 0;
 next: {spelling} y, x; mov.b64 t, {{x, y}};
-mul.lo.u64 t, t, 0x9e3779b97f4a7c15; shr.u64 src, t, 32; xor.b64 t, t, src; mad.lo.u64 sum, t, t, sum; add.u64 sum, sum, t;
+mul.lo.u64 t, t, 0x9e3779b97f4a7c15; shr.u64 src, t, 32; xor.b64 t, t, src;
+mad.lo.u64 sum, t, t, sum; add.u64 sum, sum, t;
 add.u32 x, x, 1; and.b32 y, x, 4095; setp.ne.u32 more, y, 0; @more bra next;
 shr.u32 i, i, 11; mad.wide.u32 dst, i, 8, dst; red.global.add.u64 [dst], sum;
 }}"""
