@@ -106,12 +106,12 @@ def names() -> list[str]:
     return sorted(path.stem for path in KERNELS.glob("*.cl"))
 
 
-def compile_kernel(name: str, folder: Path, target: str, wave64: bool = False) -> Path:
+def compile_kernel(name: str, folder: Path, target: str, wave64: bool = False, as_text: bool = False) -> Path:
     clang = ["clang-22", "-O3", "-nogpulib", "-ffp-contract=off"]
     if target.startswith("sm_"):
         clang += ["--target=nvptx64-nvidia-cuda", f"-march={target}", "-S"]
     else:
-        clang += ["--target=amdgcn-amd-amdhsa", f"-mcpu={target}"]
+        clang += ["--target=amdgcn-amd-amdhsa", f"-mcpu={target}", *["-S"] * as_text]
     code = folder / f"{name}.code"
     # Clang warns of the local memory in the callable copy that it makes of each kernel.
     subprocess.run(

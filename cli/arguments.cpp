@@ -27,6 +27,20 @@ sim::HostSimd simd_named(const std::string& name) {
   return *found;
 }
 
+sim::Checks checks_named(const std::string& list) {
+  sim::Checks checks = sim::Checks::none();
+  const std::array flags{&checks.waitcnt, &checks.hazards, &checks.races, &checks.uninit};
+  const std::string lower = lower_case(list);
+  for (const std::string_view word : split(lower, ',')) {
+    const std::string_view name = trimmed(word);
+    if (name != "all" && name != "none" && std::ranges::find(sim::kCheckNames, name) == sim::kCheckNames.end())
+      throw bad_input("--check: '{}' is not one of none, all, {}", name, join(sim::kCheckNames));
+    for (size_t index = 0; index < flags.size(); ++index)
+      *flags[index] = *flags[index] || name == "all" || name == sim::kCheckNames[index];
+  }
+  return checks;
+}
+
 options::options_description describe(const Command& command) {
   options::options_description description("options", 110, 60);
   for (const Option& option : command.options) {
@@ -84,7 +98,10 @@ sim::RunOptions Arguments::run_options() const {
   sim::RunOptions run{.threads = static_cast<unsigned>(number("threads", 1, 1024).value_or(usable_cores())),
                       .max_instructions = number("max-instructions", 0, ~u64{0} >> 1),
                       .perturbation = static_cast<u8>(number("perturb", 0, 255).value_or(0)),
+                      .junk_seed = number("junk-seed", 0, ~u64{0}).value_or(0),
+                      .schedule_seed = number("schedule-seed", 0, ~0U).value_or(0),
                       .fuses = has("fuse")};
+  if (has("check")) run.checks = checks_named(text("check"));
   if (has("simd")) run.simd = simd_named(text("simd"));
   return run;
 }

@@ -1,8 +1,6 @@
 // `lanewise run`, with its Ctrl-C handler and progress bar.
 #include <unistd.h>
 
-#include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/split.hpp>
 #include <chrono>
 #include <csignal>
 
@@ -47,16 +45,8 @@ class ProgressBar {
   bool shown_ = false;
 };
 
-/// A check or an engine that was asked for by name is never silently left out.
+/// An engine that was asked for by name is never silently left out.
 void require_available(const Arguments& arguments) {
-  std::vector<std::string> checks;
-  if (arguments.has("check")) boost::split(checks, lower_case(arguments.text("check")), boost::is_any_of(","));
-  constexpr std::array<std::string_view, 6> kChecks{"none", "all", "waitcnt", "hazards", "races", "uninit"};
-  for (const std::string& check : checks) {
-    if (std::ranges::find(kChecks, check) == kChecks.end())
-      throw bad_input("--check: '{}' is not one of {}", check, join(kChecks));
-    if (check != "none") throw unsupported("--check {} is not available in this version", check);
-  }
   const std::string engine = arguments.has("engine") ? lower_case(arguments.text("engine")) : "auto";
   if (engine == "jit") throw unsupported("--engine jit is not available in this version");
   if (engine != "auto" && engine != "interpret")
@@ -84,7 +74,7 @@ Reply run_launch_file(const Arguments& arguments) {
 
   const config::JobResult result = config::run_job(launch_file, options);
   bar.erase();
-  if (dump && result.error.empty()) {
+  if (dump && result.status <= Status::Mismatch) {
     dump->write(bytes_of(report::counters_dump(result.outcome.counters, dump_format == ".csv")));
     dump->commit();
   }

@@ -31,6 +31,10 @@ class Job {
     for (const Expectation& expectation : file_.expectations) {
       result_.comparisons.push_back(compare(file_.buffers[expectation.buffer], bytes(expectation.buffer), expectation));
     }
+    if (!std::ranges::all_of(result_.outcome.counters.findings, &sim::Finding::is_warning)) {
+      result_.status = Status::Fault;
+      return;
+    }
     save();
     if (shows_changes) collect_changes(before);
     if (!std::ranges::all_of(result_.comparisons, &Comparison::holds)) result_.status = Status::Mismatch;

@@ -1,1 +1,1 @@
-lanewise_layer(memory SOURCES global_memory.cpp host_bytes.cpp scratch.cpp spaces.cpp USES lanewise_alu)
+lanewise_layer(memory SOURCES global_memory.cpp host_bytes.cpp junk.cpp scratch.cpp spaces.cpp USES lanewise_alu)

@@ -8,8 +8,8 @@ void Scratch::extend(u64 size) {
   if (size <= window_.size) return;
   constexpr u64 kStep = 4096;
   size = std::min(round_up(size, kStep), limit());
-  bytes_.resize(window_.size);
   bytes_.resize(size + kSlackBytes);
+  junk_->fill(std::span(bytes_).subspan(window_.size, size - window_.size), window_.size);
   window_.size = size;
   window_.host = bytes_.data();
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "memory/global_memory.hpp"
+#include "memory/junk.hpp"
 
 namespace lanewise::memory {
 
@@ -15,7 +16,8 @@ constexpr bool is_scratch_address(u64 address) { return (address - kScratchAddre
 /// Laid out as on AMD hardware: each word of a lane is followed by that word of the next lane.
 class Scratch {
  public:
-  void reset(u32 bytes_per_lane, unsigned lanes) {
+  void reset(u32 bytes_per_lane, unsigned lanes, const Junk& junk) {
+    junk_ = &junk;
     lane_limit_ = bytes_per_lane;
     lanes_ = lanes;
     window_.size = 0;
@@ -32,12 +34,13 @@ class Scratch {
     return ((((offset / 4) * lanes_) + lane) * 4) + (offset % 4);
   }
 
-  /// Makes the first `size` bytes usable. New bytes are zero.
+  /// Makes the first `size` bytes usable.
   void extend(u64 size);
 
  private:
   std::vector<u8> bytes_;
   Window window_{.address = kScratchAddress};
+  const Junk* junk_ = nullptr;
   u32 lane_limit_ = 0;
   unsigned lanes_ = 0;
 };

@@ -66,6 +66,23 @@ json::object comparison_object(const config::Comparison& comparison) {
   return object;
 }
 
+json::object finding_object(const sim::Finding& finding) {
+  const auto party_object = [](const sim::Party& party) {
+    return json::object{{"action", valid(party.action)},
+                        {"place", valid(party.code.place)},
+                        {"instruction", valid(party.code.instruction)},
+                        {"source", party.code.source.empty() ? json::value() : valid(party.code.source)},
+                        {"workgroup", array_of(party.position, std::identity{})},
+                        {"wave", party.wave},
+                        {"lane", party.lane ? json::value(*party.lane) : json::value()}};
+  };
+  return {{"check", valid(sim::kCheckNames[static_cast<size_t>(finding.check)])},
+          {"severity", finding.is_warning ? "warning" : "error"},
+          {"message", valid(finding.message)},
+          {"count", finding.count},
+          {"accesses", array_of(finding.parties, party_object)}};
+}
+
 json::object kernel_object(const amdgpu::Kernel& kernel) {
   const auto argument_object = [](const amdgpu::KernelArgument& argument) {
     return json::object{{"name", valid(argument.name)},
@@ -104,6 +121,7 @@ std::string job_json(const config::JobResult& result) {
   object["seconds"] = json::object{{"execute", counters.seconds}, {"jit", 0.0}};
   object["printf"] = valid(result.outcome.printed);
   object["fidelity"] = fidelity(counters);
+  object["findings"] = array_of(counters.findings, finding_object);
   object["expect"] = array_of(result.comparisons, comparison_object);
   object["saved"] = array_of(result.saved, [](const Path& path) { return valid(path.string()); });
   object["changed"] = array_of(result.changed, [](const config::Changed& changed) {

@@ -64,8 +64,9 @@ std::string fidelity_text(const sim::Counters& counters) {
 }  // namespace
 
 std::string message(const config::JobResult& result) {
-  if (!result.error.empty()) return result.error;
   std::vector<std::string> parts;
+  if (!result.error.empty()) parts.push_back(result.error);
+  if (!result.outcome.counters.findings.empty()) parts.push_back(findings_text(result.outcome.counters.findings));
   for (const Comparison& comparison : result.comparisons) {
     if (!comparison.holds()) parts.push_back(mismatch_text(comparison));
   }
@@ -73,7 +74,7 @@ std::string message(const config::JobResult& result) {
 }
 
 std::string summary(const config::JobResult& result) {
-  if (!result.error.empty()) return "";
+  if (result.status > Status::Mismatch) return "";
   std::string text;
   for (const config::Changed& changed : result.changed) text += changed_text(changed);
   if (result.changed.empty() && result.comparisons.empty() && result.saved.empty()) text += "no buffer changed\n";

@@ -6,7 +6,11 @@
 
 namespace lanewise::report {
 
-/// The error or the mismatches; empty if all went well.
+std::string finding_text(const sim::Finding& finding);
+/// Errors first, and only the first few.
+std::string findings_text(std::span<const sim::Finding> findings);
+
+/// The error, what the checks found and the mismatches; empty if all went well.
 std::string message(const config::JobResult& result);
 
 /// What a run did: the buffers that changed or matched, the files saved, the counts and the fidelity.

@@ -19,13 +19,19 @@ void Barriers::arrive(Wave& wave, std::span<Wave> waves) {
 }
 
 void Barriers::release(unsigned id, std::span<Wave> waves) {
+  u32 released = 0;
+  bool whole = true;
   for (Wave& wave : waves) {
-    if (wave.state != Wave::State::AtBarrier || wave.arrival.barrier != id) continue;
+    const bool waits = wave.state == Wave::State::AtBarrier && wave.arrival.barrier == id;
+    whole = whole && (waits || wave.state == Wave::State::Done);
+    if (!waits) continue;
+    released |= 1U << wave.index;
     wave.state = Wave::State::Ready;
     wave.arrival = {};
     wave.tally = barriers_[id].tally;
   }
   barriers_[id] = {};
+  for (const auto& observer : *observers_) observer->released(released, whole);
 }
 
 bool Barriers::release_without_ended(std::span<Wave> waves) {

@@ -1,7 +1,7 @@
 // A workgroup's barriers. AMD code uses only the first, for the whole workgroup.
 #pragma once
 
-#include "sim/wave.hpp"
+#include "sim/checks/observer.hpp"
 
 namespace lanewise::sim {
 
@@ -9,7 +9,10 @@ class Barriers {
  public:
   static constexpr unsigned kCount = 16;
 
-  void reset() { barriers_ = {}; }
+  void reset(const Observers& observers) {
+    barriers_ = {};
+    observers_ = &observers;
+  }
 
   /// For a wave that has just stopped at a barrier. It and others may be ready afterwards.
   void arrive(Wave& wave, std::span<Wave> waves);
@@ -29,6 +32,7 @@ class Barriers {
   void release(unsigned id, std::span<Wave> waves);
 
   std::array<Barrier, kCount> barriers_;
+  const Observers* observers_ = nullptr;
 };
 
 }  // namespace lanewise::sim

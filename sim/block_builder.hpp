@@ -39,6 +39,11 @@ class BlockBuilder {
               const Slot& mask = {});
   void move(const Slot& result, const Slot& source, const Slot& mask = {});
   void call(Routine routine, const Slot& result, Sources sources, i64 immediate = 0, const Slot& mask = {});
+  /// Says what the Call that was just added does.
+  void mark(Effect effect) { block_.ops.back().effect = effect; }
+  void event(Effect effect, const Slot& mask = {}, Access access = {}, i64 immediate = 0) {
+    add({.kind = Op::Kind::Event, .access = access, .effect = effect, .mask = mask, .immediate = immediate});
+  }
   /// Computes into a temporary, which is a scalar if all the sources are.
   Slot value(Type type, Operation operation, Sources sources, alu::Control control = {});
   /// The same for an operation whose result has its first source's type.

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/text.hpp"
+#include "sim/checks/checks.hpp"
 #include "sim/float_state.hpp"
 #include "sim/turn_order.hpp"
 #include "sim/workgroup.hpp"
@@ -34,6 +35,20 @@ u64 batch_size(const Program& program, unsigned threads) {
   return std::clamp<u64>(volume(program.shape.grid) / (kLargest * threads), 1, kLargest);
 }
 
+/// A permutation of the numbers below `count`, which needs no table. Each step is one of all numbers of that many bits.
+u64 shuffled(u64 index, u64 count, u64 seed) {
+  if (seed == 0) return index;
+  const unsigned bits = std::bit_width(count - 1);
+  const u64 key = seed * 0x9e37'79b9'7f4a'7c15;
+  do {
+    for (const unsigned round : {8U, 24U, 40U}) {
+      index = ((index * 0x2545'f491'4f6c'dd1d) + (key >> round)) & low_bits(bits);
+      index ^= index >> ((bits / 2) + 1);
+    }
+  } while (index >= count);
+  return index;
+}
+
 /// What the threads of a launch share.
 struct Launch {
   Program& program;
@@ -42,6 +57,8 @@ struct Launch {
   Counters& counters;
   TurnOrder order;
   u64 resident_limit;
+  memory::Junk junk = memory::Junk::seeded(options.junk_seed);
+  LaunchChecks checks{program, options.simd};
 
   /// Only the holder of the turn uses these.
   std::list<Workgroup> waiting{};
@@ -49,6 +66,7 @@ struct Launch {
 
   std::atomic<u64> instructions{0};
   std::mutex mutex{};  ///< for the counters and the failure
+  Findings findings{};
   std::exception_ptr failure{};
   u64 failed_workgroup = 0;
 };
@@ -56,7 +74,9 @@ struct Launch {
 class Worker final : public Turn {
  public:
   Worker(Launch& launch, unsigned thread)
-      : launch_(launch), thread_(thread), interpreter_(launch.program, launch.global, *this, launch.options.simd) {}
+      : launch_(launch),
+        thread_(thread),
+        interpreter_(launch.program, launch.global, *this, launch.options.simd, launch.junk) {}
 
   void take() override {
     if (!has_turn_ && !launch_.order.wait(current_)) throw Abandoned{};
@@ -84,8 +104,9 @@ class Worker final : public Turn {
         if (!launch_.order.wanted(current_)) return;
         launch_.order.enter(thread_, current_);
         has_turn_ = false;
-        if (own.empty()) own.emplace_back(launch_.program);
-        own.front().start(current_, interpreter_);
+        if (own.empty())
+          own.emplace_back(launch_.program, launch_.checks.make_observers(), launch_.options.schedule_seed);
+        own.front().start(shuffled(current_, last + 1, launch_.options.schedule_seed), interpreter_);
         waves_ += Workgroup::waves_in(launch_.program);
         since_an_end_ = 0;
         if (!run_until_waiting(own.front())) {
@@ -192,6 +213,7 @@ class Worker final : public Turn {
     counters.wave_instructions += instructions_;
     counters.lane_instructions += interpreter_.context().lane_instructions;
     interpreter_.count_inexact(counters.inexact);
+    launch_.findings.merge(std::move(interpreter_.context().findings));
   }
 
   Launch& launch_;
@@ -210,8 +232,8 @@ class Worker final : public Turn {
 void dispatch(Program& program, const memory::GlobalMemory& global, const RunOptions& options, Counters& counters) {
   const auto start = std::chrono::steady_clock::now();
   const u64 workgroups = volume(program.shape.grid);
-  const auto threads =
-      static_cast<unsigned>(std::clamp<u64>(options.threads, 1, program.needs_one_thread ? 1 : workgroups));
+  const auto threads = static_cast<unsigned>(
+      std::clamp<u64>(options.threads, 1, program.needs_one_thread || program.checks.races ? 1 : workgroups));
   const u64 resident =
       std::min(kResidentWaves / Workgroup::waves_in(program), kResidentBytes / Workgroup::footprint(program));
   Launch launch{program, global, options, counters, TurnOrder(workgroups, threads, batch_size(program, threads)),
@@ -228,6 +250,7 @@ void dispatch(Program& program, const memory::GlobalMemory& global, const RunOpt
     Worker(launch, 0).run();
   }
   counters.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  std::ranges::move(launch.findings.described(program), std::back_inserter(counters.findings));
   if (launch.failure) std::rethrow_exception(launch.failure);
 }
 

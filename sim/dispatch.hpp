@@ -16,6 +16,11 @@ struct RunOptions {
   std::optional<u64> max_instructions;
   /// Not 0: moves approximate and disputed results within what is documented.
   u8 perturbation = 0;
+  Checks checks;
+  /// Picks what unwritten registers and memory hold.
+  u64 junk_seed = 0;
+  /// Not 0: shuffles the order of workgroups and of their waves.
+  u64 schedule_seed = 0;
   /// Fuses each PTX mul and add that ptxas may fuse.
   bool fuses = false;
   /// Set from anywhere, a signal handler included, to stop the launch.
@@ -31,6 +36,7 @@ struct Counters {
   u64 wave_instructions = 0;
   u64 lane_instructions = 0;
   std::map<Inexact, u64> inexact;
+  std::vector<Finding> findings;
   double seconds = 0;
 };
 

@@ -67,7 +67,32 @@ struct Access {
   /// NVIDIA's rules: a misaligned address or one outside shared memory faults, the offset counts towards a generic
   /// address's space, and float atomics flush only in global memory.
   bool strict = false;
+  /// Only the checks read these, which are the memory model's.
+  bool acquires = false;
+  bool releases = false;
+  bool within_workgroup = false;
+  bool asynchronous = false;
 };
+
+/// What the checks need to know of a Call or an Event.
+enum class Effect : u8 {
+  Opaque,  ///< its results count as initialised
+  Pure,    ///< its results depend only on its sources
+  Steers,  ///< its sources make an address
+  ReadsIndexed,
+  WritesIndexed,
+  Branch,  ///< the block's exit, whose kind is `immediate`, depends on sources[0]
+  Fence,   ///< `access` has its order and scope
+  WarpSync,
+  AlignedBarrier,
+  Arrive,  ///< at a barrier that not all take part in
+  MbarrierPassed,
+  CommitCopies,
+  AwaitCopies,  ///< but for the last `immediate` groups
+  TrackCopies,  ///< an mbarrier's phase waits for them
+};
+
+using LaneTable = std::array<u32, kMaxLanes>;
 
 struct Op {
   enum class Kind : u8 {
@@ -84,6 +109,7 @@ struct Op {
     LoadOnce,    ///< scalar result = memory[sources[0] + sources[1] + immediate], with the low two bits dropped
     Matrix,      ///< result = sources[0] * sources[1] + sources[2], for the MatrixProduct in `immediate`
     Call,        ///< runs `routine`
+    Event,       ///< does nothing, but the checks see its `effect`
     CountLanes,  ///< the last `immediate` instructions issued under the mask, which is about to change
   };
 
@@ -91,6 +117,7 @@ struct Op {
   Operation operation = Operation::Unset;
   alu::Control control;
   Access access;
+  Effect effect = Effect::Opaque;
   Slot result;
   /// The operation's one-bit result; for Gather, which sources were valid; otherwise whether the result is not 0.
   /// Lanes outside `mask` get 0.
@@ -101,6 +128,8 @@ struct Op {
   Routine routine = nullptr;
   u64 address = 0;  ///< of the instruction
 };
+
+inline bool is_access(const Op& op) { return op.kind >= Op::Kind::Load && op.kind <= Op::Kind::LoadOnce; }
 
 /// What a block's Ops depend on: where it starts, and the float modes that it starts in.
 struct Location {
@@ -141,8 +170,6 @@ struct Inexact {
 
   friend auto operator<=>(const Inexact&, const Inexact&) = default;
 };
-
-using LaneTable = std::array<u32, kMaxLanes>;
 
 struct Block {
   std::vector<Op> ops;

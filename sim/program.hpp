@@ -9,6 +9,8 @@ using Dim3 = std::array<u32, 3>;
 
 constexpr u64 volume(const Dim3& size) { return u64{size[0]} * size[1] * size[2]; }
 
+Dim3 position_in(const Dim3& grid, u64 index);
+
 using memory::kRowLanes;
 constexpr u32 kRowBytes = kRowLanes * 4;
 
@@ -33,9 +35,31 @@ struct RegisterLayout {
 struct LaunchShape {
   Dim3 grid{1, 1, 1};  ///< in workgroups
   Dim3 block{1, 1, 1};
-  u32 shared_bytes = 0;   ///< for a workgroup
-  u32 scratch_bytes = 0;  ///< the most that a work-item may use
+  u32 shared_bytes = 0;                      ///< for a workgroup
+  u32 scratch_bytes = 0;                     ///< the most that a work-item may use
+  u32 declared_shared_bytes = shared_bytes;  ///< before it was rounded up
 };
+
+struct Checks {
+  bool waitcnt = true;
+  bool hazards = true;
+  bool races = false;
+  bool uninit = false;
+
+  static constexpr Checks none() { return {.waitcnt = false, .hazards = false}; }
+};
+
+/// An instruction, for messages.
+struct CodePlace {
+  std::string place;  ///< "kernel+0x5c"
+  std::string instruction;
+  std::string source;  ///< "file:line", or empty
+
+  [[nodiscard]] std::string text() const;
+};
+
+struct Pending;
+struct TimingHit;
 
 class Program {
  public:
@@ -51,8 +75,18 @@ class Program {
   /// timing.
   bool needs_one_thread = false;
 
+  Checks checks = Checks::none();
+  /// Its instruction set has wait counters and hazards, and a check for them is on.
+  bool tracks_timing = false;
+  /// These are set only if the check for waits is on.
+  bool may_leave_stores_at_barrier = false;
+  bool copies_asynchronously = false;
+  /// As on AMD's GPUs. Where they are not, they may still be too old a kind to race with each other.
+  bool has_lockstep_lanes = true;
+  bool lanes_may_race = false;
+
   /// Sets the registers that a wave starts with.
-  virtual void start_wave(u8* registers, const Dim3& group, unsigned wave) const = 0;
+  virtual void start_wave(u8* registers, const Dim3& group, unsigned wave, const memory::Junk& junk) const = 0;
 
   /// Never throws for bad code: the block then stops when it gets that far.
   [[nodiscard]] virtual Block lower(Location start) const = 0;
@@ -60,8 +94,15 @@ class Program {
   /// Whether any code that can run has an atomic or a coherent load on global memory.
   [[nodiscard]] virtual bool communicates() const = 0;
 
-  /// "kernel+0x5c: global_load_b32 v1, v[2:3], off"
-  [[nodiscard]] virtual std::string describe(u64 address) const = 0;
+  [[nodiscard]] virtual CodePlace locate(u64 address) const = 0;
+  [[nodiscard]] std::string describe(u64 address) const { return locate(address).text(); }
+
+  /// Takes `pending` through that many instructions, and gives the rules that they break.
+  virtual std::vector<TimingHit> follow_timing(const Location& start, u32 instructions,
+                                               std::vector<Pending>& pending) const;
+
+  /// Whether a thread can get from one instruction to the other within their function.
+  [[nodiscard]] virtual bool leads_to(u64 /*from*/, u64 /*to*/) const { return false; }
 
   /// A wave calls on the host. It has the turn, so no other thread is in here.
   virtual void interrupt() { throw unsupported("interrupts the host, which needs a kernel launch"); }

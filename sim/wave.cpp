@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/checks/observer.hpp"
+
 namespace lanewise::sim {
 namespace {
 
@@ -18,30 +20,6 @@ memory::Atomic atomic_of(const Op& op, memory::Space space) {
     atomic.floats.flush_inputs = atomic.floats.flush_outputs = false;
   return atomic;
 }
-
-/// A slot's value in each lane, with the slot looked at only once.
-class LaneValues {
- public:
-  LaneValues(const WaveContext& context, const Slot& slot) : wide_(bits_of(slot.type) > 32) {
-    if (slot.kind != Slot::Kind::Vector) {
-      uniform_ = context.read(slot);
-      return;
-    }
-    for (unsigned row = 0; row < context.program->layout.rows(); ++row)
-      rows_[row] = context.word(slot, 0, row * kRowLanes);
-  }
-
-  u64 operator[](unsigned lane) const {
-    if (rows_[0] == nullptr) return uniform_;
-    const u32* const low = rows_[lane / kRowLanes] + (lane % kRowLanes);
-    return *low | (wide_ ? u64{low[kRowLanes]} << 32 : 0);
-  }
-
- private:
-  std::array<const u32*, 2> rows_{};
-  u64 uniform_ = 0;
-  bool wide_;
-};
 
 void access_lane(const Op& op, unsigned lane, WaveContext& context) {
   const Access& access = op.access;
@@ -132,6 +110,11 @@ void WaveContext::store(const memory::Place& place, std::span<const u8> from, bo
   if (ordered && global) turn->take();
   if (global || place.space == memory::Space::Shared) note_change(global);
   memory.store(place, from);
+}
+
+void WaveContext::store_known(const memory::Place& place, std::span<const u8> from, bool ordered) {
+  store(place, from, ordered);
+  for (const auto& observer : observers) observer->routine_stored(place, from.size(), *this);
 }
 
 u64 WaveContext::atomic(const memory::Place& place, const memory::Atomic& atomic, u64 data, u64 second) {

@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "sim/checks/timing.hpp"
 #include "sim/paths.hpp"
 #include "sim/program.hpp"
 
@@ -45,7 +46,11 @@ struct Wave {
   /// The engine's code for `location`, if it is known. Only the thread that set it may use it.
   const void* code = nullptr;
   State state = State::Ready;
+  u64 workgroup = 0;
+  unsigned index = 0;
   u64 instructions = 0;
+  /// Null if nothing is outstanding.
+  std::shared_ptr<const TimingState> timing;
   PollDetector polls;
   Poll poll = Poll::Nothing;
   bool changed_memory = false;  ///< in a way that a spinning thread may wait for
@@ -80,6 +85,8 @@ struct Activity {
   bool polled = false;
 };
 
+class Observer;
+
 class WaveContext {
  public:
   WaveContext(Program& running, const memory::GlobalMemory& global, Turn& its_turn)
@@ -95,6 +102,10 @@ class WaveContext {
   u64 yield_at = 0;
   u64 rejoin_at = Paths::kAlone;
   u64 lane_instructions = 0;
+  const TimingState* timing = nullptr;
+  std::span<const std::unique_ptr<Observer>> observers;
+  const Block* observed_block = nullptr;
+  Findings findings;
 
   /// Up to 64 bits of a slot that is no lane table. A scalar is the same in every lane, and an absent slot is 0.
   [[nodiscard]] u64 read(const Slot& slot, unsigned lane = 0) const;
@@ -123,6 +134,8 @@ class WaveContext {
   /// Checked accesses that also keep order between workgroups and note what happened.
   void load(const memory::Place& place, std::span<u8> into, bool ordered);
   void store(const memory::Place& place, std::span<const u8> from, bool ordered);
+  /// For a routine, whose stores the observers cannot foresee.
+  void store_known(const memory::Place& place, std::span<const u8> from, bool ordered = false);
   u64 atomic(const memory::Place& place, const memory::Atomic& atomic, u64 data, u64 second);
 
   /// An atomic Op for all of `lanes` at once. False, with nothing done, unless they are aligned and in one allocation.
@@ -140,6 +153,30 @@ class WaveContext {
 
   u64 reading_ = 0;
   bool read_global_ = false;
+};
+
+/// A slot's value in each lane, with the slot looked at only once.
+class LaneValues {
+ public:
+  LaneValues(const WaveContext& context, const Slot& slot) : wide_(bits_of(slot.type) > 32) {
+    if (slot.kind != Slot::Kind::Vector) {
+      uniform_ = context.read(slot);
+      return;
+    }
+    for (unsigned row = 0; row < context.program->layout.rows(); ++row)
+      rows_[row] = context.word(slot, 0, row * kRowLanes);
+  }
+
+  u64 operator[](unsigned lane) const {
+    if (rows_[0] == nullptr) return uniform_;
+    const u32* const low = rows_[lane / kRowLanes] + (lane % kRowLanes);
+    return *low | (wide_ ? u64{low[kRowLanes]} << 32 : 0);
+  }
+
+ private:
+  std::array<const u32*, 2> rows_{};
+  u64 uniform_ = 0;
+  bool wide_;
 };
 
 /// Load, Store, Atomic and LoadOnce for any addresses, one lane at a time.

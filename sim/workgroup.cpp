@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>
-#include <cstring>
+#include <numeric>
 
 #include "base/text.hpp"
 
@@ -28,9 +28,17 @@ void CycleDetector::observe(u64 hash, u64 epoch) {
   patience_ *= 2;
 }
 
-Workgroup::Workgroup(const Program& program)
-    : program_(&program), waves_(waves_in(program)), shared_(program.shape.shared_bytes) {
-  for (Wave& wave : waves_) wave.registers = memory::HostBytes(program.layout.bytes());
+Workgroup::Workgroup(const Program& program, Observers observers, u64 schedule_seed)
+    : program_(&program),
+      waves_(waves_in(program)),
+      order_(waves_.size()),
+      schedule_seed_(schedule_seed),
+      observers_(std::move(observers)),
+      shared_(program.shape.shared_bytes) {
+  for (unsigned index = 0; index < waves_.size(); ++index) {
+    waves_[index].registers = memory::HostBytes(program.layout.bytes());
+    waves_[index].index = index;
+  }
 }
 
 unsigned Workgroup::waves_in(const Program& program) {
@@ -43,44 +51,56 @@ u64 Workgroup::footprint(const Program& program) {
   return (waves_in(program) * (program.layout.bytes() + kBookkeeping)) + program.shape.shared_bytes + kBookkeeping;
 }
 
-Dim3 Workgroup::position() const {
-  const Dim3& grid = program_->shape.grid;
-  if (index_ < grid[0]) return {static_cast<u32>(index_), 0, 0};
-  return {static_cast<u32>(index_ % grid[0]), static_cast<u32>(index_ / grid[0] % grid[1]),
-          static_cast<u32>(index_ / grid[0] / grid[1])};
-}
-
 std::string Workgroup::name() const {
-  const auto [x, y, z] = position();
+  const auto [x, y, z] = position_in(program_->shape.grid, index_);
   return fmt::format("workgroup ({},{},{})", x, y, z);
 }
 
 void Workgroup::start(u64 index, Interpreter& interpreter) {
   index_ = index;
   cycles = {};
-  barriers_.reset();
-  std::memset(shared_.data(), 0, shared_.size());
-  const Dim3 group = position();
-  for (unsigned wave = 0; wave < waves_.size(); ++wave) interpreter.start(waves_[wave], group, wave);
+  barriers_.reset(observers_);
+  std::iota(order_.begin(), order_.end(), 0);
+  if (schedule_seed_ != 0) random_.seed(((schedule_seed_ << 32) + index) * 0x9e37'79b9'7f4a'7c15 >> 33);
+  interpreter.junk().fill(shared_.span(), 4);
+  const Dim3 group = position_in(program_->shape.grid, index);
+  for (Wave& wave : waves_) {
+    wave.workgroup = index;
+    interpreter.start(wave, group);
+  }
+  for (const auto& observer : observers_) observer->start(waves_);
+}
+
+/// std::shuffle's results differ between libraries.
+void Workgroup::shuffle_waves() {
+  for (size_t count = order_.size(); count > 1; --count) std::swap(order_[count - 1], order_[random_() % count]);
+}
+
+bool Workgroup::run_wave(Wave& wave, Interpreter& interpreter, u64& instructions) {
+  const u64 before = wave.instructions;
+  const u64 slice = schedule_seed_ == 0 ? kSliceInstructions : kSliceInstructions >> (random_() % 15);
+  bool busy = false;
+  try {
+    busy = interpreter.run(wave, {.size = shared_.size(), .host = shared_.data()}, slice);
+  } catch (const WaveError& stop) {
+    instructions += wave.instructions - before;
+    throw stop.explained(*program_, fmt::format("{}, wave {}", name(), wave.index));
+  }
+  instructions += wave.instructions - before;
+  if (wave.state == Wave::State::Ready) return busy;
+  for (const auto& observer : observers_) observer->stopped(interpreter.context());
+  if (wave.state == Wave::State::AtBarrier) barriers_.arrive(wave, waves_);
+  return false;
 }
 
 Workgroup::Round Workgroup::run_round(Interpreter& interpreter, u64& instructions) {
-  const memory::Window shared{.size = shared_.size(), .host = shared_.data()};
   Activity& activity = interpreter.context().activity;
   activity = {};
+  interpreter.context().observers = observers_;
+  if (schedule_seed_ != 0) shuffle_waves();
   bool busy = false;
-  for (Wave& wave : waves_) {
-    if (wave.state == Wave::State::Ready) {
-      const u64 before = wave.instructions;
-      try {
-        busy = interpreter.run(wave, shared, kSliceInstructions) || busy;
-      } catch (const WaveError& stop) {
-        instructions += wave.instructions - before;
-        throw stop.explained(*program_, fmt::format("{}, wave {}", name(), &wave - waves_.data()));
-      }
-      instructions += wave.instructions - before;
-      if (wave.state == Wave::State::AtBarrier) barriers_.arrive(wave, waves_);
-    }
+  for (const u8 index : order_) {
+    if (waves_[index].state == Wave::State::Ready) busy = run_wave(waves_[index], interpreter, instructions) || busy;
   }
   const auto any_in = [&](Wave::State state) { return std::ranges::find(waves_, state, &Wave::state) != waves_.end(); };
   if (!any_in(Wave::State::Ready)) {

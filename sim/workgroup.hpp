@@ -1,6 +1,8 @@
 // One workgroup's waves and shared memory, and the order in which those waves run.
 #pragma once
 
+#include <random>
+
 #include "sim/barriers.hpp"
 #include "sim/interpreter/interpreter.hpp"
 
@@ -29,7 +31,8 @@ class Workgroup {
     Waiting,  ///< it only read, again, what another workgroup may change
   };
 
-  explicit Workgroup(const Program& program);
+  /// A `schedule_seed` that is not 0 shuffles the waves and shortens their slices.
+  Workgroup(const Program& program, Observers observers, u64 schedule_seed);
 
   /// Host memory for one workgroup's registers and shared memory.
   static u64 footprint(const Program& program);
@@ -51,12 +54,18 @@ class Workgroup {
   CycleDetector cycles;
 
  private:
-  [[nodiscard]] Dim3 position() const;
+  void shuffle_waves();
+  /// True if it used its whole slice.
+  bool run_wave(Wave& wave, Interpreter& interpreter, u64& instructions);
   [[nodiscard]] std::string name() const;
 
   const Program* program_;
   u64 index_ = 0;
   std::vector<Wave> waves_;
+  std::vector<u8> order_;  ///< of the waves in a round
+  u64 schedule_seed_;
+  std::minstd_rand random_;
+  Observers observers_;
   Barriers barriers_;
   memory::HostBytes shared_;
 };

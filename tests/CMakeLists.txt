@@ -11,7 +11,7 @@ foreach(suite OpaqueLanes FloatOracle Transcendentals Facts TableWalk)
 endforeach()
 
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.py)
-set(python_path ${CMAKE_CURRENT_SOURCE_DIR}/cli:${PROJECT_SOURCE_DIR}/scripts:${PROJECT_SOURCE_DIR}/bench)
+set(python_path ${CMAKE_CURRENT_SOURCE_DIR}/cli:${CMAKE_CURRENT_SOURCE_DIR}/ptx:${PROJECT_SOURCE_DIR}/scripts:${PROJECT_SOURCE_DIR}/bench)
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME ${name} COMMAND ${LANEWISE_PYTHON} -B ${script})

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,6 +20,7 @@ struct Section {
   std::vector<u8> bytes;  ///< empty if it starts as zeros
   bool writable = false;
   bool executable = false;
+  u64 number = 0;  ///< in the file
 };
 
 struct Symbol {
@@ -84,11 +86,17 @@ struct CodeObject {
   std::vector<Fixup> fixups;
   std::vector<Kernel> kernels;
   std::vector<std::string> printf_formats;
+  /// The whole file if it has debug information, which is read when a line is first asked for.
+  std::vector<u8> file_with_lines;
+  struct LineTable;
+  mutable std::shared_ptr<LineTable> lines;
 
   /// From `offset` to the end of its section; empty if there are no bytes there.
   [[nodiscard]] std::span<const u8> bytes_at(u64 offset) const;
   /// "name+0x5c", from the function that holds `offset`.
   [[nodiscard]] std::string place(u64 offset) const;
+  /// "file:line", or nothing.
+  [[nodiscard]] std::string source_line(u64 offset) const;
 };
 
 /// Throws status 2 for a damaged file, and status 4 for a GPU or a version that is not modelled.

@@ -33,8 +33,6 @@ File open(std::span<const u8> bytes) {
   if (header.getFileClass() != elf::ELFCLASS64 || header.getDataEncoding() != elf::ELFDATA2LSB) {
     throw bad_input("the ELF file is not a 64-bit little-endian one");
   }
-  if (header.e_machine == elf::EM_CUDA)
-    throw unsupported("this is NVIDIA machine code (a cubin), which is not modelled");
   return file;
 }
 
@@ -70,6 +68,8 @@ class Reader {
     read_kernels();
     for (const File::Elf_Shdr& header : headers_) {
       if (header.sh_type == elf::SHT_NOTE) read_notes(must(file_.getSectionContents(header)));
+      if (must(file_.getSectionName(header)) == ".debug_line")
+        object_.file_with_lines.assign(file_.base(), file_.end());
     }
     return std::move(object_);
   }
@@ -119,7 +119,8 @@ class Reader {
       Section section{.name = must(file_.getSectionName(*header)).str(),
                       .size = header->sh_size,
                       .writable = (header->sh_flags & elf::SHF_WRITE) != 0,
-                      .executable = (header->sh_flags & elf::SHF_EXECINSTR) != 0};
+                      .executable = (header->sh_flags & elf::SHF_EXECINSTR) != 0,
+                      .number = static_cast<u64>(header - headers_.data())};
       if (!object_.relocatable) {
         if (header->sh_addr < object_.image_size)
           throw bad_input("section {} overlaps the one before it", section.name);

@@ -155,7 +155,7 @@ def _fragment_word(kind: str, rng: random.Random, warp: int) -> int:
 
     def element() -> int:
         if kind[0] in "us" or kind == "b1":
-            return rng.choice([rng.getrandbits(width), 2 ** (width - 1) - 1, 2 ** (width - 1)])
+            return rng.choice([rng.getrandbits(width), (1 << width - 1) - 1, 1 << width - 1])
         if warp < 2:
             return (warp or rng.getrandbits(1)) << (width - 1)
         return rng.choice(edges(kind)) if warp == 2 and rng.random() < 0.03 else random_value(kind, rng, warp > 3)

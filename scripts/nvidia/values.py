@@ -41,17 +41,15 @@ def random_value(kind: str, rng: random.Random, tame: bool = False) -> int:
         return random_value(kind[:-2], rng, tame) | random_value(kind[:-2], rng, tame) << width // 2
     sparse = (rng.getrandbits(64) << rng.randrange(MANTISSA_BITS.get(kind, width))) + rng.choice([0, 0, -1, 1])
     if kind not in MANTISSA_BITS:
-        return (
-            rng.choice([rng.getrandbits(width), sparse, rng.randrange(70), -sparse % 2**width >> rng.randrange(width)])
-            % 2**width
-        )
+        kinds = [rng.getrandbits(width), sparse, rng.randrange(70), -sparse % (1 << width) >> rng.randrange(width)]
+        return rng.choice(kinds) % (1 << width)
     mantissa = MANTISSA_BITS[kind]
     top = 2 ** (width - mantissa - 1) - 1
     near = rng.choice([0, 0, 0, -14, -24, -8, 7, 15, 31, 63, -126, -133, -149, 127]) + rng.randrange(-3, 4) + top // 2
     exponent = (
         top // 2 + rng.randrange(-4, 4) if tame else rng.choice([near, near, rng.randrange(top), rng.randrange(3)])
     )
-    return rng.getrandbits(1) << (width - 1) | min(max(exponent, 0), top - 1) << mantissa | sparse % 2**mantissa
+    return rng.getrandbits(1) << (width - 1) | min(max(exponent, 0), top - 1) << mantissa | sparse % (1 << mantissa)
 
 
 def crossed(kinds: list[str], randoms: int) -> list[tuple[int, ...]]:

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "decoder/amdgpu/print.hpp"
+#include "sim/amdgpu/timing_rules.hpp"
 
 namespace lanewise::sim::amd {
 
@@ -12,14 +13,31 @@ std::span<const u8> CodeProgram::code_at(u64 address) const {
   return section->bytes().subspan(address - section->address);
 }
 
-std::string CodeProgram::describe(u64 address) const {
+CodePlace CodeProgram::locate(u64 address) const {
+  CodePlace found = place(address);
   const std::span<const u8> code = code_at(address);
-  if (const std::optional<isa::Issue> issue = isa::decode(setup_.isa, code))
-    return place(address) + ": " + isa::to_text(setup_.isa, *issue);
-  if (code.size() < 4) return place(address);
-  u32 word = 0;
-  std::memcpy(&word, code.data(), sizeof word);
-  return fmt::format("{}: .long {:#010x}", place(address), word);
+  if (const std::optional<isa::Issue> issue = isa::decode(setup_.isa, code)) {
+    found.instruction = isa::to_text(setup_.isa, *issue);
+  } else if (u32 word = 0; code.size() >= sizeof word) {
+    std::memcpy(&word, code.data(), sizeof word);
+    found.instruction = fmt::format(".long {:#010x}", word);
+  }
+  return found;
+}
+
+std::vector<TimingHit> CodeProgram::follow_timing(const Location& start, u32 instructions,
+                                                  std::vector<Pending>& pending) const {
+  std::vector<TimingHit> hits;
+  const std::span<const u8> code = code_at(start.address);
+  for (u64 offset = 0; instructions-- > 0;) {
+    const std::optional<isa::Issue> issue = isa::decode(setup_.isa, code.subspan(offset));
+    if (!issue) break;
+    const Issued issued(setup_.isa, *issue, start.address + offset);
+    if (checks.waitcnt) follow_counters(issued, pending, hits);
+    if (checks.hazards) follow_hazards(issued, pending, hits);
+    offset += issue->size;
+  }
+  return hits;
 }
 
 }  // namespace lanewise::sim::amd

@@ -11,7 +11,9 @@ class CodeProgram : public Program {
     return lower_block(setup_, start, code_at(start.address));
   }
   [[nodiscard]] bool communicates() const override { return setup_.orders_stores; }
-  [[nodiscard]] std::string describe(u64 address) const override;
+  [[nodiscard]] CodePlace locate(u64 address) const override;
+  std::vector<TimingHit> follow_timing(const Location& start, u32 instructions,
+                                       std::vector<Pending>& pending) const override;
 
  protected:
   CodeProgram(const memory::GlobalMemory& memory, const isa::Isa& isa, unsigned vgprs, u8 perturbation)
@@ -20,7 +22,12 @@ class CodeProgram : public Program {
     layout = setup_.layout;
   }
 
-  [[nodiscard]] virtual std::string place(u64 address) const = 0;
+  /// Without the instruction.
+  [[nodiscard]] virtual CodePlace place(u64 address) const = 0;
+  void set_checks(const Checks& wanted) {
+    checks = wanted;
+    tracks_timing = checks.waitcnt || checks.hazards;
+  }
   /// To the end of its section; empty if there is no code there.
   [[nodiscard]] std::span<const u8> code_at(u64 address) const;
 

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "decoder/amdgpu/listing.hpp"
 #include "sim/amdgpu/buffer_descriptor.hpp"
 #include "sim/amdgpu/code_program.hpp"
 #include "sim/amdgpu/launch_memory.hpp"
+#include "sim/amdgpu/survey.hpp"
 #include "sim/workgroup.hpp"
 
 namespace lanewise::sim::amd {
@@ -24,30 +24,35 @@ u32 initial_mode(u32 resource1) {
          (field(resource1, 23, 23) << Mode::kIeee) | (field(resource1, 26, 26) << Mode::kHalfOverflow);
 }
 
-bool swaps_in_global_memory(const isa::Instruction& instruction) {
-  return instruction.opcode->operation == Operation::CompareSwap && communicates(instruction);
-}
-
 class KernelProgram final : public CodeProgram {
  public:
   KernelProgram(const Module& module, const Kernel& kernel, LaunchMemory& launch, const memory::GlobalMemory& memory,
-                u8 perturbation, std::string& printed)
-      : CodeProgram(memory, {module.object.target, kernel.wave_size}, vgprs_of(kernel), perturbation),
+                const RunOptions& options, std::string& printed)
+      : CodeProgram(memory, {module.object.target, kernel.wave_size}, vgprs_of(kernel), options.perturbation),
         module_(module),
         kernel_(kernel),
         launch_(launch),
         printed_(printed) {
     shape = launch.shape;
     entry = {module.base + kernel.entry, initial_mode(kernel.resource1)};
-    setup_.orders_stores = volume(shape.grid) > 1 && may_reach(amd::communicates);
-    needs_one_thread = setup_.orders_stores && may_reach(swaps_in_global_memory);
+    set_checks(options.checks);
+    const bool several_groups = volume(shape.grid) > 1;
+    const bool watches_barriers = checks.waitcnt && shape.shared_bytes != 0 && Workgroup::waves_in(*this) > 1;
+    const Survey found = several_groups || watches_barriers || checks.races ? survey(module.object, kernel) : Survey{};
+    setup_.orders_stores = found.communicates && (several_groups || checks.races);
+    needs_one_thread = found.swaps_in_global_memory;
+    may_leave_stores_at_barrier = watches_barriers && found.may_leave_stores_at_barrier;
     prepare_user_sgprs();
     prepare_item_ids();
   }
 
-  void start_wave(u8* registers, const Dim3& group, unsigned wave) const override {
+  void start_wave(u8* registers, const Dim3& group, unsigned wave, const memory::Junk& junk) const override {
     auto* const scalars = reinterpret_cast<u32*>(registers);
-    std::ranges::copy(scalars_, scalars);
+    junk.fill({registers, size_t{4} * kSpareIndex});
+    std::ranges::copy(user_sgprs_, scalars);
+    scalars[kSccIndex] &= 1;
+    scalars[kSccIndex + 1] = 0;
+    scalars[kModeIndex] = entry.mode;
     u32* next = scalars + field(kernel_.resource2, 5, 1);
     for (unsigned axis = 0; axis < 3; ++axis) {
       if (bit(kernel_.resource2, 7 + axis)) *next++ = group[axis];
@@ -62,41 +67,22 @@ class KernelProgram final : public CodeProgram {
     for (unsigned row = 0; row < layout.rows(); ++row) {
       u8* const vectors = registers + layout.vector_offset(0, row);
       std::memcpy(vectors, &item_ids_[size_t{(wave * layout.rows()) + row} * id_registers_ * kRowLanes], id_bytes);
-      std::memset(vectors + id_bytes, 0,
-                  (size_t{layout.vectors - BlockBuilder::kVectorTemporaries} * kRowBytes) - id_bytes);
+      junk.fill(
+          {vectors + id_bytes, (size_t{layout.vectors - BlockBuilder::kVectorTemporaries} * kRowBytes) - id_bytes},
+          size_t{row + 1} * 1024);
     }
   }
 
   void interrupt() override { launch_.serve_hostcalls(printed_); }
 
  private:
-  [[nodiscard]] std::string place(u64 address) const override { return module_.object.place(address - module_.base); }
+  [[nodiscard]] CodePlace place(u64 address) const override {
+    return {.place = module_.object.place(address - module_.base),
+            .source = module_.object.source_line(address - module_.base)};
+  }
 
   [[nodiscard]] u32 workgroup_info(unsigned wave, u32 waves) const {
     return (wave == 0 ? 1U << 31 : 0) | (setup_.isa.is_gfx9() ? 0 : wave << 20) | waves;
-  }
-
-  /// Looks at the kernel's own code, and at all the code if the kernel can leave it.
-  [[nodiscard]] bool may_reach(bool (*matches)(const isa::Instruction&)) const {
-    bool found = false;
-    bool leaves = false;
-    const auto scan = [&](std::span<const u8> code) {
-      isa::for_each_instruction(setup_.isa, code, [&](u64 /*offset*/, const std::optional<isa::Issue>& issue) {
-        if (!issue) return;
-        found = found || matches(issue->first);
-        leaves = leaves || issue->first.opcode->shape == Shape::Call || issue->first.opcode->shape == Shape::Jump;
-      });
-    };
-    const isa::CodeObject& object = module_.object;
-    const auto symbol = std::ranges::lower_bound(object.symbols, kernel_.entry, {}, &isa::Symbol::offset);
-    const std::span<const u8> code = code_at(entry.address);
-    const bool sized = symbol != object.symbols.end() && symbol->offset == kernel_.entry && symbol->size != 0;
-    scan(sized ? code.first(std::min<u64>(symbol->size, code.size())) : code);
-    if (found || !leaves) return found;
-    for (const isa::Section& section : object.sections) {
-      if (section.executable) scan(section.bytes);
-    }
-    return found;
   }
 
   void prepare_user_sgprs() {
@@ -110,11 +96,9 @@ class KernelProgram final : public CodeProgram {
                                                  pair(0),
                                                  pair(memory::kScratchAddress),
                                                  {static_cast<u32>(round_up(shape.scratch_bytes, 4))}};
-    u32* next = scalars_.data();
     for (unsigned group = 0; group < groups.size(); ++group) {
-      if (bit(kernel_.properties, group)) next = std::ranges::copy(groups[group], next).out;
+      if (bit(kernel_.properties, group)) std::ranges::copy(groups[group], std::back_inserter(user_sgprs_));
     }
-    scalars_[kModeIndex] = entry.mode;
   }
 
   /// GFX9 has the ids in v0 to v2. GFX11 packs them into v0.
@@ -137,7 +121,7 @@ class KernelProgram final : public CodeProgram {
   const Kernel& kernel_;
   LaunchMemory& launch_;
   std::string& printed_;
-  std::array<u32, kSpareIndex> scalars_{};
+  std::vector<u32> user_sgprs_;
   std::vector<u32> item_ids_;
   unsigned id_registers_ = 1;
 };
@@ -148,7 +132,7 @@ void run_kernel(const Module& module, const Kernel& kernel, const LaunchRequest&
                 const RunOptions& options, Outcome& outcome) {
   const memory::GlobalMemory::Checkpoint checkpoint(memory);
   LaunchMemory launch(module, kernel, request, memory);
-  KernelProgram program(module, kernel, launch, memory, options.perturbation, outcome.printed);
+  KernelProgram program(module, kernel, launch, memory, options, outcome.printed);
   try {
     dispatch(program, memory, options, outcome.counters);
   } catch (const Error&) {

@@ -72,7 +72,8 @@ LaunchMemory::LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, c
   shape = {.grid = request.grid,
            .block = request.block,
            .shared_bytes = static_cast<u32>(round_up(shared_bytes_, module.object.target->is_gfx9() ? 512 : 1024)),
-           .scratch_bytes = static_cast<u32>(kernel.scratch_bytes + (kernel.dynamic_stack ? request.stack_bytes : 0))};
+           .scratch_bytes = static_cast<u32>(kernel.scratch_bytes + (kernel.dynamic_stack ? request.stack_bytes : 0)),
+           .declared_shared_bytes = static_cast<u32>(shared_bytes_)};
   write_packet();
   for (const KernelArgument& parameter : kernel.arguments) {
     if (parameter.hidden())

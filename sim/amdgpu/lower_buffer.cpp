@@ -208,6 +208,7 @@ class BufferLowering {
     const Slot address = lowering_.source(fields.address);
     const Op find{
         .kind = Op::Kind::Call,
+        .effect = Effect::Steers,
         .result = lowering_.vector_temporary(Type::U64),
         .flag = lowering_.scalar_temporary(Type::Bool),
         .sources = {descriptor_, lowering_.source(fields.scalar_offset), fields.idxen ? address.word(0) : Slot{},
@@ -257,7 +258,8 @@ class BufferLowering {
   void formatted(const Slot& result, const Slot& data) {
     const Op op = locate(0, 0);
     if (row_.shape == Shape::LoadFormatted) {
-      return lowering_.call(load_formatted, result, {descriptor_, op.sources[0], op.mask}, immediate(0, 0), exec());
+      return lowering_.call(load_formatted, data_slot(result, 4U * instruction_.result.dwords),
+                            {descriptor_, op.sources[0], op.mask}, immediate(0, 0), exec());
     }
     lowering_.call(store_formatted, {}, {descriptor_, op.sources[0], data}, immediate(0, 0), op.mask);
   }

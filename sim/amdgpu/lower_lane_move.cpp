@@ -54,8 +54,9 @@ void permute_through_lds(Lowering& lowering, const Instruction& instruction) {
   const Slot bytes = offset == 0 ? address : lowering.value(Operation::Add, {address, Slot::constant(offset)});
   const Slot lane = lowering.extract(bytes, 2, static_cast<unsigned>(std::countr_zero(group)));
   const Slot data = lowering.source(instruction.memory.data[0]);
-  if (instruction.opcode->shape == Shape::Scatter) return lowering.call(scatter, result, {data, lane}, group, exec());
-  gather_into(lowering, result, data, lane, exec(), group);
+  if (instruction.opcode->shape != Shape::Scatter) return gather_into(lowering, result, data, lane, exec(), group);
+  lowering.call(scatter, result, {data, lane}, group, exec());
+  lowering.mark(Effect::Pure);
 }
 
 /// Sixteen selectors of four bits. op_sel holds DPP's fi and bound_ctrl.

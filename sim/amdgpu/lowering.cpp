@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "decoder/amdgpu/print.hpp"
+#include "sim/amdgpu/timing_rules.hpp"
 
 namespace lanewise::sim::amd {
 namespace {
@@ -29,6 +30,9 @@ void refuse_unmodelled(const Lowering& lowering, const Instruction& instruction)
 
 void lower_instruction(Lowering& lowering, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
+  // Between workgroups, compilers release by waiting for stores, and acquire by invalidating the caches.
+  if (waits_of(lowering.setup.isa, instruction).stores == 0) lowering.event(Effect::Fence, {}, {.releases = true});
+  if (row.name == "gl1_inv" || row.name.starts_with("wbinvl1")) lowering.event(Effect::Fence, {}, {.acquires = true});
   if (row.shape == Shape::Hint || row.shape == Shape::Wait) return;
   switch (instruction.table) {
     case Table::Smem:

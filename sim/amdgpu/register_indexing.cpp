@@ -38,6 +38,7 @@ i64 registers_like(const Lowering& lowering, const Slot& base) {
 Slot read_indexed(Lowering& lowering, const Slot& base, const Slot& index) {
   const Slot copy = base.varies_by_lane() ? lowering.vector_temporary(base.type) : lowering.scalar_temporary(base.type);
   lowering.call(read_routine, copy, {base, index}, registers_like(lowering, base));
+  lowering.mark(Effect::ReadsIndexed);
   return copy.in(base.part);
 }
 
@@ -48,6 +49,7 @@ void write_indexed(Lowering& lowering, const Slot& base, const Slot& index, cons
     lowering.move(held, value);
   }
   lowering.call(write_routine, base, {held, index}, registers_like(lowering, base), mask);
+  lowering.mark(Effect::WritesIndexed);
 }
 
 Slot relative_index(Lowering& lowering, const Opcode& row, isa::RelativeOperands which) {

@@ -19,12 +19,13 @@ class Snippet final : public CodeProgram, public Turn {
     shape.scratch_bytes = 64 << 10;
   }
 
-  void start_wave(u8* /*registers*/, const Dim3& /*group*/, unsigned /*wave*/) const override {}
+  void start_wave(u8* /*registers*/, const Dim3& /*group*/, unsigned /*wave*/,
+                  const memory::Junk& /*junk*/) const override {}
   void take() override {}
 
  private:
-  [[nodiscard]] std::string place(u64 address) const override {
-    return fmt::format("offset {:#x}", address - entry.address);
+  [[nodiscard]] CodePlace place(u64 address) const override {
+    return {fmt::format("offset {:#x}", address - entry.address)};
   }
 };
 
@@ -47,12 +48,13 @@ void Workbench::run(std::span<const u8> code, const std::function<bool()>& betwe
   const memory::Allocation& text = memory.allocate("the code", code.size() + 4, memory::Permission::Execute);
   std::memcpy(std::ranges::copy(code, text.host).out, &end_program, 4);
   Snippet snippet(memory, isa_, options_.perturbation, text.address);
-  Interpreter interpreter(snippet, memory, snippet, options_.simd);
+  const memory::Junk zeros = memory::Junk::all(0);
+  Interpreter interpreter(snippet, memory, snippet, options_.simd, zeros);
   const u64 budget = options_.max_instructions.value_or(kDefaultBudget);
   while (between_runs()) {
     const DefaultFloatState float_state;
     snippet.entry.mode = scalar(kModeIndex);
-    interpreter.start(wave_, {}, 0);
+    interpreter.start(wave_, {});
     try {
       while (wave_.state != Wave::State::Done) {
         if (wave_.instructions > budget) throw fault("the code has not ended after {} instructions", budget);

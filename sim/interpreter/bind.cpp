@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "sim/block_builder.hpp"
+#include "sim/checks/checks.hpp"
 
 namespace lanewise::sim {
 namespace {
@@ -17,6 +18,13 @@ void call_routine(const Step* step, u8* registers, Machine& machine) {
   const Op& op = *step->site->op;
   machine.risky_op = &op;
   op.routine(op, machine);
+  LANEWISE_NEXT_STEP();
+}
+
+void show_to_observers(const Step* step, u8* registers, Machine& machine) {
+  machine.risky_op = step->site->op;
+  machine.observed_block = step->site->block;
+  observe(*step->site->op, machine);
   LANEWISE_NEXT_STEP();
 }
 
@@ -41,15 +49,28 @@ void write_lane(const Step* step, u8* registers, Machine& machine) {
 
 class Binder {
  public:
-  Binder(BoundBlock& bound, const RegisterLayout& layout, const HandlerSet& handlers)
-      : bound_(bound), layout_(layout), handlers_(handlers) {}
+  Binder(BoundBlock& bound, const RegisterLayout& layout, const HandlerSet& handlers, const Program* checked)
+      : bound_(bound), layout_(layout), handlers_(handlers), checked_(checked) {}
 
   void bind_all() {
-    bound_.sites.reserve(bound_.block.ops.size() * layout_.rows());
+    Block& block = bound_.block;
+    if (checked_ != nullptr && checked_->checks.uninit && block.exit.operand.present()) {
+      block.ops.push_back({.kind = Op::Kind::Event,
+                           .effect = Effect::Branch,
+                           .sources = {block.exit.operand},
+                           .mask = layout_.active_lanes,
+                           .immediate = static_cast<i64>(block.exit.kind),
+                           .address = block.exit.address});
+    }
+    bound_.sites.reserve(block.ops.size() * (layout_.rows() + 1));
     for (const LaneTable& table : bound_.block.lane_tables)
       constants_.insert(constants_.end(), table.begin(), table.end());
-    for (const Op& op : bound_.block.ops) bind_op(op);
-    bind_exit();
+    for (const Op& op : block.ops) {
+      if (checked_ != nullptr && is_observed(*checked_, op)) add_step_with_site(show_to_observers, op, 0);
+      bind_op(op);
+    }
+    if (checked_ != nullptr && checked_->tracks_timing) bind_exit(true);
+    bind_exit(false);
     append_constants();
   }
 
@@ -106,7 +127,7 @@ class Binder {
   }
 
   void add_step_with_site(Handler handler, const Op& op, unsigned row) {
-    add_step(handler, op, row).site = &bound_.sites.emplace_back(Site{.op = &op, .row = row});
+    add_step(handler, op, row).site = &bound_.sites.emplace_back(Site{.op = &op, .block = &bound_.block, .row = row});
   }
 
   void add_move(const Slot& result, const Slot& source, const Slot& mask) {
@@ -157,6 +178,7 @@ class Binder {
       case Op::Kind::Gather: return bind_gather(op);
       case Op::Kind::ReadLane: add_step(read_lane, op, 0).immediate = row_distance(); return;
       case Op::Kind::WriteLane: add_step(write_lane, op, 0).immediate = row_distance(); return;
+      case Op::Kind::Event: return;
       case Op::Kind::Matrix: return add_step_with_site(handlers_.matrix_product, op, 0);
       case Op::Kind::Call: return add_step_with_site(call_routine, op, 0);
       case Op::Kind::CountLanes:
@@ -166,12 +188,12 @@ class Binder {
     }
   }
 
-  void bind_exit() {
+  void bind_exit(bool tracks_timing) {
     const Block& block = bound_.block;
     const Exit& exit = block.exit;
     const Op op{.sources = {exit.operand}, .mask = layout_.active_lanes, .immediate = block.instructions};
-    Step& step =
-        add_step(handlers_.exit_handler(exit.kind, bits_of(exit.operand.type) == 64, layout_.wave_size), op, 0);
+    Step& step = add_step(
+        handlers_.exit_handler(exit.kind, bits_of(exit.operand.type) == 64, layout_.wave_size, tracks_timing), op, 0);
     step.flag = block.uncounted_instructions;
     step.block = &bound_;
     bound_.edges = {Edge{.location = exit.next}, Edge{.location = exit.taken}};
@@ -194,6 +216,7 @@ class Binder {
   BoundBlock& bound_;
   const RegisterLayout& layout_;
   const HandlerSet& handlers_;
+  const Program* checked_;
   std::vector<u32> constants_;
   std::map<u64, u32> constant_places_;
 };
@@ -219,8 +242,25 @@ void access_slowly(const Step* step, u8* registers, Machine& machine) {
   LANEWISE_NEXT_STEP();
 }
 
-void bind(BoundBlock& bound, const RegisterLayout& layout, const HandlerSet& handlers) {
-  Binder(bound, layout, handlers).bind_all();
+void follow_timing_slowly(const Step* step, u8* registers, Machine& machine) {
+  BoundBlock& bound = *step->block;
+  const TimingCache::Transition& transition =
+      machine.timing_cache.follow(*machine.program, bound.location, bound.block, machine.timing);
+  for (const TimingHit& hit : transition.hits) {
+    machine.findings.add(hit.key, machine.wave->workgroup, [&] {
+      Finding finding = hit.finding;
+      for (Party& party : finding.parties) party = party_of(machine, party.action, party.address);
+      return finding;
+    });
+  }
+  // A transition that breaks a rule is counted each time.
+  bound.timing_before = transition.hits.empty() ? transition.before : nullptr;
+  machine.timing = bound.timing_after = transition.after;
+  LANEWISE_NEXT_STEP();
+}
+
+void bind(BoundBlock& bound, const RegisterLayout& layout, const HandlerSet& handlers, const Program* checked) {
+  Binder(bound, layout, handlers, checked).bind_all();
 }
 
 void prepare_registers(u8* registers, const RegisterLayout& layout) {

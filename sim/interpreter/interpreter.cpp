@@ -12,31 +12,44 @@ Error WaveError::explained(const Program& program, std::string_view who) const {
                       program.describe(address), who, lane ? fmt::format(", lane {}", *lane) : "", error.what())};
 }
 
-Interpreter::Interpreter(Program& program, const memory::GlobalMemory& global, Turn& turn, HostSimd simd)
-    : machine_(program, global, turn), handlers_(&handlers_for(simd)) {}
+Interpreter::Interpreter(Program& program, const memory::GlobalMemory& global, Turn& turn, HostSimd simd,
+                         const memory::Junk& junk)
+    : machine_(program, global, turn),
+      handlers_(&handlers_for(simd)),
+      junk_(&junk),
+      nothing_pending_(machine_.timing_cache.intern({})) {}
+
+/// Code whose loads depend on many branches can have any number of states.
+void Interpreter::forget_timing() {
+  machine_.timing_cache.clear();
+  nothing_pending_ = machine_.timing_cache.intern({});
+  for (const auto& [location, bound] : blocks_) bound->timing_before = nullptr;
+}
 
 const Step* Interpreter::steps_at(const Location& location) {
   std::unique_ptr<BoundBlock>& bound = blocks_[location];
   if (!bound) {
     bound = std::make_unique<BoundBlock>();
+    bound->location = location;
     bound->block = machine_.program->lower(location);
-    bind(*bound, machine_.program->layout, *handlers_);
+    bind(*bound, machine_.program->layout, *handlers_, machine_.program);
   }
   return bound->steps.data();
 }
 
-void Interpreter::start(Wave& wave, const Dim3& group, unsigned index) {
+void Interpreter::start(Wave& wave, const Dim3& group) {
   const Program& program = *machine_.program;
   if (entry_.location != program.entry) entry_ = {steps_at(program.entry), program.entry};
-  program.start_wave(wave.registers.data(), group, index);
+  program.start_wave(wave.registers.data(), group, wave.index, *junk_);
   prepare_registers(wave.registers.data(), program.layout);
-  wave.scratch.reset(program.shape.scratch_bytes, program.layout.wave_size);
+  wave.scratch.reset(program.shape.scratch_bytes, program.layout.wave_size, *junk_);
   wave.location = program.entry;
   wave.code = entry_.steps;
   wave.state = Wave::State::Ready;
   wave.instructions = 0;
   wave.polls.reset();
   wave.paths.reset();
+  wave.timing.reset();
 }
 
 bool Interpreter::follow_paths(Wave& wave, Poll poll) {
@@ -113,6 +126,8 @@ bool Interpreter::run(Wave& wave, const memory::Window& shared, u64 slice) {
   machine_.instructions = wave.instructions;
   machine_.yield_at = slice_end_ = wave.instructions + slice;
   machine_.rejoin_at = wave.paths.rejoin_at();
+  if (machine_.timing_cache.is_full()) forget_timing();
+  machine_.timing = wave.timing ? wave.timing.get() : nothing_pending_;
   if (wave.code == nullptr) wave.code = steps_at(wave.location);
   try {
     do {
@@ -125,6 +140,8 @@ bool Interpreter::run(Wave& wave, const memory::Window& shared, u64 slice) {
   } catch (const Error& error) {
     throw WaveError{error, machine_.risky_op->address, {}};
   }
+  if (wave.state != Wave::State::Done && machine_.timing != wave.timing.get())
+    wave.timing = machine_.timing == nothing_pending_ ? nullptr : machine_.timing->shared_from_this();
   return wave.state == Wave::State::Ready && machine_.yield_at != 0 && wave.instructions >= machine_.yield_at;
 }
 

@@ -21,15 +21,18 @@ struct WaveError {
 
 class Interpreter {
  public:
-  Interpreter(Program& program, const memory::GlobalMemory& global, Turn& turn, HostSimd simd);
+  Interpreter(Program& program, const memory::GlobalMemory& global, Turn& turn, HostSimd simd,
+              const memory::Junk& junk);
 
-  void start(Wave& wave, const Dim3& group, unsigned index);
+  void start(Wave& wave, const Dim3& group);
 
   /// Runs until the wave ends, reaches a barrier, yields or has done about `slice` instructions.
   /// Returns whether it used the whole slice. Throws WaveError.
   bool run(Wave& wave, const memory::Window& shared, u64 slice);
 
   [[nodiscard]] WaveContext& context() { return machine_; }
+
+  [[nodiscard]] const memory::Junk& junk() const { return *junk_; }
 
   /// Adds how often each inexact instruction ran.
   void count_inexact(std::map<Inexact, u64>& counts) const;
@@ -40,6 +43,7 @@ class Interpreter {
   };
 
   const Step* steps_at(const Location& location);
+  void forget_timing();
   /// Follows the exit that the steps left by. False if the wave is to stop running.
   bool follow_exit(Wave& wave);
   /// The same for a warp whose threads may be on several paths.
@@ -47,6 +51,8 @@ class Interpreter {
 
   Machine machine_;
   const HandlerSet* handlers_;
+  const memory::Junk* junk_;
+  const TimingState* nothing_pending_;
   std::unordered_map<Location, std::unique_ptr<BoundBlock>, LocationHash> blocks_;
   Edge entry_;
   u64 slice_end_ = 0;

@@ -32,6 +32,7 @@ struct BoundBlock;
 /// What a step that may fault or call out needs.
 struct Site {
   const Op* op = nullptr;
+  const Block* block = nullptr;
   unsigned row = 0;
   memory::Window last;     ///< the allocation that it used last
   uintptr_t previous = 0;  ///< the host address that it loaded from last
@@ -55,8 +56,12 @@ struct alignas(64) Step {
 };
 
 struct BoundBlock {
+  /// The last state that a wave came in, and the one that it left in.
+  const TimingState* timing_before = nullptr;
+  const TimingState* timing_after = nullptr;
   std::array<Edge, 2> edges;  ///< next, taken
   u64 executions = 0;
+  Location location;
   Block block;
   std::vector<Step> steps;  ///< followed by the constants that they read
   std::vector<Site> sites;
@@ -70,7 +75,11 @@ struct Machine : WaveContext {
   Edge* left_by = nullptr;
   /// The last Op that could throw.
   const Op* risky_op = nullptr;
+  TimingCache timing_cache;
 };
+
+/// For an exit step whose block has not just seen the wave's timing state. The next step is the same exit without it.
+void follow_timing_slowly(const Step* step, u8* registers, Machine& machine);
 
 /// Does the step's Op one lane at a time, for the cases that its own handler leaves.
 void access_slowly(const Step* step, u8* registers, Machine& machine);

@@ -36,8 +36,18 @@ Op with_lane_addresses(Lowering& lowering, Op op) {
 
 }  // namespace
 
+Access ordering_of(const ptx::Form& form) {
+  const bool is_fence = form.name == "membar" || form.name == "fence";
+  const bool both = form.has("acq_rel") || (is_fence && !form.has("acquire") && !form.has("release"));
+  return {.strict = true,
+          .acquires = both || form.has("acquire"),
+          .releases = both || form.has("release"),
+          .within_workgroup = form.has("cta")};
+}
+
 Op access_to(Lowering& lowering, const Operand& address, StateSpace space) {
-  Op op{.access = {.strict = true}, .mask = lowering.running(), .immediate = static_cast<i64>(address.value)};
+  Op op{
+      .access = ordering_of(lowering.form()), .mask = lowering.running(), .immediate = static_cast<i64>(address.value)};
   bool in_frame = !lowering.function->function->is_kernel;
   Slot& base = op.sources[0];
   if (address.is(Kind::Variable)) {

@@ -53,6 +53,17 @@ Flow::Flow(const ptx::Function& function) {
   }
 }
 
+bool Flow::leads_to(u32 from, u32 to) const {
+  std::vector<bool> seen(blocks.size());
+  for (std::vector<u32> work = blocks[block_of[from]].successors; !work.empty();) {
+    const u32 block = work.back();
+    work.pop_back();
+    if (!seen[block]) work.insert(work.end(), blocks[block].successors.begin(), blocks[block].successors.end());
+    seen[block] = true;
+  }
+  return seen[block_of[to]] || (block_of[from] == block_of[to] && from < to);
+}
+
 // This is the post-order of a depth-first search against the edges.
 std::vector<u32> Flow::layout() const {
   std::vector<std::vector<u32>> predecessors(blocks.size());

@@ -31,6 +31,9 @@ struct Flow {
   std::vector<u32> block_of;  ///< each instruction
   std::vector<Role> roles;
 
+  /// From one instruction to another.
+  [[nodiscard]] bool leads_to(u32 from, u32 to) const;
+
   /// Every block comes after those that it post-dominates, and after its predecessors outside its own loops.
   [[nodiscard]] std::vector<u32> layout() const;
 };

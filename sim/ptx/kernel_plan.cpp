@@ -71,6 +71,7 @@ class Planner {
         target.is(Kind::Function) ? add_call(index + 1, target.index) : add_indirect_call(index + 1);
       }
       plan_.uses_stack = plan_.uses_stack || form.name == "call" || form.name == "alloca";
+      plan_.copies_asynchronously = plan_.copies_asynchronously || form.name == "cp";
       const bool watches = form.section == ptx::Section::Atomics || (form.name == "ld" && is_volatile(form));
       if (!watches || space_of(form) == StateSpace::Shared) continue;
       plan_.communicates = true;

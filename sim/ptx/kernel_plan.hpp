@@ -58,6 +58,7 @@ struct KernelPlan {
   u64 frame_alignment = kArgumentAlignment;
   u64 frames_bytes = 0;  ///< of all the functions together
   bool uses_stack = false;
+  bool copies_asynchronously = false;
   bool communicates = false;
   bool swaps_in_global_memory = false;
 };

@@ -70,12 +70,17 @@ std::string one_line(std::string_view text) {
 
 class KernelProgram final : public Program {
  public:
-  KernelProgram(const LoweringSetup& its_setup, std::string& its_printed) : setup(its_setup), printed(its_printed) {
+  KernelProgram(const LoweringSetup& its_setup, const Checks& wanted, std::string& its_printed)
+      : setup(its_setup), printed(its_printed) {
     const KernelPlan& plan = setup.plan;
     layout = plan.layout;
     shape = setup.shape;
     entry = {KernelPlan::address_of(plan.functions[0], 0, kStart)};
     needs_one_thread = setup.orders_stores && plan.swaps_in_global_memory;
+    checks = wanted;
+    copies_asynchronously = checks.waitcnt && plan.copies_asynchronously;
+    has_lockstep_lanes = false;
+    lanes_may_race = setup.module.code.target.sm >= 70;
     const Dim3& block = shape.block;
     thread_ids_.resize(round_up(volume(block), kRowLanes) * 3);
     for (u32 thread = 0; thread < volume(block); ++thread) {
@@ -85,34 +90,45 @@ class KernelProgram final : public Program {
     }
   }
 
-  void start_wave(u8* registers, const Dim3& group, unsigned wave) const override {
+  void start_wave(u8* registers, const Dim3& group, unsigned wave, const memory::Junk& junk) const override {
     // Passing registers are always set before they are read.
     const RegisterCounts& first = setup.plan.functions[0].base;
     auto* const scalars = reinterpret_cast<u32*>(registers);
-    std::fill(scalars + first.scalars, scalars + layout.scalars - BlockBuilder::kScalarTemporaries, 0);
+    const auto fill = [&](u32* start, u32* end) {
+      junk.fill({reinterpret_cast<u8*>(start), reinterpret_cast<u8*>(end)});
+    };
+    fill(scalars + first.scalars, scalars + layout.scalars - BlockBuilder::kScalarTemporaries);
     scalars[kActiveLanes] =
         static_cast<u32>(low_bits(static_cast<unsigned>(volume(shape.block) - (u64{wave} * kRowLanes))));
     std::ranges::copy(group, scalars + kBlockId);
     scalars[kWarpId] = wave;
-    scalars[kCarry] = 0;
+    fill(scalars + kCarry, scalars + kCarry + 1);
     const auto vector = [&](unsigned index) { return scalars + (layout.vector_offset(index, 0) / 4); };
     std::memcpy(vector(kThreadId), &thread_ids_[size_t{wave} * 3 * kRowLanes], size_t{3} * kRowBytes);
     std::fill_n(vector(kStackPointer), kRowLanes, static_cast<u32>(setup.plan.functions[0].frame_bytes));
-    std::fill(vector(first.vectors), vector(layout.vectors - BlockBuilder::kVectorTemporaries), 0);
+    fill(vector(first.vectors), vector(layout.vectors - BlockBuilder::kVectorTemporaries));
   }
 
   [[nodiscard]] Block lower(Location start) const override { return Lowering(setup).lower_from(start.address); }
   [[nodiscard]] bool communicates() const override { return setup.orders_stores; }
 
-  [[nodiscard]] std::string describe(u64 address) const override {
+  [[nodiscard]] CodePlace locate(u64 address) const override {
     const auto& [function, index] = setup.plan.code[address / kPhases];
     const ptx::Instruction& instruction = function->function->instructions[index];
-    std::string text =
-        fmt::format("{}, line {}: {}", function->function->name, instruction.line, one_line(instruction.text));
     const auto file = setup.module.code.files.find(instruction.source.file);
-    if (file != setup.module.code.files.end() && instruction.source.line != 0)
-      text += fmt::format(" ({}:{})", file->second, instruction.source.line);
-    return text;
+    const bool has_line = file != setup.module.code.files.end() && instruction.source.line != 0;
+    return {fmt::format("{}, line {}", function->function->name, instruction.line), one_line(instruction.text),
+            has_line ? fmt::format("{}:{}", file->second, instruction.source.line) : ""};
+  }
+
+  [[nodiscard]] bool leads_to(u64 from, u64 to) const override {
+    const auto [entry, is_new] = routes_.try_emplace({from, to});
+    const KernelPlan::Place& start = setup.plan.code[from / kPhases];
+    const KernelPlan::Place& end = setup.plan.code[to / kPhases];
+    if (is_new)
+      entry->second = start.function == end.function &&
+                      Flow(*start.function->function).leads_to(start.instruction, end.instruction);
+    return entry->second;
   }
 
   const LoweringSetup& setup;
@@ -120,6 +136,8 @@ class KernelProgram final : public Program {
 
  private:
   std::vector<u32> thread_ids_;
+  /// Only the check for races asks, and that runs on one thread.
+  mutable std::map<std::pair<u64, u64>, bool> routes_;
 };
 
 }  // namespace
@@ -159,7 +177,7 @@ void run_kernel(const LoadedModule& module, const ptx::Function& kernel, const L
       .parameters_address = parameters.address,
       .perturbation = options.perturbation,
       .orders_stores = plan.communicates && volume(request.grid) > 1};
-  KernelProgram program(setup, outcome.printed);
+  KernelProgram program(setup, options.checks, outcome.printed);
   dispatch(program, memory, options, outcome.counters);
 }
 

@@ -23,7 +23,7 @@ void exchange_wide(const Op& op, WaveContext& context) {
     context.load(place, bytes_of(old), true);
     Words data = words(op.sources[2]);
     if (data != old && (!op.sources[3].present() || words(op.sources[3]) == old))
-      context.store(place, bytes_of(data), true);
+      context.store_known(place, bytes_of(data), true);
     for (unsigned index = 0; index < old.size(); ++index) *context.word(op.result, index, lane) = old[index];
   });
   context.finish_access(op.address);
@@ -132,7 +132,7 @@ void use_mbarrier(const Op& op, WaveContext& context) {
     } else if (action != kTouch) {
       update(barrier, op.control.variant, operand);
     }
-    context.store(place, bytes_of(barrier), false);
+    context.store_known(place, bytes_of(barrier));
   });
   if (action != kTestState && action != kTestParity) return;
   context.write(op.result, complete);
@@ -196,7 +196,11 @@ void lower_mbarrier(Lowering& lowering) {
   op.control.variant = static_cast<u8>(mbarrier_variant(lowering.form()));
   op.sources[2] = lowering.operands(position + 1).empty() ? word(1) : lowering.in(position + 1);
   if (gives) op.result = lowering.temporary(lowering.form().operands[0].type->type);
+  const unsigned action = op.control.variant & kActionBits;
+  if (action == kArrive || action == kTouch)
+    lowering.event(lowering.is("cp") ? Effect::TrackCopies : Effect::Arrive, op.mask);
   lowering.add(op);
+  if (action == kTestState || action == kTestParity) lowering.event(Effect::MbarrierPassed, op.result);
   if (gives) lowering.finish(op.result);
 }
 

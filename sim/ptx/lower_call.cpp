@@ -165,6 +165,7 @@ void lower_call(Lowering& lowering) {
   }
   const Slot entries = lowering.vector_temporary(Type::U32);
   lowering.call(find_callees, entries, {lowering.source(target, Type::U64)}, 0, lowering.active());
+  lowering.mark(Effect::Steers);
   lowering.end(Exit::Kind::Scatter, {}, entries);
 }
 

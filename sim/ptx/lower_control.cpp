@@ -55,6 +55,8 @@ void lower_barrier(Lowering& lowering) {
     const Slot votes = reduces ? lowering.source(lowering.instruction().operands.back(), Type::Bool) : no_lanes();
     lowering.call(announce_arrival, {}, {barrier, threads, votes}, lowering.has("arrive") ? 0 : 1, lowering.active());
   }
+  if (!counted && (lowering.is("bar") || lowering.has("aligned")))
+    lowering.event(Effect::AlignedBarrier, lowering.active());
   lowering.end(Exit::Kind::Barrier, reduces ? lowering.at(kResumed) : lowering.start_of(lowering.index + 1));
 }
 
@@ -65,6 +67,7 @@ void lower_control(Lowering& lowering) {
   if (lowering.is("brx")) {
     const Slot targets = lowering.vector_temporary(Type::U32);
     lowering.call(find_branch_targets, targets, {lowering.in(0)}, lowering.operands(1)[0].index, lowering.active());
+    lowering.mark(Effect::Steers);
     return lowering.end(Exit::Kind::Scatter, {}, targets);
   }
   if (lowering.is("call")) return lower_call(lowering);
@@ -74,7 +77,9 @@ void lower_control(Lowering& lowering) {
   if (lowering.is("nanosleep")) return lowering.end(Exit::Kind::Yield, lowering.start_of(lowering.index + 1));
   if (lowering.is("bar") || lowering.is("barrier")) return lower_barrier(lowering);
   if (lowering.is("mbarrier") || lowering.is("cp")) return lower_mbarrier(lowering);
-  // Accesses complete in order, so a fence has nothing to do; nor has pmevent, which only a profiler sees.
+  // Accesses complete in order, so only the checks see a fence. Only a profiler sees pmevent.
+  if (!lowering.is("pmevent") && !lowering.has("proxy"))
+    lowering.event(Effect::Fence, lowering.running(), ordering_of(lowering.form()));
 }
 
 }  // namespace lanewise::sim::nv

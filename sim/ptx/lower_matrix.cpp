@@ -200,6 +200,7 @@ void lower_product(Lowering& lowering) {
 
 void lower_matrix(Lowering& lowering) {
   if (!lowering.converge(word(~0U), lowering.at(kStart).address)) return;
+  lowering.event(Effect::WarpSync);
   lowering.call(require_whole_warp, {}, {}, 0, lowering.active());
   if (lowering.is("movmatrix")) return lowering.finish(transposed(lowering, lowering.in(1)));
   if (lowering.is("ldmatrix") || lowering.is("stmatrix")) return lower_rows(lowering);

@@ -112,8 +112,13 @@ void load_part(const Op& op, WaveContext& context) {
   });
 }
 
-/// The copy is done at once, so its groups and waits have nothing to wait for.
+/// The copy is done at once, so only the checks see its groups and waits.
 void lower_async_copy(Lowering& lowering) {
+  if (lowering.has("commit_group") || lowering.has("wait_all"))
+    lowering.event(Effect::CommitCopies, lowering.running());
+  if (lowering.has("wait_group") || lowering.has("wait_all"))
+    lowering.event(Effect::AwaitCopies, lowering.running(), {},
+                   lowering.has("wait_all") ? 0 : static_cast<i64>(lowering.in(0).value));
   if (!lowering.has("global")) return;
   const auto bytes = static_cast<unsigned>(lowering.in(2).value);
   Op from = access_to(lowering, lowering.operands(1)[0], StateSpace::Global);
@@ -139,7 +144,9 @@ void lower_async_copy(Lowering& lowering) {
     }
   }
   load(lowering, from, bytes, data);
-  store(lowering, access_to(lowering, lowering.operands(0)[0], StateSpace::Shared), bytes, data);
+  Op to = access_to(lowering, lowering.operands(0)[0], StateSpace::Shared);
+  to.access.asynchronous = true;
+  store(lowering, to, bytes, data);
 }
 
 void lower_stack(Lowering& lowering) {

@@ -100,6 +100,7 @@ void lower_group(Lowering& lowering, const Meeting& meeting) {
     const Operation reduction = kReductions[lowering.form().pick({"add", "min", "max", "and", "or"})];
     lowering.call(lowering.is("match") ? match : reduce, result, {lowering.in_vector(meeting.value), members},
                   static_cast<i64>(reduction), lowering.active());
+    lowering.mark(Effect::Pure);
   }
   if (lowering.has("all")) {
     truth = lowering.test(result, kEqual, members);
@@ -134,6 +135,7 @@ void lower_warp(Lowering& lowering) {
                             : lowering.move(staged, meeting.value, lowering.active());
     };
     if (!lowering.converge(meeting.mask, key_of(lowering.form()), stage)) return;
+    lowering.event(Effect::WarpSync);
     if (lowering.phase == kResumed) meeting = {staged, lowering.setup.plan.layout.released_lanes, meeting.mask};
   }
   if (lowering.is("shfl")) return lower_shuffle(lowering, meeting);

@@ -155,6 +155,9 @@ alu::FloatPolicy float_policy(const ptx::Form& form, Type type);
 /// Applies .sat, .relu and .satfinite.
 Slot limit_float(Lowering& lowering, const Slot& value);
 
+/// The memory order and scope in the instruction's qualifiers.
+Access ordering_of(const ptx::Form& form);
+
 /// An Op for the running lanes, with its space and address set.
 Op access_to(Lowering& lowering, const Operand& address, StateSpace space);
 /// For an address that is already in a slot, in the form that `base` has it.

@@ -37,7 +37,7 @@ class Caller {
 
   void give(i32 result) const {
     if (op_.immediate != 0)
-      context_.store({memory::Space::Private, frame(), lane_}, {reinterpret_cast<const u8*>(&result), 4}, false);
+      context_.store_known({memory::Space::Private, frame(), lane_}, {reinterpret_cast<const u8*>(&result), 4});
   }
 
  private:

@@ -36,10 +36,13 @@ class Case(unittest.TestCase):
         return self.tool(LANEWISE, *arguments)
 
     def lanewise(self, *arguments, status=0, says=()):
+        """A `status` of None takes a success or a fault."""
         done = subprocess.run(
             [LANEWISE, *arguments, "--json"], cwd=self.folder, capture_output=True, timeout=120, check=False
         )
         result = json.loads(done.stdout)
+        if status is None:
+            status = 3 if done.returncode == 3 else 0
         self.assertEqual((done.returncode, result["status"]), (status, STATUSES[status]), result["message"])
         for words in says:
             self.assertIn(words, result["message"])

@@ -51,9 +51,15 @@ enum class Chaining : u8 {
 };
 
 /// `Condition` is the type of the value that picks the edge, or void.
-template <class Lanes, class Condition, Chaining Chains>
+template <class Lanes, class Condition, Chaining Chains, bool TracksTiming = false>
 void leave_block(const Step* step, u8* registers, Machine& machine) {
   BoundBlock& block = *step->block;
+  if constexpr (TracksTiming) {
+    if (machine.timing != block.timing_before) [[unlikely]] {
+      [[clang::musttail]] return follow_timing_slowly(step, registers, machine);
+    }
+    machine.timing = block.timing_after;
+  }
   ++block.executions;
   count<Lanes>(step, registers, machine);
   machine.instructions += static_cast<u32>(step->immediate);
@@ -78,15 +84,16 @@ void leave_block(const Step* step, u8* registers, Machine& machine) {
   machine.left_by = edge;
 }
 
-template <class Lanes>
+template <class Lanes, bool Tracks>
 Handler exit_for(Exit::Kind kind, bool wide_operand) {
   using enum Chaining;
   switch (kind) {
-    case Exit::Kind::Jump: return leave_block<Lanes, void, Always>;
-    case Exit::Kind::Branch: return wide_operand ? leave_block<Lanes, u64, Always> : leave_block<Lanes, u32, Always>;
+    case Exit::Kind::Jump: return leave_block<Lanes, void, Always, Tracks>;
+    case Exit::Kind::Branch:
+      return wide_operand ? leave_block<Lanes, u64, Always, Tracks> : leave_block<Lanes, u32, Always, Tracks>;
     case Exit::Kind::Split: return leave_block<Lanes, u32, Undivided>;
     case Exit::Kind::Converge: return leave_block<Lanes, void, Alone>;
-    default: return leave_block<Lanes, void, Never>;
+    default: return leave_block<Lanes, void, Never, Tracks>;
   }
 }
 
@@ -95,8 +102,10 @@ Handler exit_for(Exit::Kind kind, bool wide_operand) {
 void add_flow_handlers(HandlerSet& set) {
   set.gather_within_row = gather<32>;
   set.gather_across_rows = gather<64>;
-  set.exit_handler = [](Exit::Kind kind, bool wide_operand, unsigned wave_size) {
-    return wave_size == 64 ? exit_for<u64>(kind, wide_operand) : exit_for<u32>(kind, wide_operand);
+  set.exit_handler = [](Exit::Kind kind, bool wide_operand, unsigned wave_size, bool tracks_timing) {
+    if (tracks_timing)
+      return wave_size == 64 ? exit_for<u64, true>(kind, wide_operand) : exit_for<u32, true>(kind, wide_operand);
+    return wave_size == 64 ? exit_for<u64, false>(kind, wide_operand) : exit_for<u32, false>(kind, wide_operand);
   };
   set.count_handler = [](unsigned wave_size) -> Handler {
     return wave_size == 64 ? count_lanes<u64> : count_lanes<u32>;

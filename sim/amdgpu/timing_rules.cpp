@@ -1,0 +1,100 @@
+#include "sim/amdgpu/timing_rules.hpp"
+
+#include <algorithm>
+
+#include "decoder/amdgpu/print.hpp"
+
+namespace lanewise::sim::amd {
+namespace {
+
+using isa::Instruction;
+using isa::Operand;
+using isa::Shape;
+using isa::Table;
+
+Halves one_half(Halves whole, bool high) {
+  return whole.is_vector() ? Halves{static_cast<u16>(whole.first + (high ? 1 : 0)), 1} : whole;
+}
+
+void add_operands(Issued& issued, const Instruction& instruction) {
+  const isa::Opcode& row = *instruction.opcode;
+  const bool names_halves = instruction.table == Table::Valu && instruction.extension != isa::Extension::Sdwa;
+  const auto halves = [&](const Operand& operand) {
+    return names_halves && bits_of(operand.type) == 16 ? one_half(Halves::of(operand), operand.high)
+                                                       : Halves::of(operand);
+  };
+  const auto add = [](HalvesList& list, const Halves& more) {
+    if (more.count != 0) list.push_back(more);
+  };
+  for (const Operand& source : instruction.sources) add(issued.reads, halves(source));
+  const isa::MemoryFields& memory = instruction.memory;
+  for (const Operand* operand : {&memory.address, &memory.base, &memory.scalar_offset, &memory.data[1]})
+    add(issued.reads, Halves::of(*operand));
+  const bool narrow_store = row.shape == Shape::Store && row.variant <= 2;
+  add(issued.reads,
+      narrow_store ? one_half(Halves::of(memory.data[0]), row.has(isa::kHighHalf)) : Halves::of(memory.data[0]));
+  if (row.shape == Shape::Accumulate) add(issued.reads, halves(instruction.result));
+  const bool half_load = row.shape == Shape::Load && row.has(isa::kHalf | isa::kHighHalf);
+  const Halves result =
+      issued.isa.is_gfx9() && !row.has(isa::kOpSel) ? Halves::of(instruction.result) : halves(instruction.result);
+  add(issued.writes, half_load ? one_half(Halves::of(instruction.result), row.has(isa::kHighHalf)) : result);
+  add(issued.writes, Halves::of(instruction.mask_result));
+  if (row.shape == Shape::Swap) add(issued.writes, halves(instruction.sources[0]));
+}
+
+}  // namespace
+
+Halves Halves::of(const Operand& operand) {
+  if (operand.is_vector())
+    return {static_cast<u16>(kFirstVector + (2 * operand.index)), static_cast<u8>(2 * operand.dwords)};
+  return operand.kind == Operand::Kind::Scalar && !operand.is_null() ? of_scalars(operand.index, operand.dwords)
+                                                                     : Halves{};
+}
+
+std::string Halves::shared_name(const Halves& other, const isa::Isa& isa) const {
+  const unsigned half = std::max(first, other.first);
+  return is_vector() ? fmt::format("v{}", (half - kFirstVector) / 2) : isa::scalar_register_text(isa, half / 2, 1);
+}
+
+Issued::Issued(const isa::Isa& its_isa, const isa::Issue& its_issue, u64 its_address)
+    : isa(its_isa), issue(its_issue), instruction(issue.first), row(*instruction.opcode), address(its_address) {
+  add_operands(*this, instruction);
+  if (issue.second) add_operands(*this, *issue.second);
+  const unsigned mask_words = isa.wave_size / 32;
+  const bool branches_on = row.shape == Shape::Branch && (row.variant == isa::kIfVcc || row.variant == isa::kIfVccZero);
+  if (row.shape == Shape::ReadsVcc || branches_on) reads.push_back(Halves::of_scalars(isa::code::kVcc, mask_words));
+  if (row.shape == Shape::MoveRelative || row.has(isa::kAddLane) || instruction.memory.lds)
+    reads.push_back(Halves::of_scalars(isa::code::kM0, 1));
+  if (row.shape == Shape::CompareExec || row.shape == Shape::SaveExec || row.shape == Shape::WriteExec)
+    writes.push_back(Halves::of_scalars(isa::code::kExec, mask_words));
+}
+
+const Halves* find_overlap(const HalvesList& list, const Halves& halves) {
+  const auto found = std::ranges::find_if(list, [&](const Halves& each) { return each.overlaps(halves); });
+  return found == list.end() ? nullptr : &*found;
+}
+
+Waits waits_of(const isa::Isa& isa, const Instruction& instruction) {
+  const isa::Opcode& row = *instruction.opcode;
+  if (row.shape != Shape::Wait) return {};
+  const auto bits = static_cast<u32>(instruction.immediate);
+  if (row.variant == isa::kCounters) {
+    if (!isa.is_gfx9()) return {.loads = field(bits, 15, 10), .lds_and_scalar = field(bits, 9, 4)};
+    const unsigned vector = (field(bits, 15, 14) << 4) | field(bits, 3, 0);
+    return {vector, vector, field(bits, 11, 8)};
+  }
+  if (row.name == "s_wait_idle") return {0, 0, 0};
+  const auto count_for = [&](std::string_view name) { return row.name == name ? field(bits, 5, 0) : Waits::kNoWait; };
+  return {count_for("s_waitcnt_vmcnt"), count_for("s_waitcnt_vscnt"), count_for("s_waitcnt_lgkmcnt")};
+}
+
+bool may_store_to_lds(const Instruction& instruction) {
+  const Shape shape = instruction.opcode->shape;
+  const bool reaches = instruction.table == Table::Ds ||
+                       (instruction.table == Table::Vmem && instruction.memory.segment == isa::Segment::Flat);
+  return reaches && !instruction.result.present() &&
+         (shape == Shape::Store || shape == Shape::StorePair || shape == Shape::Atomic ||
+          shape == Shape::AtomicInMemory);
+}
+
+}  // namespace lanewise::sim::amd

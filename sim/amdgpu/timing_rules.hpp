@@ -1,0 +1,78 @@
+// The rules for wait counters and hazards, which look at instructions one after another and need no values.
+#pragma once
+
+#include <boost/container/static_vector.hpp>
+
+#include "sim/amdgpu/registers.hpp"
+#include "sim/checks/timing.hpp"
+
+namespace lanewise::sim::amd {
+
+/// A run of 16-bit halves of registers: the scalars' first, then the vectors'.
+struct Halves {
+  static constexpr unsigned kFirstVector = 256;
+
+  u16 first = 0;
+  u8 count = 0;
+
+  static Halves of_scalars(unsigned index, unsigned dwords) {
+    return {static_cast<u16>(2 * index), static_cast<u8>(2 * dwords)};
+  }
+  /// Empty for anything but registers.
+  static Halves of(const isa::Operand& operand);
+  static Halves of(const Pending& entry) { return {entry.first, entry.count}; }
+
+  [[nodiscard]] bool is_vector() const { return first >= kFirstVector; }
+  [[nodiscard]] bool overlaps(const Halves& other) const {
+    return count != 0 && other.count != 0 && first < other.first + other.count && other.first < first + count;
+  }
+  /// Names the first register that both have.
+  [[nodiscard]] std::string shared_name(const Halves& other, const isa::Isa& isa) const;
+};
+
+using HalvesList = boost::container::static_vector<Halves, 16>;
+
+/// An instruction, or a VOPD pair, with the registers that it uses.
+struct Issued {
+  Issued(const isa::Isa& its_isa, const isa::Issue& its_issue, u64 its_address);
+
+  const isa::Isa& isa;
+  const isa::Issue& issue;
+  const isa::Instruction& instruction;
+  const isa::Opcode& row;
+  u64 address;
+  HalvesList reads;
+  HalvesList writes;
+
+  [[nodiscard]] bool is_vector_alu() const {
+    return instruction.table >= isa::Table::Valu && instruction.table <= isa::Table::Vopd;
+  }
+  [[nodiscard]] bool is_scalar_alu() const { return instruction.table < isa::Table::Sopp; }
+  [[nodiscard]] bool is_vector_memory() const {
+    return instruction.table == isa::Table::Vmem || instruction.table == isa::Table::Mtbuf;
+  }
+};
+
+/// The first of `list` that overlaps `halves`, or null.
+const Halves* find_overlap(const HalvesList& list, const Halves& halves);
+
+/// The most that may stay outstanding after an instruction; kNoWait for a counter that it leaves alone.
+struct Waits {
+  static constexpr unsigned kNoWait = 255;
+  unsigned loads = kNoWait;
+  unsigned stores = kNoWait;
+  unsigned lds_and_scalar = kNoWait;
+};
+
+Waits waits_of(const isa::Isa& isa, const isa::Instruction& instruction);
+
+/// Whether it writes LDS and has no result whose wait would cover that.
+bool may_store_to_lds(const isa::Instruction& instruction);
+
+/// Pending::kind below this is the counters', and from it on the hazards'.
+constexpr u8 kFirstHazardKind = 16;
+
+void follow_counters(const Issued& issued, std::vector<Pending>& pending, std::vector<TimingHit>& hits);
+void follow_hazards(const Issued& issued, std::vector<Pending>& pending, std::vector<TimingHit>& hits);
+
+}  // namespace lanewise::sim::amd

@@ -1,0 +1,132 @@
+// A load is complete once a wait leaves fewer outstanding than were issued after it in its own queue, since a queue
+// finishes in order. Pending::age counts those.
+#include <algorithm>
+
+#include "sim/amdgpu/timing_rules.hpp"
+
+namespace lanewise::sim::amd {
+namespace {
+
+using isa::Shape;
+using isa::Table;
+
+enum Queue : u8 { kVectorMemory, kLds, kMessages, kScalarMemory };
+
+/// Values of Pending::detail.
+enum Standing : u8 {
+  kInOrder,
+  kFlat,
+  /// GFX11's manual has only a wait for 0 cover a flat access, but LLVM counts them like any other.
+  kFlatByCount,
+};
+
+constexpr unsigned kMostVectorCount = 63;
+
+std::optional<Queue> own_queue(const Issued& issued) {
+  if (issued.is_vector_memory()) {
+    // GFX11 counts stores apart, and nothing here has to wait for them.
+    const bool counts = issued.isa.is_gfx9() || issued.instruction.result.present();
+    return counts ? std::optional(kVectorMemory) : std::nullopt;
+  }
+  if (issued.instruction.table == Table::Ds) return kLds;
+  if (issued.instruction.table == Table::Smem) return kScalarMemory;
+  return issued.row.shape == Shape::Message || issued.row.shape == Shape::MessageWithResult ? std::optional(kMessages)
+                                                                                            : std::nullopt;
+}
+
+bool is_flat(const Issued& issued) {
+  return issued.instruction.table == Table::Vmem && issued.instruction.memory.segment == isa::Segment::Flat;
+}
+
+/// The largest count whose wait covers `entry`.
+unsigned covering_count(const Pending& entry) {
+  return entry.kind == kScalarMemory || entry.detail != kInOrder ? 0 : entry.age;
+}
+
+std::string cure(const std::vector<Pending>& entries) {
+  std::string text = "s_waitcnt";
+  for (const bool vector : {true, false}) {
+    unsigned count = Waits::kNoWait;
+    for (const Pending& entry : entries) {
+      if ((entry.kind == kVectorMemory) == vector) count = std::min(count, covering_count(entry));
+    }
+    if (count != Waits::kNoWait) text += fmt::format(" {}({})", vector ? "vmcnt" : "lgkmcnt", count);
+  }
+  return text;
+}
+
+void check_uses(const Issued& issued, std::vector<Pending>& pending, std::vector<TimingHit>& hits) {
+  std::vector<Pending> early;
+  for (Pending& entry : pending) {
+    if (entry.kind >= kFirstHazardKind) continue;
+    // A later load of the same queue lands after it.
+    const bool lands_after =
+        entry.kind != kScalarMemory &&
+        (is_flat(issued) ? entry.detail != kInOrder : entry.detail == kInOrder && own_queue(issued) == entry.kind);
+    if (find_overlap(issued.reads, Halves::of(entry)) == nullptr &&
+        (lands_after || find_overlap(issued.writes, Halves::of(entry)) == nullptr))
+      continue;
+    early.push_back(entry);
+    entry.count = 0;  // one report for each missing wait
+  }
+  if (early.empty()) return;
+  const auto certain = std::ranges::find_if(early, [](const Pending& entry) { return entry.detail != kFlatByCount; });
+  const Pending& load = certain != early.end() ? *certain : early[0];
+  const Halves* const read = find_overlap(issued.reads, Halves::of(load));
+  const std::string name = Halves::of(load).shared_name(
+      *(read != nullptr ? read : find_overlap(issued.writes, Halves::of(load))), issued.isa);
+  hits.push_back(
+      {{Check::Waitcnt, 0, issued.address, load.address},
+       {.is_warning = certain == early.end(),
+        .message = fmt::format(
+            "{} is {} while a load into it may be outstanding{}; {} before it would cure that", name,
+            read != nullptr ? "read" : "overwritten",
+            certain == early.end() ? ", if flat accesses finish out of order as the manual says" : "", cure(early)),
+        .parties = {{(read != nullptr ? "reads " : "overwrites ") + name, issued.address},
+                    {"loads it", load.address}}}});
+}
+
+void wait(const Issued& issued, std::vector<Pending>& pending) {
+  const Waits waits = waits_of(issued.isa, issued.instruction);
+  std::erase_if(pending, [&](Pending& entry) {
+    if (entry.kind >= kFirstHazardKind) return false;
+    const unsigned allowed = entry.kind == kVectorMemory ? waits.loads : waits.lds_and_scalar;
+    if (entry.detail == kFlat && !issued.isa.is_gfx9() && allowed <= entry.age) entry.detail = kFlatByCount;
+    return allowed <= covering_count(entry) || (entry.detail == kFlatByCount && entry.stores_to_shared);
+  });
+}
+
+void issue(const Issued& issued, Queue queue, std::vector<Pending>& pending) {
+  const bool gfx9 = issued.isa.is_gfx9();
+  const bool flat = is_flat(issued);
+  // A full counter stalls the wave, so what is older than it can count is complete.
+  const unsigned most = gfx9 && queue != kVectorMemory ? 15 : kMostVectorCount;
+  Pending added{.address = issued.address,
+                .kind = queue,
+                .detail = flat ? kFlat : kInOrder,
+                .stores_to_shared = queue == kLds && may_store_to_lds(issued.instruction)};
+  if (issued.instruction.result.present() && !issued.writes.empty()) {
+    added.first = issued.writes[0].first;
+    added.count = issued.writes[0].count;
+  }
+  const bool ages = queue != kScalarMemory && !(flat && gfx9);
+  std::erase_if(pending, [&](Pending& entry) {
+    if (entry.kind != queue) return false;
+    return ages ? ++entry.age >= most : entry.address == issued.address;
+  });
+  pending.push_back(added);
+}
+
+}  // namespace
+
+void follow_counters(const Issued& issued, std::vector<Pending>& pending, std::vector<TimingHit>& hits) {
+  if (issued.row.shape == Shape::Wait) return wait(issued, pending);
+  check_uses(issued, pending, hits);
+  if (const std::optional<Queue> queue = own_queue(issued)) issue(issued, *queue, pending);
+  if (is_flat(issued)) issue(issued, kLds, pending);
+  std::erase_if(pending, [](const Pending& entry) {
+    return entry.kind < kFirstHazardKind && entry.count == 0 && !entry.stores_to_shared;
+  });
+}
+
+}  // namespace lanewise::sim::amd

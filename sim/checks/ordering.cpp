@@ -1,0 +1,108 @@
+#include "sim/checks/ordering.hpp"
+
+#include <algorithm>
+
+namespace lanewise::sim {
+
+void ReleaseHistory::add(Time covered, Time now, Time last_acquire) {
+  if (covered == 0 || (!releases_.empty() && covered <= releases_.back().covered)) return;
+  // No wave can tell two releases apart unless it acquired between them.
+  if (!releases_.empty() && releases_.back().at > last_acquire) releases_.pop_back();
+  releases_.push_back({covered, now});
+}
+
+bool ReleaseHistory::covers(Time time, Time acquired) const {
+  const auto first = std::ranges::upper_bound(releases_, time, {}, &Release::covered);
+  return first != releases_.end() && first->at <= acquired;
+}
+
+void WorkgroupOrder::start(u32 first_wave, size_t waves) {
+  first_wave_ = first_wave;
+  waves_.assign(waves, {});
+  barrier_ = fenced_before_barrier_ = 0;
+}
+
+bool WorkgroupOrder::follows_by_release(u32 wave, u32 earlier, Time time) const {
+  const OfWave& own = waves_[wave - first_wave_];
+  if (has(earlier))
+    return time < own.group.acquired && waves_[earlier - first_wave_].releases.covers(time, own.group.acquired);
+  const auto released = [&](const std::unordered_map<u32, ReleaseHistory>& histories, u32 key) {
+    const auto found = histories.find(key);
+    return found != histories.end() && found->second.covers(time, own.device.acquired);
+  };
+  return time < own.device.acquired && (released(launch_->of_waves, earlier) ||
+                                        released(launch_->of_workgroups, earlier / static_cast<u32>(waves_.size())));
+}
+
+void WorkgroupOrder::acquire(OfWave& wave, bool device, Time time) {
+  wave.group.acquired = std::max(wave.group.acquired, time);
+  if (device) wave.device.acquired = std::max(wave.device.acquired, time);
+}
+
+void WorkgroupOrder::before_read(u32 wave, const Access& access, bool returns) {
+  if (!returns) return;
+  OfWave& own = waves_[wave - first_wave_];
+  // A later fence may turn any strong read into an acquire.
+  own.strong_read = last_group_acquire_ = launch_->last_acquire = launch_->tick();
+  if (access.acquires || infers_) acquire(own, access.acquires && !access.within_workgroup, own.strong_read);
+}
+
+void WorkgroupOrder::after_write(u32 wave, const Access& access, bool global, bool is_strong) {
+  OfWave& own = waves_[wave - first_wave_];
+  // On AMD's GPUs a plain store may be an atomic one.
+  const bool may_release = is_strong || (infers_ && global && access.ordered);
+  if (may_release) {
+    const Time now = launch_->tick();
+    if (access.releases || infers_) own.group.fenced = now;
+    if (infers_ ? !own.stores_outstanding : access.releases && !access.within_workgroup) own.device.fenced = now;
+    own.releases.add(own.group.fenced, now, last_group_acquire_);
+    if (global && !access.within_workgroup) {
+      const Time seen = std::min(own.device.fenced, std::max(barrier_, own.group.acquired));
+      if (own.device.fenced != 0) launch_->of_waves[wave].add(own.device.fenced, now, launch_->last_acquire);
+      if (const Time covered = std::max(seen, fenced_before_barrier_); covered != 0)
+        launch_->of_workgroups[wave / static_cast<u32>(waves_.size())].add(covered, now, launch_->last_acquire);
+    }
+  }
+  own.stores_outstanding = own.stores_outstanding || (global && !is_strong);
+}
+
+void WorkgroupOrder::event(u32 wave, const Op& op) {
+  OfWave& own = waves_[wave - first_wave_];
+  const bool device = !op.access.within_workgroup;
+  switch (op.effect) {
+    case Effect::Fence:
+      if (op.access.acquires) acquire(own, device, own.strong_read);
+      if (!op.access.releases) return;
+      own.group.fenced = launch_->tick();
+      if (!device) return;
+      own.device.fenced = own.group.fenced;
+      own.stores_outstanding = false;
+      return;
+    case Effect::WarpSync: own.warp_sync = launch_->tick(); return;
+    case Effect::Arrive:
+    case Effect::TrackCopies: {
+      const Time now = launch_->tick();
+      return own.releases.add(now, now, last_group_acquire_);
+    }
+    case Effect::MbarrierPassed: return acquire(own, false, last_group_acquire_ = own.warp_sync = launch_->tick());
+    default: return;
+  }
+}
+
+void WorkgroupOrder::pass_barrier(u32 waves, bool whole) {
+  const Time now = last_group_acquire_ = launch_->tick();
+  Time acquired = 0;
+  for (unsigned index = 0; index < waves_.size(); ++index) {
+    if (!bit(waves, index)) continue;
+    acquired = std::max(acquired, waves_[index].device.acquired);
+    fenced_before_barrier_ = std::max(fenced_before_barrier_, waves_[index].device.fenced);
+  }
+  for (unsigned index = 0; index < waves_.size(); ++index) {
+    if (!bit(waves, index)) continue;
+    waves_[index].device.acquired = acquired;
+    waves_[index].group.acquired = waves_[index].warp_sync = now;
+  }
+  if (whole) barrier_ = now;
+}
+
+}  // namespace lanewise::sim

@@ -1,0 +1,89 @@
+// Which earlier accesses a wave is ordered after.
+//
+// A launch that is checked for races runs on one thread, so one clock serves all its waves. An access is ordered before
+// a wave if it was released, and that wave acquired later. Where they did so is not looked at, which can hide a race
+// but never invents one.
+#pragma once
+
+#include <unordered_map>
+
+#include "sim/op.hpp"
+
+namespace lanewise::sim {
+
+using Time = u32;
+
+class ReleaseHistory {
+ public:
+  /// All that came before `covered` is released at `now`. `last_acquire` is the latest by any wave.
+  void add(Time covered, Time now, Time last_acquire);
+  /// Whether what happened at `time` had been released by `acquired`.
+  [[nodiscard]] bool covers(Time time, Time acquired) const;
+
+ private:
+  struct Release {
+    Time covered;
+    Time at;
+  };
+  std::vector<Release> releases_;
+};
+
+/// What the whole launch shares.
+struct LaunchOrder {
+  Time now = 1;
+  Time last_acquire = 0;
+  std::unordered_map<u32, ReleaseHistory> of_waves;
+  std::unordered_map<u32, ReleaseHistory> of_workgroups;
+
+  /// Gives a time after every access so far, and no later than any to come.
+  Time tick() { return now += now < ~Time{0} ? 1 : 0; }
+};
+
+class WorkgroupOrder {
+ public:
+  /// With `infers`, the code has no marks for release and acquire within a workgroup, as on AMD's GPUs.
+  WorkgroupOrder(LaunchOrder& launch, bool infers) : launch_(&launch), infers_(infers) {}
+
+  /// Waves are numbered through the whole launch.
+  void start(u32 first_wave, size_t waves);
+
+  [[nodiscard]] bool has(u32 wave) const { return wave - first_wave_ < waves_.size(); }
+  /// Whether `wave`, of this workgroup, comes after what `earlier` did at `time`.
+  [[nodiscard]] bool follows(u32 wave, u32 earlier, Time time) const {
+    return (has(earlier) && time < barrier_) || follows_by_release(wave, earlier, time);
+  }
+  [[nodiscard]] Time last_warp_sync(u32 wave) const { return std::max(barrier_, waves_[wave - first_wave_].warp_sync); }
+
+  /// Before and after the access has been recorded.
+  void before_read(u32 wave, const Access& access, bool returns);
+  void after_write(u32 wave, const Access& access, bool global, bool is_strong);
+  void event(u32 wave, const Op& op);
+  void pass_barrier(u32 waves, bool whole);
+
+ private:
+  struct Scope {
+    Time fenced = 0;  ///< what a strong write would release
+    Time acquired = 0;
+  };
+  struct OfWave {
+    Scope group;
+    Scope device;
+    Time strong_read = 0;
+    Time warp_sync = 0;
+    bool stores_outstanding = false;
+    ReleaseHistory releases;
+  };
+
+  [[nodiscard]] bool follows_by_release(u32 wave, u32 earlier, Time time) const;
+  void acquire(OfWave& wave, bool device, Time time);
+
+  LaunchOrder* launch_;
+  bool infers_;
+  u32 first_wave_ = 0;
+  std::vector<OfWave> waves_;
+  Time barrier_ = 0;
+  Time fenced_before_barrier_ = 0;
+  Time last_group_acquire_ = 0;
+};
+
+}  // namespace lanewise::sim

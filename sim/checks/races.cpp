@@ -1,0 +1,275 @@
+// Data races. Each word of memory remembers its last write and one read since, and a new access must follow both.
+#include <algorithm>
+#include <cstring>
+
+#include "sim/checks/checks.hpp"
+#include "sim/checks/ordering.hpp"
+
+namespace lanewise::sim {
+namespace {
+
+enum class Strength : u8 {
+  Plain,
+  WithinWorkgroup,
+  Atomic,
+  Swap,  ///< a compare-and-swap; on AMD's GPUs also an exchange or a coherent load
+};
+
+struct Record {
+  Time time;  ///< 0 if there is none
+  u32 wave;
+  u32 site : 18;
+  u32 lane : 6;
+  u32 bytes : 4;  ///< a bit for each
+  Strength strength : 2;
+  /// A write: others wrote the same value. A read: other lanes of the warp read it too.
+  bool several : 1;
+  bool merged : 1;  ///< its bytes come from different lanes
+};
+
+struct Cell {
+  Record write;
+  Record read;
+};
+
+static_assert(sizeof(Cell) == 24, "six times the memory that it stands for");
+
+}  // namespace
+
+class GlobalRaces {
+ public:
+  Cell* cells_of(const memory::Allocation& allocation) {
+    memory::HostBytes& cells = cells_[allocation.address];
+    if (cells.data() == nullptr) cells = memory::HostBytes((allocation.size + 3) / 4 * sizeof(Cell));
+    return reinterpret_cast<Cell*>(cells.data());
+  }
+
+  /// Beyond the last number, instructions share it, and a report may name the wrong one.
+  u32 site_of(u64 address) {
+    constexpr size_t kLastSite = (1 << 18) - 1;
+    const auto [entry, is_new] =
+        site_numbers_.try_emplace(address, static_cast<u32>(std::min(sites.size(), kLastSite)));
+    if (is_new) sites.push_back(address);
+    return entry->second;
+  }
+
+  LaunchOrder order;
+  std::vector<u64> sites;
+
+ private:
+  std::map<u64, memory::HostBytes> cells_;
+  std::unordered_map<u64, u32> site_numbers_;
+};
+
+namespace {
+
+class Races final : public Observer {
+ public:
+  Races(const Program& program, GlobalRaces& global)
+      : lockstep_(program.has_lockstep_lanes),
+        lanes_race_(program.lanes_may_race),
+        global_(global),
+        order_(global.order, lockstep_),
+        shared_((program.shape.shared_bytes + 3) / 4) {}
+
+  void start(std::span<const Wave> waves) override {
+    waves_ = static_cast<u32>(waves.size());
+    first_wave_ = static_cast<u32>(waves[0].workgroup * waves_);
+    order_.start(first_wave_, waves_);
+    started_ = global_.order.tick();
+  }
+
+  void access(const Op& op, const LaneAccesses& lanes, WaveContext& context) override {
+    if ((lanes.global | lanes.shared) == 0) return;
+    const u32 wave = first_wave_ + context.wave->index;
+    const Strength strength = strength_of(op);
+    if (strength != Strength::Plain && op.kind != Op::Kind::Store)
+      order_.before_read(wave, op.access, op.result.present());
+    Visit visit{op,
+                lanes,
+                context,
+                {.time = global_.order.now, .wave = wave, .site = global_.site_of(op.address), .strength = strength}};
+    if (op.kind == Op::Kind::Load || op.kind == Op::Kind::LoadOnce) return visit_lanes<false>(visit);
+    visit_lanes<true>(visit);
+    order_.after_write(wave, op.access, lanes.global != 0, strength != Strength::Plain || visit.unlocks);
+  }
+
+  void event(const Op& op, WaveContext& context) override {
+    if (op.effect > Effect::Branch && context.lanes_of(op) != 0) order_.event(first_wave_ + context.wave->index, op);
+  }
+
+  void stopped(WaveContext& context) override {
+    // The other waves may be at a barrier that only some take part in.
+    if (!lockstep_ && context.wave->state == Wave::State::AtBarrier)
+      order_.event(first_wave_ + context.wave->index, {.effect = Effect::Arrive});
+  }
+
+  void released(u32 waves, bool whole) override { order_.pass_barrier(waves, whole); }
+
+ private:
+  struct Visit {
+    const Op& op;
+    const LaneAccesses& lanes;
+    WaveContext& context;
+    Record access;
+    bool shared = false;
+    bool unlocks = false;
+    u32 reported_site = ~0U;
+  };
+
+  [[nodiscard]] Strength strength_of(const Op& op) const {
+    const bool atomic = op.kind == Op::Kind::Atomic;
+    if (!atomic && !op.access.is_volatile && (op.kind == Op::Kind::Store || !op.access.ordered)) return Strength::Plain;
+    if (op.access.within_workgroup) return Strength::WithinWorkgroup;
+    const bool synchronises = !atomic || op.operation == Operation::Exchange;
+    return op.operation == Operation::CompareSwap || (lockstep_ && synchronises) ? Strength::Swap : Strength::Atomic;
+  }
+
+  template <bool Writes>
+  void visit_lanes(Visit& visit) {
+    const LaneAccesses& lanes = visit.lanes;
+    const memory::Allocation* allocation = nullptr;
+    Cell* cells = nullptr;
+    u64 previous = ~u64{0};
+    for_each_lane(lanes.global | lanes.shared, [&](unsigned lane) {
+      const u64 address = lanes.addresses[lane];
+      if (!Writes && !lanes_race_ && std::exchange(previous, address) == address) return;
+      visit.access.lane = lane;
+      visit.shared = bit(lanes.shared, lane);
+      if (visit.shared) return visit_words<Writes>(visit, visit.context.memory.shared, shared_.data(), address);
+      if (allocation == nullptr || !allocation->holds(address, 1)) {
+        allocation = visit.context.memory.global->find(address);
+        cells = allocation != nullptr && allocation->permission == memory::Permission::Write
+                    ? global_.cells_of(*allocation)
+                    : nullptr;
+      }
+      if (cells != nullptr) visit_words<Writes>(visit, *allocation, cells, address - allocation->address);
+    });
+  }
+
+  template <bool Writes>
+  void visit_words(Visit& visit, const memory::Window& window, Cell* cells, u64 start) {
+    const u64 end = std::min(start + visit.lanes.bytes, window.size);
+    for (u64 byte = start, next = 0; byte < end; byte = next) {
+      next = std::min((byte | 3) + 1, end);
+      Record access = visit.access;
+      access.bytes = low_bits(static_cast<unsigned>(next - byte)) << (byte % 4);
+      Cell& cell = cells[byte / 4];
+      // Shared memory is new with each workgroup.
+      const Time oldest = visit.shared ? started_ : 1;
+      const bool after_write = cell.write.time >= oldest && conflicts(cell.write, access);
+      if constexpr (Writes) {
+        const bool after_read = cell.read.time >= oldest && conflicts(cell.read, access, cell.read.several);
+        visit.unlocks =
+            visit.unlocks || (lockstep_ && cell.write.time >= oldest && cell.write.strength == Strength::Swap);
+        // A store of what is already there gives the same in any order.
+        access.several = (after_write || after_read) &&
+                         stores_the_same(visit, cell.write, window.host + byte, byte - start, next - byte);
+        if (after_write && !access.several) report(visit, cell.write, true, window.address + byte);
+        if (after_read && !access.several) report(visit, cell.read, false, window.address + byte);
+        if (access.bytes == 15 && access.strength == Strength::Plain) cell.read.time = 0;
+        remember(cell.write, access, oldest);
+      } else {
+        if (after_write && !cell.write.several) report(visit, cell.write, true, window.address + byte);
+        remember_read(cell.read, access, oldest);
+      }
+    }
+  }
+
+  /// For two accesses of which one writes.
+  [[nodiscard]] bool conflicts(const Record& earlier, const Record& access, bool from_other_lanes = false) const {
+    if ((earlier.bytes & access.bytes) == 0) return false;
+    const auto [weaker, stronger] = std::minmax({earlier.strength, access.strength});
+    if (weaker > Strength::WithinWorkgroup || (weaker == Strength::WithinWorkgroup && order_.has(earlier.wave)))
+      return false;
+    // AMD's atomic loads and stores can be encoded as plain ones.
+    if (stronger == Strength::Swap && lockstep_) return false;
+    if (earlier.wave != access.wave) return !order_.follows(access.wave, earlier.wave, earlier.time);
+    return lanes_race_ && !earlier.merged && (from_other_lanes || earlier.lane != access.lane) &&
+           earlier.time >= order_.last_warp_sync(access.wave);
+  }
+
+  static bool stores_the_same(const Visit& visit, const Record& earlier, const u8* memory, u64 offset, u64 bytes) {
+    if (visit.op.kind != Op::Kind::Store) return false;
+    const auto data = [&](unsigned lane) {
+      const std::array words{
+          *visit.context.word(visit.op.sources[2], static_cast<unsigned>(offset / 4), lane),
+          *visit.context.word(visit.op.sources[2], static_cast<unsigned>((offset + bytes - 1) / 4), lane)};
+      return (std::bit_cast<u64>(words) >> (offset % 4 * 8)) & low_bits(static_cast<unsigned>(8 * bytes));
+    };
+    // A lower lane of this very store has not written yet.
+    const bool together = earlier.wave == visit.access.wave && earlier.site == visit.access.site &&
+                          earlier.time == visit.access.time &&
+                          visit.lanes.addresses[earlier.lane] == visit.lanes.addresses[visit.access.lane] &&
+                          earlier.lane < visit.access.lane;
+    u64 there = 0;
+    std::memcpy(&there, memory, bytes);
+    return data(visit.access.lane) == (together ? data(earlier.lane) : there);
+  }
+
+  static void remember(Record& kept, Record access, Time oldest) {
+    if (access.bytes != 15 && kept.time >= oldest && kept.wave == access.wave && kept.time == access.time &&
+        (kept.bytes & ~access.bytes) != 0) {
+      access.merged = kept.merged || kept.lane != access.lane;
+      access.bytes |= kept.bytes;
+    }
+    kept = access;
+  }
+
+  /// Of two reads that are not ordered, the older is kept, since the newer wave's own write would not show it.
+  void remember_read(Record& kept, Record access, Time oldest) const {
+    if (kept.time >= oldest && kept.wave != access.wave && kept.strength <= access.strength &&
+        !order_.follows(access.wave, kept.wave, kept.time))
+      return;
+    access.several = lanes_race_ && kept.wave == access.wave && kept.bytes == access.bytes &&
+                     kept.time >= std::max(oldest, order_.last_warp_sync(access.wave)) &&
+                     (kept.several || kept.lane != access.lane);
+    if (access.several && kept.lane != access.lane) access.lane = kept.lane;
+    remember(kept, access, oldest);
+  }
+
+  [[gnu::cold]] void report(Visit& visit, const Record& earlier, bool wrote, u64 address) const {
+    const Op& op = visit.op;
+    const bool writes = op.kind == Op::Kind::Store || op.kind == Op::Kind::Atomic;
+    // A retry loop starts from a plain load.
+    const bool retries = wrote ? !writes && earlier.strength == Strength::Swap : op.operation == Operation::CompareSwap;
+    if (retries || std::exchange(visit.reported_site, earlier.site) == earlier.site) return;
+    WaveContext& context = visit.context;
+    const u64 other = global_.sites[earlier.site];
+    context.findings.add(
+        {Check::Races, 0, std::min(op.address, other), std::max(op.address, other)}, context.wave->workgroup, [&] {
+          const std::string place = place_text(context, visit.shared, address);
+          std::string_view between =
+              order_.has(earlier.wave) ? "two waves, with no barrier" : "two workgroups, with no release and acquire";
+          if (earlier.wave == visit.access.wave) between = "two threads of a warp, with no barrier or bar.warp.sync";
+          const bool lane_known =
+              !earlier.merged && (earlier.wave != visit.access.wave || earlier.lane != visit.access.lane);
+          return Finding{
+              .message = fmt::format("{} is {} by {} between them", place,
+                                     writes && wrote ? "written" : "read and written", between),
+              .parties = {
+                  party_of(context, (writes ? "writes " : "reads ") + place, op.address, u32{visit.access.lane}),
+                  {wrote ? "wrote it" : "read it", other, earlier.wave / waves_, earlier.wave % waves_,
+                   lane_known ? std::optional(u32{earlier.lane}) : std::nullopt}}};
+        });
+  }
+
+  bool lockstep_;
+  bool lanes_race_;
+  GlobalRaces& global_;
+  WorkgroupOrder order_;
+  std::vector<Cell> shared_;
+  u32 waves_ = 1;
+  u32 first_wave_ = 0;
+  Time started_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<GlobalRaces> make_global_races() { return std::make_shared<GlobalRaces>(); }
+
+std::unique_ptr<Observer> watch_races(const Program& program, GlobalRaces& global) {
+  return std::make_unique<Races>(program, global);
+}
+
+}  // namespace lanewise::sim

@@ -1,0 +1,65 @@
+"""The wait states of the Vega manual's section 4.5, and the sequences that GFX11 forbids."""
+
+import unittest
+
+from amd_kernel import AmdCase
+
+DPP = "v_mov_b32_dpp v5, v4 quad_perm:[1,0,3,2]"
+WAIT_STATES = [
+    (5, "v_readfirstlane_b32 s2, v6", "global_load_dword v2, v1, s[2:3]"),
+    (5, "v_cmpx_eq_u32 vcc, v0, v0", DPP),
+    (5, "v_cmp_eq_u32 vcc, v0, v0", "v_mov_b32 v2, src_vccz"),
+    (4, "v_readfirstlane_b32 s8, v0", "v_readlane_b32 s9, v0, s8"),
+    (4, "v_cmp_eq_u32 vcc, v0, v0", "v_div_fmas_f32 v2, v0, v0, v0"),
+    (2, "v_mov_b32 v4, 1", DPP),
+    (2, "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 0", "s_getreg_b32 s8, hwreg(HW_REG_MODE)"),
+    (1, "s_mov_b32 m0, 0", "s_movrels_b32 s8, s9"),
+    (1, "s_mov_b32 m0, 0", "ds_read_addtid_b32 v2"),
+    (1, "global_store_dwordx3 v1, v[8:10], s[2:3]", "v_mov_b32 v9, 0"),
+]
+WMMA = "v_wmma_f32_16x16x16_f16 v[{0}:{1}], v[{2}:{3}], v[8:15], v[{0}:{1}]"
+
+
+class Hazards(AmdCase):
+    def test_gfx9_wait_states(self):
+        for states, first, second in WAIT_STATES:
+            start = f"v_mov_b32 v6, s2; s_nop 7; {first}"
+            self.reports("hazards", f"{start}; {second}", f"s_nop {states - 1} would", target="gfx900")
+            self.reports(
+                "hazards", f"{start}; {'s_mov_b32 s20, 0; ' * (states - 1)}{second}", "s_nop 0", target="gfx900"
+            )
+            self.clean(f"{start}; s_nop {states - 1}; {second}", target="gfx900")
+
+    def test_gfx11_needs_no_wait_states(self):
+        self.clean(f"v_mov_b32 v4, 1; {DPP}")
+
+    def test_gfx11_forbidden_sequences(self):
+        for first, second, words in [
+            ("v_cmpx_eq_u32 v0, v0", "v_permlane16_b32 v2, v0, s2, s3", "v_permlane"),
+            (WMMA.format(16, 23, 8, 15), WMMA.format(24, 31, 16, 23), "WMMA"),
+        ]:
+            self.reports("hazards", f"{first}; s_nop 3; {second}", words)
+            self.clean(f"{first}; v_nop; {second}")
+
+    def test_vopd_banks(self):
+        # The assembler refuses this pair: v_dual_mov_b32 v2, v0 :: v_dual_mov_b32 v3, v4
+        self.reports("hazards", ".long 0xca100100, 0x02020104", "different banks")
+        self.clean("v_dual_mov_b32 v2, v0 :: v_dual_mov_b32 v3, v1")
+
+    def test_what_only_compilers_know_of_is_a_warning(self):
+        fresh = "v_mov_b32 v2, 0; s_mov_b64 exec, -1; v_mov_b32 v3, 0"
+        for first, second, cure, wave64 in [
+            ("v_rcp_f32 v2, v0", "v_mov_b32 v3, v2", 0x0FFF, False),
+            (fresh, "v_add_f32 v4, v2, v3", 0x0FFF, True),
+            ("v_cndmask_b32 v2, 0, 1, s[8:9]; s_mov_b64 s[8:9], 0", "s_mov_b32 s10, s8", 0xFFFE, True),
+        ]:
+            self.reports("hazards", f"{first}; {second}", "s_waitcnt_depctr", severity="warning", wave64=wave64)
+            self.clean(f"{first}; s_waitcnt_depctr {cure}; {second}", wave64=wave64)
+        self.reports("hazards", "v_mad_u64_u32 v[2:3], null, v2, v0, 0", "overlaps", severity="warning")
+
+    def test_a_wave64_compare_may_overwrite_its_source(self):
+        self.clean("v_cmp_gt_u32_e64 s[8:9], s8, v0", wave64=True, threads=64)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,99 @@
+"""Races in source code, on each vendor's memory model."""
+
+import unittest
+
+from amd_kernel import AmdCase
+from harness import buffer
+from kernel import PtxCase
+
+TARGETS = ["gfx1100", "gfx900", "sm_80"]
+HEAD = """extern "C" __global__ void k(int* p, int* flag) {
+  __shared__ int s[256];
+  const int t = threadIdx.x, g = blockIdx.x;\n"""
+PASS = """if (t == 0 && g == 0) {{ p[0] = 7; {} }}
+  if (t == 0 && g == 1) {{ while ({} == 0) {{}} {} p[1] = p[0]; }}"""
+
+
+class Races(AmdCase):
+    def found(self, body, target, groups=1):
+        arguments = [buffer("p", "i32", count=1024), buffer("flag", "i32", count=1)]
+        code = self.write("k.cu", f"{HEAD}{body}\n}}\n")
+        keys = {"code": code, "target": target, "grid": [groups], "block": [128], "args": arguments}
+        return self.launch("--check=all", status=None, **keys)["findings"]
+
+    def differ(self, racing, ordered, words, groups=1):
+        for target in TARGETS:
+            with self.subTest(racing, target=target):
+                finding = self.found(racing, target, groups)[0]
+                self.assertEqual((finding["check"], len(finding["accesses"])), ("races", 2))
+                self.assertIn(words, finding["message"])
+                self.assertEqual(self.found(ordered, target, groups), [])
+
+    def test_a_read_after_a_write(self):
+        body = "s[t] = t; {} p[t] = ((volatile int*)s)[t ^ 64];"
+        self.differ(body.format(""), body.format("__syncthreads();"), "two waves")
+
+    def test_a_write_after_a_read(self):
+        body = "s[t] = t; __syncthreads(); int x = s[t ^ 64]; {} s[t] = x + 1; __syncthreads(); p[t] = s[t ^ 1];"
+        self.differ(body.format(""), body.format("__syncthreads();"), "read and written")
+
+    def test_global_memory_within_a_workgroup(self):
+        body = "p[t] = t + 1; {} p[512 + t] = p[t ^ 64];"
+        self.differ(body.format(""), body.format("__syncthreads();"), "p+")
+
+    def test_atomics_between_workgroups(self):
+        self.differ("p[t] += 1;", "atomicAdd(&p[t], 1);", "two workgroups", groups=2)
+
+    def test_neighbouring_bytes_do_not_race(self):
+        self.differ("((char*)p)[t] = g + 1;", "((char*)p)[2 * t + g] = g + 1;", "written", groups=2)
+
+    def test_release_and_acquire(self):
+        store, load = "__atomic_store_n(flag, 1, __ATOMIC_{});", "__atomic_load_n(flag, __ATOMIC_{})"
+        relaxed = PASS.format(store.format("RELAXED"), load.format("RELAXED"), 'asm volatile("" ::: "memory");')
+        self.differ(relaxed, PASS.format(store.format("RELEASE"), load.format("ACQUIRE"), ""), "p+0", groups=2)
+        fenced = PASS.format("__threadfence(); atomicExch(flag, 1);", "atomicAdd(flag, 0)", "__threadfence();")
+        self.differ(relaxed, fenced, "p+0", groups=2)
+
+    def test_lds_out_of_range(self):
+        self.reports("races", "ds_write_b32 v1, v0 offset:900", "LDS+1024 is outside", "--check=races")
+        self.clean("ds_write_b32 v1, v0 offset:896", "--check=races")
+
+
+SHARED = ".shared .align 16 .b32 words[128];"
+OWN = "mov.u32 a, words; mad.lo.u32 a, thread, 4, a;"
+
+
+class Ptx(PtxCase):
+    def clean(self, body, **keys):
+        self.results(body, "--check=all", before=SHARED, **keys)
+        self.assertEqual(self.result["findings"], [])
+
+    def reports(self, body, words, check="all", **keys):
+        self.results(body, "--check=none", before=SHARED, **keys)
+        self.lanewise("run", "launch.yaml", f"--check={check}", status=3, says=[words])
+
+    def test_threads_of_a_warp_race(self):
+        body = f"{OWN} st.shared.u32 [a], thread; {{}} xor.b32 a, a, 4; ld.shared.u32 r, [a];"
+        self.reports(body.format(""), "two threads of a warp")
+        self.clean(body.format("bar.warp.sync -1;"))
+
+    def test_a_barrier_that_some_threads_go_round(self):
+        body = "setp.lt.u32 p, thread, 32; @p {}; bar.sync 0; after:"
+        self.reports(body.format("bra after"), "only part of a workgroup", threads=64)
+        self.clean(body.format("exit"), threads=64)
+
+    def test_a_copy_needs_its_wait(self):
+        copy = "cp.async.ca.shared.global [a+{}], [mine], 4; cp.async.commit_group;"
+        body = f"{OWN} {copy.format(0)} {copy.format(256)} {{}} ld.shared.u32 r, [a]; cp.async.wait_all;"
+        self.reports(body.format("cp.async.wait_group 2;"), "cp.async.wait_group 1", check="waitcnt")
+        self.clean(body.format("cp.async.wait_group 1;"))
+
+    def test_unwritten_values(self):
+        self.reports("mov.u32 r, c;", "never written reaches global memory")
+        self.reports(f"{OWN} ld.shared.u32 r, [a];", "never written")
+        self.reports("{ .local .b32 spill; ld.local.u32 c, [spill]; setp.eq.u32 p, c, 5; @p exit; }", "a branch")
+        self.clean("mov.b32 c, {h0, h1}; mov.u16 h0, 1; mov.b32 c, {h0, h1}; and.b32 r, c, 0xffff;")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,95 @@
+"""The counters' ordering rules, from section 4.4 of the Vega manual and 5.6 of the RDNA3 manual."""
+
+import unittest
+
+from amd_kernel import AmdCase
+from harness import buffer
+
+LOAD = "global_load_dword v{}, v1, s[2:3]"
+A, B = LOAD.format(2), LOAD.format(3)
+STORE = "global_store_dword v1, v0, s[2:3]"
+USE = "v_mov_b32 v9, v2"
+TARGETS = ["gfx1100", "gfx900"]
+
+
+class Waits(AmdCase):
+    def needs(self, body, words, **keys):
+        return self.reports("waitcnt", body, words, **keys)
+
+    def test_loads_finish_in_order(self):
+        for target in TARGETS:
+            self.clean(f"{A}; {B}; s_waitcnt vmcnt(1); {USE}", target=target)
+            self.needs(f"{A}; {B}; s_waitcnt vmcnt(2); {USE}", "s_waitcnt vmcnt(1)", target=target)
+            self.needs(f"{B}; {A}; s_waitcnt vmcnt(1); {USE}", "s_waitcnt vmcnt(0)", target=target)
+            self.needs(f"{A}; s_waitcnt lgkmcnt(0); {USE}", "v2 is read", target=target)
+            self.needs(f"{A}; v_mov_b32 v2, 0", "v2 is overwritten", target=target)
+
+    def test_only_gfx9_counts_stores_with_loads(self):
+        body = f"{A}; {STORE}; s_waitcnt vmcnt(1); {USE}"
+        self.clean(body, target="gfx900")
+        self.needs(body, "vmcnt(0)")
+        self.needs(f"{A}; s_waitcnt_vscnt null, 0; {USE}", "vmcnt(0)")
+
+    def test_the_high_bits_of_the_gfx9_count(self):
+        others = "; ".join(LOAD.format(10 + index) for index in range(17))
+        self.clean(f"{A}; {others}; s_waitcnt vmcnt(17); {USE}", target="gfx900")
+        self.needs(f"{A}; {others}; s_waitcnt vmcnt(18); {USE}", "vmcnt(17)", target="gfx900")
+
+    def test_scalar_loads_return_in_any_order(self):
+        for target in TARGETS:
+            loads = "s_load_dword s8, s[2:3], 0; s_load_dword s9, s[2:3], 0"
+            self.needs(f"{loads}; s_waitcnt lgkmcnt(1); s_mov_b32 s10, s8", "lgkmcnt(0)", target=target)
+            self.clean(f"{loads}; s_waitcnt lgkmcnt(0); s_mov_b32 s10, s8", target=target)
+
+    def test_lds_is_in_order_but_not_against_scalar_loads(self):
+        for target in TARGETS:
+            self.clean(f"ds_read_b32 v2, v1; ds_write_b32 v1, v0; s_waitcnt lgkmcnt(1); {USE}", target=target)
+            body = f"ds_read_b32 v2, v1; s_load_dword s8, s[2:3], 0; s_waitcnt lgkmcnt(1); {USE}"
+            self.needs(body, "lgkmcnt(0)", target=target)
+
+    def test_a_flat_load_needs_both_counters(self):
+        flat = "v_mov_b32 v4, s2; v_mov_b32 v5, s3; flat_load_dword v2, v[4:5]"
+        for target in TARGETS:
+            self.needs(f"{flat}; s_waitcnt vmcnt(0); {USE}", "lgkmcnt(0)", target=target)
+            self.needs(f"{flat}; s_waitcnt lgkmcnt(0); {USE}", "vmcnt(0)", target=target)
+            self.clean(f"{flat}; s_waitcnt vmcnt(0) lgkmcnt(0); {USE}", target=target)
+        self.needs(f"{flat}; {B}; s_waitcnt vmcnt(1) lgkmcnt(0); {USE}", "vmcnt(0)", target="gfx900")
+
+    def test_what_needs_no_wait(self):
+        for target in TARGETS:
+            self.clean(f"{A}; {A}", target=target)
+            self.clean(f"{STORE}; v_mov_b32 v0, 0", target=target)
+        self.clean("global_load_d16_hi_b16 v2, v1, s[2:3]; global_store_b16 v1, v2, s[2:3]")
+
+    def test_loads_of_two_kinds_into_one_register(self):
+        self.needs(f"{A}; ds_read_b32 v2, v1", "overwritten")
+
+    def test_through_a_loop_and_a_call(self):
+        loop = f"s_mov_b32 s8, 0; again:; {USE}; {A}; s_add_u32 s8, s8, 1; s_cmp_lt_u32 s8, 4; s_cbranch_scc1 again"
+        self.assertEqual(self.needs(loop, "vmcnt(0)")["count"], 3)
+        self.needs(f"s_call_b64 s[8:9], f; {USE}; s_endpgm; f:; {A}; s_setpc_b64 s[8:9]", "v2 is read")
+
+    def test_a_store_that_is_outstanding_at_a_barrier(self):
+        read = "s_barrier; v_xor_b32 v1, 256, v1; ds_read_b32 v2, v1"
+        for target in TARGETS:
+            self.needs(f"ds_write_b32 v1, v0; {read}", "before the barrier", target=target, threads=128)
+            self.clean(f"ds_write_b32 v1, v0; s_waitcnt lgkmcnt(0); {read}", target=target, threads=128)
+            self.clean("ds_write_b32 v1, v0; s_barrier; ds_read_b32 v2, v1", target=target, threads=128)
+
+    def test_the_report(self):
+        finding = self.findings(f"{A}; {USE}", "--threads=2", threads=64, groups=5, status=3)[0]
+        use, load = finding["accesses"]
+        self.assertEqual(finding["count"], 10)
+        self.assertEqual((use["instruction"], use["workgroup"], use["wave"]), ("v_mov_b32_e32 v9, v2", [0, 0, 0], 0))
+        self.assertEqual((load["place"], load["instruction"]), ("k+0x1c", "global_load_b32 v2, v1, s[2:3]"))
+        self.clean(f"{A}; {USE}", "--check=none")
+
+    def test_a_report_has_source_lines(self):
+        text = 'kernel void k(global int* p) {\n  int x;\n  __asm volatile("ds_read_b32 %0, %1" : "=v"(x) : "v"(0));\n'
+        code = self.write("k.cl", text + "  *p = x;\n}\n")
+        result = self.launch("--flag=-g", code=code, args=[buffer("p", count=1)], status=3)
+        self.assertEqual([access["source"][-6:] for access in result["findings"][0]["accesses"]], ["k.cl:4", "k.cl:3"])
+
+
+if __name__ == "__main__":
+    unittest.main()
