@@ -58,7 +58,8 @@ class KernelProgram final : public CodeProgram {
       if (bit(kernel_.resource2, 7 + axis)) *next++ = group[axis];
     }
     const u64 items = volume(shape.block);
-    if (bit(kernel_.resource2, 10)) *next = workgroup_info(wave, Workgroup::waves_in(*this));
+    if (bit(kernel_.resource2, 10)) *next++ = workgroup_info(wave, Workgroup::waves_in(*this));
+    if (bit(kernel_.resource2, 0) && setup_.isa.is_gfx9()) *next = 0;  // each wave has scratch of its own
     const u64 lanes =
         low_bits(static_cast<unsigned>(std::min<u64>(items - (u64{wave} * layout.wave_size), layout.wave_size)));
     std::memcpy(scalars + isa::code::kExec, &lanes, sizeof lanes);
@@ -88,7 +89,7 @@ class KernelProgram final : public CodeProgram {
   void prepare_user_sgprs() {
     const auto pair = [](u64 value) { return std::vector{static_cast<u32>(value), static_cast<u32>(value >> 32)}; };
     const std::array<u32, 4> descriptor = BufferDescriptor::for_gfx9_scratch(memory::kScratchAddress);
-    // In the order of the descriptor's enable bits. Each wave has scratch of its own, so its offset is 0.
+    // In the order of the descriptor's enable bits.
     const std::array<std::vector<u32>, 7> groups{std::vector(descriptor.begin(), descriptor.end()),
                                                  pair(launch_.packet_address),
                                                  pair(launch_.queue_address),

@@ -40,7 +40,7 @@ bool is_flat(const Issued& issued) {
 
 /// The largest count whose wait covers `entry`.
 unsigned covering_count(const Pending& entry) {
-  return entry.kind == kScalarMemory || entry.detail != kInOrder ? 0 : entry.age;
+  return entry.kind == kScalarMemory || entry.detail == kFlat ? 0 : entry.age;
 }
 
 std::string cure(const std::vector<Pending>& entries) {
@@ -70,29 +70,21 @@ void check_uses(const Issued& issued, std::vector<Pending>& pending, std::vector
     entry.count = 0;  // one report for each missing wait
   }
   if (early.empty()) return;
-  const auto certain = std::ranges::find_if(early, [](const Pending& entry) { return entry.detail != kFlatByCount; });
-  const Pending& load = certain != early.end() ? *certain : early[0];
+  const Pending& load = early[0];
   const Halves* const read = find_overlap(issued.reads, Halves::of(load));
   const std::string name = Halves::of(load).shared_name(
       *(read != nullptr ? read : find_overlap(issued.writes, Halves::of(load))), issued.isa);
-  hits.push_back(
-      {{Check::Waitcnt, 0, issued.address, load.address},
-       {.is_warning = certain == early.end(),
-        .message = fmt::format(
-            "{} is {} while a load into it may be outstanding{}; {} before it would cure that", name,
-            read != nullptr ? "read" : "overwritten",
-            certain == early.end() ? ", if flat accesses finish out of order as the manual says" : "", cure(early)),
-        .parties = {{(read != nullptr ? "reads " : "overwrites ") + name, issued.address},
-                    {"loads it", load.address}}}});
+  const std::string message = fmt::format("{} is {} while a load into it may be outstanding; {} before it would cure that", name, read != nullptr ? "read" : "overwritten", cure(early));
+  const Party use{(read != nullptr ? "reads " : "overwrites ") + name, issued.address};
+  hits.push_back({{Check::Waitcnt, 0, issued.address, load.address}, {.message = message, .parties = {use, {"loads it", load.address}}}});
 }
 
 void wait(const Issued& issued, std::vector<Pending>& pending) {
   const Waits waits = waits_of(issued.isa, issued.instruction);
-  std::erase_if(pending, [&](Pending& entry) {
+  std::erase_if(pending, [&](const Pending& entry) {
     if (entry.kind >= kFirstHazardKind) return false;
     const unsigned allowed = entry.kind == kVectorMemory ? waits.loads : waits.lds_and_scalar;
-    if (entry.detail == kFlat && !issued.isa.is_gfx9() && allowed <= entry.age) entry.detail = kFlatByCount;
-    return allowed <= covering_count(entry) || (entry.detail == kFlatByCount && entry.stores_to_shared);
+    return allowed <= covering_count(entry);
   });
 }
 
@@ -101,9 +93,10 @@ void issue(const Issued& issued, Queue queue, std::vector<Pending>& pending) {
   const bool flat = is_flat(issued);
   // A full counter stalls the wave, so what is older than it can count is complete.
   const unsigned most = gfx9 && queue != kVectorMemory ? 15 : kMostVectorCount;
+  const Standing flat_standing = gfx9 ? kFlat : kFlatByCount;
   Pending added{.address = issued.address,
                 .kind = queue,
-                .detail = flat ? kFlat : kInOrder,
+                .detail = flat ? flat_standing : kInOrder,
                 .stores_to_shared = queue == kLds && may_store_to_lds(issued.instruction)};
   if (issued.instruction.result.present() && !issued.writes.empty()) {
     added.first = issued.writes[0].first;

@@ -30,7 +30,7 @@ class Races(AmdCase):
                 self.assertEqual(self.found(ordered, target, groups), [])
 
     def test_a_read_after_a_write(self):
-        body = "s[t] = t; {} p[t] = ((volatile int*)s)[t ^ 64];"
+        body = "s[t] = t; {} p[t] = s[t ^ 64];"
         self.differ(body.format(""), body.format("__syncthreads();"), "two waves")
 
     def test_a_write_after_a_read(self):

@@ -85,7 +85,7 @@ class Waits(AmdCase):
         self.clean(f"{A}; {USE}", "--check=none")
 
     def test_a_report_has_source_lines(self):
-        text = 'kernel void k(global int* p) {\n  int x;\n  __asm volatile("ds_read_b32 %0, %1" : "=v"(x) : "v"(0));\n'
+        text = 'kernel void k(global int* p) {\n  int x;\n  __asm volatile("global_load_b32 %0, %1, off" : "=v"(x) : "v"(p));\n'
         code = self.write("k.cl", text + "  *p = x;\n}\n")
         result = self.launch("--flag=-g", code=code, args=[buffer("p", count=1)], status=3)
         self.assertEqual([access["source"][-6:] for access in result["findings"][0]["accesses"]], ["k.cl:4", "k.cl:3"])

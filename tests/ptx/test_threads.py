@@ -65,7 +65,8 @@ class Warps(PtxCase):
 
     def test_a_lock_inside_a_warp_makes_progress(self):
         for space, groups in (("shared", 1), ("global", 3)):
-            got = self.results(LOCK.format(space), before=f".{space} .b32 state[2];", threads=96, groups=groups)
+            start = "st.shared.u32 [state], 0; st.shared.u32 [state+4], 0; bar.sync 0;" * (space == "shared")
+            got = self.results(start + LOCK.format(space), before=f".{space} .b32 state[2];", threads=96, groups=groups)
             self.assertEqual(sorted(got), list(range(96 * groups)))
             self.assertLess(self.result["counters"]["wave_instructions"], 100_000)
 
