@@ -51,6 +51,8 @@ struct Wave {
   u64 instructions = 0;
   /// Null if nothing is outstanding.
   std::shared_ptr<const TimingState> timing;
+  /// Which registers may hold unwritten values, if that is checked.
+  const u8* doubts = nullptr;
   PollDetector polls;
   Poll poll = Poll::Nothing;
   bool changed_memory = false;  ///< in a way that a spinning thread may wait for

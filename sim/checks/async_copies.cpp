@@ -10,7 +10,7 @@ class AsyncCopies final : public Observer {
  public:
   explicit AsyncCopies(const Program& program) : words_(round_up(program.shape.shared_bytes, 4) / 4) {}
 
-  void start(std::span<const Wave> waves) override {
+  void start(std::span<Wave> waves) override {
     threads_.assign(waves.size() * kRowLanes, {});
     std::ranges::fill(words_, Copy{});
   }

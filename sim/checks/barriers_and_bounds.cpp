@@ -10,7 +10,7 @@ class BarriersAndBounds final : public Observer {
  public:
   explicit BarriersAndBounds(const Program& program) : program_(program) {}
 
-  void start(std::span<const Wave> waves) override {
+  void start(std::span<Wave> waves) override {
     last_access_.assign(waves.size() * kRowLanes, 0);
     arrived_.assign(waves.size(), 0);
     first_.reset();
@@ -25,6 +25,7 @@ class BarriersAndBounds final : public Observer {
     // Compilers widen loads, so those need only start inside.
     const u64 size = program_.shape.declared_shared_bytes;
     const u64 needed = op.kind == Op::Kind::Load ? 1 : lanes.bytes;
+    if (lanes.shared == 0 || lanes.highest + needed <= size) return;
     u64 outside = 0;
     for_each_lane(lanes.shared, [&](unsigned lane) { outside |= u64{lanes.addresses[lane] + needed > size} << lane; });
     if (outside == 0) return;

@@ -21,8 +21,9 @@ class Definedness final : public Observer {
         first_(first_shadow(program)),
         trials_(program, simd) {}
 
-  void start(std::span<const Wave> waves) override {
+  void start(std::span<Wave> waves) override {
     registers_.assign(waves.size(), first_);
+    for (Wave& wave : waves) wave.doubts = registers_[wave.index].doubts();
     scratch_.resize(waves.size());
     for (MemoryShadow& scratch : scratch_) scratch.clear();
     shared_.assign(program_.shape.shared_bytes, 0xff);
@@ -71,6 +72,7 @@ class Definedness final : public Observer {
     if (op.kind == Op::Kind::Atomic) return update(op, lanes, doubtful(2) | doubtful(3), shadow, context);
     const unsigned words = (lanes.bytes + 3) / 4;
     shadow.set_lanes(op.result.as(Type::U32), words, all);
+    if (is_plainly_known(lanes, context)) return;
     const memory::Allocation* allocation = nullptr;
     for_each_lane(all, [&](unsigned lane) {
       const u64 address = lanes.addresses[lane];
@@ -146,6 +148,16 @@ class Definedness final : public Observer {
     return shadow;
   }
 
+  /// Whether all that a load reads is known, and in one buffer or in shared memory.
+  [[nodiscard]] bool is_plainly_known(const LaneAccesses& lanes, const WaveContext& context) const {
+    if (lanes.scratch != 0 || (lanes.shared == 0) == (lanes.global == 0)) return false;
+    const u64 size = lanes.highest + lanes.bytes - lanes.lowest;
+    if (lanes.shared != 0)
+      return lanes.highest < shared_.size() && size <= 1024 && is_known(lanes.lowest, static_cast<unsigned>(size));
+    const memory::Allocation* const allocation = context.memory.global->find(lanes.lowest);
+    return allocation != nullptr && allocation->holds(lanes.highest, lanes.bytes);
+  }
+
   [[nodiscard]] bool is_known(u64 address, unsigned bytes) const {
     if (address + bytes > shared_.size() || bytes % 4 != 0) return false;
     u32 unknown = 0;
@@ -194,15 +206,17 @@ class Definedness final : public Observer {
   void update(const Op& op, const LaneAccesses& lanes, u64 doubtful, RegisterShadow& shadow, WaveContext& context) {
     if ((doubtful & lanes.global) != 0) report_store(op, lanes, doubtful & lanes.global, context);
     u64 unknown_before = 0;
-    for_each_lane(lanes.shared | lanes.scratch, [&](unsigned lane) {
-      if (!bit(doubtful, lane) && bit(lanes.shared, lane) && is_known(lanes.addresses[lane], lanes.bytes)) return;
-      for (unsigned byte = 0; byte < lanes.bytes; ++byte) {
-        u8* const place = find(lanes, lane, byte, context);
-        if (place == nullptr) continue;
-        unknown_before |= u64{*place != 0} << lane;
-        *place = bit(doubtful, lane) || (bit(unknown_before, lane) && op.operation != Operation::Exchange) ? 0xff : 0;
-      }
-    });
+    for_each_lane(
+        doubtful == 0 && is_plainly_known(lanes, context) ? 0 : lanes.shared | lanes.scratch, [&](unsigned lane) {
+          if (!bit(doubtful, lane) && bit(lanes.shared, lane) && is_known(lanes.addresses[lane], lanes.bytes)) return;
+          for (unsigned byte = 0; byte < lanes.bytes; ++byte) {
+            u8* const place = find(lanes, lane, byte, context);
+            if (place == nullptr) continue;
+            unknown_before |= u64{*place != 0} << lane;
+            *place =
+                bit(doubtful, lane) || (bit(unknown_before, lane) && op.operation != Operation::Exchange) ? 0xff : 0;
+          }
+        });
     shadow.set_lanes(op.result, dwords_of(op.result.type), lanes.global | lanes.shared | lanes.scratch, unknown_before);
   }
 

@@ -9,9 +9,21 @@ LaneAccesses::LaneAccesses(const Op& op, const WaveContext& context)
   const u64 lanes = once ? 1 : context.lanes_of(op);
   const LaneValues own(context, op.sources[0]);
   const u64 offset = context.read(op.sources[1]) + static_cast<u64>(op.immediate);
-  if (op.access.space == memory::Space::Shared) {
-    shared = lanes;
-    for_each_lane(lanes, [&](unsigned lane) { addresses[lane] = static_cast<u32>(own[lane] + offset); });
+  const bool is_shared = op.access.space == memory::Space::Shared;
+  const u64 kept = is_shared ? ~0U : ~u64{0};
+  u64 least = lowest;
+  u64 most = highest;
+  for_each_lane(lanes, [&](unsigned lane) {
+    addresses[lane] = (own[lane] + offset) & kept;
+    least = std::min(least, addresses[lane]);
+    most = std::max(most, addresses[lane]);
+  });
+  const bool is_global = op.access.space == memory::Space::Global && !once && least > memory::kScratchAddress &&
+                         !memory::is_scratch_address(least);
+  if (is_shared || is_global) {
+    (is_shared ? shared : global) = lanes;
+    lowest = least;
+    highest = most;
     return;
   }
   for_each_lane(lanes, [&](unsigned lane) {
@@ -30,7 +42,24 @@ LaneAccesses::LaneAccesses(const Op& op, const WaveContext& context)
     } else {
       global |= one;
     }
+    lowest = std::min(lowest, addresses[lane]);
+    highest = std::max(highest, addresses[lane]);
   });
+}
+
+std::optional<DoubtIndices> doubt_indices(const Op& op, const RegisterLayout& layout) {
+  if (op.kind > Op::Kind::ComputeOnce || op.effect > Effect::Pure) return std::nullopt;
+  DoubtIndices indices{};
+  size_t count = 0;
+  for (const Slot& slot : {op.result, op.flag, op.sources[0], op.sources[1], op.sources[2], op.sources[3]}) {
+    if (slot.kind != Slot::Kind::Vector && slot.kind != Slot::Kind::Scalar) continue;
+    const unsigned mask_words = op.kind == Op::Kind::Compute ? layout.rows() : 1;
+    for (unsigned word = 0; word < (slot.type == Type::Bool ? mask_words : dwords_of(slot.type)); ++word) {
+      if (count == indices.size()) return std::nullopt;
+      indices[count++] = doubt_index(slot.index + word, slot.kind == Slot::Kind::Vector, layout.scalars);
+    }
+  }
+  return indices;
 }
 
 void observe(const Op& op, WaveContext& context) {

@@ -16,12 +16,23 @@ struct LaneAccesses {
   std::array<u64, kMaxLanes> addresses;
   unsigned bytes;
   unsigned scratch_stride;
+  u64 lowest = ~u64{0};
+  u64 highest = 0;
 };
 
 template <class Action>
 void for_each_lane(u64 lanes, Action action) {
   for (; lanes != 0; lanes &= lanes - 1) action(static_cast<unsigned>(std::countr_zero(lanes)));
 }
+
+/// A register's place among Wave::doubts. Place 0 is no register's.
+constexpr u16 doubt_index(unsigned index, bool is_vector, size_t scalars) {
+  return static_cast<u16>(1 + index + (is_vector ? scalars : 0));
+}
+
+/// The registers of a plain computation, padded with 0s, which no observer cares for if none is in doubt.
+using DoubtIndices = std::array<u16, 8>;
+std::optional<DoubtIndices> doubt_indices(const Op& op, const RegisterLayout& layout);
 
 class Observer {
  public:
@@ -31,7 +42,7 @@ class Observer {
   virtual ~Observer() = default;
 
   /// A workgroup starts, and its waves have their first registers.
-  virtual void start(std::span<const Wave> waves) = 0;
+  virtual void start(std::span<Wave> waves) = 0;
   /// These come before the Op runs, so its addresses may still fault.
   virtual void access(const Op& op, const LaneAccesses& lanes, WaveContext& context) = 0;
   virtual void event(const Op& /*op*/, WaveContext& /*context*/) {}

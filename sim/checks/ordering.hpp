@@ -52,6 +52,11 @@ class WorkgroupOrder {
   [[nodiscard]] bool follows(u32 wave, u32 earlier, Time time) const {
     return (has(earlier) && time < barrier_) || follows_by_release(wave, earlier, time);
   }
+  [[nodiscard]] Time last_barrier() const { return barrier_; }
+  /// `wave` comes after nothing that another did from then on.
+  [[nodiscard]] Time last_acquire(u32 wave) const {
+    return std::max(barrier_, waves_[wave - first_wave_].group.acquired);
+  }
   [[nodiscard]] Time last_warp_sync(u32 wave) const { return std::max(barrier_, waves_[wave - first_wave_].warp_sync); }
 
   /// Before and after the access has been recorded.

@@ -27,21 +27,33 @@ struct Record {
   bool merged : 1;  ///< its bytes come from different lanes
 };
 
-struct Cell {
-  Record write;
-  Record read;
+static_assert(sizeof(Record) == 12, "two of them take six times the memory that they stand for");
+
+/// Kept apart, so that memory that is only read or only written touches half of the pages.
+struct Cells {
+  Record* writes = nullptr;
+  Record* reads = nullptr;
+
+  static u64 bytes_for(u64 size) { return (size + 3) / 4 * 2 * sizeof(Record); }
+  static Cells in(memory::HostBytes& bytes) {
+    auto* const records = reinterpret_cast<Record*>(bytes.data());
+    return {records, records + (bytes.size() / sizeof(Record) / 2)};
+  }
 };
 
-static_assert(sizeof(Cell) == 24, "six times the memory that it stands for");
+struct Cell {
+  Record& write;
+  Record& read;
+};
 
 }  // namespace
 
 class GlobalRaces {
  public:
-  Cell* cells_of(const memory::Allocation& allocation) {
+  Cells cells_of(const memory::Allocation& allocation) {
     memory::HostBytes& cells = cells_[allocation.address];
-    if (cells.data() == nullptr) cells = memory::HostBytes((allocation.size + 3) / 4 * sizeof(Cell));
-    return reinterpret_cast<Cell*>(cells.data());
+    if (cells.data() == nullptr) cells = memory::HostBytes(Cells::bytes_for(allocation.size));
+    return Cells::in(cells);
   }
 
   /// Beyond the last number, instructions share it, and a report may name the wrong one.
@@ -63,6 +75,17 @@ class GlobalRaces {
 
 namespace {
 
+/// Leaves out lanes that read where a lane of the row or column before them does, as in a tile.
+u64 without_repeats(const LaneAccesses& lanes, u64 active) {
+  u64 repeats = 0;
+  for (const unsigned step : {1U, 16U}) {
+    for_each_lane(active & (active << step) & ~repeats, [&](unsigned lane) {
+      repeats |= u64{lanes.addresses[lane] == lanes.addresses[lane - step]} << lane;
+    });
+  }
+  return active & ~repeats;
+}
+
 class Races final : public Observer {
  public:
   Races(const Program& program, GlobalRaces& global)
@@ -70,9 +93,9 @@ class Races final : public Observer {
         lanes_race_(program.lanes_may_race),
         global_(global),
         order_(global.order, lockstep_),
-        shared_((program.shape.shared_bytes + 3) / 4) {}
+        shared_(Cells::bytes_for(program.shape.shared_bytes)) {}
 
-  void start(std::span<const Wave> waves) override {
+  void start(std::span<Wave> waves) override {
     waves_ = static_cast<u32>(waves.size());
     first_wave_ = static_cast<u32>(waves[0].workgroup * waves_);
     order_.start(first_wave_, waves_);
@@ -89,8 +112,9 @@ class Races final : public Observer {
                 lanes,
                 context,
                 {.time = global_.order.now, .wave = wave, .site = global_.site_of(op.address), .strength = strength}};
-    if (op.kind == Op::Kind::Load || op.kind == Op::Kind::LoadOnce) return visit_lanes<false>(visit);
-    visit_lanes<true>(visit);
+    if (op.kind == Op::Kind::Load || op.kind == Op::Kind::LoadOnce)
+      return visit_lanes<false>(visit, visit_plainly<false>(visit));
+    visit_lanes<true>(visit, visit_plainly<true>(visit));
     order_.after_write(wave, op.access, lanes.global != 0, strength != Strength::Plain || visit.unlocks);
   }
 
@@ -125,36 +149,86 @@ class Races final : public Observer {
     return op.operation == Operation::CompareSwap || (lockstep_ && synchronises) ? Strength::Swap : Strength::Atomic;
   }
 
+  /// Deals with the lanes whose words are whole and plainly free of races, and gives the others.
   template <bool Writes>
-  void visit_lanes(Visit& visit) {
+  u64 visit_plainly(const Visit& visit) {
+    const LaneAccesses& lanes = visit.lanes;
+    const bool shared = lanes.shared != 0;
+    const u64 all = lanes.global | lanes.shared;
+    const memory::Allocation* const allocation =
+        shared ? nullptr : visit.context.memory.global->find(lanes.addresses[std::countr_zero(all)]);
+    if (lanes.bytes % 4 != 0 ||
+        (shared ? lanes.global != 0 : allocation == nullptr || allocation->permission != memory::Permission::Write))
+      return all;
+    const memory::Window window = shared ? visit.context.memory.shared : memory::Window(*allocation);
+    const Cells cells = shared ? Cells::in(shared_) : global_.cells_of(*allocation);
+    Record access = visit.access;
+    access.bytes = 15;
+    const Time barrier = shared ? std::max(started_, order_.last_barrier()) : order_.last_barrier();
+    const Time acquired =
+        shared ? std::max(started_, order_.last_acquire(access.wave)) : order_.last_acquire(access.wave);
+    const auto is_past = [&](const Record& record) {
+      return record.time == 0 || (record.time < barrier && (shared || order_.has(record.wave)));
+    };
+    const auto is_own = [&](const Record& record) {
+      return record.wave == access.wave && record.time >= started_ && !lanes_race_;
+    };
+    const auto is_harmless = [&](const Record& write) {
+      if (Writes && write.strength == Strength::Swap) return false;
+      return is_past(write) || is_own(write) ||
+             (write.strength == Strength::Atomic && access.strength == Strength::Atomic);
+    };
+    const auto settle = [&](Record& write, Record& read) {
+      if (!is_harmless(write)) return false;
+      if (is_past(read) || is_own(read)) {
+        if (Writes && access.strength == Strength::Plain && read.time != 0) read.time = 0;
+        (Writes ? write : read) = access;
+        return true;
+      }
+      return !Writes && read.time >= acquired && read.strength == Strength::Plain &&
+             (read.wave != access.wave || (read.several && read.time == access.time));
+    };
+    u64 others = 0;
+    for_each_lane(Writes || lanes_race_ ? all : without_repeats(lanes, all), [&](unsigned lane) {
+      const u64 start = lanes.addresses[lane] - window.address;
+      access.lane = lane;
+      bool settled = start % 4 == 0 && window.holds(lanes.addresses[lane], lanes.bytes);
+      for (u64 word = start / 4; settled && word < (start + lanes.bytes) / 4; ++word)
+        settled = settle(cells.writes[word], cells.reads[word]);
+      others |= u64{!settled} << lane;
+    });
+    return others;
+  }
+
+  template <bool Writes>
+  void visit_lanes(Visit& visit, u64 wanted) {
     const LaneAccesses& lanes = visit.lanes;
     const memory::Allocation* allocation = nullptr;
-    Cell* cells = nullptr;
-    u64 previous = ~u64{0};
-    for_each_lane(lanes.global | lanes.shared, [&](unsigned lane) {
+    Cells cells;
+    const Cells shared = Cells::in(shared_);
+    for_each_lane(wanted, [&](unsigned lane) {
       const u64 address = lanes.addresses[lane];
-      if (!Writes && !lanes_race_ && std::exchange(previous, address) == address) return;
       visit.access.lane = lane;
       visit.shared = bit(lanes.shared, lane);
-      if (visit.shared) return visit_words<Writes>(visit, visit.context.memory.shared, shared_.data(), address);
+      if (visit.shared) return visit_words<Writes>(visit, visit.context.memory.shared, shared, address);
       if (allocation == nullptr || !allocation->holds(address, 1)) {
         allocation = visit.context.memory.global->find(address);
         cells = allocation != nullptr && allocation->permission == memory::Permission::Write
                     ? global_.cells_of(*allocation)
-                    : nullptr;
+                    : Cells{};
       }
-      if (cells != nullptr) visit_words<Writes>(visit, *allocation, cells, address - allocation->address);
+      if (cells.reads != nullptr) visit_words<Writes>(visit, *allocation, cells, address - allocation->address);
     });
   }
 
   template <bool Writes>
-  void visit_words(Visit& visit, const memory::Window& window, Cell* cells, u64 start) {
+  void visit_words(Visit& visit, const memory::Window& window, Cells cells, u64 start) {
     const u64 end = std::min(start + visit.lanes.bytes, window.size);
     for (u64 byte = start, next = 0; byte < end; byte = next) {
       next = std::min((byte | 3) + 1, end);
       Record access = visit.access;
       access.bytes = low_bits(static_cast<unsigned>(next - byte)) << (byte % 4);
-      Cell& cell = cells[byte / 4];
+      const Cell cell{cells.writes[byte / 4], cells.reads[byte / 4]};
       // Shared memory is new with each workgroup.
       const Time oldest = visit.shared ? started_ : 1;
       const bool after_write = cell.write.time >= oldest && conflicts(cell.write, access);
@@ -258,7 +332,7 @@ class Races final : public Observer {
   bool lanes_race_;
   GlobalRaces& global_;
   WorkgroupOrder order_;
-  std::vector<Cell> shared_;
+  memory::HostBytes shared_;
   u32 waves_ = 1;
   u32 first_wave_ = 0;
   Time started_ = 0;

@@ -8,7 +8,13 @@ namespace lanewise::sim {
 class RegisterShadow {
  public:
   explicit RegisterShadow(const RegisterLayout& layout)
-      : wave_size_(layout.wave_size), scalars_(layout.scalars), marks_(layout.vectors) {}
+      : wave_size_(layout.wave_size),
+        scalars_(layout.scalars),
+        marks_(layout.vectors),
+        doubts_(1 + layout.scalars + layout.vectors) {}
+
+  /// Not 0 for each register that has an unknown bit, in the order of `doubt_index`.
+  [[nodiscard]] const u8* doubts() const { return doubts_.data(); }
 
   /// The bits of `slot`'s words that it names.
   static u32 bits_named(const Slot& slot) {
@@ -47,7 +53,7 @@ class RegisterShadow {
   void set(const Slot& slot, unsigned word, unsigned lane, u32 bits, u32 written = ~0U) {
     const unsigned index = slot.index + word;
     bits = (bits & written) | (unknown(slot, word, lane) & ~written);
-    if (slot.kind == Slot::Kind::Scalar) scalars_[index] = bits;
+    if (slot.kind == Slot::Kind::Scalar) set_scalar(index, bits);
     if (slot.kind != Slot::Kind::Vector) return;
     const u64 one = u64{1} << lane;
     const auto mark = [&](u64& lanes, bool on) { lanes = (lanes & ~one) | (on ? one : 0); };
@@ -56,6 +62,7 @@ class RegisterShadow {
     mark(marks_[index].low, (bits & 0xffff) != 0);
     mark(marks_[index].high, bits >> 16 != 0);
     mark(marks_[index].whole, by_halves);
+    note_vector(index);
     if (by_halves) return;
     details_.resize(marks_.size() * wave_size_);
     details_[(index * wave_size_) + lane] = bits;
@@ -65,8 +72,8 @@ class RegisterShadow {
   void set_lanes(const Slot& slot, unsigned words, u64 lanes, u64 unknown_lanes = 0) {
     if (slot.kind == Slot::Kind::Scalar) {
       for (unsigned word = 0; word < words; ++word)
-        scalars_[slot.index + word] =
-            slot.type == Type::Bool ? static_cast<u32>(unknown_lanes >> (32 * word)) : -u32{unknown_lanes != 0};
+        set_scalar(slot.index + word,
+                   slot.type == Type::Bool ? static_cast<u32>(unknown_lanes >> (32 * word)) : -u32{unknown_lanes != 0});
     }
     if (slot.kind != Slot::Kind::Vector) return;
     const u32 bits = bits_written(slot);
@@ -76,10 +83,19 @@ class RegisterShadow {
       if (bit(bits, 31))
         marks.high = (marks.high & ~lanes) | (bits_of(slot.type) == 16 && bit(bits, 0) ? 0 : unknown_lanes);
       marks.whole |= unknown_lanes;
+      note_vector(index);
     }
   }
 
  private:
+  void set_scalar(unsigned index, u32 bits) {
+    scalars_[index] = bits;
+    doubts_[doubt_index(index, false, 0)] = bits != 0 ? 1 : 0;
+  }
+  void note_vector(unsigned index) {
+    doubts_[doubt_index(index, true, scalars_.size())] = (marks_[index].low | marks_[index].high) != 0 ? 1 : 0;
+  }
+
   /// Lanes whose low or high half has unknown bits. `details_` says which, unless they are the `whole` half.
   struct Marks {
     u64 low = 0;
@@ -90,6 +106,7 @@ class RegisterShadow {
   unsigned wave_size_;
   std::vector<u32> scalars_;
   std::vector<Marks> marks_;
+  std::vector<u8> doubts_;
   std::vector<u32> details_;
 };
 

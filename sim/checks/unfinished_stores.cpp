@@ -11,7 +11,7 @@ class UnfinishedStores final : public Observer {
  public:
   explicit UnfinishedStores(const Program& program) : marks_(program.shape.shared_bytes) {}
 
-  void start(std::span<const Wave> waves) override {
+  void start(std::span<Wave> waves) override {
     waves_.assign(waves.size(), {});
     released(0, true);
   }

@@ -28,6 +28,15 @@ void show_to_observers(const Step* step, u8* registers, Machine& machine) {
   LANEWISE_NEXT_STEP();
 }
 
+/// `sources` holds DoubtIndices.
+void show_if_in_doubt(const Step* step, u8* registers, Machine& machine) {
+  u8 doubts = 0;
+  for (const u16 index : std::bit_cast<DoubtIndices>(step->sources)) doubts |= machine.wave->doubts[index];
+  if (doubts != 0) [[clang::musttail]]
+    return show_to_observers(step, registers, machine);
+  LANEWISE_NEXT_STEP();
+}
+
 /// `immediate` is the distance between a register's two rows, and 0 if it has one.
 u32 lane_offset(const Step* step, const u8* registers) {
   u32 lane = 0;
@@ -66,7 +75,7 @@ class Binder {
     for (const LaneTable& table : bound_.block.lane_tables)
       constants_.insert(constants_.end(), table.begin(), table.end());
     for (const Op& op : block.ops) {
-      if (checked_ != nullptr && is_observed(*checked_, op)) add_step_with_site(show_to_observers, op, 0);
+      if (checked_ != nullptr && is_observed(*checked_, op)) bind_observation(op);
       bind_op(op);
     }
     if (checked_ != nullptr && checked_->tracks_timing) bind_exit(true);
@@ -75,6 +84,13 @@ class Binder {
   }
 
  private:
+  void bind_observation(const Op& op) {
+    const std::optional<DoubtIndices> indices = checked_->checks.uninit ? doubt_indices(op, layout_) : std::nullopt;
+    bound_.steps.push_back({.handler = indices ? show_if_in_doubt : show_to_observers,
+                            .sources = std::bit_cast<std::array<u32, 4>>(indices.value_or(DoubtIndices{})),
+                            .site = &bound_.sites.emplace_back(Site{.op = &op, .block = &bound_.block})});
+  }
+
   [[nodiscard]] u32 spare(unsigned word) const { return 4U * (layout_.spare.index + word); }
   [[nodiscard]] i32 row_distance() const {
     return static_cast<i32>(layout_.vector_offset(0, layout_.rows() - 1) - layout_.vector_offset(0, 0));
