@@ -13,7 +13,7 @@ using Words = std::vector<std::string_view>;
 
 #pragma clang diagnostic ignored "-Wc23-extensions"
 constexpr char kTableText[] = {
-    // NOLINT(modernize-avoid-c-arrays): its size is the file's
+// NOLINT(modernize-avoid-c-arrays): its size is the file's
 #embed "instructions.txt"
 };
 

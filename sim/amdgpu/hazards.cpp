@@ -180,7 +180,8 @@ class Rules {
       warn("an SGPR that was a lane mask is read straight after the scalar unit wrote it", "sa_sdst");
     const auto is_partner = [&](const Pending& other) {
       return other.kind == kFreshVector && other.detail == 0 && other.age <= 4 && entry.age - other.age <= 3 &&
-             reads(other) && find_overlap(issued_.reads, Halves::of(other)) != find_overlap(issued_.reads, Halves::of(entry));
+             reads(other) &&
+             find_overlap(issued_.reads, Halves::of(other)) != find_overlap(issued_.reads, Halves::of(entry));
     };
     if (entry.kind == kFreshVector && entry.detail != 0 && vector_reads && std::ranges::any_of(pending_, is_partner))
       warn("two fresh VGPRs are read that were written on either side of a scalar write of EXEC", "va_vdst");
@@ -225,7 +226,9 @@ class Rules {
 
   void check_wide_multiply() {
     // LLVM leaves the addend's high word undefined where it needs only the low result, and reuses that register.
-    const auto overlaps = [&](const Operand& source) { return Halves{Halves::of(source).first, 2}.overlaps(Halves::of(instruction_.result)); };
+    const auto overlaps = [&](const Operand& source) {
+      return Halves{Halves::of(source).first, 2}.overlaps(Halves::of(instruction_.result));
+    };
     if (std::ranges::any_of(instruction_.sources, overlaps))
       report("the result of a 64-bit multiply-add overlaps a source, which LLVM avoids on this GPU", nullptr, true);
   }

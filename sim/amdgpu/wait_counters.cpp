@@ -74,9 +74,12 @@ void check_uses(const Issued& issued, std::vector<Pending>& pending, std::vector
   const Halves* const read = find_overlap(issued.reads, Halves::of(load));
   const std::string name = Halves::of(load).shared_name(
       *(read != nullptr ? read : find_overlap(issued.writes, Halves::of(load))), issued.isa);
-  const std::string message = fmt::format("{} is {} while a load into it may be outstanding; {} before it would cure that", name, read != nullptr ? "read" : "overwritten", cure(early));
+  const std::string message =
+      fmt::format("{} is {} while a load into it may be outstanding; {} before it would cure that", name,
+                  read != nullptr ? "read" : "overwritten", cure(early));
   const Party use{(read != nullptr ? "reads " : "overwrites ") + name, issued.address};
-  hits.push_back({{Check::Waitcnt, 0, issued.address, load.address}, {.message = message, .parties = {use, {"loads it", load.address}}}});
+  hits.push_back({{Check::Waitcnt, 0, issued.address, load.address},
+                  {.message = message, .parties = {use, {"loads it", load.address}}}});
 }
 
 void wait(const Issued& issued, std::vector<Pending>& pending) {
