@@ -12,8 +12,8 @@ namespace {
 using Words = std::vector<std::string_view>;
 
 #pragma clang diagnostic ignored "-Wc23-extensions"
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): its size is the file's
 constexpr char kTableText[] = {
-// NOLINT(modernize-avoid-c-arrays): its size is the file's
 #embed "instructions.txt"
 };
 

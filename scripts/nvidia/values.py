@@ -44,7 +44,7 @@ def random_value(kind: str, rng: random.Random, tame: bool = False) -> int:
         kinds = [rng.getrandbits(width), sparse, rng.randrange(70), -sparse % (1 << width) >> rng.randrange(width)]
         return rng.choice(kinds) % (1 << width)
     mantissa = MANTISSA_BITS[kind]
-    top = 2 ** (width - mantissa - 1) - 1
+    top = (1 << width - mantissa - 1) - 1
     near = rng.choice([0, 0, 0, -14, -24, -8, 7, 15, 31, 63, -126, -133, -149, 127]) + rng.randrange(-3, 4) + top // 2
     exponent = (
         top // 2 + rng.randrange(-4, 4) if tame else rng.choice([near, near, rng.randrange(top), rng.randrange(3)])
