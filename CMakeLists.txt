@@ -40,7 +40,7 @@ find_library(LANEWISE_YAML_CPP NAMES libyaml-cpp.a yaml-cpp REQUIRED)
 find_library(LANEWISE_NETTLE NAMES libnettle.a nettle REQUIRED)
 
 include(cmake/layers.cmake)
-foreach(layer base alu memory decoder sim config report cli)
+foreach(layer base alu memory decoder sim config verify report cli)
   add_subdirectory(${layer})
 endforeach()
 if(LANEWISE_TESTS)

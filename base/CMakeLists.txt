@@ -1,1 +1,1 @@
-lanewise_layer(base SOURCES file.cpp text.cpp USES fmt::fmt)
+lanewise_layer(base SOURCES file.cpp parallel.cpp process.cpp text.cpp USES fmt::fmt Threads::Threads)

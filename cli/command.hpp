@@ -59,5 +59,6 @@ std::vector<Command> commands();
 Reply run_command(const Command& command, const std::vector<std::string>& words);
 
 Reply run_launch_file(const Arguments& arguments);
+Reply run_diff(const Arguments& arguments);
 
 }  // namespace lanewise::cli

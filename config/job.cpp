@@ -14,8 +14,8 @@ constexpr u64 kElementsShown = 256;
 
 class Job {
  public:
-  Job(const Path& path, const JobOptions& options, JobResult& result)
-      : file_(read_launch_file(path)), options_(options), result_(result) {}
+  Job(LaunchFile file, const JobOptions& options, JobResult& result)
+      : file_(std::move(file)), options_(options), result_(result) {}
 
   void run() {
     load_code();
@@ -40,9 +40,9 @@ class Job {
     if (!std::ranges::all_of(result_.comparisons, &Comparison::holds)) result_.status = Status::Mismatch;
   }
 
- private:
   [[nodiscard]] std::span<u8> bytes(size_t buffer) const { return {windows_[buffer].host, windows_[buffer].size}; }
 
+ private:
   /// What is left of the budget goes to the next launch.
   [[nodiscard]] sim::RunOptions run_options() const {
     sim::RunOptions run = options_.run;
@@ -139,17 +139,43 @@ class Job {
   std::vector<memory::Window> windows_;
 };
 
-}  // namespace
-
-JobResult run_job(const Path& launch_file, const JobOptions& options) {
+JobResult catching(const std::function<void(JobResult&)>& work) {
   JobResult result;
   try {
-    Job(launch_file, options, result).run();
+    work(result);
   } catch (const Error& error) {
     result.status = error.status();
     result.error = error.what();
   }
   return result;
+}
+
+}  // namespace
+
+JobResult run_job(const Path& launch_file, const JobOptions& options) {
+  return catching([&](JobResult& result) { Job(read_launch_file(launch_file), options, result).run(); });
+}
+
+JobResult compare_jobs(const Path& launch_file, const Path& earlier, const JobOptions& options) {
+  return catching([&](JobResult& result) {
+    LaunchFile file = read_launch_file(launch_file);
+    file.saves.clear();
+    const std::vector<Expectation> stated = std::exchange(file.expectations, {});
+    JobOptions earlier_options = options;
+    earlier_options.code = earlier;
+    JobResult earlier_result;
+    Job first(file, earlier_options, earlier_result);
+    first.run();
+    for (size_t index = 0; index < file.buffers.size(); ++index) {
+      const auto own = std::ranges::find(stated, index, &Expectation::buffer);
+      const std::span<const u8> bytes = first.bytes(index);
+      file.expectations.push_back({.buffer = index,
+                                   .place = file.buffers[index].place,
+                                   .data = listed_data(*file.buffers[index].type, {bytes.begin(), bytes.end()}),
+                                   .tolerance = own != stated.end() ? own->tolerance : std::nullopt});
+    }
+    Job(std::move(file), options, result).run();
+  });
 }
 
 }  // namespace lanewise::config

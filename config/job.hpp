@@ -33,4 +33,8 @@ struct JobResult {
 /// Errors end up in the result, with whatever was counted and printed before them.
 JobResult run_job(const Path& launch_file, const JobOptions& options);
 
+/// Runs the launch file with `earlier` code too, and expects the buffers to end the same, within the file's tolerances.
+/// Nothing is saved.
+JobResult compare_jobs(const Path& launch_file, const Path& earlier, const JobOptions& options);
+
 }  // namespace lanewise::config

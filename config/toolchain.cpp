@@ -1,14 +1,9 @@
 #include "config/toolchain.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 
 #include "base/error.hpp"
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "config/preludes.hpp"
 
@@ -18,8 +13,6 @@ namespace {
 using Command = std::vector<std::string>;
 
 constexpr u64 kLargestCode = u64{2} << 30;
-constexpr std::string_view kTriple = "amdgcn-amd-amdhsa";
-constexpr std::string_view kPtxTriple = "nvptx64-nvidia-cuda";
 constexpr std::string_view kPtxLibclc = "/usr/lib/clc/nvptx64--nvidiacl.bc";
 constexpr std::string_view kLibclc = "/usr/lib/clc/amdgcn-amd-amdhsa.bc";
 
@@ -28,33 +21,13 @@ std::string setting(const char* variable, const char* otherwise) {
   return value != nullptr && *value != '\0' ? value : otherwise;
 }
 
-/// Runs a compiler, with no shell, and gives the object file that it makes.
+/// Runs a compiler, and gives the object file that it makes.
 std::string compile(Command command, const Toolchain& toolchain, const Path& source, const TemporaryFolder& folder) {
-  const Path log = folder / "log";
   const Path output = folder / "code.o";
   command.insert(command.end(), toolchain.flags.begin(), toolchain.flags.end());
   command.insert(command.end(), {"-o", output, source.string().starts_with('-') ? Path(".") / source : source});
-  std::vector<char*> words;
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  pid_t child = 0;
-  const int failure = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) {
-    throw bad_input("cannot run {}: {}; install it, or name another with --clang, --llc or --llvm-mc", command[0],
-                    std::generic_category().message(failure));
-  }
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (status != 0)
-    throw bad_input("{} {}:\n{}", command[0], WIFSIGNALED(status) ? "crashed" : "failed",
-                    trimmed(read_file(log, kLargestCode)));
+  const Finished finished = run_program(command);
+  if (!finished.failure.empty()) throw bad_input("{} {}:\n{}", command[0], finished.failure, trimmed(finished.printed));
   return read_file(output, kLargestCode);
 }
 
@@ -63,7 +36,8 @@ bool has_flag(const Toolchain& toolchain, std::string_view start) {
 }
 
 Command assembler(const Toolchain& toolchain, std::string_view processor) {
-  return {toolchain.llvm_mc, fmt::format("-triple={}", kTriple), fmt::format("-mcpu={}", processor), "-filetype=obj"};
+  return {toolchain.llvm_mc, fmt::format("-triple={}", toolchain.triple), fmt::format("-mcpu={}", processor),
+          "-filetype=obj"};
 }
 
 Command clang(const Toolchain& toolchain, Command command) {
@@ -74,7 +48,7 @@ Command clang(const Toolchain& toolchain, Command command) {
 
 Command opencl_compiler(const Toolchain& toolchain, std::string_view target, const TemporaryFolder& folder) {
   Command command =
-      clang(toolchain, {"-x", "cl", fmt::format("--target={}", kTriple), fmt::format("-mcpu={}", target)});
+      clang(toolchain, {"-x", "cl", fmt::format("--target={}", kAmdTriple), fmt::format("-mcpu={}", target)});
   if (!toolchain.device_libs.empty()) return command;
   command.insert(command.end(), {"-include", folder.add("prelude.h", kOpenClPrelude)});
   if (std::filesystem::exists(kLibclc))
@@ -148,8 +122,8 @@ std::string compile_source(const Path& path, const std::string& extension, std::
   if (extension == ".cl") return compile(opencl_compiler(toolchain, processor, folder), toolchain, path, folder);
   if (extension == ".hip" || extension == ".cu")
     return compile(hip_compiler(toolchain, processor, folder), toolchain, path, folder);
-  return compile({toolchain.llc, fmt::format("-mtriple={}", kTriple), "-mcpu=" + processor, "-filetype=obj"}, toolchain,
-                 path, folder);
+  return compile({toolchain.llc, fmt::format("-mtriple={}", kAmdTriple), "-mcpu=" + processor, "-filetype=obj"},
+                 toolchain, path, folder);
 }
 
 }  // namespace

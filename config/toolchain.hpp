@@ -10,6 +10,9 @@
 
 namespace lanewise::config {
 
+constexpr std::string_view kAmdTriple = "amdgcn-amd-amdhsa";
+constexpr std::string_view kPtxTriple = "nvptx64-nvidia-cuda";
+
 struct Toolchain {
   std::string clang;
   std::string llc;
@@ -17,6 +20,7 @@ struct Toolchain {
   /// ROCm's bitcode libraries; without them, OpenCL's come from libclc if that is installed.
   std::string device_libs;
   std::vector<std::string> flags;
+  std::string triple{kAmdTriple};  ///< for the assembler
 
   /// From LANEWISE_CLANG, LANEWISE_LLC, LANEWISE_LLVM_MC and LANEWISE_DEVICE_LIBS, or else LLVM 22's names.
   static Toolchain from_environment();

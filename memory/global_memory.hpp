@@ -57,6 +57,8 @@ class GlobalMemory {
     u64 address_;
   };
 
+  [[nodiscard]] const std::map<u64, Allocation>& allocations() const { return allocations_; }
+
   /// The allocation that holds `address`, or null.
   [[nodiscard]] const Allocation* find(u64 address) const;
 

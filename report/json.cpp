@@ -5,6 +5,7 @@
 
 #include "report/ptx_info.hpp"
 #include "report/text.hpp"
+#include "report/verdicts.hpp"
 
 namespace lanewise::report {
 namespace {
@@ -66,6 +67,8 @@ json::object comparison_object(const config::Comparison& comparison) {
   return object;
 }
 
+json::value lane_value(const std::optional<u32>& lane) { return lane ? json::value(*lane) : json::value(); }
+
 json::object finding_object(const sim::Finding& finding) {
   const auto party_object = [](const sim::Party& party) {
     return json::object{{"action", valid(party.action)},
@@ -74,13 +77,46 @@ json::object finding_object(const sim::Finding& finding) {
                         {"source", party.code.source.empty() ? json::value() : valid(party.code.source)},
                         {"workgroup", array_of(party.position, std::identity{})},
                         {"wave", party.wave},
-                        {"lane", party.lane ? json::value(*party.lane) : json::value()}};
+                        {"lane", lane_value(party.lane)}};
   };
   return {{"check", valid(sim::kCheckNames[static_cast<size_t>(finding.check)])},
           {"severity", finding.is_warning ? "warning" : "error"},
           {"message", valid(finding.message)},
           {"count", finding.count},
           {"accesses", array_of(finding.parties, party_object)}};
+}
+
+json::object verdict_object(const verify::Verdict& verdict, const verify::DiffOptions& options) {
+  json::object object{{"name", valid(verdict.name)},
+                      {"verdict", valid(name_of(verdict.kind))},
+                      {"file", valid(verdict.file)},
+                      {"triple", valid(verdict.build.triple)},
+                      {"target", valid(verdict.build.processor)},
+                      {"llc_args", array_of(verdict.build.flags, valid)}};
+  if (verdict.before)
+    object.insert({{"before", valid(name_of(*verdict.before))}, {"change", valid(change_of(verdict))}});
+  if (!verdict.reason.empty()) object["reason"] = valid(verdict.reason);
+  object.insert({{"judged", verdict.judged},
+                 {"discarded", verdict.discarded},
+                 {"undecided", verdict.undecided},
+                 {"exhaustive", verdict.is_exhaustive},
+                 {"instructions_run", verdict.instructions_run},
+                 {"instructions", verdict.instructions},
+                 {"rests_on", array_of(verdict.rests_on, valid)}});
+  if (!verdict.counterexample) return object;
+  const verify::Counterexample& found = *verdict.counterexample;
+  const auto input_object = [](const verify::InputValue& value) {
+    return json::object{
+        {"name", valid(value.name)}, {"lane", lane_value(value.lane)}, {"bits", value.bits}, {"value", value.value}};
+  };
+  object.insert({{"input", array_of(found.input, input_object)},
+                 {"output", valid(found.output)},
+                 {"lane", lane_value(found.lane)},
+                 {"allowed", valid(found.allowed)},
+                 {"got", valid(found.got)},
+                 {"from", array_of(found.instructions, valid)},
+                 {"replay", valid(replay_command(verdict, options))}});
+  return object;
 }
 
 json::object kernel_object(const amdgpu::Kernel& kernel) {
@@ -146,6 +182,13 @@ std::string evaluation_json(const config::Evaluation& evaluation) {
   }
   object["registers"] = std::move(registers);
   object["fidelity"] = fidelity(evaluation.counters);
+  return line(object);
+}
+
+std::string diff_json(const verify::DiffResult& result, const verify::DiffOptions& options) {
+  json::object object = envelope(result.status(), diff_message(result));
+  object["functions"] =
+      array_of(result.verdicts, [&](const verify::Verdict& verdict) { return verdict_object(verdict, options); });
   return line(object);
 }
 

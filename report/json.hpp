@@ -3,6 +3,7 @@
 
 #include "config/evaluation.hpp"
 #include "config/job.hpp"
+#include "verify/diff.hpp"
 
 namespace lanewise::report {
 
@@ -13,6 +14,7 @@ std::string error_json(Status status, std::string_view message);
 std::string text_json(std::string_view text);
 std::string job_json(const config::JobResult& result);
 std::string evaluation_json(const config::Evaluation& evaluation);
+std::string diff_json(const verify::DiffResult& result, const verify::DiffOptions& options);
 std::string info_json(const Code& code);
 
 /// The counter dump, as JSON or as CSV.

@@ -65,6 +65,7 @@ void BlockBuilder::begin_instruction(u64 address, bool counted) {
   instructions_before_ = block_.instructions;
   block_.uncounted_instructions += counted ? 1 : 0;
   block_.instructions += counted ? 1 : 0;
+  if (counted) block_.addresses.push_back(address);
   scalars_used_ = 0;
   vectors_used_ = 0;
 }
@@ -73,6 +74,7 @@ void BlockBuilder::abandon_instruction() {
   block_.ops.resize(ops_before_);
   block_.uncounted_instructions = uncounted_before_;
   block_.instructions = instructions_before_;
+  block_.addresses.resize(instructions_before_);
 }
 
 Slot BlockBuilder::vector_temporary(Type type, unsigned dwords) {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "sim/amdgpu/buffer_descriptor.hpp"
 #include "sim/amdgpu/kernel_program.hpp"
 #include "sim/ptx/kernel_program.hpp"
 
@@ -73,6 +74,9 @@ void Device::load_object(CodeObject object, const RunOptions& options, Outcome& 
     std::memcpy(memory.find(base + fixup.offset)->at(base + fixup.offset), &value,
                 fixup.part == amdgpu::Fixup::Part::Whole ? 8 : 4);
   }
+  for (const auto& [offset, word] : object.scratch_words)
+    std::memcpy(memory.find(base + offset)->at(base + offset),
+                &amd::BufferDescriptor::for_gfx9_scratch(memory::kScratchAddress)[word], 4);
   const Module& module = modules_.emplace_back(Module{std::move(object), base});
   for (const Kernel& kernel : module.object.kernels) {
     if (kernel.is_initializer) amd::run_kernel(module, kernel, {.place = kernel.name}, memory, options, outcome);

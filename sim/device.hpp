@@ -22,6 +22,9 @@ class Device {
 
   void launch(const LaunchRequest& request, const RunOptions& options, Outcome& outcome);
 
+  [[nodiscard]] const std::deque<Module>& modules() const { return modules_; }
+  [[nodiscard]] const std::deque<nv::LoadedModule>& ptx_modules() const { return ptx_modules_; }
+
   memory::GlobalMemory memory;
 
  private:

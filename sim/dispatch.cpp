@@ -96,6 +96,12 @@ class Worker final : public Turn {
   }
 
  private:
+  [[nodiscard]] Observers make_observers() const {
+    Observers observers = launch_.checks.make_observers();
+    if (launch_.options.observer) observers.push_back(launch_.options.observer());
+    return observers;
+  }
+
   void run_workgroups() {
     const u64 last = volume(launch_.program.shape.grid) - 1;
     std::list<Workgroup> own;
@@ -104,8 +110,7 @@ class Worker final : public Turn {
         if (!launch_.order.wanted(current_)) return;
         launch_.order.enter(thread_, current_);
         has_turn_ = false;
-        if (own.empty())
-          own.emplace_back(launch_.program, launch_.checks.make_observers(), launch_.options.schedule_seed);
+        if (own.empty()) own.emplace_back(launch_.program, make_observers(), launch_.options.schedule_seed);
         own.front().start(shuffled(current_, last + 1, launch_.options.schedule_seed), interpreter_);
         waves_ += Workgroup::waves_in(launch_.program);
         since_an_end_ = 0;
@@ -213,6 +218,7 @@ class Worker final : public Turn {
     counters.wave_instructions += instructions_;
     counters.lane_instructions += interpreter_.context().lane_instructions;
     interpreter_.count_inexact(counters.inexact);
+    if (launch_.options.profiles) interpreter_.count_executed(counters.executed);
     launch_.findings.merge(std::move(interpreter_.context().findings));
   }
 
@@ -231,9 +237,10 @@ class Worker final : public Turn {
 
 void dispatch(Program& program, const memory::GlobalMemory& global, const RunOptions& options, Counters& counters) {
   const auto start = std::chrono::steady_clock::now();
+  program.shows_every_op = static_cast<bool>(options.observer);
   const u64 workgroups = volume(program.shape.grid);
-  const auto threads = static_cast<unsigned>(
-      std::clamp<u64>(options.threads, 1, program.needs_one_thread || program.checks.races ? 1 : workgroups));
+  const auto threads = static_cast<unsigned>(std::clamp<u64>(
+      options.threads, 1, program.needs_one_thread || program.checks.races || program.shows_every_op ? 1 : workgroups));
   const u64 resident =
       std::min(kResidentWaves / Workgroup::waves_in(program), kResidentBytes / Workgroup::footprint(program));
   Launch launch{program, global, options, counters, TurnOrder(workgroups, threads, batch_size(program, threads)),

@@ -23,6 +23,10 @@ struct RunOptions {
   u64 schedule_seed = 0;
   /// Fuses each PTX mul and add that ptxas may fuse.
   bool fuses = false;
+  /// Fills in Counters::executed.
+  bool profiles = false;
+  /// Makes an observer of every Op, for each workgroup that is in flight.
+  std::function<std::unique_ptr<Observer>()> observer;
   /// Set from anywhere, a signal handler included, to stop the launch.
   const std::atomic<bool>* interrupted = nullptr;
   /// Called now and then on the calling thread, with the share of workgroups that have started.
@@ -36,6 +40,8 @@ struct Counters {
   u64 wave_instructions = 0;
   u64 lane_instructions = 0;
   std::map<Inexact, u64> inexact;
+  /// How often each instruction was issued, by Program::offset_of.
+  std::map<u64, u64> executed;
   std::vector<Finding> findings;
   double seconds = 0;
 };

@@ -176,6 +176,7 @@ struct Block {
   Exit exit;
   std::vector<LaneTable> lane_tables;
   u32 instructions = 0;
+  std::vector<u64> addresses;      ///< of those
   u32 uncounted_instructions = 0;  ///< those after the last CountLanes
   std::vector<Inexact> inexact;
 };

@@ -58,6 +58,7 @@ struct CodePlace {
   [[nodiscard]] std::string text() const;
 };
 
+struct Wave;
 struct Pending;
 struct TimingHit;
 
@@ -76,6 +77,7 @@ class Program {
   bool needs_one_thread = false;
 
   Checks checks = Checks::none();
+  bool shows_every_op = false;
   /// Its instruction set has wait counters and hazards, and a check for them is on.
   bool tracks_timing = false;
   /// These are set only if the check for waits is on.
@@ -88,6 +90,10 @@ class Program {
   /// Sets the registers that a wave starts with.
   virtual void start_wave(u8* registers, const Dim3& group, unsigned wave, const memory::Junk& junk) const = 0;
 
+  /// For a caller that passes arguments and results itself.
+  virtual void wave_started(Wave& /*wave*/, std::span<u8> /*shared*/) const {}
+  virtual void wave_ended(Wave& /*wave*/, std::span<u8> /*shared*/) const {}
+
   /// Never throws for bad code: the block then stops when it gets that far.
   [[nodiscard]] virtual Block lower(Location start) const = 0;
 
@@ -96,6 +102,9 @@ class Program {
 
   [[nodiscard]] virtual CodePlace locate(u64 address) const = 0;
   [[nodiscard]] std::string describe(u64 address) const { return locate(address).text(); }
+
+  /// Where an instruction is in its code object or its PTX text, which is the same in every launch.
+  [[nodiscard]] virtual u64 offset_of(u64 address) const { return address; }
 
   /// Takes `pending` through that many instructions, and gives the rules that they break.
   virtual std::vector<TimingHit> follow_timing(const Location& start, u32 instructions,

@@ -67,6 +67,7 @@ void Workgroup::start(u64 index, Interpreter& interpreter) {
   for (Wave& wave : waves_) {
     wave.workgroup = index;
     interpreter.start(wave, group);
+    program_->wave_started(wave, shared_.span());
   }
   for (const auto& observer : observers_) observer->start(waves_);
 }
@@ -89,6 +90,7 @@ bool Workgroup::run_wave(Wave& wave, Interpreter& interpreter, u64& instructions
   instructions += wave.instructions - before;
   if (wave.state == Wave::State::Ready) return busy;
   for (const auto& observer : observers_) observer->stopped(interpreter.context());
+  if (wave.state == Wave::State::Done) program_->wave_ended(wave, shared_.span());
   if (wave.state == Wave::State::AtBarrier) barriers_.arrive(wave, waves_);
   return false;
 }

@@ -86,6 +86,12 @@ struct CodeObject {
   std::vector<Fixup> fixups;
   std::vector<Kernel> kernels;
   std::vector<std::string> printf_formats;
+  /// These three are for triples other than amdhsa. Each function's hardware registers by their numbers;
+  std::map<std::string, std::map<u32, u32>> settings;
+  /// the fields that take a word of the scratch descriptor;
+  std::vector<std::pair<u64, unsigned>> scratch_words;
+  /// and the end of the LDS variables that were left to the linker.
+  u32 linked_shared_bytes = 0;
   /// The whole file if it has debug information, which is read when a line is first asked for.
   std::vector<u8> file_with_lines;
   struct LineTable;

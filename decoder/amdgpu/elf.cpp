@@ -60,14 +60,15 @@ class Reader {
       if (header.sh_type == elf::SHT_SYMTAB || header.sh_type == elf::SHT_DYNSYM) read_symbols(header);
     }
     for (const File::Elf_Shdr& header : headers_) {
-      if (header.sh_type == elf::SHT_RELA) relocate(header);
-      if (header.sh_type == elf::SHT_REL) throw unsupported("relocations without addends (SHT_REL) are not modelled");
+      if (header.sh_type == elf::SHT_RELA) relocate(header, must(file_.relas(header)));
+      if (header.sh_type == elf::SHT_REL) relocate(header, must(file_.rels(header)));
     }
     add_offset_table();
     std::ranges::sort(object_.symbols, {}, [](const Symbol& symbol) { return std::tie(symbol.offset, symbol.name); });
     read_kernels();
     for (const File::Elf_Shdr& header : headers_) {
       if (header.sh_type == elf::SHT_NOTE) read_notes(must(file_.getSectionContents(header)));
+      if (must(file_.getSectionName(header)) == ".AMDGPU.config") read_settings(must(file_.getSectionContents(header)));
       if (must(file_.getSectionName(header)) == ".debug_line")
         object_.file_with_lines.assign(file_.base(), file_.end());
     }
@@ -156,6 +157,17 @@ class Reader {
     }
   }
 
+  /// In the upper half of LDS, above what the compiler has placed.
+  u64 place_in_shared(const std::string& name, const File::Elf_Sym& symbol) {
+    constexpr u64 kHalf = 32 << 10;
+    const auto [place, is_new] = shared_.try_emplace(
+        name, round_up(std::max<u64>(object_.linked_shared_bytes, kHalf), std::clamp<u64>(symbol.st_value, 1, kHalf)));
+    if (object_.version != 0 || symbol.st_size > kHalf || place->second + symbol.st_size > 2 * kHalf)
+      throw unsupported("'{}' is an LDS symbol left to the linker, which is not modelled", name);
+    if (is_new) object_.linked_shared_bytes = static_cast<u32>(place->second + symbol.st_size);
+    return place->second;
+  }
+
   /// An undefined symbol gets an address with nothing at it, so that only a kernel that uses it fails.
   Value value_of(const File::Elf_Shdr& relocations, u32 index) {
     if (index == 0) return {0, false};
@@ -164,8 +176,7 @@ class Reader {
     if (symbol.isAbsolute()) return {symbol.st_value, false};
     if (const std::optional<u64> offset = offset_of(symbol)) return {*offset, true};
     const std::string name = must(symbol.getName(must(file_.getStringTableForSymtab(table)))).str();
-    if (symbol.st_shndx == elf::SHN_AMDGPU_LDS)
-      throw unsupported("'{}' is an LDS symbol left to the linker, which is not modelled", name);
+    if (symbol.st_shndx == elf::SHN_AMDGPU_LDS) return {place_in_shared(name, symbol), false};
     if (symbol.getBinding() == elf::STB_WEAK) return {0, false};
     const auto [place, is_new] = undefined_.try_emplace(name);
     if (is_new) {
@@ -205,16 +216,31 @@ class Reader {
     if (value.in_image) object_.fixups.push_back({offset, value.number, part});
   }
 
-  void relocate(const File::Elf_Shdr& table) {
+  static i64 addend_of(const File::Elf_Rela& relocation, u64 /*place*/) { return relocation.r_addend; }
+
+  [[nodiscard]] i64 addend_of(const File::Elf_Rel& relocation, u64 place) const {
+    const u32 type = relocation.getType(false);
+    const std::span<const u8> bytes = object_.bytes_at(place);
+    return type == elf::R_AMDGPU_ABS64 || type == elf::R_AMDGPU_REL64 ? read_at<i64>(bytes, 0, "an addend")
+                                                                      : read_at<i32>(bytes, 0, "an addend");
+  }
+
+  template <class Relocations>
+  void relocate(const File::Elf_Shdr& table, const Relocations& relocations) {
     std::optional<u64> section = 0;
     if (object_.relocatable) section = table.sh_info < offsets_.size() ? offsets_[table.sh_info] : std::nullopt;
     if (!section || (!object_.relocatable && (table.sh_flags & elf::SHF_ALLOC) == 0)) return;
-    for (const File::Elf_Rela& relocation : must(file_.relas(table))) {
+    for (const auto& relocation : relocations) {
       const u32 type = relocation.getType(false);
       const u64 place = *section + relocation.r_offset;
       Value value = type == elf::R_AMDGPU_RELATIVE64 ? Value{0, true} : value_of(table, relocation.getSymbol(false));
       if (type >= elf::R_AMDGPU_GOTPCREL && type <= elf::R_AMDGPU_GOTPCREL32_HI) value = table_entry(value);
-      value.number += static_cast<u64>(i64{relocation.r_addend});
+      for (const unsigned word : {0U, 1U}) {
+        const auto known = undefined_.find(word == 0 ? "SCRATCH_RSRC_DWORD0" : "SCRATCH_RSRC_DWORD1");
+        if (known != undefined_.end() && value.in_image && known->second == value.number)
+          object_.scratch_words.emplace_back(place, word);
+      }
+      value.number += static_cast<u64>(addend_of(relocation, place));
       apply(type, place, value);
     }
   }
@@ -267,6 +293,22 @@ class Reader {
     }
   }
 
+  /// Pairs of register and value for each function in turn, of which the last is its count of spilled VGPRs.
+  void read_settings(std::span<const u8> pairs) {
+    constexpr u32 kSpilledVgprs = 8;
+    std::vector<std::map<u32, u32>> all(1);
+    for (u64 at = 0; at + 8 <= pairs.size(); at += 8) {
+      const auto [number, value] = read_at<std::array<u32, 2>>(pairs, at, "a setting");
+      all.back()[number] = value;
+      if (number == kSpilledVgprs) all.emplace_back();
+    }
+    std::vector<Symbol> functions = object_.symbols;
+    std::erase_if(functions, [](const Symbol& symbol) { return symbol.kind != Symbol::Kind::Function; });
+    std::ranges::sort(functions, {}, [](const Symbol& symbol) { return std::pair(symbol.offset, symbol.size); });
+    for (size_t index = 0; functions.size() + 1 == all.size() && index < functions.size(); ++index)
+      object_.settings[functions[index].name] = all[index];
+  }
+
   void read_notes(std::span<const u8> notes) {
     for (u64 at = 0; at < notes.size();) {
       const auto [name_size, size, type] = read_at<std::array<u32, 3>>(notes, at, "a note's header");
@@ -286,6 +328,7 @@ class Reader {
   std::vector<std::optional<u64>> offsets_;  ///< of each section that is loaded
   std::set<std::pair<u64, std::string>> seen_;
   std::map<std::string, u64> undefined_;
+  std::map<std::string, u64> shared_;
   Section table_;
   std::map<std::pair<u64, bool>, u64> table_entries_;
   CodeObject object_;

@@ -336,7 +336,7 @@ void check_operands(const Parser& parser, const Token& spelling, const Instructi
            (operand.is(Kind::Register) && parser.function->registers[operand.index]->is_predicate());
   };
   if (form.name == "setp" || form.name == "set") {
-    require(form.pick({"and", "or", "xor"}) < 3 != instruction.at(3).empty(),
+    require((form.pick({"and", "or", "xor"}) < 3) != instruction.at(3).empty(),
             "takes a predicate as its last operand just if it has .and, .or or .xor");
   } else if (form.name == "mov") {
     require(form.vector_size() > 1 || instruction.at(0).size() == 1 || instruction.at(1).size() == 1,

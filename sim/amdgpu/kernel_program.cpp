@@ -74,6 +74,8 @@ class KernelProgram final : public CodeProgram {
     }
   }
 
+  [[nodiscard]] u64 offset_of(u64 address) const override { return address - module_.base; }
+
   void interrupt() override { launch_.serve_hostcalls(printed_); }
 
  private:

@@ -142,6 +142,10 @@ Block lower_block(const LoweringSetup& setup, Location start, std::span<const u8
   Lowering lowering(setup, {start.mode});
   lowering.next_address = start.address;
   while (!lowering.ended && lowering.block().instructions < kLongestBlock) {
+    if (lowering.next_address == setup.ends_at) {
+      lowering.end(Exit::Kind::End);
+      break;
+    }
     const std::span<const u8> rest = code.subspan(lowering.next_address - start.address);
     lowering.begin_instruction(lowering.next_address);
     try {

@@ -17,6 +17,8 @@ struct LoweringSetup {
   RegisterLayout layout;
   u8 perturbation = 0;
   bool orders_stores = false;
+  /// An address at which a wave ends, if not 0.
+  u64 ends_at = 0;
 };
 
 class Lowering : public BlockBuilder {

@@ -43,7 +43,7 @@ void Workbench::run(std::span<const u8> code) {
 }
 
 void Workbench::run(std::span<const u8> code, const std::function<bool()>& between_runs) {
-  const u32 end_program = isa_.is_gfx9() ? 0xbf810000 : 0xbfb00000;
+  const u32 end_program = end_program_word(isa_);
   const memory::GlobalMemory::Checkpoint checkpoint(memory);
   const memory::Allocation& text = memory.allocate("the code", code.size() + 4, memory::Permission::Execute);
   std::memcpy(std::ranges::copy(code, text.host).out, &end_program, 4);

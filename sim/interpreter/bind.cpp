@@ -85,7 +85,8 @@ class Binder {
 
  private:
   void bind_observation(const Op& op) {
-    const std::optional<DoubtIndices> indices = checked_->checks.uninit ? doubt_indices(op, layout_) : std::nullopt;
+    const std::optional<DoubtIndices> indices =
+        checked_->checks.uninit && !checked_->shows_every_op ? doubt_indices(op, layout_) : std::nullopt;
     bound_.steps.push_back({.handler = indices ? show_if_in_doubt : show_to_observers,
                             .sources = std::bit_cast<std::array<u32, 4>>(indices.value_or(DoubtIndices{})),
                             .site = &bound_.sites.emplace_back(Site{.op = &op, .block = &bound_.block})});

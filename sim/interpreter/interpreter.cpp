@@ -145,6 +145,13 @@ bool Interpreter::run(Wave& wave, const memory::Window& shared, u64 slice) {
   return wave.state == Wave::State::Ready && machine_.yield_at != 0 && wave.instructions >= machine_.yield_at;
 }
 
+void Interpreter::count_executed(std::map<u64, u64>& counts) const {
+  for (const auto& [location, bound] : blocks_) {
+    if (!bound || bound->executions == 0) continue;
+    for (const u64 address : bound->block.addresses) counts[machine_.program->offset_of(address)] += bound->executions;
+  }
+}
+
 void Interpreter::count_inexact(std::map<Inexact, u64>& counts) const {
   for (const auto& [location, bound] : blocks_) {
     if (!bound || bound->executions == 0) continue;

@@ -36,6 +36,7 @@ class Interpreter {
 
   /// Adds how often each inexact instruction ran.
   void count_inexact(std::map<Inexact, u64>& counts) const;
+  void count_executed(std::map<u64, u64>& counts) const;
 
  private:
   struct LocationHash {

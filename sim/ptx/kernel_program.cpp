@@ -121,6 +121,11 @@ class KernelProgram final : public Program {
             has_line ? fmt::format("{}:{}", file->second, instruction.source.line) : ""};
   }
 
+  [[nodiscard]] u64 offset_of(u64 address) const override {
+    const auto& [function, index] = setup.plan.code[address / kPhases];
+    return static_cast<u64>(function->function->instructions[index].text.data() - setup.module.code.text->data());
+  }
+
   [[nodiscard]] bool leads_to(u64 from, u64 to) const override {
     const auto [entry, is_new] = routes_.try_emplace({from, to});
     const KernelPlan::Place& start = setup.plan.code[from / kPhases];

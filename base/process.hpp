@@ -1,0 +1,20 @@
+// Runs another program, with no shell.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/integers.hpp"
+
+namespace lanewise {
+
+struct Finished {
+  std::string failure;  ///< "failed", "crashed" or "ran too long"; empty after a success
+  std::string printed;  ///< on standard output and standard error
+};
+
+/// Throws status 2 if it cannot be started.
+Finished run_program(std::vector<std::string> command, std::optional<u64> cpu_seconds = {});
+
+}  // namespace lanewise

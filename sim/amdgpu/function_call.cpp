@@ -1,0 +1,136 @@
+#include "sim/amdgpu/function_call.hpp"
+
+#include <cstring>
+
+#include "sim/amdgpu/buffer_descriptor.hpp"
+#include "sim/amdgpu/code_program.hpp"
+#include "sim/amdgpu/launch_memory.hpp"
+#include "sim/workgroup.hpp"
+
+namespace lanewise::sim::amd {
+namespace {
+
+/// A kernel with no arguments but the implicit ones of code object version 5.
+isa::Kernel calling_kernel() {
+  isa::Kernel kernel{.kernarg_bytes = 256, .has_metadata = true};
+  for (u32 axis = 0; axis < 3; ++axis) {
+    kernel.arguments.push_back(
+        {.kind = fmt::format("hidden_block_count_{}", "xyz"[axis]), .offset = 4 * axis, .size = 4});
+    kernel.arguments.push_back(
+        {.kind = fmt::format("hidden_group_size_{}", "xyz"[axis]), .offset = 12 + (2 * axis), .size = 2});
+  }
+  return kernel;
+}
+
+/// Reads each result, so that the check for waits sees a load that is still outstanding, and ends the wave.
+u64 add_caller(memory::GlobalMemory& memory, const isa::Isa& isa, unsigned results) {
+  constexpr u32 kMoveVector = 0x7e00'0300;
+  std::vector<u32> words;
+  for (u32 index = 0; index < results; ++index) words.push_back(kMoveVector | (index << 17) | index);
+  words.push_back(end_program_word(isa));
+  const memory::Allocation& code = memory.allocate("the caller", 4 * words.size(), memory::Permission::Execute);
+  std::memcpy(code.host, words.data(), code.size);
+  return code.address;
+}
+
+class FunctionProgram final : public CodeProgram {
+ public:
+  FunctionProgram(const Module& module, const FunctionCall& call, const LaunchMemory& launch,
+                  memory::GlobalMemory& memory, const RunOptions& options)
+      : CodeProgram(memory, {module.object.target, call.wave_size}, kCalledVgprs, options.perturbation),
+        module_(module),
+        call_(call),
+        launch_(launch),
+        caller_(add_caller(memory, setup_.isa, call.end ? 0 : call.result_vgprs)) {
+    shape = {.block = {call.threads, 1, 1}, .shared_bytes = call.shared_bytes, .scratch_bytes = call.scratch_bytes};
+    entry = {module.base + call.entry, call.mode};
+    setup_.ends_at = call.end ? module.base + *call.end : 0;
+    set_checks(options.checks);
+    earlier_.resize(Workgroup::waves_in(*this));
+  }
+
+  void start_wave(u8* bytes, const Dim3& /*group*/, unsigned wave, const memory::Junk& junk) const override {
+    junk.fill({bytes, size_t{4} * kSpareIndex});
+    for (unsigned row = 0; row < layout.rows(); ++row)
+      junk.fill({bytes + layout.vector_offset(0, row), size_t{kCalledVgprs} * kRowBytes}, size_t{row + 1} * 1024);
+    const Registers registers(layout, bytes);
+    const auto set_pair = [&](unsigned first, u64 value) {
+      std::memcpy(&registers.scalar(first), &value, sizeof value);
+    };
+    set_pair(kSccIndex, registers.scalar(kSccIndex) & 1);
+    registers.scalar(kModeIndex) = call_.mode;
+    if (call_.end) return;
+    if (setup_.isa.is_gfx9()) {
+      constexpr unsigned kFlatScratch = 102;
+      std::ranges::copy(BufferDescriptor::for_gfx9_scratch(memory::kScratchAddress), &registers.scalar(0));
+      set_pair(kFlatScratch, memory::kScratchAddress);
+    }
+    set_pair(4, launch_.packet_address);
+    set_pair(6, launch_.queue_address);
+    set_pair(8, launch_.arguments_address);
+    std::fill_n(&registers.scalar(10), 5, 0);  // the dispatch and the workgroup
+    set_pair(30, caller_);
+    for (unsigned lane = 0; lane < layout.wave_size; ++lane)
+      registers.vgpr(31, lane) = (wave * layout.wave_size) + lane;
+  }
+
+  void wave_started(Wave& wave, std::span<u8> shared) const override {
+    CalledWave called(layout, wave, shared, earlier_[wave.index]);
+    call_.enter(called);
+    if (called.exec() == 0) wave.state = Wave::State::Done;
+  }
+
+  void wave_ended(Wave& wave, std::span<u8> shared) const override {
+    CalledWave called(layout, wave, shared, earlier_[wave.index]);
+    call_.leave(called);
+  }
+
+  [[nodiscard]] u64 offset_of(u64 address) const override { return address - module_.base; }
+
+ private:
+  [[nodiscard]] CodePlace place(u64 address) const override {
+    if (address >= caller_) return {"the caller"};
+    return {.place = module_.object.place(offset_of(address)),
+            .source = module_.object.source_line(offset_of(address))};
+  }
+
+  const Module& module_;
+  const FunctionCall& call_;
+  const LaunchMemory& launch_;
+  u64 caller_;
+  /// The one workgroup runs on one thread.
+  mutable std::vector<std::vector<u8>> earlier_;
+};
+
+}  // namespace
+
+void Registers::set_exec(u64 lanes) const { std::memcpy(&scalar(isa::code::kExec), &lanes, sizeof lanes); }
+
+u8& CalledWave::scratch(u64 offset, unsigned lane) const {
+  const u64 position = wave_.scratch.position(offset, lane);
+  if (position >= wave_.scratch.window().size) wave_.scratch.extend(position + 4);
+  return wave_.scratch.window().host[position];
+}
+
+u64 CalledWave::changed_lanes(unsigned vgpr) const {
+  u64 lanes = 0;
+  for (unsigned row = 0; row < layout_->rows(); ++row) {
+    const u32 offset = layout_->vector_offset(vgpr, row);
+    if (std::memcmp(bytes_ + offset, &earlier_[offset], kRowBytes) == 0) continue;
+    for (unsigned lane = row * kRowLanes; lane < (row + 1) * kRowLanes; ++lane)
+      lanes |= u64{this->vgpr(vgpr, lane) != earlier().vgpr(vgpr, lane)} << lane;
+  }
+  return lanes;
+}
+
+void call_function(const Module& module, const FunctionCall& call, memory::GlobalMemory& memory,
+                   const RunOptions& options, Outcome& outcome) {
+  static const isa::Kernel kernel = calling_kernel();
+  const memory::GlobalMemory::Checkpoint checkpoint(memory);
+  const LaunchRequest request{.block = {call.threads, 1, 1}};
+  const LaunchMemory launch(module, kernel, request, memory);
+  FunctionProgram program(module, call, launch, memory, options);
+  dispatch(program, memory, options, outcome.counters);
+}
+
+}  // namespace lanewise::sim::amd

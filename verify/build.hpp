@@ -1,0 +1,50 @@
+// How a file is compiled.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lanewise::verify {
+
+struct Build {
+  std::string triple;
+  std::string processor;  ///< may be empty for PTX
+  std::vector<std::string> flags;
+  /// The compiler's major version; 0 for code that came ready-made.
+  unsigned version = 0;
+  /// opt runs first.
+  bool is_optimised = false;
+
+  [[nodiscard]] bool is_ptx() const { return triple.starts_with("nvptx"); }
+  [[nodiscard]] bool is_hsa() const { return triple.find("amdhsa") != std::string::npos; }
+  [[nodiscard]] bool is_before(unsigned major) const { return version != 0 && version < major; }
+  /// The value of the last flag of that name, which is empty if it has none.
+  [[nodiscard]] std::optional<std::string> flag(std::string_view name) const;
+  /// Whether a flag is there, and not set to 0 or false.
+  [[nodiscard]] bool enables(std::string_view name) const;
+  /// All that -mattr names, with commas between.
+  [[nodiscard]] std::string features() const;
+  [[nodiscard]] bool uses_flat_scratch() const {
+    return enables("amdgpu-enable-flat-scratch") || features().find("+enable-flat-scratch") != std::string::npos;
+  }
+
+  friend bool operator==(const Build&, const Build&) = default;
+};
+
+/// What the user asked for.
+struct Request {
+  std::string target;  ///< may be empty
+  std::vector<std::string> flags;
+  bool follows_run_lines = true;
+};
+
+/// A triple to read a file with before its own is known; may be empty.
+std::string likely_triple(std::string_view file, const Request& request);
+
+/// The requested build, or else each one in the RUN lines that is modelled, or else the one that the file names.
+/// Throws status 4 if there is none.
+std::vector<Build> choose_builds(std::string_view file, const std::string& its_triple, const std::string& its_processor,
+                                 const Request& request);
+
+}  // namespace lanewise::verify

@@ -1,0 +1,212 @@
+#include "verify/check.hpp"
+
+#include "base/text.hpp"
+#include "sim/float_state.hpp"
+#include "verify/machine/tracing.hpp"
+#include "verify/shrink.hpp"
+#include "verify/trials.hpp"
+
+namespace lanewise::verify {
+namespace {
+
+/// At an effort of 1. Work is counted in steps of the reference, so that a verdict does not depend on the host's speed.
+constexpr double kWork = 500'000;
+constexpr double kMostInputs = 16'384;
+constexpr u64 kSweepWorkFactor = 4;
+constexpr u64 kLeastTrials = 4;
+constexpr u64 kMostStepsForTheUser = 200'000'000;
+
+u64 nodes_in(const Script& script) {
+  u64 nodes = 0;
+  for (const Routine& routine : script.routines) nodes += routine.nodes.size();
+  return nodes;
+}
+
+class Check {
+ public:
+  Check(Subject& subject, Harness& harness, const CheckOptions& options, Verdict& verdict)
+      : subject_(subject),
+        harness_(harness),
+        options_(options),
+        verdict_(verdict),
+        judge_(subject, harness,
+               options.launch || !options.inputs.empty()
+                   ? kMostStepsForTheUser
+                   : static_cast<u64>(20'000 * std::max(options.effort, 1.0)) + (64 * nodes_in(subject.script))),
+        inputs_(subject, options.seed) {}
+
+  void generate() {
+    const Chooser choose = [&](const std::string& /*name*/, const Leaf& type, u32 thread) {
+      return inputs_.next(type, thread);
+    };
+    for (u64 number = 0; !verdict_.counterexample && (number < kLeastTrials || has_budget()); ++number) {
+      const bool is_wide = goes_wide(number);
+      Trial trial = subject_.is_kernel() ? kernel_shape(number, is_wide) : function_shape(number, is_wide);
+      inputs_.start_trial(trial.threads.size(), verdict_.discarded > verdict_.judged / 2);
+      choose_arguments(trial, subject_, choose);
+      const Draw draw = draw_into(trial, subject_, choose);
+      const bool was_defined = judge(trial, &draw, true);
+      ++(is_wide ? wide_ : narrow_)[was_defined ? 1 : 0];
+      for (u32 thread = 0; thread < trial.threads.size() && !verdict_.counterexample; ++thread) {
+        if (trial.threads[thread].active) inputs_.keep(thread);
+      }
+    }
+    verdict_.is_exhaustive = !subject_.is_joint && inputs_.has_swept() &&
+                             llvm::none_of(subject_.script.objects, std::mem_fn(&Object::is_input)) &&
+                             !subject_.counts_threads;
+  }
+
+  void take(std::string_view text) {
+    TypedInput typed(text, subject_);
+    const Chooser choose = [&](const std::string& name, const Leaf& type, u32 thread) {
+      return typed.value(name, type, thread);
+    };
+    choose_arguments(typed.trial, subject_, choose);
+    const Draw draw = draw_into(typed.trial, subject_, choose);
+    if (judge(typed.trial, &draw, false) && !verdict_.counterexample) typed.check_all_used();
+  }
+
+  /// True if the IR is defined on any of it.
+  bool judge(Trial& trial, const Draw* draw, bool shrinks) {
+    Judgement judgement = judge_.judge(trial, draw);
+    verdict_.judged += judgement.judged;
+    verdict_.discarded += judgement.discarded;
+    verdict_.undecided += judgement.undecided;
+    if (!judgement.why_discarded.empty()) why_discarded_ = judgement.why_discarded;
+    if (!judgement.why_undecided.empty()) why_undecided_ = judgement.why_undecided;
+    executed_.merge(judgement.counters.executed);
+    for (const auto& [instruction, count] : judgement.counters.inexact) {
+      if (instruction.grade == "approximate" || instruction.grade == "disputed")
+        inexact_.insert(fmt::format("{} ({})", instruction.mnemonic, instruction.grade));
+    }
+    if (judgement.mismatch && shrinks) shrink(subject_, judge_, trial, *judgement.mismatch);
+    if (judgement.mismatch && !verdict_.counterexample) describe(trial, *judgement.mismatch);
+    return judgement.judged + judgement.undecided != 0;
+  }
+
+  void conclude() {
+    const std::vector<u64> instructions = harness_.instructions();
+    verdict_.instructions = instructions.size();
+    verdict_.instructions_run =
+        static_cast<u64>(llvm::count_if(instructions, [&](u64 offset) { return executed_.contains(offset); }));
+    verdict_.rests_on.assign(inexact_.begin(), inexact_.end());
+    verdict_.kind = Verdict::Kind::Skipped;
+    if (verdict_.counterexample) {
+      verdict_.kind = Verdict::Kind::Miscompiled;
+    } else if (10 * verdict_.undecided > verdict_.judged + verdict_.undecided) {
+      verdict_.reason = fmt::format("cannot decide {} of {}: {}", verdict_.undecided,
+                                    counted(verdict_.judged + verdict_.undecided, "input"), why_undecided_);
+    } else if (verdict_.judged == 0) {
+      verdict_.reason = fmt::format("no input was found on which the IR is defined; the last had {}", why_discarded_);
+    } else {
+      verdict_.kind = Verdict::Kind::Agrees;
+      if (verdict_.undecided != 0) verdict_.reason = why_undecided_;
+    }
+  }
+
+ private:
+  [[nodiscard]] u64 tried() const { return verdict_.judged + verdict_.discarded + verdict_.undecided; }
+
+  [[nodiscard]] bool has_budget() const {
+    const auto work = static_cast<double>(judge_.work() + tried());
+    if (inputs_.sweep_size() != 0 && !subject_.is_joint) {
+      if (!inputs_.has_swept()) return work < kWork * kSweepWorkFactor * options_.effort;
+      if (tried() > 1024) return false;
+    }
+    const bool is_fruitless =
+        verdict_.judged == 0 && static_cast<double>(wide_[0] + narrow_[0]) > 256 * options_.effort;
+    return work < kWork * options_.effort && static_cast<double>(tried()) < kMostInputs * options_.effort &&
+           !is_fruitless;
+  }
+
+  /// Threads that all store to one place race, and tell nothing; one alone then does.
+  bool goes_wide(u64 number) {
+    if (harness_.needs_one_lane) return false;
+    if (!subject_.is_joint) return true;
+    if (!subject_.counts_threads && !subject_.needs_whole_waves && subject_.is_kernel()) return number % 128 == 1;
+    const bool wide_fails = wide_[0] > 4 + (4 * wide_[1]);
+    const bool narrow_works = narrow_[1] > 0;
+    return wide_fails && (narrow_works || narrow_[0] < wide_[0]) ? number % 32 == 0 : number % 8 != 3;
+  }
+
+  Trial kernel_shape(u64 number, bool is_wide) {
+    const u32 wave = subject_.script.wave_size;
+    // Two waves, one, and one that is not full.
+    const std::array<u32, 4> sizes{subject_.needs_whole_waves ? 2 * wave : wave, wave, 2 * wave,
+                                   subject_.needs_whole_waves ? wave : wave - 5};
+    const u32 threads =
+        std::max(std::min(is_wide ? sizes[number % sizes.size()] : 1, subject_.most_threads), subject_.least_threads);
+    Trial trial{.block = {threads, 1, 1}};
+    if (subject_.uses_all_axes && threads % 8 == 0 && inputs_.below(2) == 0) trial.block = {threads / 8, 4, 2};
+    trial.block = subject_.required_block.value_or(trial.block);
+    if (subject_.uses_groups && inputs_.below(2) == 0) trial.grid[subject_.uses_all_axes ? inputs_.below(3) : 0] = 2;
+    trial.threads.resize(sim::volume(trial.grid) * sim::volume(trial.block));
+    return trial;
+  }
+
+  Trial function_shape(u64 number, bool is_wide) {
+    const u32 wave = subject_.script.wave_size;
+    // As many lanes as leave work for eight trials.
+    const double affordable = number == 0 ? 8
+                                          : kWork * options_.effort / 8 * static_cast<double>(tried() + 1) /
+                                                static_cast<double>(judge_.work() + 1);
+    const u32 most = subject_.is_joint ? wave : std::min(subject_.most_threads, kMostFunctionThreads);
+    const auto threads = static_cast<u32>(round_up(static_cast<u64>(std::clamp<double>(affordable, 1, most)), wave));
+    // Of every eight lanes. Few make branches uniform, and leave work for more values of what is the same in all.
+    u64 share = std::array<u64, 4>{8, 4, 8, 1}[number % 4];
+    if (subject_.is_joint ? !subject_.counts_threads && number % 8 != 0 : affordable < wave / 2.0)
+      share = std::min<u64>(share, 1 + (number % 2));
+    Trial trial{.block = {threads, 1, 1}, .threads = std::vector<ThreadInput>(threads)};
+    for (ThreadInput& input : trial.threads) input.active = is_wide && inputs_.below(8) < share;
+    trial.threads[inputs_.below(threads)].active = true;
+    return trial;
+  }
+
+  void describe(const Trial& trial, const Mismatch& mismatch) {
+    Counterexample& found = verdict_.counterexample.emplace();
+    found.input = values_of(trial, subject_);
+    if (!options_.launch) found.replay = input_text(trial, subject_);
+    if (mismatch.breach) {
+      found.lane = mismatch.breach->thread;
+      found.allowed = mismatch.breach->expected;
+      found.got = mismatch.breach->found;
+      return;
+    }
+    const Output& output = mismatch.output;
+    found.output = name_of(subject_, output.address);
+    if (output.address.object == 0 || subject_.script.objects[output.address.object].scope == Object::Scope::Thread)
+      found.lane = output.address.thread;
+    found.allowed = allowed_text(output.type, output.allowed);
+    found.got = value_text(output.type, mismatch.got);
+    found.instructions = instructions_behind(harness_, trial, judge_.options(), output.address);
+  }
+
+  Subject& subject_;
+  Harness& harness_;
+  const CheckOptions& options_;
+  Verdict& verdict_;
+  Judge judge_;
+  Inputs inputs_;
+  /// How many trials were discarded, and how many were not.
+  std::array<u64, 2> wide_{};
+  std::array<u64, 2> narrow_{};
+  std::map<u64, u64> executed_;
+  std::set<std::string> inexact_;
+  std::string_view why_discarded_;
+  std::string_view why_undecided_;
+};
+
+}  // namespace
+
+void check(Subject& subject, LoadedCode& code, const CheckOptions& options, Verdict& verdict) {
+  const sim::DefaultFloatState float_state;
+  std::optional<Trial> launched = options.launch ? std::optional(trial_from(*options.launch, subject)) : std::nullopt;
+  const std::unique_ptr<Harness> harness = make_harness(code, subject);
+  Check check(subject, *harness, options, verdict);
+  if (launched) check.judge(*launched, nullptr, false);
+  for (const std::string& text : options.inputs) check.take(text);
+  if (!launched && options.inputs.empty()) check.generate();
+  check.conclude();
+}
+
+}  // namespace lanewise::verify

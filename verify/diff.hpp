@@ -1,0 +1,35 @@
+// `lanewise diff`: compiles files of IR, and checks each of their functions.
+#pragma once
+
+#include "config/toolchain.hpp"
+#include "verify/check.hpp"
+
+namespace lanewise::verify {
+
+struct DiffOptions {
+  std::vector<std::string> files;
+  /// If empty, the files' RUN lines say.
+  std::string target;
+  config::Toolchain toolchain;  ///< its flags go to llc
+  std::string earlier_llc;
+  std::string opt;
+  std::string passes;
+  /// Ready-made code, in place of llc's.
+  Path code;
+  std::vector<std::string> functions;  ///< all, if empty
+  CheckOptions check;
+  unsigned threads = 1;
+};
+
+struct DiffResult {
+  /// In the order of the files, their builds and their functions.
+  std::vector<Verdict> verdicts;
+  /// For files that could not be checked at all, if there are several.
+  std::vector<Error> errors;
+
+  [[nodiscard]] Status status() const;
+};
+
+DiffResult diff(const DiffOptions& options);
+
+}  // namespace lanewise::verify

@@ -1,0 +1,56 @@
+// Chooses inputs that find bugs. The same seed gives the same ones on every host.
+#pragma once
+
+#include <random>
+
+#include "verify/subject.hpp"
+
+namespace lanewise::verify {
+
+class Inputs {
+ public:
+  Inputs(const Subject& subject, u64 seed);
+
+  /// Each of that many threads is to get an input of its own.
+  void start_trial(size_t threads, bool most_are_discarded);
+  /// The thread's next value: its arguments, and then what it loads.
+  APInt next(const Leaf& type, u32 thread);
+  /// The IR is defined on the thread's input, so others may start from it.
+  void keep(u32 thread);
+
+  /// How many inputs a sweep of them all has, or 0 if they are too wide for one.
+  [[nodiscard]] u64 sweep_size() const;
+  [[nodiscard]] bool has_swept() const { return sweep_size() != 0 && counted_ >= sweep_size(); }
+  u64 below(u64 limit) { return random_() % limit; }
+
+ private:
+  struct Input {
+    enum class Style : u8 { Unset, Counted, Wild, Tame, Mutated };
+
+    Style style = Style::Unset;
+    u64 number = 0;  ///< what is left of its count, or the input that it mutates
+    std::vector<std::pair<Leaf, APInt>> values;
+  };
+
+  void choose_style(Input& input);
+  [[nodiscard]] u64 counted_size() const;
+  APInt counted(const Leaf& type, Input& input) const;
+  APInt wild(const Leaf& type, const Input& input);
+  APInt tame(const Leaf& type);
+  APInt random_bits(unsigned width);
+  APInt wild_integer(unsigned width);
+  APInt wild_float(const Leaf& type);
+  std::optional<APInt> near(const Leaf& type, std::span<const std::pair<Leaf, APInt>> known);
+
+  const Subject& subject_;
+  std::mt19937_64 random_;
+  std::vector<Input> inputs_;
+  std::vector<Input> kept_;
+  /// The types of the longest input so far.
+  std::vector<Leaf> shape_;
+  u64 counted_ = 0;
+  bool all_tame_ = false;
+  bool mutates_ = false;
+};
+
+}  // namespace lanewise::verify

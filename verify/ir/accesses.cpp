@@ -1,0 +1,151 @@
+// Loads, stores and atomics.
+#include "verify/ir/translator.hpp"
+
+namespace lanewise::verify {
+namespace {
+
+using Atomic = llvm::AtomicRMWInst;
+using Kind = Node::Kind;
+using llvm::Instruction;
+
+/// A vector whose elements are no whole bytes lies in memory as one integer.
+bool is_packed(const Field& field) { return field.elements != 0 && field.type.bits % 8 != 0; }
+
+Rule by_bits(unsigned width, APInt (*function)(const APInt& old, const APInt& value)) {
+  return plain_rule(width, [=](Bits in) { return function(in[0], in[1]); });
+}
+
+Rule integer_update_rule(Atomic::BinOp operation, unsigned width) {
+  using Int = const APInt&;
+  switch (operation) {
+    case Atomic::Xchg: return [](Operands operands, Evaluation& evaluation) { evaluation.give(*operands[1]); };
+    case Atomic::Add: return binary_rule(Instruction::Add);
+    case Atomic::Sub: return binary_rule(Instruction::Sub);
+    case Atomic::And: return binary_rule(Instruction::And);
+    case Atomic::Or: return binary_rule(Instruction::Or);
+    case Atomic::Xor: return binary_rule(Instruction::Xor);
+    case Atomic::Nand: return by_bits(width, [](Int old, Int value) { return ~(old & value); });
+    case Atomic::Max: return *integer_intrinsic_rule("smax", width, false);
+    case Atomic::Min: return *integer_intrinsic_rule("smin", width, false);
+    case Atomic::UMax: return *integer_intrinsic_rule("umax", width, false);
+    case Atomic::UMin: return *integer_intrinsic_rule("umin", width, false);
+    case Atomic::USubSat: return *integer_intrinsic_rule("usub.sat", width, false);
+    case Atomic::UIncWrap:
+      return by_bits(width, [](Int old, Int value) { return old.uge(value) ? old ^ old : old + 1; });
+    case Atomic::UDecWrap:
+      return by_bits(width, [](Int old, Int value) { return old.isZero() || old.ugt(value) ? value : old - 1; });
+    default: return by_bits(width, [](Int old, Int value) { return old.uge(value) ? old - value : old; });
+  }
+}
+
+Rule float_update_rule(const Atomic& atomic, FloatSetting setting) {
+  const bool may_flush = atomic.hasMetadata("amdgpu.ignore.denormal.mode") ||
+                         atomic.getFunction()->hasFnAttribute("amdgpu-unsafe-fp-atomics");
+  if (may_flush) setting.result_mode = setting.source_mode = llvm::DenormalMode::getDynamic();
+  switch (atomic.getOperation()) {
+    case Atomic::FAdd: return arithmetic_rule(Instruction::FAdd, setting);
+    case Atomic::FSub: return arithmetic_rule(Instruction::FSub, setting);
+    case Atomic::FMax: return *float_intrinsic_rule("maxnum", setting);
+    case Atomic::FMin: return *float_intrinsic_rule("minnum", setting);
+    default: return *float_intrinsic_rule(atomic.getOperation() == Atomic::FMaximum ? "maximum" : "minimum", setting);
+  }
+}
+
+/// Updates with one value in all threads give the same in any order, whatever their kind.
+u32 commuting_class(const Atomic& atomic, const Globals& globals) {
+  const Atomic::BinOp operation = atomic.getOperation();
+  if (!atomic.use_empty()) return 0;
+  if (operation != Atomic::Xchg && operation != Atomic::Nand && operation <= Atomic::UMin) return operation;
+  const auto* const argument = llvm::dyn_cast<llvm::Argument>(atomic.getValOperand());
+  const bool is_uniform =
+      llvm::isa<llvm::Constant>(atomic.getValOperand()) ||
+      (argument != nullptr && argument->getParent() == &globals.entry && globals.subject.is_kernel());
+  return is_uniform ? static_cast<u32>(Atomic::BAD_BINOP + globals.script.rules.size()) : 0;
+}
+
+}  // namespace
+
+Places Translator::load(Place pointer, llvm::Type* type, u64 alignment, bool is_atomic) {
+  Places results;
+  for (const Field& field : globals.fields_of(type)) {
+    if (is_packed(field) && field.element != 0) continue;
+    const Leaf leaf = is_packed(field) ? Leaf::integer(field.type.bits * field.elements) : field.type;
+    const Place value = add({.kind = Kind::Load,
+                             .type = leaf,
+                             .operands = {pointer},
+                             .offset = field.offset,
+                             .alignment = alignment,
+                             .is_atomic = is_atomic});
+    results.append(regroup({value}, leaf.bits, field.elements, field.type.bits));
+  }
+  return results;
+}
+
+void Translator::store(const llvm::StoreInst& store) {
+  const Places value = places(store.getValueOperand());
+  llvm::Type* const type = store.getValueOperand()->getType();
+  Node node{.kind = Kind::Store,
+            .operands = {places(store.getPointerOperand())[0], 0},
+            .alignment = store.getAlign().value(),
+            .is_atomic = store.isAtomic()};
+  u64 end = 0;
+  const auto pad_to = [&](u64 offset) {
+    for (node.type = Leaf::integer(8); end < offset; ++end) {
+      node.offset = end;
+      node.operands[1] = globals.constant(Scalar::any(8, true));
+      add(node);
+    }
+  };
+  for (const auto [index, field] : llvm::enumerate(globals.fields_of(type))) {
+    if (is_packed(field) && field.element != 0) continue;
+    pad_to(field.offset);
+    node.type = is_packed(field) ? Leaf::integer(field.type.bits * field.elements) : field.type;
+    node.offset = field.offset;
+    node.operands[1] = is_packed(field)
+                           ? one(concatenate_rule(), Places(llvm::ArrayRef(value).slice(index, field.elements)))
+                           : value[index];
+    add(node);
+    end = field.offset + node.type.bytes();
+  }
+  pad_to(globals.layout.getTypeStoreSize(type));
+}
+
+Places Translator::update(const Atomic& atomic) {
+  const Leaf type = globals.leaf_of(atomic.getType());
+  const Rule* const rule = &globals.script.rules.emplace_back(
+      atomic.isFloatingPointOperation() ? float_update_rule(atomic, setting_of(atomic))
+                                        : integer_update_rule(atomic.getOperation(), type.bits));
+  globals.subject.counts_threads = true;
+  const Place pointer = places(atomic.getPointerOperand())[0];
+  Places results;
+  for (const Place value : places(atomic.getValOperand())) {
+    results.push_back(add({.kind = Kind::Atomic,
+                           .type = type,
+                           .operands = {pointer, value},
+                           .rule = rule,
+                           .offset = results.size() * type.bytes(),
+                           .alignment = atomic.getAlign().value(),
+                           .is_atomic = atomic.getSyncScopeID() != llvm::SyncScope::SingleThread,
+                           .commutes = commuting_class(atomic, globals)}));
+  }
+  return results;
+}
+
+Places Translator::exchange(const llvm::AtomicCmpXchgInst& atomic) {
+  const Leaf type = globals.leaf_of(atomic.getCompareOperand()->getType());
+  const auto as_bits = [&](const llvm::Value* value) { return each(address_rule(), {places(value)})[0]; };
+  const Place expected = as_bits(atomic.getCompareOperand());
+  const Rule* const rule =
+      &globals.script.rules.emplace_back(plain_rule(type.bits, [](Bits in) { return in[0] == in[1] ? in[2] : in[0]; }));
+  globals.subject.counts_threads = true;
+  const Place old =
+      add({.kind = Kind::Atomic,
+           .type = Leaf::integer(type.bits),
+           .operands = {places(atomic.getPointerOperand())[0], expected, as_bits(atomic.getNewValOperand())},
+           .rule = rule,
+           .alignment = atomic.getAlign().value(),
+           .is_atomic = atomic.getSyncScopeID() != llvm::SyncScope::SingleThread});
+  return {old, one(compare_rule(llvm::CmpInst::ICMP_EQ), {old, expected})};
+}
+
+}  // namespace lanewise::verify

@@ -1,0 +1,148 @@
+#include "verify/machine/amd_convention.hpp"
+
+namespace lanewise::verify {
+namespace {
+
+using Home = Word::Home;
+using Kind = Subject::Convention;
+
+std::vector<Word> words_of(const Formal& formal, size_t first) {
+  std::vector<Word> words;
+  for (const auto [index, field] : llvm::enumerate(formal.fields)) {
+    const bool is_packed = field.elements != 0 && field.type.bits == 16;
+    if (is_packed && field.element % 2 == 1) continue;
+    for (unsigned part = 0; 32 * part < field.type.bits; ++part)
+      words.push_back({.formal = &formal,
+                       .field = &field,
+                       .number = first + index,
+                       .part = part,
+                       .is_pair = is_packed && field.element + 1 < field.elements});
+  }
+  return words;
+}
+
+/// In the order that inreg arguments take them.
+std::vector<u32> free_scalars(const Subject& subject, const LoadedCode& code) {
+  struct Implicit {
+    std::string_view name;
+    u32 first;
+    u32 end;
+  };
+  constexpr std::array<Implicit, 8> kImplicit{{{"dispatch-ptr", 4, 6},
+                                               {"queue-ptr", 6, 8},
+                                               {"implicitarg-ptr", 8, 10},
+                                               {"dispatch-id", 10, 12},
+                                               {"workgroup-id-x", 12, 13},
+                                               {"workgroup-id-y", 13, 14},
+                                               {"workgroup-id-z", 14, 15},
+                                               {"lds-kernel-id", 15, 16}}};
+  const bool has_descriptor = code.compiled.object->target->is_gfx9() && !code.build.uses_flat_scratch();
+  const u32 first = !subject.is_shader() && (has_descriptor || subject.convention == Kind::Graphics) ? 4 : 0;
+  std::vector<u32> scalars;
+  for (u32 index = first; index < (subject.is_shader() ? 44 : 30); ++index) {
+    const auto takes = [&](const Implicit& each) {
+      return index >= each.first && index < each.end &&
+             !subject.attributes.contains(fmt::format("amdgpu-no-{}", each.name));
+    };
+    if (subject.convention != Kind::Function || llvm::none_of(kImplicit, takes)) scalars.push_back(index);
+  }
+  return scalars;
+}
+
+/// A pixel shader gets only those of its first 16 vector inputs that it uses, and always an interpolant.
+std::vector<bool> pixel_inputs(const Subject& subject, const LoadedCode& code, u32& first_vector) {
+  constexpr u32 kInputAddress = 0x286d0;
+  const auto& settings = code.compiled.object->settings;
+  const auto own = settings.find(subject.name);
+  std::vector<bool> passed;
+  u32 address = 0;
+  unsigned input = 0;
+  for (const Formal& formal : subject.parameters) {
+    const bool counts = !formal.in_register && input < 16;
+    if (counts && formal.fields.size() != std::max(formal.fields.empty() ? 1 : formal.fields[0].elements, 1U))
+      throw unsupported("a pixel shader's aggregate argument is not modelled");
+    passed.push_back(!counts || formal.is_used);
+    if (counts) address |= (formal.is_used ? 1U : 0U) << input++;
+  }
+  if ((address & 0x7f) == 0 || ((address & 0xf) == 0 && bit(address, 11))) {
+    address |= 1;
+    first_vector = 2;
+  }
+  if (subject.attributes.contains("InitialPSInputAddr") ||
+      (own != settings.end() && own->second.contains(kInputAddress) && own->second.at(kInputAddress) != address))
+    throw unsupported("its pixel inputs are not those that the IR uses");
+  return passed;
+}
+
+/// A shader's result is in scalar registers unless it is one of these.
+bool is_plain_float(const Field& field) {
+  return field.type.is_float() && field.type.bits < 64 &&
+         (field.type.kind != Leaf::Kind::BFloat || field.elements == 0);
+}
+
+void check_compiler(const Subject& subject, const Formal& formal, const Build& build) {
+  if (build.is_before(18) &&
+      llvm::any_of(formal.fields, [](const Field& field) { return field.type.kind == Leaf::Kind::BFloat; }))
+    throw unsupported("LLVM {} passes bfloat in a way of its own; pass it as i16", build.version);
+  if (formal.in_register && subject.convention == Kind::Function && (build.is_before(19) || build.is_optimised))
+    throw unsupported("where an inreg argument goes depends on attributes that the compiler infers");
+}
+
+}  // namespace
+
+Convention::Convention(const Subject& subject, const LoadedCode& code) {
+  const std::vector<u32> scalars = free_scalars(subject, code);
+  size_t scalars_used = 0;
+  u32 next_vector = 0;
+  const std::vector<bool> passed = subject.convention == Kind::PixelShader
+                                       ? pixel_inputs(subject, code, next_vector)
+                                       : std::vector(subject.parameters.size(), true);
+  // v31 has the work-item's ids.
+  const u32 vectors = subject.is_shader() ? 136 : subject.convention == Kind::Function ? 31 : 32;
+  size_t first = 0;
+  for (const auto [formal, is_passed] : llvm::zip(subject.parameters, passed)) {
+    check_compiler(subject, formal, code.build);
+    if (formal.in_place) {
+      if (subject.convention != Kind::Function) throw unsupported("byval is modelled only for the C convention");
+      stack_bytes = static_cast<u32>(round_up(stack_bytes, std::max<u64>(formal.alignment, 4)));
+      on_stack.emplace_back(formal.fields[0].object, stack_bytes);
+      stack_bytes += static_cast<u32>(std::max<u64>(round_up(formal.size, 4), 4));
+    }
+    for (Word word : formal.in_place || !is_passed ? std::vector<Word>{} : words_of(formal, first)) {
+      if (formal.in_register && (scalars_used == scalars.size() || word.field->type.bits == 1))
+        throw unsupported("this inreg argument is not modelled");
+      if (word.field->type.bits == 1 && subject.convention == Kind::Graphics)
+        throw unsupported("an i1 argument of amdgpu_gfx is not modelled");
+      word.home = formal.in_register ? Home::Scalar : next_vector < vectors ? Home::Vector : Home::Stack;
+      word.index = word.home == Home::Scalar   ? scalars[scalars_used++]
+                   : word.home == Home::Vector ? next_vector++
+                                               : std::exchange(stack_bytes, stack_bytes + 4);
+      arguments.push_back(word);
+    }
+    first += formal.fields.size();
+  }
+  check_compiler(subject, subject.result, code.build);
+  std::array<u32, 2> counts{};
+  for (Word word : words_of(subject.result, 0)) {
+    word.home = subject.is_shader() && !is_plain_float(*word.field) ? Home::Scalar : Home::Vector;
+    word.index = counts[static_cast<size_t>(word.home)]++;
+    results.push_back(word);
+  }
+  if (counts[0] > (subject.convention == Kind::Function ? 32 : 136) ||
+      (subject.result.in_register && subject.convention == Kind::Graphics))
+    throw unsupported("a result that is returned in memory is not modelled");
+  // The compiler sees all the callers of a local function, and may have them save its registers.
+  if (subject.is_shader() || subject.is_local) return;
+  const bool keeps_all = code.build.is_before(21);
+  for (unsigned index = 4; index < (code.compiled.object->target->is_gfx9() ? 102 : 106); ++index) {
+    const bool kept_by_graphics = index < 30 ? !code.build.is_before(14) : index >= 64 || index == 32 || index == 33;
+    if (subject.convention == Kind::Graphics ? kept_by_graphics
+                                             : index >= 32 && (keeps_all || index >= 96 || index % 16 < 8))
+      kept_scalars.push_back(index);
+  }
+  for (unsigned index = std::max(40U, counts[0]); index < 256; ++index) {
+    if (index % 16 >= 8) kept_vectors.push_back(index);
+  }
+}
+
+}  // namespace lanewise::verify

@@ -1,0 +1,177 @@
+// Calls an AMD function or shader as it is, and sees that it leaves its caller's state alone.
+#include <cstring>
+
+#include "sim/amdgpu/function_call.hpp"
+#include "verify/machine/amd_convention.hpp"
+#include "verify/machine/harness.hpp"
+
+namespace lanewise::verify {
+namespace {
+
+using sim::amd::CalledWave;
+using Home = Word::Home;
+
+constexpr unsigned kStackPointer = 32;
+constexpr u32 kStackBytes = 96 << 10;
+constexpr u32 kMostSharedBytes = 64 << 10;
+
+class AmdFunctionHarness final : public Harness {
+ public:
+  AmdFunctionHarness(LoadedCode& code, Subject& subject)
+      : Harness(code, subject),
+        convention_(subject, code),
+        symbol_(code.symbol(subject.name)),
+        lanes_(subject.script.wave_size) {
+    needs_one_lane = llvm::any_of(convention_.results, [](const Word& word) { return word.home == Home::Scalar; });
+    // A shader's own LDS variables come first.
+    if (llvm::any_of(subject.script.objects,
+                     [](const Object& object) { return object.scope == Object::Scope::Workgroup; }))
+      shared_end_ = kMostSharedBytes * 3 / 4;
+    for (const Word& word : convention_.arguments) {
+      const Object& object = subject.script.objects[word.field->object];
+      if (object.space != 3 && object.space != 5) continue;
+      u32& end = object.space == 3 ? shared_end_ : stack_pointer_;
+      end = static_cast<u32>(round_up(end, object.alignment));
+      starts_[word.field->object] = std::exchange(
+          end, end + (object.size * (object.space == 3 && object.scope == Object::Scope::Thread ? lanes_ : 1)));
+    }
+    stack_pointer_ = static_cast<u32>(round_up(stack_pointer_, 16));
+    if (shared_end_ > kMostSharedBytes || stack_pointer_ + convention_.stack_bytes > kStackBytes)
+      throw unsupported("its pointer arguments need too much memory");
+    subject.most_threads = shared_end_ != 0 ? lanes_ : kMostFunctionThreads;
+  }
+
+ private:
+  [[nodiscard]] Origin origin_of_result(const Address& address) const override {
+    const Word& word = *std::ranges::find_if(
+        convention_.results, [&](const Word& each) { return each.number + (each.is_pair ? 1 : 0) >= address.offset; });
+    const Type type = word.field->type.bits > 32 ? Type::U64 : Type::U32;
+    return {word.home == Home::Scalar ? sim::Slot::scalar(word.index, type) : sim::Slot::vector(word.index, type)};
+  }
+
+  [[nodiscard]] u32 start_of(u32 number, u32 thread) const {
+    const Object& object = subject_.script.objects[number];
+    return starts_.at(number) +
+           static_cast<u32>(object.space == 3 && object.scope == Object::Scope::Thread ? thread * object.size : 0);
+  }
+
+  [[nodiscard]] u32 value_of(const Trial& trial, u32 thread, const Word& word) const {
+    if (starts_.contains(word.field->object)) return start_of(word.field->object, thread);
+    const APInt bits = argument(trial, thread, word.number, *word.field);
+    if (word.is_pair) return static_cast<u32>(trial.arguments_of(thread)[word.number + 1].concat(bits).getZExtValue());
+    const auto width = static_cast<unsigned>(round_up(bits.getBitWidth(), 32));
+    return static_cast<u32>(
+        extended(bits, width, *word.formal, thread + (word.number << 8)).extractBitsAsZExtValue(32, 32 * word.part));
+  }
+
+  /// To or from the LDS and scratch that pointer arguments point to.
+  void copy_objects(CalledWave& wave, u32 thread, bool inwards) const {
+    for (const auto& [number, start] : starts_) {
+      const std::span<u8> bytes = bytes_of(number, thread);
+      for (u32 byte = 0, first = start_of(number, thread); byte < bytes.size(); ++byte) {
+        u8& there = subject_.script.objects[number].space == 3 ? wave.shared[first + byte]
+                                                               : wave.scratch(first + byte, thread % lanes_);
+        (inwards ? there : bytes[byte]) = inwards ? bytes[byte] : there;
+      }
+    }
+  }
+
+  void enter(const Trial& trial, CalledWave& wave) {
+    u64 exec = 0;
+    for (u32 lane = 0, thread = wave.index() * lanes_; lane < lanes_; ++lane, ++thread) {
+      if (!trial.threads[thread].active) continue;
+      exec |= u64{1} << lane;
+      copy_objects(wave, thread, true);
+      for (const Word& word : convention_.arguments) {
+        const u32 value = value_of(trial, thread, word);
+        if (word.home == Home::Stack)
+          std::memcpy(&wave.scratch(stack_pointer_ + word.index, lane), &value, sizeof value);
+        if (word.home != Home::Stack)
+          (word.home == Home::Scalar ? wave.scalar(word.index) : wave.vgpr(word.index, lane)) = value;
+      }
+      for (const auto& [number, offset] : convention_.on_stack) {
+        for (const auto [index, byte] : llvm::enumerate(bytes_of(number, thread)))
+          wave.scratch(stack_pointer_ + offset + index, lane) = byte;
+      }
+    }
+    wave.set_exec(exec);
+    const auto scalars = static_cast<unsigned>(std::ranges::count(convention_.arguments, Home::Scalar, &Word::home));
+    const bool is_scaled = code_.compiled.object->target->is_gfx9() && !code_.build.uses_flat_scratch();
+    // A shader's scratch offset follows its arguments.
+    wave.scalar(subject_.is_shader() ? scalars : kStackPointer) =
+        subject_.is_shader() ? 0 : stack_pointer_ * (is_scaled ? lanes_ : 1);
+    wave.remember();
+  }
+
+  [[nodiscard]] std::optional<Breach> check_kept(const CalledWave& wave) const {
+    if (subject_.is_shader()) return std::nullopt;
+    const auto breach = [](const std::string& what, u32 before, u32 after) {
+      return Breach{fmt::format("{} stays {:#010x}", what, before), fmt::format("{:#010x}", after)};
+    };
+    std::vector<unsigned> scalars = convention_.kept_scalars;
+    for (unsigned row = 0; row < lanes_ / 32; ++row) scalars.push_back(amdgpu::code::kExec + row);
+    for (const unsigned index : scalars) {
+      if (wave.scalar(index) != wave.earlier().scalar(index))
+        return breach(index >= amdgpu::code::kExec ? "EXEC" : fmt::format("callee-saved s{}", index),
+                      wave.earlier().scalar(index), wave.scalar(index));
+    }
+    const u64 inactive = subject_.writes_other_lanes || subject_.is_local ? 0 : ~wave.exec();
+    for (unsigned index = 0; index < sim::amd::kCalledVgprs; ++index) {
+      const u64 changed = wave.changed_lanes(index);
+      const u64 wrong =
+          changed != 0 && std::ranges::binary_search(convention_.kept_vectors, index) ? changed : changed & inactive;
+      if (wrong == 0) continue;
+      const auto lane = static_cast<unsigned>(std::countr_zero(wrong));
+      return breach(fmt::format("{} lane {} of v{}", bit(inactive, lane) ? "inactive" : "callee-saved", lane, index),
+                    wave.earlier().vgpr(index, lane), wave.vgpr(index, lane));
+    }
+    return std::nullopt;
+  }
+
+  void leave(const Trial& trial, CalledWave& wave, Observed& observed) const {
+    if (!observed.breach) observed.breach = check_kept(wave);
+    for (u32 lane = 0, thread = wave.index() * lanes_; lane < lanes_; ++lane, ++thread) {
+      if (!trial.threads[thread].active) continue;
+      copy_objects(wave, thread, false);
+      for (const Word& word : convention_.results) {
+        const APInt value(32, word.home == Home::Scalar ? wave.scalar(word.index) : wave.vgpr(word.index, lane));
+        APInt* const result = &observed.results[(thread * subject_.result.fields.size()) + word.number];
+        const unsigned bits = std::min(word.field->type.bits - (32 * word.part), 32U);
+        *result = word.part == 0 ? value.trunc(bits) : value.trunc(bits).concat(*result);
+        if (word.is_pair) result[1] = value.extractBits(16, 16);
+        if (!observed.breach) observed.breach = check_extension(value, bits, subject_.result, thread);
+      }
+    }
+  }
+
+  void execute(const Trial& trial, const sim::RunOptions& options, sim::Outcome& outcome, Observed& observed) override {
+    const sim::amd::FunctionCall call{
+        .entry = symbol_.offset,
+        .end = subject_.is_shader() ? std::optional(symbol_.offset + symbol_.size) : std::nullopt,
+        .mode = subject_.mode,
+        .wave_size = lanes_,
+        .threads = static_cast<u32>(trial.threads.size()),
+        .shared_bytes = shared_end_,
+        .scratch_bytes = stack_pointer_ + kStackBytes,
+        .result_vgprs = static_cast<unsigned>(std::ranges::count(convention_.results, Home::Vector, &Word::home)),
+        .enter = [&](CalledWave& wave) { enter(trial, wave); },
+        .leave = [&](CalledWave& wave) { leave(trial, wave, observed); }};
+    sim::amd::call_function(code_.device.modules()[0], call, code_.device.memory, options, outcome);
+  }
+
+  Convention convention_;
+  const amdgpu::Symbol& symbol_;
+  unsigned lanes_;
+  /// Of the objects that are in LDS or scratch.
+  std::map<u32, u32> starts_;
+  u32 shared_end_ = 0;
+  u32 stack_pointer_ = 272;
+};
+
+}  // namespace
+
+std::unique_ptr<Harness> make_amd_function_harness(LoadedCode& code, Subject& subject) {
+  return std::make_unique<AmdFunctionHarness>(code, subject);
+}
+
+}  // namespace lanewise::verify

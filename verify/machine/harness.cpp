@@ -1,0 +1,190 @@
+#include "verify/machine/harness.hpp"
+
+#include <cstring>
+
+#include "decoder/amdgpu/listing.hpp"
+
+namespace lanewise::verify {
+namespace {
+
+/// Buffers lie across a multiple of 4 GiB, so that a lost carry in an address shows.
+constexpr u64 kBufferStart = (u64{1} << 32) - 8192;
+
+std::string finding_text(const sim::Finding& finding) {
+  std::string text = finding.message;
+  for (const sim::Party& party : finding.parties) text += fmt::format("\n  {}  ({})", party.code.text(), party.action);
+  return text;
+}
+
+}  // namespace
+
+Harness::Harness(LoadedCode& code, Subject& subject) : code_(code), subject_(subject), checkpoint_(code.device.memory) {
+  memory::GlobalMemory& memory = code.device.memory;
+  for (const auto [number, object] : llvm::enumerate(subject.script.objects)) {
+    has_variables_ =
+        has_variables_ || (object.writable && object.name.starts_with('@') && object.scope == Object::Scope::Launch);
+    if (!object.is_input) continue;
+    Storage& storage = storage_[static_cast<u32>(number)];
+    for (u32 part = 0; part < (object.scope == Object::Scope::Thread ? kMostFunctionThreads : 1); ++part)
+      llvm::append_range(storage.before, object.contents);
+    const u64 size = storage.before.size();
+    if (object.space == 1 && object.is_output) {
+      storage.now = memory.allocate_at(memory.reserve(kBufferStart + size) + kBufferStart, object.name, size,
+                                       memory::Permission::Write);
+      object.address = storage.now.address;
+    } else {
+      storage.own = memory::HostBytes(size);
+      storage.now = {.size = size, .host = storage.own.data()};
+    }
+    std::ranges::copy(storage.before, storage.now.host);
+  }
+  for (const auto& [name, number] : subject.variables) {
+    const memory::Window window = code.device.variable(name);
+    if (window.size < subject.script.objects[number].size)
+      throw unsupported("variable {} is smaller in the code", name);
+    subject.script.objects[number].is_output = true;
+    storage_[number] = {.now = window, .before = {window.host, window.host + window.size}};
+  }
+}
+
+u64 Harness::position_of(const Address& address) const {
+  const Object& object = subject_.script.objects[address.object];
+  return address.offset + (object.scope == Object::Scope::Thread ? address.thread * object.size : 0);
+}
+
+std::span<u8> Harness::bytes_of(u32 object, u32 thread) const {
+  return {storage_.at(object).now.host + position_of({object, thread}), subject_.script.objects[object].size};
+}
+
+APInt Harness::read(const Address& address, const Leaf& type, bool before) const {
+  const Storage& storage = storage_.at(address.object);
+  APInt bits(8 * type.bytes(), 0);
+  llvm::LoadIntFromMemory(bits, (before ? storage.before.data() : storage.now.host) + position_of(address),
+                          type.bytes());
+  return bits.trunc(type.bits);
+}
+
+Origin Harness::origin_of(const Address& address) const {
+  if (address.object == 0) return origin_of_result(address);
+  return {.in_memory = storage_.at(address.object).now.address + position_of(address)};
+}
+
+APInt Harness::argument(const Trial& trial, u32 thread, size_t index, const Field& field) const {
+  if (field.object == 0) return trial.arguments_of(thread)[index];
+  return APInt(64, subject_.script.objects[field.object].address + position_of({field.object, thread}))
+      .trunc(field.type.bits);
+}
+
+void Harness::write_parameter(const Trial& trial, u32 thread, const Formal& formal, size_t first,
+                              std::span<u8> into) const {
+  if (into.size() < (formal.in_place         ? formal.size
+                     : formal.fields.empty() ? 0
+                                             : formal.fields.back().offset + formal.fields.back().type.bytes()))
+    throw unsupported("a parameter is smaller in the code than in the IR");
+  if (formal.in_place) return void(std::ranges::copy(bytes_of(formal.fields[0].object, thread), into.begin()));
+  for (const Field& field : formal.fields) {
+    if (field.elements != 0 && field.type.bits % 8 != 0)
+      throw unsupported("how a vector of {}-bit elements is passed depends on the compiler", field.type.bits);
+    llvm::StoreIntToMemory(argument(trial, thread, first++, field), &into[field.offset], field.type.bytes());
+  }
+}
+
+void Harness::prepare(const Trial& trial) {
+  if (has_variables_) code_.restore();
+  for (const Address& byte : std::exchange(dirty_, {})) {
+    const Object& object = subject_.script.objects[byte.object];
+    Storage& storage = storage_[byte.object];
+    if (object.is_input)
+      storage.now.host[position_of(byte)] = storage.before[position_of(byte)] = object.contents[byte.offset];
+  }
+  for (const ThreadInput& input : trial.threads) {
+    for (const Datum& datum : input.data) {
+      Storage& storage = storage_[datum.address.object];
+      for (u8* bytes : {storage.now.host, storage.before.data()})
+        llvm::StoreIntToMemory(datum.bits, bytes + position_of(datum.address), datum.type.bytes());
+      for (Address byte = datum.address; byte.offset < datum.address.offset + datum.type.bytes(); ++byte.offset)
+        dirty_.push_back(byte);
+    }
+  }
+}
+
+void Harness::find_changes(const Trial& trial, Observed& observed) {
+  constexpr u64 kStride = 512;
+  for (const auto& [number, storage] : storage_) {
+    const Object& object = subject_.script.objects[number];
+    const u64 size =
+        object.is_output ? object.size * (object.scope == Object::Scope::Thread ? trial.threads.size() : 1) : 0;
+    for (u64 start = 0; start < size; start += kStride) {
+      const u64 end = std::min(start + kStride, size);
+      if (std::memcmp(storage.now.host + start, &storage.before[start], end - start) == 0) continue;
+      for (u64 byte = start; byte < end; ++byte) {
+        if (storage.now.host[byte] != storage.before[byte])
+          observed.changed.push_back({number, static_cast<u32>(byte / object.size), byte % object.size});
+      }
+    }
+  }
+  llvm::append_range(dirty_, observed.changed);
+}
+
+Observed Harness::run(const Trial& trial, const sim::RunOptions& options) {
+  prepare(trial);
+  Observed observed;
+  observed.results.resize(trial.threads.size() * subject_.result.fields.size());
+  sim::Outcome outcome;
+  try {
+    execute(trial, options, outcome, observed);
+  } catch (const Error& error) {
+    if (error.status() != Status::Fault) throw;
+    observed.breach = {"that it runs to its end", error.what()};
+  }
+  observed.counters = std::move(outcome.counters);
+  const auto error = std::ranges::find(observed.counters.findings, false, &sim::Finding::is_warning);
+  if (error != observed.counters.findings.end())
+    observed.breach = {"no missing wait and no hazard", finding_text(*error)};
+  find_changes(trial, observed);
+  return observed;
+}
+
+std::vector<u64> Harness::instructions() const {
+  std::vector<u64> offsets;
+  if (code_.build.is_ptx()) {
+    const char* const text = code_.device.ptx_modules()[0].code.text->data();
+    // The last stands for the closing brace.
+    for (const ptx::Instruction& instruction : llvm::drop_end(code_.ptx_function(subject_.name).instructions))
+      offsets.push_back(static_cast<u64>(instruction.text.data() - text));
+    return offsets;
+  }
+  const amdgpu::CodeObject& object = code_.device.modules()[0].object;
+  const amdgpu::Symbol& symbol = code_.symbol(subject_.name);
+  const std::span<const u8> rest = object.bytes_at(symbol.offset);
+  amdgpu::for_each_instruction(
+      {object.target, subject_.script.wave_size},
+      symbol.size == 0 && !subject_.is_shader() ? rest : rest.first(std::min<u64>(symbol.size, rest.size())),
+      [&](u64 offset, const auto& /*issue*/) { offsets.push_back(symbol.offset + offset); });
+  return offsets;
+}
+
+std::unique_ptr<Harness> make_harness(LoadedCode& code, Subject& subject) {
+  if (subject.is_kernel()) return make_kernel_harness(code, subject);
+  return code.build.is_ptx() ? make_ptx_function_harness(code, subject) : make_amd_function_harness(code, subject);
+}
+
+APInt extended(const APInt& bits, unsigned width, const Formal& formal, u64 junk_seed) {
+  if (formal.sign_extends || formal.zero_extends || width == bits.getBitWidth())
+    return formal.sign_extends ? bits.sext(width) : bits.zext(width);
+  APInt wide =
+      APInt::getSplat(width, APInt(32, ((junk_seed + 1) * 0x9e37'79b9'7f4a'7c15) >> 32).trunc(std::min(width, 32U)));
+  wide.insertBits(bits, 0);
+  return wide;
+}
+
+std::optional<Breach> check_extension(const APInt& wide, unsigned bits, const Formal& formal, u32 thread) {
+  if ((!formal.sign_extends && !formal.zero_extends) ||
+      wide == extended(wide.trunc(bits), wide.getBitWidth(), formal, 0))
+    return std::nullopt;
+  return Breach{
+      fmt::format("a result that is {} from {} bits", formal.sign_extends ? "sign-extended" : "zero-extended", bits),
+      hex_text(wide), thread};
+}
+
+}  // namespace lanewise::verify

@@ -1,0 +1,46 @@
+// A compiler's output, and that output on a device of its own.
+#pragma once
+
+#include <set>
+
+#include "sim/device.hpp"
+#include "verify/build.hpp"
+
+namespace lanewise::verify {
+
+struct Compiled {
+  /// One of these two is there.
+  std::optional<amdgpu::CodeObject> object;
+  std::string ptx;
+  /// For kernels of the bare triple whose attributes the compiler changes: the pointers that each is passed, by their
+  /// names in LLVM's MIR.
+  std::map<std::string, std::set<std::string, std::less<>>> passed;
+};
+
+class LoadedCode {
+ public:
+  /// Adds a kernel that calls it for each of `functions` that is a PTX .func.
+  LoadedCode(const Compiled& its_compiled, const Build& its_build, std::span<const std::string> functions);
+
+  /// Puts the variables back as they were loaded.
+  void restore();
+
+  /// These throw status 4 if the code has no such function.
+  [[nodiscard]] const amdgpu::Symbol& symbol(const std::string& name) const;
+  [[nodiscard]] const ptx::Function& ptx_function(const std::string& name) const;
+
+  const Compiled& compiled;
+  const Build& build;
+  sim::Device device;
+
+ private:
+  std::vector<std::pair<memory::Window, std::vector<u8>>> variables_;
+};
+
+constexpr std::string_view kCallerPrefix = "lanewise_calls_";
+
+/// A caller's thread has a record in its one argument: a word that says whether to call, and then each parameter and
+/// the result. These are their offsets, and last the record's size.
+std::vector<u64> record_offsets(const ptx::Module& module, const ptx::Function& function);
+
+}  // namespace lanewise::verify

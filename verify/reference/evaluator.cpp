@@ -1,0 +1,448 @@
+#include "verify/reference/evaluator.hpp"
+
+#include <algorithm>
+
+namespace lanewise::verify {
+namespace {
+
+constexpr size_t kMostAlternatives = 64;
+constexpr size_t kMostSteeredAlternatives = 4;
+constexpr size_t kMostCombinations = 2048;
+constexpr size_t kDeepestCall = 48;
+constexpr u64 kMostStackBytes = 48 << 10;
+constexpr std::string_view kTooMany = "the allowed results are too many to list";
+
+struct Frame {
+  const Routine* routine;
+  u32 next = 0;
+  size_t base = 0;
+  size_t allocations = 0;
+  u64 stack_bytes = 0;
+};
+
+struct Thread {
+  enum class State : u8 { Ready, AcrossLanes, AtBarrier, Done };
+
+  State state = State::Done;
+  Position position;
+  Accessor accessor;
+  std::vector<Frame> frames;
+  std::vector<Alternatives> registers;
+  std::vector<u32> allocations;
+  u64 steps = 0;
+  u64 route = 0;  ///< a hash of the branches that it took
+  u32 released = 0;
+  u32 last_barrier = 0;
+
+  [[nodiscard]] const Node& node() const { return frames.back().routine->nodes[frames.back().next]; }
+};
+
+}  // namespace
+
+bool Search::next_path() {
+  while (!path.empty() && ++path.back().first == path.back().second) path.pop_back();
+  return !path.empty();
+}
+
+class Evaluator::Run {
+ public:
+  Run(const Script& script, std::vector<Parameter> parameters, std::vector<Leaf> results)
+      : script_(script), parameters_(std::move(parameters)), results_(std::move(results)), memory_(script) {
+    for (const Scalar& constant : script.constants) constants_.push_back({constant});
+    evaluation_.memory = &memory_;
+  }
+
+  Expectation run(const Trial& trial, std::optional<u32> alone, Search& search) {
+    search_ = &search;
+    decisions_ = 0;
+    evaluation_.explores = search.keeps_all || search.seen != nullptr;
+    evaluation_.doubt = {};
+    evaluation_.terms.clear();
+    outputs_.clear();
+    const auto size = static_cast<u32>(sim::volume(trial.block));
+    const bool several = !alone && std::ranges::count(trial.threads, true, &ThreadInput::active) > 1;
+    memory_.reset(search.draw, several ? size : 0);
+    for (const ThreadInput& input :
+         std::span(trial.threads).subspan(alone.value_or(0), alone ? 1 : trial.threads.size())) {
+      for (const Datum& datum : input.data) memory_.set_input(datum.address, datum.type, datum.bits);
+    }
+    threads_.resize(alone ? 1 : size);
+    for (u32 first = alone.value_or(0); first < (alone ? *alone + 1 : trial.threads.size()); first += size) {
+      for (u32 index = 0; index < threads_.size(); ++index) start(threads_[index], trial, first + index);
+      memory_.start_workgroup(threads_[0].position);
+      run_workgroup();
+    }
+    for (Memory::Written& written : memory_.written())
+      add_output(written.address, written.type, std::move(written.allowed));
+    if (memory_.order_matters()) evaluation_.doubt = "the order of its atomics shows in the result";
+    return {std::move(outputs_), evaluation_.doubt};
+  }
+
+  u64 steps = 0;
+
+ private:
+  void add_output(const Address& address, const Leaf& type, Alternatives allowed) {
+    for (Scalar& each : allowed) each = memory_.address_of(each);
+    outputs_.push_back({address, type, std::move(allowed)});
+  }
+
+  void start(Thread& thread, const Trial& trial, u32 number) {
+    const auto size = static_cast<u32>(sim::volume(trial.block));
+    const ThreadInput& input = trial.threads[number];
+    thread.state = input.active ? Thread::State::Ready : Thread::State::Done;
+    thread.position = {sim::position_in(trial.block, number % size), trial.block,
+                       sim::position_in(trial.grid, number / size), trial.grid, number % size % script_.wave_size};
+    thread.accessor = {number};
+    thread.steps = thread.route = thread.released = thread.last_barrier = 0;
+    thread.allocations.clear();
+    thread.frames.clear();
+    if (!input.active) return;
+    enter(thread, script_.routines[0]);
+    for (size_t index = 0; index < parameters_.size(); ++index) {
+      const Parameter& parameter = parameters_[index];
+      thread.registers[index] = {parameter.object != 0
+                                     ? memory_.pointer_to(parameter.object, number, parameter.type.bits)
+                                     : Scalar::known(trial.arguments_of(number)[index])};
+    }
+  }
+
+  static void enter(Thread& thread, const Routine& routine) {
+    if (thread.frames.size() == kDeepestCall) throw Discarded{"calls that nest too deeply"};
+    Frame frame{.routine = &routine, .allocations = thread.allocations.size()};
+    if (!thread.frames.empty()) {
+      frame.base = thread.frames.back().base + thread.frames.back().routine->registers;
+      frame.stack_bytes = thread.frames.back().stack_bytes;
+    }
+    thread.frames.push_back(frame);
+    if (thread.registers.size() < frame.base + routine.registers)
+      thread.registers.resize(frame.base + routine.registers);
+  }
+
+  void run_workgroup() {
+    const auto in = [](Thread::State state) { return [=](const Thread& thread) { return thread.state == state; }; };
+    for (;;) {
+      for (size_t first = 0; first < threads_.size(); first += script_.wave_size) {
+        const auto wave =
+            std::span(threads_).subspan(first, std::min<size_t>(script_.wave_size, threads_.size() - first));
+        do {
+          for (Thread& thread : wave) run_thread(thread);
+        } while (llvm::any_of(wave, in(Thread::State::Ready)) || cross_lanes(wave));
+      }
+      if (llvm::none_of(threads_, in(Thread::State::AtBarrier))) return;
+      pass_barrier();
+    }
+  }
+
+  void pass_barrier() {
+    const u32 now = memory_.tick();
+    const Node* barrier = nullptr;
+    for (Thread& thread : threads_) {
+      if (thread.steps == 0) continue;
+      if (thread.state == Thread::State::Done || (barrier != nullptr && barrier != &thread.node()))
+        throw Discarded{"a barrier that only some threads reach"};
+      barrier = &thread.node();
+      if (threads_.size() > 1) memory_.publish(thread.accessor.thread, barrier->releases ? now : thread.released);
+      thread.last_barrier = now;
+      if (barrier->acquires) thread.accessor.acquired = now;
+      resume(thread);
+    }
+  }
+
+  static void resume(Thread& thread) {
+    thread.state = Thread::State::Ready;
+    ++thread.frames.back().next;
+  }
+
+  /// Lets the lanes that have come least far do their operation together. False if none waits.
+  bool cross_lanes(std::span<Thread> wave) {
+    const auto is_before = [](const Thread& a, const Thread& b) {
+      return std::ranges::lexicographical_compare(a.frames, b.frames, {}, &Frame::next, &Frame::next);
+    };
+    const Thread* first = nullptr;
+    for (const Thread& thread : wave) {
+      if (thread.state == Thread::State::AcrossLanes && (first == nullptr || is_before(thread, *first)))
+        first = &thread;
+    }
+    if (first == nullptr) return false;
+    const Node& node = first->node();
+    std::vector<std::vector<Scalar>> lanes(script_.wave_size);
+    for (Thread& thread : wave) {
+      if (thread.steps != 0 && thread.route != first->route)
+        evaluation_.doubt = "the IR does not say which lanes meet after a divergent branch";
+      if (thread.state != Thread::State::AcrossLanes || is_before(*first, thread)) continue;
+      for (const Place place : node.operands) {
+        const Alternatives& value = at(thread, place);
+        Scalar& plain = lanes[thread.position.lane].emplace_back(memory_.address_of(value[0]));
+        for (const Scalar& alternative : value) plain.widen_to(memory_.address_of(alternative));
+      }
+    }
+    for (Thread& thread : wave) {
+      if (lanes[thread.position.lane].empty()) continue;
+      result_of(thread, node) = {(*node.wave_rule)(lanes, thread.position.lane)};
+      resume(thread);
+    }
+    return true;
+  }
+
+  const Alternatives& at(const Thread& thread, Place place) const {
+    return (place & kConstant) != 0 ? constants_[place & ~kConstant]
+                                    : thread.registers[thread.frames.back().base + place];
+  }
+  static Alternatives& result_of(Thread& thread, const Node& node) {
+    return thread.registers[thread.frames.back().base + node.result];
+  }
+
+  u32 decide(size_t options) {
+    if (options == 1) return 0;
+    if (decisions_ == search_->path.size()) search_->path.emplace_back(0, options);
+    return search_->path[decisions_++].first;
+  }
+
+  Scalar one_of(const Thread& thread, Place place) {
+    const Alternatives values = listed(at(thread, place));
+    return values[decide(values.size())];
+  }
+
+  u64 count_in(const Thread& thread, Place place) {
+    const Scalar count = one_of(thread, place);
+    if (!count.is_known()) throw Discarded{"a size that is poison or unknown"};
+    return count.bits.getLimitedValue(~0U);
+  }
+
+  /// With each range written out.
+  Alternatives listed(const Alternatives& value) {
+    Alternatives values;
+    for (const Scalar& scalar : value) {
+      if (scalar.spread >= kMostAlternatives) evaluation_.doubt = kTooMany;
+      for (u64 step = 0; step <= scalar.spread && scalar.spread < kMostAlternatives; ++step) {
+        Scalar one = scalar;
+        one.spread = 0;
+        if (step != 0) one.bits += step;
+        if (!llvm::is_contained(values, one)) values.push_back(std::move(one));
+      }
+    }
+    return values;
+  }
+
+  /// Keeps the alternatives that the machine had, with either sign, if it had any.
+  void steer(const Thread& thread) {
+    const std::span<const u64> seen = (*search_->seen)(thread.accessor.thread);
+    auto& results = evaluation_.results;
+    llvm::SmallVector<Scalar, 8> kept;
+    for (const Scalar& result : results) {
+      if (result.width() > 64) return;
+      if (!result.loose.isZero()) kept.push_back(result);
+      for (const u64 sign : {u64{0}, u64{1} << (result.width() - 1)}) {
+        const u64 least = result.bits.getZExtValue() ^ sign;
+        for (auto each = std::ranges::lower_bound(seen, least);
+             result.loose.isZero() && each != seen.end() && *each - least <= result.spread; ++each) {
+          kept.push_back(result);
+          kept.back().bits = *each ^ sign;
+          kept.back().spread = 0;
+        }
+      }
+    }
+    if (!kept.empty()) results = std::move(kept);
+  }
+
+  void apply(const Thread& thread, const Rule& rule, std::span<const Alternatives* const> operands,
+             Alternatives& result) {
+    auto& results = evaluation_.results;
+    results.clear();
+    llvm::SmallVector<const Scalar*, 4> chosen;
+    for (const Alternatives* operand : operands) chosen.push_back(operand->data());
+    if (llvm::all_of(operands, [](const Alternatives* operand) {
+          return operand->size() == 1 && operand->front().spread == 0;
+        })) {
+      rule(chosen, evaluation_);
+    } else {
+      combine(rule, operands, chosen);
+    }
+    if (results.size() > 1 && search_->seen != nullptr) steer(thread);
+    const size_t most = search_->keeps_all         ? kMostAlternatives
+                        : search_->seen != nullptr ? kMostSteeredAlternatives
+                                                   : 1;
+    result.clear();
+    for (Scalar& alternative : results) {
+      if (alternative.poison) return result.assign(1, alternative);
+      if (!result.empty() && llvm::is_contained(result, alternative)) continue;
+      if (result.size() == most) evaluation_.doubt = kTooMany;
+      if (result.size() < most) result.push_back(std::move(alternative));
+    }
+  }
+
+  void combine(const Rule& rule, std::span<const Alternatives* const> operands, std::span<const Scalar*> chosen) {
+    llvm::SmallVector<Alternatives, 4> lists;
+    size_t combinations = 1;
+    for (const Alternatives* operand : operands)
+      combinations = std::min(combinations * lists.emplace_back(listed(*operand)).size(), kMostCombinations);
+    if (combinations == kMostCombinations) evaluation_.doubt = kTooMany;
+    steps += combinations;
+    for (size_t number = 0; number < combinations; ++number) {
+      for (size_t index = 0, rest = number; index < lists.size(); rest /= lists[index++].size())
+        chosen[index] = &lists[index][rest % lists[index].size()];
+      rule(chosen, evaluation_);
+    }
+  }
+
+  void compute(Thread& thread, const Node& node) {
+    llvm::SmallVector<const Alternatives*, 4> operands;
+    for (const Place place : node.operands) operands.push_back(&at(thread, place));
+    apply(thread, *node.rule, operands, result_of(thread, node));
+  }
+
+  Scalar resolve(const Thread& thread, const Node& node, bool writes) {
+    return memory_.resolve(one_of(thread, node.operands[0]), node.offset, node.type.bytes(), node.alignment, writes);
+  }
+
+  void update(Thread& thread, const Node& node) {
+    const Scalar place = resolve(thread, node, true);
+    const Alternatives old = memory_.load(place, node.type, thread.accessor);
+    llvm::SmallVector<const Alternatives*, 4> operands{&old};
+    for (const Place operand : llvm::drop_begin(node.operands)) operands.push_back(&at(thread, operand));
+    Alternatives updated;
+    apply(thread, *node.rule, operands, updated);
+    memory_.store(place, node.type, updated, thread.accessor);
+    result_of(thread, node) = old;
+  }
+
+  void copy_or_fill(Thread& thread, const Node& node) {
+    const u64 bytes = count_in(thread, node.operands[2]);
+    if (bytes == 0) return;
+    const Scalar to = memory_.resolve(one_of(thread, node.operands[0]), 0, bytes, node.alignment, true);
+    steps += bytes;
+    if (node.kind == Node::Kind::Fill) {
+      for (Scalar byte = to; byte.bits != to.bits + bytes; ++byte.bits)
+        memory_.store(byte, Leaf::integer(8), at(thread, node.operands[1]), thread.accessor);
+      return;
+    }
+    const Scalar from = memory_.resolve(one_of(thread, node.operands[1]), 0, bytes, node.offset, false);
+    if (!node.may_overlap && from.object == to.object && from.bits != to.bits && (from.bits - to.bits).abs().ult(bytes))
+      throw Discarded{"a memcpy that overlaps"};
+    memory_.copy(to, from, bytes, thread.accessor);
+  }
+
+  void allocate(Thread& thread, const Node& node) {
+    const u64 bytes = count_in(thread, node.operands[0]) * node.offset;
+    if ((thread.frames.back().stack_bytes += bytes + node.alignment) > kMostStackBytes)
+      throw Discarded{"a stack of over 48 KiB"};
+    result_of(thread, node) = {memory_.allocate(bytes, node)};
+    thread.allocations.push_back(result_of(thread, node)[0].object);
+  }
+
+  void call(Thread& thread, const Node& node) {
+    const Scalar callee = one_of(thread, node.operands[0]);
+    const std::optional<u32> routine = callee.object < script_.objects.size() && callee.bits.isZero()
+                                           ? script_.objects[callee.object].routine
+                                           : std::nullopt;
+    if (!routine || script_.routines[*routine].arguments != node.operands.size() - 1)
+      throw Discarded{"a call of something that is no such function"};
+    passed_.clear();
+    for (const Place place : llvm::drop_begin(node.operands)) passed_.push_back(at(thread, place));
+    enter(thread, script_.routines[*routine]);
+    std::ranges::move(passed_, &thread.registers[thread.frames.back().base]);
+  }
+
+  void leave(Thread& thread, const Node& node) {
+    passed_.clear();
+    for (const Place place : node.operands) passed_.push_back(at(thread, place));
+    for (; thread.allocations.size() > thread.frames.back().allocations; thread.allocations.pop_back())
+      memory_.free(thread.allocations.back());
+    thread.frames.pop_back();
+    if (thread.frames.empty()) {
+      for (size_t index = 0; index < passed_.size(); ++index)
+        add_output({0, thread.accessor.thread, index}, results_[index], std::move(passed_[index]));
+      thread.state = Thread::State::Done;
+      return;
+    }
+    if (passed_.size() != thread.node().offset) throw Discarded{"a call of something that is no such function"};
+    std::ranges::move(passed_, thread.registers.data() + thread.frames.back().base + thread.node().result);
+    resume(thread);
+  }
+
+  void branch(Thread& thread, const Node& node) {
+    llvm::SmallVector<const Node::Edge*, 2> open;
+    if (node.operands.empty()) open.push_back(node.edges.data());
+    for (const Scalar& condition :
+         node.operands.empty() ? std::span<const Scalar>() : std::span<const Scalar>(at(thread, node.operands[0]))) {
+      if (condition.poison || condition.undef) throw Discarded{"a branch on poison or undef"};
+      bool matched = false;
+      for (const Node::Edge& edge : llvm::reverse(node.edges)) {
+        const bool taken =
+            &edge == node.edges.data() ? !matched || !condition.is_known() : condition.allows(edge.value);
+        matched = matched || taken;
+        if (taken && !llvm::is_contained(open, &edge)) open.push_back(&edge);
+      }
+    }
+    const Node::Edge& edge = *open[decide(open.size())];
+    passed_.clear();
+    for (const auto& [to, from] : edge.moves) passed_.push_back(at(thread, from));
+    for (size_t index = 0; index < edge.moves.size(); ++index)
+      thread.registers[thread.frames.back().base + edge.moves[index].first] = std::move(passed_[index]);
+    thread.frames.back().next = edge.target;
+    thread.route = (thread.route * 0x9e37'79b9'7f4a'7c15) + edge.target;
+  }
+
+  /// Also stops after an atomic, so that the lanes of a wave do theirs in turn.
+  void run_thread(Thread& thread) {
+    evaluation_.position = &thread.position;
+    while (thread.state == Thread::State::Ready) {
+      ++steps;
+      if (++thread.steps > search_->most_steps) throw Discarded{"a run that is too long"};
+      const Node& node = thread.node();
+      thread.accessor.node = &node;
+      switch (node.kind) {
+        using enum Node::Kind;
+        case Compute: compute(thread, node); break;
+        case Load:
+          result_of(thread, node) = memory_.load(resolve(thread, node, false), node.type, thread.accessor);
+          break;
+        case Store:
+          memory_.store(resolve(thread, node, true), node.type, at(thread, node.operands[1]), thread.accessor);
+          break;
+        case Atomic: update(thread, node); break;
+        case Copy:
+        case Fill: copy_or_fill(thread, node); break;
+        case Allocate: allocate(thread, node); break;
+        case Forget: memory_.forget(one_of(thread, node.operands[0])); break;
+        case Call: call(thread, node); continue;
+        case Return: leave(thread, node); continue;
+        case Branch: branch(thread, node); continue;
+        case Unreachable: throw Discarded{"an unreachable or a trap"};
+        case Fence:
+          if (node.releases) thread.released = memory_.tick();
+          if (node.acquires) thread.accessor.acquired = thread.last_barrier;
+          break;
+        case Barrier: thread.state = Thread::State::AtBarrier; return;
+        case AcrossLanes: thread.state = Thread::State::AcrossLanes; return;
+      }
+      ++thread.frames.back().next;
+      if (node.is_atomic) return;
+    }
+  }
+
+  const Script& script_;
+  std::vector<Parameter> parameters_;
+  std::vector<Leaf> results_;
+  std::vector<Alternatives> constants_;
+  Memory memory_;
+  Evaluation evaluation_;
+  std::vector<Thread> threads_;
+  std::vector<Alternatives> passed_;
+  std::vector<Output> outputs_;
+  Search* search_ = nullptr;
+  size_t decisions_ = 0;
+};
+
+Evaluator::Evaluator(const Script& script, std::vector<Parameter> parameters, std::vector<Leaf> results)
+    : run_(std::make_unique<Run>(script, std::move(parameters), std::move(results))) {}
+
+Evaluator::~Evaluator() = default;
+
+Expectation Evaluator::run(const Trial& trial, std::optional<u32> alone, Search& search) {
+  return run_->run(trial, alone, search);
+}
+
+u64 Evaluator::steps() const { return run_->steps; }
+
+}  // namespace lanewise::verify

@@ -1,0 +1,204 @@
+// The float intrinsics. docs/diff.md states the errors that the library functions are allowed.
+#include <cmath>
+#include <map>
+
+#include "verify/reference/floats.hpp"
+
+namespace lanewise::verify {
+namespace {
+
+using llvm::RoundingMode;
+using Real = long double;
+
+/// What a NaN operand does to a minimum or maximum.
+enum class NanRule : u8 { Wins, Loses, LosesIfQuiet };
+
+Rule extreme_rule(const FloatSetting& setting, bool is_maximum, NanRule nans) {
+  return float_rule(setting, 2, [=](const FloatCase& it) {
+    const APFloat& a = it.in[0];
+    const APFloat& b = it.in[1];
+    if (a.isNaN() || b.isNaN()) {
+      const auto& [nan, other] = a.isNaN() ? std::tie(a, b) : std::tie(b, a);
+      if (nans != NanRule::Wins) it.give(other);
+      if (nans == NanRule::Wins || (nans == NanRule::LosesIfQuiet && nan.isSignaling())) it.give(nan);
+      return;
+    }
+    it.give(is_maximum ? llvm::maximum(a, b) : llvm::minimum(a, b));
+    // LangRef has changed on this between versions.
+    if (nans == NanRule::LosesIfQuiet && a.isZero() && b.isZero())
+      it.give(is_maximum ? llvm::minimum(a, b) : llvm::maximum(a, b));
+  });
+}
+
+Rule whole_number_rule(const FloatSetting& setting, RoundingMode mode) {
+  if (!setting.result.is_float()) {
+    FloatSetting rounding = setting;
+    rounding.rounding = mode;
+    return convert_rule(rounding, true);
+  }
+  return float_rule(setting, 1, [=](const FloatCase& it) {
+    APFloat result = it.in[0];
+    result.roundToIntegral(mode);
+    it.give(result);
+  });
+}
+
+/// A function's error is the larger of so many ulps of its result, and so many of 1.
+struct Bound {
+  Real ulps = 0;
+  Real of_one = 0;
+};
+
+struct Library {
+  unsigned operands;
+  Real (*value)(Real, Real);
+  Bound (*bound)(Real x, Real y);
+};
+
+Bound periodic(Real x, Real /*y*/) { return {4, 8 * std::max(1.0L, std::fabs(x))}; }
+Bound exponential(Real x, Real /*y*/) { return {4 + (8 * std::min(std::fabs(x), 2048.0L))}; }
+Bound logarithmic(Real /*x*/, Real /*y*/) { return {4, 4}; }
+Bound power(Real x, Real y) {
+  return {16 + (4 * std::fmin(std::fabs(y * std::log2(std::fabs(x))) + std::fabs(y), 1e9L))};
+}
+
+const std::map<std::string_view, Library>& library() {
+  static const std::map<std::string_view, Library> functions{
+      {"sin", {1, [](Real x, Real) { return std::sin(x); }, periodic}},
+      {"cos", {1, [](Real x, Real) { return std::cos(x); }, periodic}},
+      {"tanh", {1, [](Real x, Real) { return std::tanh(x); }, logarithmic}},
+      {"exp", {1, [](Real x, Real) { return std::exp(x); }, exponential}},
+      {"exp2", {1, [](Real x, Real) { return std::exp2(x); }, [](Real, Real) { return Bound{4}; }}},
+      {"exp10", {1, [](Real x, Real) { return std::pow(10.0L, x); }, exponential}},
+      {"log", {1, [](Real x, Real) { return std::log(x); }, logarithmic}},
+      {"log2", {1, [](Real x, Real) { return std::log2(x); }, logarithmic}},
+      {"log10", {1, [](Real x, Real) { return std::log10(x); }, logarithmic}},
+      {"pow", {2, [](Real x, Real y) { return std::pow(x, y); }, power}},
+      {"rcp", {1, [](Real x, Real) { return 1 / x; }, [](Real, Real) { return Bound{2}; }}},
+      {"rsqrt", {1, [](Real x, Real) { return 1 / std::sqrt(x); }, [](Real, Real) { return Bound{2}; }}},
+  };
+  return functions;
+}
+
+/// afn lets denormals be flushed, and sets no bound; what is within this one is taken as right.
+FloatSetting approximate(FloatSetting setting) {
+  if (setting.flags.approxFunc()) setting.result_mode = setting.source_mode = llvm::DenormalMode::getDynamic();
+  return setting;
+}
+
+void give_within(const FloatCase& it, Real exact, Bound bound) {
+  const int precision = static_cast<int>(it.setting.result.mantissa_bits());
+  if (it.setting.flags.approxFunc()) {
+    it.evaluation.doubt = "afn sets no bound on the error";
+    bound = {std::max(bound.ulps, std::ldexp(1.0L, precision / 2)), bound.of_one * std::ldexp(1.0L, precision / 3)};
+  }
+  it.give_near(exact, std::max(static_cast<double>(bound.ulps), it.setting.ulps), std::ldexp(bound.of_one, -precision));
+  if (!it.setting.flags.allowReassoc() && !it.setting.flags.allowContract()) return;
+  it.evaluation.terms.push_back({.type = it.setting.result});
+  for (Scalar& result : it.evaluation.results) result.term = static_cast<u32>(it.evaluation.terms.size());
+}
+
+Rule library_rule(const FloatSetting& setting, const Library& function) {
+  return float_rule(approximate(setting), function.operands, [&function](const FloatCase& it) {
+    const Real x = it.real(0);
+    const Real y = it.real(function.operands - 1);
+    const Bound bound = function.bound(x, y);
+    if (llvm::any_of(it.in, std::mem_fn(&APFloat::isSignaling))) it.give(APFloat::getQNaN(it.setting.result.format()));
+    if (std::isfinite(x) && std::ldexp(bound.of_one, -static_cast<int>(it.setting.result.mantissa_bits())) > 1)
+      return it.evaluation.give(Scalar::any(it.setting.result.bits));
+    give_within(it, function.value(x, y), bound);
+  });
+}
+
+Rule root_rule(const FloatSetting& setting) {
+  return float_rule(approximate(setting), 1, [](const FloatCase& it) {
+    // A double has over twice the bits of the narrower types, so rounding twice is the same as once.
+    const APFloat root = it.setting.result.number(std::sqrt(it.in[0].convertToDouble()));
+    const bool is_loose = it.setting.flags.approxFunc() || it.setting.ulps > 0;
+    if (it.setting.rounding != RoundingMode::NearestTiesToEven) return it.give_near(std::sqrt(it.real(0)), 1);
+    it.give(root);
+    if (root.isFiniteNonZero() || it.setting.flags.approxFunc())
+      give_within(it, is_loose ? std::sqrt(it.real(0)) : root.convertToDouble(), {});
+  });
+}
+
+Rule canonical_rule(const FloatSetting& setting) {
+  return float_rule(setting, 1, [](const FloatCase& it) {
+    if (it.in[0].isNaN() && it.setting.quiets) return it.evaluation.give(Scalar::quiet_nan(it.setting.result));
+    // Flushing is what it is for.
+    const llvm::DenormalMode mode = it.setting.result_mode;
+    const bool flushes = it.in[0].isDenormal() && mode == llvm::DenormalMode::getPreserveSign();
+    it.give(flushes ? APFloat::getZero(it.in[0].getSemantics(), it.in[0].isNegative()) : it.in[0]);
+  });
+}
+
+Rule scale_rule(const FloatSetting& setting) {
+  return float_rule(setting, 1, [](const FloatCase& it) {
+    constexpr i64 kBeyondAnyFormat = 1 << 16;
+    const APInt exponent = it.operands[1]->bits.sextOrTrunc(std::max(64U, it.operands[1]->width())).truncSSat(64);
+    const APFloat result =
+        scalbn(it.in[0], static_cast<int>(std::clamp(exponent.getSExtValue(), -kBeyondAnyFormat, kBeyondAnyFormat)),
+               it.setting.rounding);
+    it.give(result, result.isSmallestNormalized() &&
+                        std::fabs(std::ldexp(it.real(0), static_cast<int>(exponent.getSExtValue()))) <
+                            std::fabs(result.convertToDouble()));
+  });
+}
+
+Rule split_rule(const FloatSetting& setting) {
+  return float_rule(setting, 1, [](const FloatCase& it) {
+    int exponent = 0;
+    const APFloat mantissa = frexp(it.in[0], exponent, RoundingMode::NearestTiesToEven);
+    const unsigned width = it.setting.result.bits;
+    if (it.setting.result.is_float()) return it.give(mantissa);
+    it.evaluation.give(it.in[0].isFinite() ? Scalar::known(APInt(width, static_cast<u64>(exponent), true, true))
+                                           : Scalar::any(width));
+  });
+}
+
+Rule median_rule(const FloatSetting& setting) {
+  return float_rule(setting, 3, [](const FloatCase& it) {
+    const auto& in = it.in;
+    it.give(llvm::maximum(llvm::minimum(in[0], in[1]), llvm::minimum(llvm::maximum(in[0], in[1]), in[2])));
+    // What a NaN does depends on its place and on the modes, and zeros count as equal.
+    const bool has_nan = llvm::any_of(in, std::mem_fn(&APFloat::isNaN));
+    const bool zeros = llvm::count_if(in, std::mem_fn(&APFloat::isZero)) > 1;
+    for (const APFloat& operand : in) {
+      if (has_nan || (zeros && operand.isZero())) it.give(operand);
+    }
+  });
+}
+
+}  // namespace
+
+std::optional<Rule> float_intrinsic_rule(std::string_view name, const FloatSetting& setting) {
+  static const std::map<std::string_view, RoundingMode> roundings{{"floor", RoundingMode::TowardNegative},
+                                                                  {"ceil", RoundingMode::TowardPositive},
+                                                                  {"trunc", RoundingMode::TowardZero},
+                                                                  {"rint", RoundingMode::NearestTiesToEven},
+                                                                  {"nearbyint", RoundingMode::NearestTiesToEven},
+                                                                  {"roundeven", RoundingMode::NearestTiesToEven},
+                                                                  {"lrint", RoundingMode::NearestTiesToEven},
+                                                                  {"llrint", RoundingMode::NearestTiesToEven},
+                                                                  {"round", RoundingMode::NearestTiesToAway},
+                                                                  {"lround", RoundingMode::NearestTiesToAway},
+                                                                  {"llround", RoundingMode::NearestTiesToAway}};
+  if (const auto found = roundings.find(name); found != roundings.end())
+    return whole_number_rule(setting, found->second);
+  if (const auto found = library().find(name); found != library().end()) return library_rule(setting, found->second);
+  const bool is_maximum = name.starts_with("max");
+  if (name == "minnum" || name == "maxnum") return extreme_rule(setting, is_maximum, NanRule::LosesIfQuiet);
+  if (name == "minimum" || name == "maximum") return extreme_rule(setting, is_maximum, NanRule::Wins);
+  if (name == "minimumnum" || name == "maximumnum") return extreme_rule(setting, is_maximum, NanRule::Loses);
+  if (name == "fma" || name == "fmuladd") return multiply_add_rule(setting, name == "fma");
+  if (name == "fabs") return sign_rule(SignChange::Clear, setting);
+  if (name == "copysign") return sign_rule(SignChange::Copy, setting);
+  if (name == "sqrt") return root_rule(setting);
+  if (name == "canonicalize") return canonical_rule(setting);
+  if (name == "ldexp") return scale_rule(setting);
+  if (name == "frexp") return split_rule(setting);
+  if (name == "amdgcn.fmed3") return median_rule(setting);
+  return std::nullopt;
+}
+
+}  // namespace lanewise::verify

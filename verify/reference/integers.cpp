@@ -1,0 +1,269 @@
+#include "verify/reference/integers.hpp"
+
+#include <llvm/IR/Instructions.h>
+#include <llvm/Support/KnownBits.h>
+
+#include <map>
+
+namespace lanewise::verify {
+namespace {
+
+using llvm::Instruction;
+using llvm::KnownBits;
+
+KnownBits known_bits(const Scalar& scalar) {
+  KnownBits known;
+  known.One = scalar.bits;
+  known.Zero = ~(scalar.bits | scalar.loose);
+  return known;
+}
+
+void give_bits(const KnownBits& known, Operands operands, Evaluation& evaluation) {
+  if (llvm::any_of(operands, std::mem_fn(&Scalar::poison)))
+    return evaluation.give(Scalar::poisoned(known.getBitWidth()));
+  const bool undef = !known.isConstant() && llvm::any_of(operands, std::mem_fn(&Scalar::undef));
+  evaluation.give({.bits = known.One, .loose = ~(known.One | known.Zero), .undef = undef});
+}
+
+using Checked = APInt (APInt::*)(const APInt&, bool&) const;
+
+bool overflows(Checked operation, const APInt& a, const APInt& b) {
+  bool overflow = false;
+  (void)(a.*operation)(b, overflow);
+  return overflow;
+}
+
+bool breaks(unsigned opcode, const Promises& promises, const APInt& a, const APInt& b) {
+  const auto wraps = [&](Checked as_unsigned, Checked as_signed) {
+    return (promises.nuw && overflows(as_unsigned, a, b)) || (promises.nsw && overflows(as_signed, a, b));
+  };
+  switch (opcode) {
+    case Instruction::Add: return wraps(&APInt::uadd_ov, &APInt::sadd_ov);
+    case Instruction::Sub: return wraps(&APInt::usub_ov, &APInt::ssub_ov);
+    case Instruction::Mul: return wraps(&APInt::umul_ov, &APInt::smul_ov);
+    case Instruction::Shl: return wraps(&APInt::ushl_ov, &APInt::sshl_ov);
+    case Instruction::UDiv: return !a.urem(b).isZero();
+    case Instruction::SDiv: return !a.srem(b).isZero();
+    case Instruction::Or: return a.intersects(b);
+    default: return b.ugt(a.countr_zero());
+  }
+}
+
+APInt compute(unsigned opcode, const APInt& a, const APInt& b) {
+  switch (opcode) {
+    case Instruction::Add: return a + b;
+    case Instruction::Sub: return a - b;
+    case Instruction::Mul: return a * b;
+    case Instruction::UDiv: return a.udiv(b);
+    case Instruction::SDiv: return a.sdiv(b);
+    case Instruction::URem: return a.urem(b);
+    case Instruction::SRem: return a.srem(b);
+    case Instruction::Shl: return a.shl(b);
+    case Instruction::LShr: return a.lshr(b);
+    case Instruction::AShr: return a.ashr(b);
+    case Instruction::And: return a & b;
+    case Instruction::Or: return a | b;
+    default: return a ^ b;
+  }
+}
+
+KnownBits compute(unsigned opcode, const KnownBits& a, const KnownBits& b) {
+  switch (opcode) {
+    case Instruction::Add: return KnownBits::add(a, b);
+    case Instruction::Sub: return KnownBits::sub(a, b);
+    case Instruction::Mul: return KnownBits::mul(a, b);
+    case Instruction::Shl: return KnownBits::shl(a, b);
+    case Instruction::LShr: return KnownBits::lshr(a, b);
+    case Instruction::AShr: return KnownBits::ashr(a, b);
+    case Instruction::And: return a & b;
+    case Instruction::Or: return a | b;
+    case Instruction::Xor: return a ^ b;
+    default: return KnownBits(a.getBitWidth());
+  }
+}
+
+void check_division(unsigned opcode, const Scalar& a, const Scalar& b) {
+  if (b.bits.isZero()) throw Discarded{"a division by zero"};
+  if ((opcode == Instruction::SDiv || opcode == Instruction::SRem) && (b.bits | b.loose).isAllOnes() &&
+      a.allows(APInt::getSignMask(a.width())))
+    throw Discarded{"a division that overflows"};
+}
+
+template <class Function>
+Rule by_known_bits(Function function) {
+  return [=](Operands operands, Evaluation& evaluation) {
+    give_bits(function(known_bits(*operands.front()), known_bits(*operands.back())), operands, evaluation);
+  };
+}
+
+/// `is_poison` picks out the operand that the flag is about.
+template <class Function, class Test>
+Rule unary_rule(bool flag, Function function, Test is_poison) {
+  return [=](Operands operands, Evaluation& evaluation) {
+    const Scalar& a = *operands[0];
+    if (flag && a.allows(is_poison(a.width()))) return evaluation.give(Scalar::poisoned(a.width()));
+    if (!give_unknown(operands, a.width(), evaluation)) evaluation.give(function(a.bits));
+  };
+}
+
+Rule funnel_rule(bool left) {
+  return [=](Operands operands, Evaluation& evaluation) {
+    const unsigned width = operands[0]->width();
+    if (!operands[2]->is_known()) return void(give_unknown(operands, width, evaluation));
+    const auto amount = static_cast<unsigned>(operands[2]->bits.urem(width));
+    give_bits(
+        known_bits(*operands[0]).concat(known_bits(*operands[1])).extractBits(width, left ? width - amount : amount),
+        operands, evaluation);
+  };
+}
+
+Rule saturating_shift_rule(bool is_signed) {
+  return [=](Operands operands, Evaluation& evaluation) {
+    const auto& [a, b] = std::tie(operands[0]->bits, operands[1]->bits);
+    if (give_unknown(operands, a.getBitWidth(), evaluation, true)) return;
+    if (b.uge(a.getBitWidth())) return evaluation.give(Scalar::poisoned(a.getBitWidth()));
+    evaluation.give(is_signed ? a.sshl_sat(b) : a.ushl_sat(b));
+  };
+}
+
+}  // namespace
+
+Rule binary_rule(unsigned opcode, Promises promises) {
+  return [=](Operands operands, Evaluation& evaluation) {
+    const Scalar& a = *operands[0];
+    const Scalar& b = *operands[1];
+    if (Instruction::isIntDivRem(opcode)) check_division(opcode, a, b);
+    const bool known = a.is_known() && b.is_known();
+    const bool disjoint = opcode == Instruction::Or && !known && !(a.bits | a.loose).intersects(b.bits | b.loose);
+    if ((Instruction::isShift(opcode) && (b.bits | b.loose).uge(a.width())) ||
+        (promises.any() && (known ? breaks(opcode, promises, a.bits, b.bits) : !disjoint))) {
+      return evaluation.give(Scalar::poisoned(a.width()));
+    }
+    if (known) return evaluation.give(compute(opcode, a.bits, b.bits));
+    give_bits(compute(opcode, known_bits(a), known_bits(b)), operands, evaluation);
+  };
+}
+
+Rule resize_rule(unsigned width, bool is_signed, Promises promises) {
+  return [=](Operands operands, Evaluation& evaluation) {
+    const Scalar& a = *operands[0];
+    const auto resized = [&](const APInt& bits) {
+      return is_signed ? bits.sextOrTrunc(width) : bits.zextOrTrunc(width);
+    };
+    const auto fits = [&](const APInt& bits) {
+      return (!promises.nuw || bits.isIntN(width)) && (!promises.nsw || bits.isSignedIntN(width)) &&
+             (!promises.exact || bits.isNonNegative());
+    };
+    if (a.poison || (promises.any() && (!fits(a.bits) || !fits(a.bits | a.loose) || (promises.nsw && !a.is_known()))))
+      return evaluation.give(Scalar::poisoned(width));
+    const APInt loose = resized(a.loose);
+    evaluation.give({.bits = resized(a.bits), .loose = loose, .undef = a.undef && !loose.isZero()});
+  };
+}
+
+Rule compare_rule(llvm::CmpInst::Predicate predicate, bool same_sign) {
+  return [=](Operands operands, Evaluation& evaluation) {
+    const Scalar& a = *operands[0];
+    const Scalar& b = *operands[1];
+    if (a.poison || b.poison || (same_sign && ((a.bits ^ b.bits) | a.loose | b.loose).isNegative()))
+      return evaluation.give(Scalar::poisoned(1));
+    const std::optional<bool> holds = a.is_known() && b.is_known()
+                                          ? llvm::ICmpInst::compare(a.bits, b.bits, predicate)
+                                          : llvm::ICmpInst::compare(known_bits(a), known_bits(b), predicate);
+    evaluation.give(holds ? Scalar::known(1, *holds ? 1 : 0) : Scalar::any(1, a.undef || b.undef));
+  };
+}
+
+Rule plain_rule(unsigned width, std::function<APInt(Bits)> function) {
+  return [width, function = std::move(function)](Operands operands, Evaluation& evaluation) {
+    if (give_unknown(operands, width, evaluation)) return;
+    llvm::SmallVector<APInt, 4> bits;
+    for (const Scalar* operand : operands) bits.push_back(operand->bits);
+    evaluation.give(function(bits));
+  };
+}
+
+std::optional<Rule> integer_intrinsic_rule(std::string_view name, unsigned width, bool flag) {
+  using Binary = APInt (APInt::*)(const APInt&) const;
+  static const std::map<std::string_view, Binary> saturating{{"uadd.sat", &APInt::uadd_sat},
+                                                             {"sadd.sat", &APInt::sadd_sat},
+                                                             {"usub.sat", &APInt::usub_sat},
+                                                             {"ssub.sat", &APInt::ssub_sat}};
+  static const std::map<std::string_view, Checked> checked{
+      {"uadd.with.overflow", &APInt::uadd_ov}, {"sadd.with.overflow", &APInt::sadd_ov},
+      {"usub.with.overflow", &APInt::usub_ov}, {"ssub.with.overflow", &APInt::ssub_ov},
+      {"umul.with.overflow", &APInt::umul_ov}, {"smul.with.overflow", &APInt::smul_ov}};
+  if (const auto found = saturating.find(name); found != saturating.end())
+    return plain_rule(width, [operation = found->second](Bits in) { return (in[0].*operation)(in[1]); });
+  if (const auto found = checked.find(name); found != checked.end())
+    return plain_rule(
+        1, [operation = found->second](Bits in) { return APInt(1, overflows(operation, in[0], in[1]) ? 1 : 0); });
+  if (name == "umin" || name == "umax") return by_known_bits(name == "umin" ? &KnownBits::umin : &KnownBits::umax);
+  if (name == "smin" || name == "smax") return by_known_bits(name == "smin" ? &KnownBits::smin : &KnownBits::smax);
+  if (name == "bswap") return by_known_bits([](const KnownBits& a, const KnownBits&) { return a.byteSwap(); });
+  if (name == "bitreverse") return by_known_bits([](const KnownBits& a, const KnownBits&) { return a.reverseBits(); });
+  if (name == "fshl" || name == "fshr") return funnel_rule(name == "fshl");
+  if (name == "ushl.sat" || name == "sshl.sat") return saturating_shift_rule(name == "sshl.sat");
+  if (name == "abs") return unary_rule(flag, [](const APInt& a) { return a.abs(); }, &APInt::getSignMask);
+  if (name == "ctlz")
+    return unary_rule(flag, [=](const APInt& a) { return APInt(width, a.countl_zero()); }, &APInt::getZero);
+  if (name == "cttz")
+    return unary_rule(flag, [=](const APInt& a) { return APInt(width, a.countr_zero()); }, &APInt::getZero);
+  if (name == "ctpop") return plain_rule(width, [=](Bits in) { return APInt(width, in[0].popcount()); });
+  if (name != "ucmp" && name != "scmp") return std::nullopt;
+  return plain_rule(width, [width, is_signed = name == "scmp"](Bits in) {
+    return (is_signed ? in[0].slt(in[1]) : in[0].ult(in[1])) ? APInt::getAllOnes(width)
+                                                             : APInt(width, in[0] != in[1] ? 1 : 0);
+  });
+}
+
+Rule select_rule() {
+  return [](Operands operands, Evaluation& evaluation) {
+    const Scalar& condition = *operands[0];
+    if (condition.poison) return evaluation.give(Scalar::poisoned(operands[1]->width()));
+    if (condition.is_known()) return evaluation.give(*operands[condition.bits.isOne() ? 1 : 2]);
+    if (condition.undef && operands[1]->object == 0 && operands[2]->object == 0) {
+      Scalar either = *operands[1];
+      either.widen_to(*operands[2]);
+      either.undef = !either.loose.isZero();
+      return evaluation.give(either);
+    }
+    evaluation.give(*operands[1]);
+    evaluation.give(*operands[2]);
+  };
+}
+
+Rule freeze_rule() {
+  return [](Operands operands, Evaluation& evaluation) {
+    Scalar frozen = *operands[0];
+    frozen.poison = frozen.undef = false;
+    evaluation.give(std::move(frozen));
+  };
+}
+
+Rule concatenate_rule() {
+  return [](Operands operands, Evaluation& evaluation) {
+    KnownBits whole = known_bits(*operands[0]);
+    for (const Scalar* part : operands.subspan(1)) whole = known_bits(*part).concat(whole);
+    give_bits(whole, operands, evaluation);
+  };
+}
+
+Rule extract_rule(unsigned offset, unsigned width) {
+  return by_known_bits([=](const KnownBits& whole, const KnownBits&) { return whole.extractBits(width, offset); });
+}
+
+Rule require_rule(std::function<bool(const Scalar&)> passes) {
+  return [passes = std::move(passes)](Operands operands, Evaluation& evaluation) {
+    evaluation.give(passes(*operands[0]) ? *operands[0] : Scalar::poisoned(operands[0]->width()));
+  };
+}
+
+Rule require_defined_rule() {
+  return [](Operands operands, Evaluation& evaluation) {
+    if (operands[0]->poison || operands[0]->undef) throw Discarded{"poison or undef where noundef is promised"};
+    evaluation.give(Scalar::known(1, 0));
+  };
+}
+
+}  // namespace lanewise::verify

@@ -1,0 +1,132 @@
+// The reference's memory: objects, what has been written to them, and whether threads race on it.
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+
+#include "verify/reference/script.hpp"
+
+namespace lanewise::verify {
+
+/// Bytes of an object. `thread` picks the part of one whose scope is a thread.
+struct Address {
+  u32 object = 0;
+  u32 thread = 0;
+  u64 offset = 0;
+
+  friend auto operator<=>(const Address&, const Address&) = default;
+};
+
+/// Who accesses memory, and what it is ordered after.
+struct Accessor {
+  u32 thread = 0;  ///< in the whole grid
+  /// It has acquired all that its workgroup released before this time.
+  u32 acquired = 0;
+  const Node* node = nullptr;
+};
+
+/// Picks the input at a place that is read before it is written; nothing leaves the object's own bytes there.
+using Draw = std::function<std::optional<APInt>(const Address&, const Leaf&, u32 thread)>;
+
+class Memory {
+ public:
+  explicit Memory(const Script& script) : script_(script) {}
+
+  /// Forgets everything. Races are looked for if `threads_in_group` is not 0.
+  void reset(const Draw* draw, u32 threads_in_group);
+  void start_workgroup(const Position& position);
+  void set_input(const Address& address, const Leaf& type, const APInt& bits);
+
+  /// A pointer to a thread's part of an object.
+  Scalar pointer_to(u32 object, u32 thread, unsigned width);
+  Scalar allocate(u64 size, const Node& node);
+  void free(u32 instance) { instances_[instance - script_.objects.size()].size = 0; }
+  void forget(const Scalar& pointer);
+
+  [[nodiscard]] u64 size_of(const Scalar& pointer) const { return instance(pointer.object).size; }
+  [[nodiscard]] unsigned space_of(const Scalar& pointer) const { return instance(pointer.object).space; }
+  /// As an integer, which is loose where the compiler picks the address.
+  [[nodiscard]] Scalar address_of(const Scalar& pointer) const;
+
+  /// Throws Discarded unless the access is allowed.
+  Scalar resolve(const Scalar& pointer, u64 offset, u64 bytes, u64 alignment, bool writes) const;
+  Alternatives load(const Scalar& at, const Leaf& type, const Accessor& who);
+  void store(const Scalar& at, const Leaf& type, const Alternatives& value, const Accessor& who);
+  void copy(const Scalar& to, const Scalar& from, u64 bytes, const Accessor& who);
+
+  u32 tick() { return ++now_; }
+  /// All that the thread did before `time` is released at a barrier.
+  void publish(u32 thread, u32 time) { published_[thread % published_.size()] = time; }
+  /// Whether atomics met whose order shows.
+  [[nodiscard]] bool order_matters() const { return order_matters_; }
+
+  struct Written {
+    Address address;
+    Leaf type;
+    Alternatives allowed;
+  };
+  /// To the objects that are outputs, in order.
+  [[nodiscard]] std::vector<Written> written();
+
+ private:
+  struct Instance {
+    u32 object = 0;  ///< 0 for an allocation
+    u32 thread = 0;
+    u64 size = 0;
+    u64 alignment = 1;
+    u8 space = 0;
+  };
+  struct Visit {
+    u32 thread = 0;
+    u32 time = 0;  ///< 0 for none
+    bool is_atomic = false;
+    bool several = false;
+  };
+  struct Cell {
+    u8 bits = 0;
+    u8 loose = 0;
+    bool poison = false;
+    bool undef = false;
+    bool touched = false;
+    bool written = false;
+    u32 commutes = 0;
+    u16 part = 0;   ///< which byte of `whole` it is
+    u32 whole = 0;  ///< counts from 1
+    Visit write;
+    Visit read;
+  };
+  struct Whole {
+    Leaf type;
+    Alternatives value;
+  };
+  static constexpr u64 kPageCells = 16;
+  using Page = std::array<Cell, kPageCells>;
+
+  [[nodiscard]] Instance instance(u32 number) const;
+  Cell& cell(u32 number, u64 offset);
+  void put(u32 number, u64 offset, const Leaf& type, const Alternatives& value);
+  Alternatives get(u32 number, u64 offset, const Leaf& type);
+  [[nodiscard]] bool follows(const Visit& earlier, const Accessor& who) const;
+  void visit(Cell& cell, const Accessor& who, bool writes, bool changes = true);
+  /// What can be said of all the alternatives as plain bits.
+  [[nodiscard]] Scalar as_bits(const Alternatives& value) const;
+
+  const Script& script_;
+  const Draw* draw_ = nullptr;
+  std::vector<Instance> instances_;  ///< numbered after the objects
+  llvm::DenseMap<std::pair<u32, u32>, u32> parts_;
+  llvm::DenseMap<std::pair<u32, u64>, u32> page_numbers_;
+  std::deque<Page> pages_;
+  size_t pages_used_ = 0;
+  std::vector<Whole> wholes_;
+  std::vector<u32> published_;  ///< for each thread of a workgroup
+  u32 now_ = 1;
+  bool order_matters_ = false;
+};
+
+/// Adds an offset of the same width to a pointer.
+Rule offset_rule(bool in_bounds, bool no_unsigned_wrap);
+Rule pointer_compare_rule(const Rule& of_integers, bool is_equality, unsigned space);
+Rule address_rule();
+Rule space_cast_rule(const Leaf& from, const Leaf& to);
+
+}  // namespace lanewise::verify

@@ -1,0 +1,70 @@
+// A function to check: its script for the reference, and what a caller needs to know of it.
+#pragma once
+
+#include <set>
+
+#include "verify/reference/evaluator.hpp"
+
+namespace lanewise::verify {
+
+/// One scalar of an argument or a result.
+struct Field {
+  std::string name;
+  Leaf type;
+  u64 offset = 0;  ///< in bytes, as in memory
+  u32 element = 0;
+  u32 elements = 0;  ///< of the vector that it is in, if any
+  u32 object = 0;    ///< that a pointer argument points to
+};
+
+/// An argument or a result.
+struct Formal {
+  std::vector<Field> fields;
+  /// Of what is passed, which is the pointer's object if that is `in_place`.
+  u64 size = 0;
+  u64 alignment = 1;
+  bool in_place = false;  ///< byval or byref
+  bool in_register = false;
+  bool sign_extends = false;
+  bool zero_extends = false;
+  bool is_used = true;
+};
+
+struct Subject {
+  enum class Convention : u8 { Function, Graphics, Shader, PixelShader, Kernel };
+
+  std::string name;
+  Convention convention = Convention::Function;
+  std::vector<Formal> parameters;
+  Formal result;
+  Script script;
+  /// The objects of the global variables that it may write, by their symbols.
+  std::vector<std::pair<std::string, u32>> variables;
+  std::set<std::string, std::less<>> attributes;
+  /// AMD's MODE register, as the attributes ask for it.
+  u32 mode = 0;
+  bool is_local = false;
+  bool writes_other_lanes = false;
+
+  /// Its threads can affect each other, or share inputs.
+  bool is_joint = false;
+  /// Its threads can tell themselves apart, or their number shows.
+  bool counts_threads = false;
+  bool uses_all_axes = false;
+  bool uses_groups = false;
+  bool needs_whole_waves = false;
+  u32 least_threads = 1;
+  u32 most_threads = 1024;
+  std::optional<sim::Dim3> required_block;
+
+  /// What the code mentions, for choosing inputs.
+  std::vector<std::pair<Leaf, APInt>> constants;
+  std::vector<unsigned> shifts;
+
+  [[nodiscard]] bool is_kernel() const { return convention == Convention::Kernel; }
+  [[nodiscard]] bool is_shader() const {
+    return convention == Convention::Shader || convention == Convention::PixelShader;
+  }
+};
+
+}  // namespace lanewise::verify
