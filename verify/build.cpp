@@ -146,7 +146,7 @@ std::vector<Build> choose_builds(std::string_view file, const std::string& its_t
   if (!asked.processor.empty() && is_ptx) ptx::find_target(asked.processor);
   if (!is_ptx) asked.processor = amdgpu::find_target(asked.processor).name;
   const bool has_shaders =
-      std::ranges::any_of(std::array{"amdgpu_ps", "amdgpu_vs", "amdgpu_gs", "amdgpu_cs"},
+      std::ranges::any_of(std::array{"amdgpu_ps", "amdgpu_vs", "amdgpu_gs", "amdgpu_cs", "amdgpu_gfx"},
                           [&](const char* word) { return file.find(word) != std::string_view::npos; });
   // LLVM refuses shaders for amdhsa.
   const std::string usual(is_ptx ? config::kPtxTriple : has_shaders ? "amdgcn" : config::kAmdTriple);

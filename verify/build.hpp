@@ -18,6 +18,7 @@ struct Build {
 
   [[nodiscard]] bool is_ptx() const { return triple.starts_with("nvptx"); }
   [[nodiscard]] bool is_hsa() const { return triple.find("amdhsa") != std::string::npos; }
+  [[nodiscard]] bool is_mesa() const { return triple.find("mesa3d") != std::string::npos; }
   [[nodiscard]] bool is_before(unsigned major) const { return version != 0 && version < major; }
   /// The value of the last flag of that name, which is empty if it has none.
   [[nodiscard]] std::optional<std::string> flag(std::string_view name) const;

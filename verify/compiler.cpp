@@ -12,6 +12,14 @@ namespace {
 constexpr u64 kLargestOutput = u64{2} << 30;
 constexpr size_t kLongestMessage = 600;
 
+/// Of a crash, only the pass that was running is kept.
+std::string gist_of(std::string_view printed) {
+  std::string gist(printed.substr(0, std::min(printed.find("PLEASE submit"), kLongestMessage)));
+  if (const size_t pass = printed.rfind("Running pass"); pass != std::string_view::npos)
+    gist += split(printed.substr(pass), '\n')[0];
+  return std::string(trimmed(gist));
+}
+
 /// Reads "name:" and the keys of "argumentInfo:" for each function.
 std::map<std::string, std::set<std::string, std::less<>>> passed_in_mir(std::string_view mir) {
   std::map<std::string, std::set<std::string, std::less<>>> passed;
@@ -54,9 +62,8 @@ Compiled Compiler::compile(const std::string& ir, const std::string& name, const
     // An llc that lacks the processor only warns, and goes on with another.
     if (!finished.failure.empty() || finished.printed.find("is not a recognized processor") != std::string::npos) {
       const std::string printed = boost::replace_all_copy(finished.printed, input.string(), name);
-      throw bad_input(
-          "{} {}: {}", command[0], finished.failure.empty() ? "failed" : finished.failure,
-          trimmed(std::string_view(printed).substr(0, std::min(printed.find("PLEASE submit"), kLongestMessage))));
+      throw bad_input("{} {}: {}", command[0], finished.failure.empty() ? "failed" : finished.failure,
+                      gist_of(printed));
     }
     return read_file(folder / output, kLargestOutput);
   };

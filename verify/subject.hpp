@@ -7,6 +7,9 @@
 
 namespace lanewise::verify {
 
+/// Of the LDS that a kernel's argument points to.
+constexpr u32 kSharedArgumentAlignment = 256;
+
 /// One scalar of an argument or a result.
 struct Field {
   std::string name;

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "decoder/amdgpu/listing.hpp"
 #include "sim/amdgpu/buffer_descriptor.hpp"
 #include "sim/amdgpu/code_program.hpp"
 #include "sim/amdgpu/launch_memory.hpp"
@@ -121,6 +122,20 @@ u64 CalledWave::changed_lanes(unsigned vgpr) const {
       lanes |= u64{this->vgpr(vgpr, lane) != earlier().vgpr(vgpr, lane)} << lane;
   }
   return lanes;
+}
+
+bool uses_scratch(const isa::CodeObject& object, const isa::Isa& isa, const isa::Symbol& function) {
+  const std::span<const u8> rest = object.bytes_at(function.offset);
+  bool found = false;
+  isa::for_each_instruction(isa, rest.first(std::min<u64>(function.size, rest.size())),
+                            [&](u64 /*offset*/, const std::optional<isa::Issue>& issue) {
+                              if (!issue) return;
+                              const isa::Segment segment = issue->first.memory.segment;
+                              found = found || issue->first.opcode->shape == Shape::Call ||
+                                      (issue->first.table == isa::Table::Vmem && segment != isa::Segment::Flat &&
+                                       segment != isa::Segment::Global);
+                            });
+  return found;
 }
 
 void call_function(const Module& module, const FunctionCall& call, memory::GlobalMemory& memory,

@@ -63,6 +63,9 @@ struct FunctionCall {
   std::function<void(CalledWave&)> leave;
 };
 
+/// Whether a function has an instruction that may reach scratch, or a call.
+bool uses_scratch(const isa::CodeObject& object, const isa::Isa& isa, const isa::Symbol& function);
+
 void call_function(const Module& module, const FunctionCall& call, memory::GlobalMemory& memory,
                    const RunOptions& options, Outcome& outcome);
 

@@ -77,7 +77,8 @@ void lower_mix(Lowering& lowering, const Instruction& instruction) {
   }
   if (row.result() == Type::F16) {
     // The manual rounds to f32 and then to f16. AMD's emulator rounds once.
-    const alu::Control narrowing{.floats = mode.policy(Type::F16, Type::F32, lowering.gfx9())};
+    alu::Control narrowing{.floats = mode.policy(Type::F16, Type::F32, lowering.gfx9())};
+    narrowing.floats.flush_outputs = narrowing.floats.flush_outputs || row.has(isa::kAlwaysFlushes);
     if (!rounds_once) {
       op = {.operation = Operation::Convert,
             .sources = {

@@ -130,6 +130,7 @@ TEST(Facts, MultiplyAddAndMix) {
       {"v_mad_u32_u24 v0, v1, v2, v3", {0xff000002, 3, 0x70000000}, 0x70000006},
   });
   check("gfx900", {{"v_mad_mix_f32 v0, v1, v1, v2", {0x3f800001, 0xbf800002}, 0, kFlush}});
+  check("gfx900", {{"v_mad_mixlo_f16 v0, v1, v2, v3", {0x35800000, 0x3f800000, 0}, 0xdddd0000}});
   check("gfx906", {{"v_fma_mix_f32 v0, v1, v1, v2", {0x3f800001, 0xbf800002}, 0x28800000, kFlush}});
 }
 

@@ -71,6 +71,13 @@ std::optional<Places> compare_lanes(const Intrinsic& intrinsic, bool on_floats) 
                                 intrinsic.translator.each(rule, {intrinsic.operands[0], intrinsic.operands[1]}));
 }
 
+std::optional<Places> reduce(const Intrinsic& intrinsic, std::string_view name) {
+  const std::optional<Rule> rule = integer_rule_named(
+      name == "min" || name == "max" ? "s" + std::string(name) : std::string(name), intrinsic.result().bits);
+  if (!rule) return std::nullopt;
+  return intrinsic.across_lanes(reduction_rule(*rule, name == "sub"), intrinsic.operands[0]);
+}
+
 }  // namespace
 
 std::optional<Places> translate_amdgcn_lanes(Intrinsic& intrinsic) {
@@ -78,6 +85,14 @@ std::optional<Places> translate_amdgcn_lanes(Intrinsic& intrinsic) {
   if (intrinsic.call.getType()->isVoidTy() || intrinsic.call.getType()->isAggregateType()) return std::nullopt;
   const unsigned width = intrinsic.result().bits;
   if (name == "ballot") return intrinsic.across_lanes(ballot_rule(width), intrinsic.operands[0]);
+  if (name == "inverse.ballot") {
+    return each_scalar(intrinsic, [](Lanes lanes, unsigned lane) {
+      const std::optional<u64> mask = uniform(lanes, lane, 0);
+      return mask ? Scalar::known(1, *mask >> lane) : Scalar::poisoned(1);
+    });
+  }
+  if (name.starts_with("wave.reduce.") && !intrinsic.result().is_float())
+    return reduce(intrinsic, name.substr(name.rfind('.') + 1));
   if (name == "icmp" || name == "fcmp") return compare_lanes(intrinsic, name == "fcmp");
   if (name == "update.dpp" || name == "mov.dpp") return dpp(intrinsic, width);
   if (name == "permlane16" || name == "permlanex16") return permute_rows(intrinsic, width, name == "permlanex16");

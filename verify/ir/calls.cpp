@@ -11,24 +11,29 @@ namespace {
 using llvm::Instruction;
 using Kind = Node::Kind;
 
-std::optional<Rule> binary_by_name(std::string_view name, const Intrinsic& intrinsic) {
+std::optional<unsigned> opcode_named(std::string_view name) {
   static const std::map<std::string_view, unsigned> opcodes{
       {"add", Instruction::Add},   {"sub", Instruction::Sub},   {"mul", Instruction::Mul},
       {"and", Instruction::And},   {"or", Instruction::Or},     {"xor", Instruction::Xor},
       {"fadd", Instruction::FAdd}, {"fsub", Instruction::FSub}, {"fmul", Instruction::FMul},
       {"fdiv", Instruction::FDiv}, {"frem", Instruction::FRem}};
   const auto found = opcodes.find(name);
-  if (found == opcodes.end()) return std::nullopt;
-  return name[0] == 'f' ? arithmetic_rule(found->second, intrinsic.translator.setting_of(intrinsic.call))
-                        : binary_rule(found->second);
+  return found == opcodes.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<Rule> float_rule_named(std::string_view name, const Intrinsic& intrinsic) {
+  const FloatSetting setting = intrinsic.translator.setting_of(intrinsic.call);
+  const std::optional<unsigned> opcode = opcode_named(name);
+  return opcode ? arithmetic_rule(*opcode, setting) : float_intrinsic_rule(name, setting);
 }
 
 std::optional<Places> reduction(const Intrinsic& intrinsic, std::string_view name) {
-  std::optional<Rule> rule = binary_by_name(name, intrinsic);
-  if (!rule && name[0] != 'f') rule = integer_intrinsic_rule(name, intrinsic.result().bits, false);
-  if (!rule)
-    rule = float_intrinsic_rule(std::string(name.substr(1)) + (name.size() == 4 ? "num" : ""),
-                                intrinsic.translator.setting_of(intrinsic.call));
+  const std::string on_floats = name.starts_with("fm") && name != "fmul"
+                                    ? fmt::format("{}{}", name.substr(1), name.size() == 4 ? "num" : "")
+                                    : std::string(name);
+  const std::optional<Rule> rule = intrinsic.result().is_float() ? float_rule_named(on_floats, intrinsic)
+                                                                 : integer_rule_named(name, intrinsic.result().bits);
+
   if (!rule) return std::nullopt;
   Places elements;
   for (const Places& operand : intrinsic.operands) elements.append(operand);
@@ -94,8 +99,7 @@ std::optional<Places> on_floats(Intrinsic& intrinsic, std::string_view name) {
   if (intrinsic.call.getType()->isStructTy() || intrinsic.call.getType()->isVoidTy()) return std::nullopt;
   if (const auto* const compare = llvm::dyn_cast<llvm::ConstrainedFPCmpIntrinsic>(&intrinsic.call))
     return intrinsic.each(float_compare_rule(compare->getPredicate(), translator.setting_of(intrinsic.call)));
-  std::optional<Rule> rule = binary_by_name(name, intrinsic);
-  if (!rule) rule = float_intrinsic_rule(name, translator.setting_of(intrinsic.call));
+  const std::optional<Rule> rule = float_rule_named(name, intrinsic);
   return rule ? std::optional(intrinsic.each(*rule)) : std::nullopt;
 }
 
@@ -107,7 +111,7 @@ std::optional<Places> on_integers(Intrinsic& intrinsic) {
   if (!rule) return std::nullopt;
   if (has_flag) intrinsic.operands.pop_back();
   Places results =
-      name.ends_with("overflow") ? intrinsic.each(*binary_by_name(name.substr(1, 3), intrinsic)) : Places{};
+      name.ends_with("overflow") ? intrinsic.each(binary_rule(*opcode_named(name.substr(1, 3)))) : Places{};
   results.append(intrinsic.each(*rule));
   return results;
 }
@@ -150,6 +154,24 @@ Places Intrinsic::barrier(bool fences) const {
   return {};
 }
 
+std::optional<Rule> integer_rule_named(std::string_view name, unsigned width) {
+  const std::optional<unsigned> opcode = opcode_named(name);
+  return opcode ? binary_rule(*opcode) : integer_intrinsic_rule(name, width, false);
+}
+
+WaveRule reduction_rule(Rule rule, bool from_zero) {
+  return [rule = std::move(rule), from_zero](std::span<const std::vector<Scalar>> lanes, unsigned own) {
+    Evaluation evaluation;
+    if (from_zero) evaluation.give(APInt(lanes[own][0].width(), 0));
+    for (const std::vector<Scalar>& lane : lanes) {
+      if (lane.empty()) continue;
+      const Scalar so_far = evaluation.results.empty() ? lane[0] : evaluation.results.back();
+      evaluation.results.empty() ? evaluation.give(so_far) : rule(std::array{&so_far, lane.data()}, evaluation);
+    }
+    return evaluation.results.back();
+  };
+}
+
 WaveRule ballot_rule(unsigned width) {
   return [=](std::span<const std::vector<Scalar>> lanes, unsigned /*lane*/) {
     Scalar mask = Scalar::known(width, 0);
@@ -179,6 +201,7 @@ std::optional<Places> translate_generic(Intrinsic& intrinsic) {
                     {intrinsic.each(require_rule([](const Scalar& holds) { return holds.bits.isOne(); }))});
     return Places{};
   }
+  if (name == "ptrmask") return intrinsic.each(mask_rule());
   if (name == "vector.extract")
     return Places(llvm::ArrayRef(intrinsic.operands[0])
                       .slice(intrinsic.immediate(1), translator.globals.fields_of(intrinsic.call.getType()).size()));

@@ -71,6 +71,16 @@ Places vote(const Intrinsic& intrinsic, std::string_view mode) {
                                                              [](const Places& operand) { return operand[0]; }));
 }
 
+Places reduce(const Intrinsic& intrinsic, std::string_view name) {
+  const WaveRule fold =
+      reduction_rule(*integer_rule_named(name[0] == 'm' ? "s" + std::string(name) : std::string(name), 32));
+  const auto rule = [=](Lanes lanes, unsigned lane) {
+    check_members(lanes, lanes[lane][1]);
+    return fold(lanes, lane);
+  };
+  return intrinsic.across_lanes(rule, {intrinsic.operands[0][0], intrinsic.operands[1][0]});
+}
+
 std::optional<Rule> integer_rule(const Words& words, unsigned width) {
   const std::string_view name = words[0];
   const auto widened = [is_signed = words.size() > 1 && words[1][0] != 'u'](const APInt& bits, unsigned to) {
@@ -149,6 +159,7 @@ std::optional<Places> translate_nvvm(Intrinsic& intrinsic) {
     return intrinsic.immediate(0) < 16 ? std::optional(intrinsic.barrier(true)) : std::nullopt;
   if (words[0] == "membar") return Places{};
   if (words[0] == "shfl") return shuffle(intrinsic, words);
+  if (words[0] == "redux" && !intrinsic.result().is_float()) return reduce(intrinsic, words[2]);
   if (words[0] == "vote") return vote(intrinsic, words[1]);
   if (words[0] == "ldu")
     return intrinsic.translator.load(intrinsic.operands[0][0], intrinsic.call.getType(),

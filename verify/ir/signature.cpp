@@ -119,8 +119,8 @@ void add_buffer(Globals& globals, const Formal& formal, Field& field, const llvm
   const u8 space = field.type.space;
   const bool is_uniform = subject.is_kernel() || formal.in_register;
   const bool is_global = space != 3 && space != 5 && !formal.in_place;
-  if (!is_global && !formal.in_place &&
-      (space == 5 ? is_uniform || subject.is_shader() || globals.build.is_ptx() : globals.build.is_ptx()))
+  const bool is_modelled = globals.build.is_ptx() ? space <= 1 : space != 5 || !(is_uniform || subject.is_shader());
+  if (!is_modelled && !formal.in_place)
     throw unsupported("an argument in address space {} is not modelled here", space);
   u64 size = is_uniform ? kSharedBufferBytes : kSmallBufferBytes;
   if (is_global) size = is_uniform ? kBufferBytes : kThreadBufferBytes;
@@ -135,7 +135,7 @@ void add_buffer(Globals& globals, const Formal& formal, Field& field, const llvm
                 .size = size,
                 .alignment = formal.in_place ? formal.alignment
                              : is_unset
-                                 ? std::max<u64>(promised, 4)
+                                 ? kSharedArgumentAlignment
                                  : std::min<u64>(size & -size, is_global ? kThreadBufferBytes : kSmallBufferBytes),
                 .space = is_global ? u8{1} : space,
                 .scope = is_uniform ? Object::Scope::Launch : Object::Scope::Thread,

@@ -54,8 +54,8 @@ std::string extract_bitcode(const llvm::Module& module, const Needed& needed) {
   return bytes;
 }
 
-/// Makes the other functions' bodies `unreachable`. Of a definition's outer braces, the body's are the first after its
-/// parameters.
+/// Drops the other functions, or their bodies if something still names them. Of a definition's outer braces, the body's
+/// are the first after its parameters.
 std::string extract_text(const std::string& text, const llvm::Module& module, const Needed& needed) {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
@@ -79,6 +79,7 @@ std::string extract_text(const std::string& text, const llvm::Module& module, co
   const char* copied = text.data();
   while (next() != llvm::lltok::Eof) {
     if (lexer.getKind() != llvm::lltok::kw_define) continue;
+    const char* const start = lexer.getLoc().getPointer();
     while (next() != llvm::lltok::GlobalVar && lexer.getKind() != llvm::lltok::GlobalID &&
            lexer.getKind() != llvm::lltok::Eof) {
     }
@@ -87,8 +88,10 @@ std::string extract_text(const std::string& text, const llvm::Module& module, co
     skip_to(llvm::lltok::lparen, llvm::lltok::rparen);
     const auto [open, close] = skip_to(llvm::lltok::lbrace, llvm::lltok::rbrace);
     if (function == nullptr || needed.contains(function)) continue;
-    result.append(copied, open).append("{ unreachable ");
-    copied = close;
+    const bool is_named_elsewhere =
+        function->isUsedByMetadata() || !llvm::all_of(function->users(), llvm::IsaPred<llvm::Instruction>);
+    result.append(copied, is_named_elsewhere ? open : start).append(is_named_elsewhere ? "{ unreachable }" : "");
+    copied = close + 1;
   }
   return result.append(copied, text.data() + text.size());
 }

@@ -140,7 +140,9 @@ Places Translator::with_flags(Places value, const Instruction& instruction) {
                                            : FloatSetting{.result = globals.leaf_of(instruction.getType()),
                                                           .flags = instruction.getFastMathFlags()};
   if (!setting.flags.noNaNs() && !setting.flags.noInfs() && !setting.flags.noSignedZeros()) return value;
-  return each(sign_rule(SignChange::Keep, setting), {value});
+  if (!llvm::isa<llvm::SelectInst>(instruction)) return each(sign_rule(SignChange::Keep, setting), {value});
+  return each(sign_rule(SignChange::Keep, setting),
+              {value, places(instruction.getOperand(1)), places(instruction.getOperand(2))});
 }
 
 Places Translator::promised(Places value, llvm::Type* type, llvm::AttributeSet attributes) {
@@ -295,13 +297,13 @@ Places Translator::offset(const llvm::GetElementPtrInst& instruction) {
     } else {
       if (step.getSequentialElementStride(globals.layout).isScalable())
         throw unsupported("scalable vectors are not modelled");
+      // An index so large that it wraps round to its object again is allowed, but not judged: no real code has one.
       const unsigned index_bits = globals.leaf_of(step.getOperand()->getType()).bits;
       if (index_bits != width)
-        bytes =
-            each(resize_rule(width, true, {.nuw = unsigned_fits, .nsw = signed_fits && index_bits > width}), {bytes});
+        bytes = each(resize_rule(width, true, {.nuw = unsigned_fits, .nsw = index_bits > width}), {bytes});
       const u64 stride = step.getSequentialElementStride(globals.layout);
       if (stride != 1)
-        bytes = each(binary_rule(Instruction::Mul, {unsigned_fits, signed_fits}), {bytes, {number(width, stride)}});
+        bytes = each(binary_rule(Instruction::Mul, {unsigned_fits, true}), {bytes, {number(width, stride)}});
     }
     pointer = each(offset_rule(signed_fits, unsigned_fits), {pointer, bytes});
   }

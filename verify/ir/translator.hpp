@@ -12,6 +12,7 @@
 #include "verify/build.hpp"
 #include "verify/reference/floats.hpp"
 #include "verify/reference/integers.hpp"
+#include "verify/reference/memory.hpp"
 #include "verify/subject.hpp"
 
 namespace lanewise::verify {
@@ -137,5 +138,9 @@ std::optional<Places> translate_nvvm(Intrinsic& intrinsic);
 
 /// The bits of the lanes whose first operand is true.
 WaveRule ballot_rule(unsigned width);
+/// Folds the lanes' first operands, starting from the first or from 0.
+WaveRule reduction_rule(Rule rule, bool from_zero = false);
+/// add, sub, mul, and, or, xor, or an integer intrinsic.
+std::optional<Rule> integer_rule_named(std::string_view name, unsigned width);
 
 }  // namespace lanewise::verify

@@ -37,7 +37,8 @@ std::vector<u32> free_scalars(const Subject& subject, const LoadedCode& code) {
                                                {"workgroup-id-z", 14, 15},
                                                {"lds-kernel-id", 15, 16}}};
   const bool has_descriptor = code.compiled.object->target->is_gfx9() && !code.build.uses_flat_scratch();
-  const u32 first = !subject.is_shader() && (has_descriptor || subject.convention == Kind::Graphics) ? 4 : 0;
+  u32 first = has_descriptor || subject.convention == Kind::Graphics ? 4 : 0;
+  if (subject.is_shader()) first = code.build.is_mesa() ? 2 : 0;
   std::vector<u32> scalars;
   for (u32 index = first; index < (subject.is_shader() ? 44 : 30); ++index) {
     const auto takes = [&](const Implicit& each) {
@@ -78,6 +79,13 @@ std::vector<bool> pixel_inputs(const Subject& subject, const LoadedCode& code, u
 bool is_plain_float(const Field& field) {
   return field.type.is_float() && field.type.bits < 64 &&
          (field.type.kind != Leaf::Kind::BFloat || field.elements == 0);
+}
+
+/// Past this, or past the function's budget of registers, which these attributes may lower, a result goes in memory.
+unsigned most_results(const Subject& subject) {
+  if (subject.is_shader()) return 136;
+  if (subject.attributes.contains("amdgpu-num-vgpr") || subject.attributes.contains("amdgpu-waves-per-eu")) return 24;
+  return subject.convention == Kind::Function ? 32 : 64;
 }
 
 void check_compiler(const Subject& subject, const Formal& formal, const Build& build) {
@@ -128,8 +136,7 @@ Convention::Convention(const Subject& subject, const LoadedCode& code) {
     word.index = counts[static_cast<size_t>(word.home)]++;
     results.push_back(word);
   }
-  if (counts[0] > (subject.convention == Kind::Function ? 32 : 136) ||
-      (subject.result.in_register && subject.convention == Kind::Graphics))
+  if (counts[0] > most_results(subject) || (subject.result.in_register && subject.convention == Kind::Graphics))
     throw unsupported("a result that is returned in memory is not modelled");
   // The compiler sees all the callers of a local function, and may have them save its registers.
   if (subject.is_shader() || subject.is_local) return;

@@ -22,6 +22,9 @@ class AmdFunctionHarness final : public Harness {
         convention_(subject, code),
         symbol_(code.symbol(subject.name)),
         lanes_(subject.script.wave_size) {
+    if (subject.is_shader() &&
+        sim::amd::uses_scratch(*code.compiled.object, {code.compiled.object->target, lanes_}, symbol_))
+      throw unsupported("a shader's scratch memory is set up by its driver, which is not modelled");
     needs_one_lane = llvm::any_of(convention_.results, [](const Word& word) { return word.home == Home::Scalar; });
     // A shader's own LDS variables come first.
     if (llvm::any_of(subject.script.objects,
@@ -95,11 +98,8 @@ class AmdFunctionHarness final : public Harness {
       }
     }
     wave.set_exec(exec);
-    const auto scalars = static_cast<unsigned>(std::ranges::count(convention_.arguments, Home::Scalar, &Word::home));
     const bool is_scaled = code_.compiled.object->target->is_gfx9() && !code_.build.uses_flat_scratch();
-    // A shader's scratch offset follows its arguments.
-    wave.scalar(subject_.is_shader() ? scalars : kStackPointer) =
-        subject_.is_shader() ? 0 : stack_pointer_ * (is_scaled ? lanes_ : 1);
+    if (!subject_.is_shader()) wave.scalar(kStackPointer) = stack_pointer_ * (is_scaled ? lanes_ : 1);
     wave.remember();
   }
 

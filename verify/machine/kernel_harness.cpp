@@ -17,7 +17,7 @@ amdgpu::Kernel bare_kernel(const LoadedCode& code, const Subject& subject) {
   const auto& all = code.compiled.object->settings;
   const auto settings = all.find(subject.name);
   if (settings == all.end() || !settings->second.contains(kResource1) || !settings->second.contains(kResource2) ||
-      code.build.triple.find("mesa") != std::string::npos)
+      code.build.is_mesa())
     throw unsupported("kernels are modelled for the amdhsa and bare amdgcn triples");
   amdgpu::Kernel kernel{.name = subject.name,
                         .entry = code.symbol(subject.name).offset,
@@ -46,8 +46,7 @@ amdgpu::Kernel bare_kernel(const LoadedCode& code, const Subject& subject) {
     const bool is_shared = formal.fields.size() == 1 && formal.fields[0].type.space == 3;
     kernel.arguments.push_back({.kind = is_shared ? "dynamic_shared_pointer" : "by_value",
                                 .offset = offset,
-                                .size = static_cast<u32>(formal.size),
-                                .pointee_alignment = 256});
+                                .size = static_cast<u32>(formal.size)});
     kernel.kernarg_bytes = offset + kernel.arguments.back().size;
   }
   return kernel;
@@ -65,6 +64,7 @@ class KernelHarness final : public Harness {
     const auto& kernels = code.compiled.object->kernels;
     const auto found = std::ranges::find(kernels, subject.name, &amdgpu::Kernel::name);
     kernel_ = found != kernels.end() ? *found : bare_kernel(code, subject);
+    for (amdgpu::KernelArgument& argument : kernel_.arguments) argument.pointee_alignment = kSharedArgumentAlignment;
     subject.script.wave_size = kernel_.wave_size;
     subject.most_threads = std::min(subject.most_threads, kernel_.max_block);
   }

@@ -73,6 +73,10 @@ void give_contractions(const FloatCase& it, const std::array<APFloat, 2>& addend
     for (const APFloat& a : it.or_flushed(subtracts && side == 1 ? -factor : factor)) {
       for (const APFloat& b : it.or_flushed(value_in(it, *term, 1))) give_fused(it, a, b, addends[1 - side]);
     }
+    const bool is_identity =
+        llvm::abs(value_in(it, *term, 0)).isExactlyValue(1) || llvm::abs(value_in(it, *term, 1)).isExactlyValue(1);
+    if (is_identity && (term->operands[0].term != 0 || term->operands[1].term != 0))
+      it.evaluation.doubt = "contract through a product with 1";
     // A product that is only extended and added may also be rounded in the wider type.
     if (term->type != it.setting.result) it.evaluation.doubt = "contract across an extension";
   }
@@ -185,7 +189,15 @@ Rule arithmetic_rule(unsigned opcode, const FloatSetting& setting) {
       if (kind != Term::Kind::Other && it.setting.flags.allowReassoc()) give_associations(it, operation, subtracts);
       note_doubts(it, operation);
     }
-    attach_term(it, first_result, kind, values, subtracts);
+    if (kind != Term::Kind::Sum || it.setting.flags.allowReassoc())
+      return attach_term(it, first_result, kind, values, subtracts);
+    // These sums fold to a product, which a later sum may then absorb.
+    if (values[0].bitwiseIsEqual(values[1]))
+      return attach_term(it, first_result, Term::Kind::Product, {values[0], it.setting.result.number(2)}, true);
+    const size_t side = values[0].isZero() ? 1 : 0;
+    if (!values[1 - side].isZero() || it.operands[side]->term == 0)
+      return attach_term(it, first_result, kind, values, subtracts);
+    pass_term_on(*it.operands[side], subtracts && side == 1, it.evaluation, first_result);
   });
 }
 

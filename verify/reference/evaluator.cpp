@@ -141,7 +141,7 @@ class Evaluator::Run {
       if (thread.state == Thread::State::Done || (barrier != nullptr && barrier != &thread.node()))
         throw Discarded{"a barrier that only some threads reach"};
       barrier = &thread.node();
-      if (threads_.size() > 1) memory_.publish(thread.accessor.thread, barrier->releases ? now : thread.released);
+      memory_.publish(thread.accessor.thread, barrier->releases ? now : thread.released);
       thread.last_barrier = now;
       if (barrier->acquires) thread.accessor.acquired = now;
       resume(thread);
@@ -258,6 +258,7 @@ class Evaluator::Run {
     } else {
       combine(rule, operands, chosen);
     }
+    if (results.size() == 1 && result.size() == 1) return void(result[0] = std::move(results[0]));
     if (results.size() > 1 && search_->seen != nullptr) steer(thread);
     const size_t most = search_->keeps_all         ? kMostAlternatives
                         : search_->seen != nullptr ? kMostSteeredAlternatives

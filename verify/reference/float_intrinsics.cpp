@@ -103,6 +103,8 @@ Rule library_rule(const FloatSetting& setting, const Library& function) {
     const Real x = it.real(0);
     const Real y = it.real(function.operands - 1);
     const Bound bound = function.bound(x, y);
+    if (it.operands[0]->term != 0 && it.evaluation.terms[it.operands[0]->term - 1].reassociates)
+      it.evaluation.doubt = "reassoc may join a function to its operand";
     if (llvm::any_of(it.in, std::mem_fn(&APFloat::isSignaling))) it.give(APFloat::getQNaN(it.setting.result.format()));
     if (std::isfinite(x) && std::ldexp(bound.of_one, -static_cast<int>(it.setting.result.mantissa_bits())) > 1)
       return it.evaluation.give(Scalar::any(it.setting.result.bits));

@@ -85,8 +85,9 @@ Rule from_integer_rule(const FloatSetting& setting, bool is_signed) {
   };
 }
 
-/// Gives a result the term of its operand, negated if it is.
-void pass_term_on(const Scalar& from, bool negates, Evaluation& evaluation) {
+}  // namespace
+
+void pass_term_on(const Scalar& from, bool negates, Evaluation& evaluation, size_t first_result) {
   if (from.term == 0) return;
   Term term = evaluation.terms[from.term - 1];
   for (unsigned index = 0; negates && index < (term.kind == Term::Kind::Sum ? 2U : 1U); ++index) {
@@ -95,10 +96,9 @@ void pass_term_on(const Scalar& from, bool negates, Evaluation& evaluation) {
     operand.term = 0;
   }
   evaluation.terms.push_back(std::move(term));
-  evaluation.results.back().term = static_cast<u32>(evaluation.terms.size());
+  for (Scalar& result : llvm::drop_begin(evaluation.results, first_result))
+    result.term = static_cast<u32>(evaluation.terms.size());
 }
-
-}  // namespace
 
 bool is_nan(const Leaf& type, const Scalar& scalar) {
   return (scalar.bits.getZExtValue() & ~type.sign()) > type.infinity();
@@ -173,6 +173,7 @@ Rule convert_rule(const FloatSetting& setting, bool is_signed, bool saturates) {
   if (!setting.result.is_float())
     return float_rule(setting, 1, [=](const FloatCase& it) { to_integer(it, is_signed, saturates); });
   return float_rule(setting, 1, [](const FloatCase& it) {
+    const size_t first_result = it.evaluation.results.size();
     APFloat result = it.in[0];
     bool lost = false;
     result.convert(it.setting.result.format(), it.setting.rounding, &lost);
@@ -185,8 +186,7 @@ Rule convert_rule(const FloatSetting& setting, bool is_signed, bool saturates) {
     if (widens || !is_loose || was_tiny) it.give(result, was_tiny);
     if (widens && it.setting.flags.allowContract() && it.operands[0]->term == 0)
       it.evaluation.doubt = "contract on an extension";
-    if (widens) pass_term_on(*it.operands[0], false, it.evaluation);
-    if (widens && it.operands[0]->term != 0) it.evaluation.results.front().term = it.evaluation.results.back().term;
+    if (widens) pass_term_on(*it.operands[0], false, it.evaluation, first_result);
   });
 }
 
@@ -207,21 +207,22 @@ Rule sign_rule(SignChange change, const FloatSetting& setting) {
     const auto may_be = [&](const Scalar* operand, llvm::FPClassTest classes) {
       return classes != 0 && (classes_of(type, *operand) & classes) != 0;
     };
-    if (llvm::any_of(operands, [&](const Scalar* operand) { return operand->poison || may_be(operand, ruled_out); }))
-      return evaluation.give(Scalar::poisoned(type.bits));
+    const auto spoils = [&](const Scalar* operand) {
+      return operand->poison ? change != SignChange::Keep : may_be(operand, ruled_out);
+    };
+    if (operands[0]->poison || llvm::any_of(operands, spoils)) return evaluation.give(Scalar::poisoned(type.bits));
     Scalar result = *operands[0];
     const unsigned sign = type.bits - 1;
-    const Scalar& last = *operands.back();
-    const bool loose =
-        (change != SignChange::Clear && last.loose[sign]) ||
-        (any_zero && llvm::any_of(operands, [&](const Scalar* operand) { return may_be(operand, llvm::fcZero); }));
+    const Scalar& last = *operands[change == SignChange::Copy ? 1 : 0];
+    const bool loose = (change != SignChange::Clear && last.loose[sign]) ||
+                       (any_zero && (may_be(operands[0], llvm::fcZero) || may_be(&last, llvm::fcZero)));
     result.loose.setBitVal(sign, loose);
     result.bits.setBitVal(sign,
                           !loose && change != SignChange::Clear && last.bits[sign] != (change == SignChange::Flip));
     result.undef = (result.undef || last.undef) && !result.loose.isZero();
     if (change != SignChange::Keep) result.term = 0;
     evaluation.give(std::move(result));
-    if (change == SignChange::Flip) pass_term_on(*operands[0], true, evaluation);
+    if (change == SignChange::Flip) pass_term_on(*operands[0], true, evaluation, evaluation.results.size() - 1);
   };
 }
 

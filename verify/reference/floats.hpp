@@ -52,6 +52,9 @@ bool is_nan(const Leaf& type, const Scalar& scalar);
 /// The classes that its values may be in.
 llvm::FPClassTest classes_of(const Leaf& type, const Scalar& scalar);
 
+/// Gives the results from `first_result` on the term of an operand, negated if they are.
+void pass_term_on(const Scalar& from, bool negates, Evaluation& evaluation, size_t first_result);
+
 /// fadd, fsub, fmul, fdiv and frem, by LLVM's opcodes.
 Rule arithmetic_rule(unsigned opcode, const FloatSetting& setting);
 Rule multiply_add_rule(const FloatSetting& setting, bool must_fuse);
@@ -60,7 +63,8 @@ Rule convert_rule(const FloatSetting& setting, bool is_signed = false, bool satu
 Rule float_compare_rule(llvm::CmpInst::Predicate predicate, const FloatSetting& setting);
 
 enum class SignChange : u8 { Keep, Flip, Clear, Copy };
-/// These are no float operations, but for their flags. Keep serves a select, phi or call.
+/// These are no float operations, but for their flags. Keep serves a select, phi or call; its later operands are a
+/// select's two.
 Rule sign_rule(SignChange change, const FloatSetting& setting);
 
 /// Nothing for a name that is no float intrinsic's. The result type says which part of frexp is meant.

@@ -291,6 +291,17 @@ Rule address_rule() {
       [](Operands operands, Evaluation& evaluation) { evaluation.give(evaluation.memory->address_of(*operands[0])); };
 }
 
+Rule mask_rule() {
+  return [](Operands operands, Evaluation& evaluation) {
+    Scalar pointer = *operands[0];
+    const Scalar address = evaluation.memory->address_of(pointer);
+    if (!operands[1]->is_known() || address.loose.intersects(~operands[1]->bits))
+      return evaluation.give(Scalar::poisoned(pointer.width()));
+    pointer.bits -= address.bits & ~operands[1]->bits;
+    evaluation.give(std::move(pointer));
+  };
+}
+
 Rule space_cast_rule(const Leaf& from, const Leaf& to) {
   return [=](Operands operands, Evaluation& evaluation) {
     const Scalar& pointer = *operands[0];

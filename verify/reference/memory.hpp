@@ -55,7 +55,9 @@ class Memory {
 
   u32 tick() { return ++now_; }
   /// All that the thread did before `time` is released at a barrier.
-  void publish(u32 thread, u32 time) { published_[thread % published_.size()] = time; }
+  void publish(u32 thread, u32 time) {
+    if (!published_.empty()) published_[thread % published_.size()] = time;
+  }
   /// Whether atomics met whose order shows.
   [[nodiscard]] bool order_matters() const { return order_matters_; }
 
@@ -127,6 +129,7 @@ class Memory {
 Rule offset_rule(bool in_bounds, bool no_unsigned_wrap);
 Rule pointer_compare_rule(const Rule& of_integers, bool is_equality, unsigned space);
 Rule address_rule();
+Rule mask_rule();
 Rule space_cast_rule(const Leaf& from, const Leaf& to);
 
 }  // namespace lanewise::verify

@@ -17,7 +17,8 @@ std::string scalar_text(const Leaf& type, const Scalar& scalar) {
   if (scalar.spread != 0)
     return fmt::format("{} to {}", value_text(type, scalar.bits), value_text(type, scalar.bits + scalar.spread));
   if (scalar.loose.isZero()) return value_text(type, scalar.bits);
-  if (type.is_float() && scalar == Scalar::quiet_nan(type)) return "a quiet NaN";
+  if (type.is_float() && scalar.bits == Scalar::quiet_nan(type).bits && scalar.loose == Scalar::quiet_nan(type).loose)
+    return "a quiet NaN";
   if (type.is_float() && scalar.loose.isSignMask()) return value_text(type, scalar.bits) + " with either sign";
   return fmt::format("{} with any bits in {}", hex_text(scalar.bits), hex_text(scalar.loose));
 }

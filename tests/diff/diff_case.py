@@ -1,0 +1,37 @@
+"""Runs `lanewise diff` on IR, with llc's code or with assembly that stands in for it."""
+
+import json
+import subprocess
+
+from harness import LANEWISE, ROOT, Case
+
+CORRECT = ROOT / "tests/diff/correct.ll"
+RETURN = "s_waitcnt vmcnt(0) lgkmcnt(0); s_setpc_b64 s[30:31]"
+
+
+class DiffCase(Case):
+    def diff(self, *arguments):
+        """The list of functions. The exit status must follow from it."""
+        done = subprocess.run(
+            [LANEWISE, "diff", *arguments, "--json"], cwd=self.folder, capture_output=True, check=False
+        )
+        result = json.loads(done.stdout)
+        self.assertIn("functions", result, result["message"])
+        verdicts = {function["verdict"] for function in result["functions"]}
+        self.assertEqual(done.returncode, 1 if "miscompiled" in verdicts else 0 if "agrees" in verdicts else 4)
+        return result["functions"]
+
+    def verdicts(self, ir, *options):
+        return {function["name"]: function["verdict"] for function in self.diff(self.write("f.ll", ir), *options)}
+
+    def with_code(self, ir, assembly, *options, target="gfx1100"):
+        """The verdict on @f."""
+        text = f".globl f; .type f,@function; f:; {assembly}; {RETURN}; .Lend:; .size f, .Lend-f\n".replace(";", "\n")
+        return self.diff(
+            self.write("f.ll", ir), "--code", self.write("f.s", text), "--target", target, "--function=f", *options
+        )[0]
+
+    def all_agree(self, ir, *options):
+        for function in self.diff(self.write("f.ll", ir), *options):
+            with self.subTest(function["name"], options=options):
+                self.assertEqual(function["verdict"], "agrees", function)
