@@ -51,7 +51,8 @@ def measure(options: argparse.Namespace, name: str) -> Timing:
 def least_seconds(command: list[str]) -> float:
     def once() -> float:
         start = time.perf_counter()
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        if subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode > 1:
+            sys.exit(f"{command[0]} failed")
         return time.perf_counter() - start
 
     return min(once() for _ in range(30))
@@ -67,6 +68,15 @@ def report_start_up(lanewise: str) -> None:
         compiling = least_seconds(["llc-22", "-mcpu=gfx1100", "-filetype=obj", source, "-o", code])
         running = least_seconds([lanewise, "run", os.fspath(ROOT / "examples/saxpy.yaml"), "--code", code])
     print(f"One wave: {running * 1e3:.1f} ms to run, {compiling * 1e3:.1f} ms in llc, ratio {running / compiling:.2f}")
+
+
+def report_verdicts(lanewise: str) -> None:
+    """The whole of `lanewise diff` on a small function, beside the llc that it includes."""
+    for source in sorted((ROOT / "examples/reviews").glob("*.ll")):
+        target = "sm_80" if "nvptx" in source.read_text() else "gfx1100"
+        compiling = least_seconds(["llc-22", f"-mcpu={target}", os.fspath(source), "-o", "-"])
+        checking = least_seconds([lanewise, "diff", os.fspath(source), f"--target={target}"])
+        print(f"{source.stem}: {checking * 1e3:.0f} ms for a verdict, {checking / compiling:.1f} times llc")
 
 
 def main() -> None:
@@ -99,6 +109,7 @@ def main() -> None:
     means = map(statistics.geometric_mean, zip(*figures, strict=True))
     print("| geometric mean | | | {:.1f} | {:.0f} | {:.2f} |\n".format(*means))
     report_start_up(options.lanewise)
+    report_verdicts(options.lanewise)
 
 
 if __name__ == "__main__":

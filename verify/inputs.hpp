@@ -20,7 +20,7 @@ class Inputs {
 
   /// How many inputs a sweep of them all has, or 0 if they are too wide for one.
   [[nodiscard]] u64 sweep_size() const;
-  [[nodiscard]] bool has_swept() const { return sweep_size() != 0 && counted_ >= sweep_size(); }
+  [[nodiscard]] bool has_swept() const { return shape_.empty() || (sweep_size() != 0 && counted_ >= sweep_size()); }
   u64 below(u64 limit) { return random_() % limit; }
 
  private:

@@ -5,11 +5,11 @@
 namespace lanewise::sim::amd {
 namespace {
 
-/// `immediate` is the number of registers.
+/// `immediate` is the number of registers. The manuals add the index in 32 bits, so it may be negative.
 std::optional<Slot> indexed(const Op& op, const WaveContext& context, const Slot& base) {
-  const u64 index = context.read(op.sources[1]);
-  if (base.index + index + dwords_of(base.type) > static_cast<u64>(op.immediate)) return std::nullopt;
-  return base.word(static_cast<unsigned>(index), base.type);
+  const auto index = static_cast<u32>(context.read(op.sources[1]));
+  if (u64{base.index + index} + dwords_of(base.type) > static_cast<u64>(op.immediate)) return std::nullopt;
+  return base.word(index, base.type);
 }
 
 void copy(const Op& op, const WaveContext& context, const Slot& to, const Slot& from) {

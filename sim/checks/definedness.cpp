@@ -233,7 +233,7 @@ class Definedness final : public Observer {
     Slot from = op.sources[0];
     Slot to = op.result;
     Slot& indexed = reads ? from : to;
-    const u64 index = indexed.index + context.read(op.sources[1]);
+    const u64 index = static_cast<u32>(indexed.index + context.read(op.sources[1]));
     const bool inside = index + dwords_of(indexed.type) <= static_cast<u64>(op.immediate);
     if (!inside && !reads) return;
     indexed.index = inside ? static_cast<u16>(index) : 0;

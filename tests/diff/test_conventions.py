@@ -133,6 +133,10 @@ class Conventions(DiffCase):
         self.assertEqual(self.with_code(narrows.format(""), "s_nop 0")["verdict"], "agrees")
         self.assertIn("sign-extended", self.with_code(narrows.format("signext"), "s_nop 0")["allowed"])
 
+    def test_a_negative_register_index(self):
+        copies = "v_mov_b32 v1, v0; v_mov_b32 v0, 0; s_mov_b32 m0, -1; v_movrels_b32 v0, v2"
+        self.assertEqual(self.with_code(SAME, copies)["verdict"], "agrees")
+
     def test_a_stray_store(self):
         stores = "define void @f(ptr addrspace(1) %p, i8 %x) {\nstore i8 %x, ptr addrspace(1) %p\nret void\n}"
         self.assertEqual(self.with_code(stores, "global_store_b8 v[0:1], v2, off")["verdict"], "agrees")

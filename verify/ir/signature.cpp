@@ -74,6 +74,8 @@ void read_amd_modes(const Globals& globals) {
   const bool wave64 = features.find("+wavefrontsize64") != std::string::npos;
   if (features.find("+wavefrontsize32") != std::string::npos && (wave64 || gfx9))
     throw unsupported("it asks for two wave sizes");
+  if (features.find("+architected-") != std::string::npos && gfx9)
+    throw unsupported("it asks for a feature that this GPU lacks");
   subject.script.wave_size = gfx9 || wave64 ? 64 : 32;
   for (const bool single : {true, false}) {
     const llvm::DenormalMode mode = globals.denormal_mode(function, single);
