@@ -60,5 +60,6 @@ Reply run_command(const Command& command, const std::vector<std::string>& words)
 
 Reply run_launch_file(const Arguments& arguments);
 Reply run_diff(const Arguments& arguments);
+Reply run_compare(const Arguments& arguments);
 
 }  // namespace lanewise::cli

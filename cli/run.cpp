@@ -5,8 +5,9 @@
 #include <csignal>
 
 #include "base/text.hpp"
-#include "cli/command.hpp"
+#include "cli/profiling.hpp"
 #include "report/json.hpp"
+#include "report/profile.hpp"
 #include "report/text.hpp"
 
 namespace lanewise::cli {
@@ -60,13 +61,7 @@ Reply run_launch_file(const Arguments& arguments) {
   const Path launch_file = arguments.only_operand("launch file");
   config::JobOptions options{arguments.text("code"), arguments.text("target"), arguments.toolchain(),
                              arguments.run_options()};
-  const std::string dump_format = lower_case(Path(arguments.text("counters")).extension().string());
-  std::optional<Replacement> dump;
-  if (arguments.has("counters")) {
-    if (dump_format != ".json" && dump_format != ".csv")
-      throw bad_input("--counters: the file's name must end in .json or .csv");
-    dump.emplace(arguments.text("counters"));
-  }
+  Profiling profiling(arguments, options.run);
   ProgressBar bar;
   if (isatty(STDERR_FILENO) != 0) options.run.progress = [&](double share) { bar.show(share); };
   options.run.interrupted = &interrupted;
@@ -74,13 +69,11 @@ Reply run_launch_file(const Arguments& arguments) {
 
   const config::JobResult result = config::run_job(launch_file, options);
   bar.erase();
-  if (dump && result.status <= Status::Mismatch) {
-    dump->write(bytes_of(report::counters_dump(result.outcome.counters, dump_format == ".csv")));
-    dump->commit();
-  }
+  profiling.finish(result.outcome.counters, result.status <= Status::Mismatch);
   if (arguments.has("json")) return {.status = result.status, .output = report::job_json(result)};
+  const bool shows_profile = arguments.has("profile") || arguments.has("model") || arguments.has("gpu");
   return {.status = result.status,
-          .output = result.outcome.printed + report::summary(result),
+          .output = result.outcome.printed + report::summary(result) + (shows_profile ? report::profile_text(result.outcome.counters) : ""),
           .message = report::message(result)};
 }
 

@@ -1,50 +1,12 @@
 #include "report/json.hpp"
 
-#include <boost/json.hpp>
-#include <boost/locale/encoding_utf.hpp>
-
+#include "report/json_values.hpp"
 #include "report/ptx_info.hpp"
 #include "report/text.hpp"
 #include "report/verdicts.hpp"
 
 namespace lanewise::report {
 namespace {
-
-namespace json = boost::json;
-
-constexpr int kCountersVersion = 1;
-
-/// Names and printed text come from the user's code, and JSON must be UTF-8.
-json::string valid(std::string_view text) {
-  return json::string(boost::locale::conv::utf_to_utf<char>(text.data(), text.data() + text.size()));
-}
-
-std::string line(const json::object& object) { return json::serialize(object) + '\n'; }
-
-json::object envelope(Status status, std::string_view message) {
-  constexpr std::array<const char*, 5> kNames{"ok", "mismatch", "error", "fault", "unsupported"};
-  return {{"status", kNames[static_cast<size_t>(status)]}, {"message", valid(message)}};
-}
-
-template <class Range, class Function>
-json::array array_of(const Range& range, Function function) {
-  json::array array;
-  for (const auto& item : range) array.emplace_back(function(item));
-  return array;
-}
-
-json::object counts(const sim::Counters& counters) {
-  return {{"waves", counters.waves},
-          {"wave_instructions", counters.wave_instructions},
-          {"lane_instructions", counters.lane_instructions}};
-}
-
-json::array fidelity(const sim::Counters& counters) {
-  return array_of(counters.inexact, [](const auto& entry) {
-    return json::object{
-        {"instruction", entry.first.mnemonic}, {"grade", valid(entry.first.grade)}, {"count", entry.second}};
-  });
-}
 
 json::object element(const config::ElementType& type, u64 bits) {
   return {{"bits", type.hex(bits)}, {"value", type.text(bits)}};
@@ -203,15 +165,6 @@ std::string info_json(const Code& code) {
   json::object object = envelope(Status::Ok, "");
   object["objects"] = std::move(objects);
   return line(object);
-}
-
-std::string counters_dump(const sim::Counters& counters, bool csv) {
-  const json::object all = counts(counters);
-  if (!csv) return line({{"version", kCountersVersion}, {"counters", all}, {"fidelity", fidelity(counters)}});
-  std::string text = fmt::format("counter,value\nversion,{}\n", kCountersVersion);
-  for (const auto& entry : all)
-    text += fmt::format("{},{}\n", std::string(entry.key()), json::serialize(entry.value()));
-  return text;
 }
 
 }  // namespace lanewise::report

@@ -17,7 +17,6 @@ std::string evaluation_json(const config::Evaluation& evaluation);
 std::string diff_json(const verify::DiffResult& result, const verify::DiffOptions& options);
 std::string info_json(const Code& code);
 
-/// The counter dump, as JSON or as CSV.
-std::string counters_dump(const sim::Counters& counters, bool csv);
+
 
 }  // namespace lanewise::report

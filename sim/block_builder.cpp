@@ -65,7 +65,7 @@ void BlockBuilder::begin_instruction(u64 address, bool counted) {
   instructions_before_ = block_.instructions;
   block_.uncounted_instructions += counted ? 1 : 0;
   block_.instructions += counted ? 1 : 0;
-  if (counted) block_.addresses.push_back(address);
+  block_.parts.push_back({address, static_cast<u32>(ops_before_), counted});
   scalars_used_ = 0;
   vectors_used_ = 0;
 }
@@ -74,11 +74,11 @@ void BlockBuilder::abandon_instruction() {
   block_.ops.resize(ops_before_);
   block_.uncounted_instructions = uncounted_before_;
   block_.instructions = instructions_before_;
-  block_.addresses.resize(instructions_before_);
+  block_.parts.back().is_counted = false;
 }
 
 Slot BlockBuilder::vector_temporary(Type type, unsigned dwords) {
-  return Slot::vector(take(vectors_used_, std::max(dwords, dwords_of(type)), kVectorTemporaries, layout_.vectors),
+  return Slot::vector(take(vectors_used_, std::max(dwords, dwords_of(type)), kVectorTemporaries - kProfileVectors, layout_.vectors - kProfileVectors),
                       type);
 }
 

@@ -13,7 +13,11 @@ class BlockBuilder {
  public:
   /// The last registers of each kind in a RegisterLayout.
   static constexpr unsigned kScalarTemporaries = 56;
-  static constexpr unsigned kVectorTemporaries = 40;
+  static constexpr unsigned kVectorTemporaries = 42;
+  /// The last temporaries, which no instruction is given.
+  static constexpr unsigned kProfileVectors = 2;
+
+  static Slot profile_vector(const RegisterLayout& layout, Type type) { return Slot::vector(layout.vectors - kProfileVectors, type); }
 
   explicit BlockBuilder(const RegisterLayout& layout) : layout_(layout) {}
 

@@ -12,6 +12,8 @@
 #include "base/text.hpp"
 #include "sim/checks/checks.hpp"
 #include "sim/float_state.hpp"
+#include "sim/profile/profiler.hpp"
+#include "sim/profile/trace.hpp"
 #include "sim/turn_order.hpp"
 #include "sim/workgroup.hpp"
 
@@ -59,6 +61,7 @@ struct Launch {
   u64 resident_limit;
   memory::Junk junk = memory::Junk::seeded(options.junk_seed);
   LaunchChecks checks{program, options.simd};
+  std::optional<Recorder> recorder{};
 
   /// Only the holder of the turn uses these.
   std::list<Workgroup> waiting{};
@@ -67,6 +70,8 @@ struct Launch {
   std::atomic<u64> instructions{0};
   std::mutex mutex{};  ///< for the counters and the failure
   Findings findings{};
+  LaunchProfile profile{};
+  std::map<u64, Counts> counts{};
   std::exception_ptr failure{};
   u64 failed_workgroup = 0;
 };
@@ -76,7 +81,13 @@ class Worker final : public Turn {
   Worker(Launch& launch, unsigned thread)
       : launch_(launch),
         thread_(thread),
-        interpreter_(launch.program, launch.global, *this, launch.options.simd, launch.junk) {}
+        interpreter_(launch.program, launch.global, *this, launch.options.simd, launch.junk) {
+    if (launch.options.counting == Counting::Exact) profiler_.emplace(launch.program, launch.recorder ? &*launch.recorder : nullptr);
+    interpreter_.instrument = [this](Block& block) {
+      if (launch_.options.marks_instructions) mark_instructions(block);
+      if (profiler_) profiler_->instrument(block);
+    };
+  }
 
   void take() override {
     if (!has_turn_ && !launch_.order.wait(current_)) throw Abandoned{};
@@ -211,6 +222,18 @@ class Worker final : public Turn {
     launch_.failed_workgroup = current_;
   }
 
+  void add_profile() {
+    if (launch_.recorder && !launch_.failure) launch_.profile.estimate = schedule(*launch_.recorder, launch_.program);
+    if (profiler_) return profiler_->add_counts_to(launch_.counts);
+    if (launch_.options.counting == Counting::Totals) return;
+    std::map<u64, u64> executed;
+    interpreter_.count_executed(executed);
+    for (const auto& [address, count] : executed) {
+      const bool is_coverage = launch_.options.counting == Counting::Coverage;
+      (is_coverage ? launch_.counters.executed[launch_.program.offset_of(address)] : launch_.counts[address].executions) += count;
+    }
+  }
+
   void add_counts() {
     const std::scoped_lock lock(launch_.mutex);
     Counters& counters = launch_.counters;
@@ -218,13 +241,15 @@ class Worker final : public Turn {
     counters.wave_instructions += instructions_;
     counters.lane_instructions += interpreter_.context().lane_instructions;
     interpreter_.count_inexact(counters.inexact);
-    if (launch_.options.profiles) interpreter_.count_executed(counters.executed);
+    launch_.profile.waves += waves_;
+    add_profile();
     launch_.findings.merge(std::move(interpreter_.context().findings));
   }
 
   Launch& launch_;
   unsigned thread_;
   Interpreter interpreter_;
+  std::optional<Profiler> profiler_;
   u64 current_ = 0;
   bool has_turn_ = false;
   u64 waves_ = 0;
@@ -233,6 +258,16 @@ class Worker final : public Turn {
   u64 since_an_end_ = 0;
 };
 
+LaunchProfile finish_profile(Launch& launch) {
+  const Program& program = launch.program;
+  LaunchProfile profile{program.resources, program.shape, program.layout.wave_size, launch.profile.waves, launch.options.counting == Counting::Exact, {}, std::move(launch.profile.estimate)};
+  for (auto& [address, counts] : launch.counts) {
+    if (counts.executions != 0) profile.instructions.push_back({program.locate(address), program.facts_of(address), std::move(counts)});
+  }
+  std::ranges::sort(profile.instructions, {}, [](const InstructionProfile& instruction) { return instruction.facts.position; });
+  return profile;
+}
+
 }  // namespace
 
 void dispatch(Program& program, const memory::GlobalMemory& global, const RunOptions& options, Counters& counters) {
@@ -240,11 +275,12 @@ void dispatch(Program& program, const memory::GlobalMemory& global, const RunOpt
   program.shows_every_op = static_cast<bool>(options.observer);
   const u64 workgroups = volume(program.shape.grid);
   const auto threads = static_cast<unsigned>(std::clamp<u64>(
-      options.threads, 1, program.needs_one_thread || program.checks.races || program.shows_every_op ? 1 : workgroups));
+      options.threads, 1, program.needs_one_thread || program.checks.races || program.shows_every_op || options.model ? 1 : workgroups));
   const u64 resident =
       std::min(kResidentWaves / Workgroup::waves_in(program), kResidentBytes / Workgroup::footprint(program));
   Launch launch{program, global, options, counters, TurnOrder(workgroups, threads, batch_size(program, threads)),
                 resident};
+  if (options.model) launch.recorder.emplace(options.model(program.resources.target), program);
   {
     std::vector<std::jthread> helpers;
     for (unsigned thread = 1; thread < threads; ++thread) {
@@ -259,6 +295,7 @@ void dispatch(Program& program, const memory::GlobalMemory& global, const RunOpt
   counters.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   std::ranges::move(launch.findings.described(program), std::back_inserter(counters.findings));
   if (launch.failure) std::rethrow_exception(launch.failure);
+  if (options.counting >= Counting::Instructions) counters.launches.push_back(finish_profile(launch));
 }
 
 }  // namespace lanewise::sim

@@ -6,8 +6,16 @@
 #include <map>
 
 #include "sim/interpreter/handlers.hpp"
+#include "sim/profile/gpu.hpp"
 
 namespace lanewise::sim {
+
+enum class Counting : u8 {
+  Totals,
+  Coverage,      ///< fills in Counters::executed
+  Instructions,  ///< fills in Counters::launches, with executions alone
+  Exact,
+};
 
 struct RunOptions {
   unsigned threads = 1;
@@ -23,8 +31,11 @@ struct RunOptions {
   u64 schedule_seed = 0;
   /// Fuses each PTX mul and add that ptxas may fuse.
   bool fuses = false;
-  /// Fills in Counters::executed.
-  bool profiles = false;
+  Counting counting = Counting::Totals;
+  /// Describes the GPU for a target. With it, an Exact launch runs on one thread, and gets an estimate.
+  std::function<Gpu(std::string_view target)> model;
+  /// Shows the observer where each instruction starts.
+  bool marks_instructions = false;
   /// Makes an observer of every Op, for each workgroup that is in flight.
   std::function<std::unique_ptr<Observer>()> observer;
   /// Set from anywhere, a signal handler included, to stop the launch.
@@ -42,6 +53,7 @@ struct Counters {
   std::map<Inexact, u64> inexact;
   /// How often each instruction was issued, by Program::offset_of.
   std::map<u64, u64> executed;
+  std::vector<LaunchProfile> launches;
   std::vector<Finding> findings;
   double seconds = 0;
 };

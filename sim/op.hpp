@@ -82,6 +82,7 @@ enum class Effect : u8 {
   ReadsIndexed,
   WritesIndexed,
   Branch,  ///< the block's exit, whose kind is `immediate`, depends on sources[0]
+  Issue,   ///< an instruction starts; only for traces
   Fence,   ///< `access` has its order and scope
   WarpSync,
   AlignedBarrier,
@@ -111,6 +112,8 @@ struct Op {
     Call,        ///< runs `routine`
     Event,       ///< does nothing, but the checks see its `effect`
     CountLanes,  ///< the last `immediate` instructions issued under the mask, which is about to change
+    /// A profile's: runs `routine`, but if there is a sources[0], only when some lane of it is as watched_bits says.
+    Watch,
   };
 
   Kind kind = Kind::Compute;
@@ -171,14 +174,31 @@ struct Inexact {
   friend auto operator<=>(const Inexact&, const Inexact&) = default;
 };
 
+/// An instruction in a block, or the rest of one that began in another, which is not counted.
+struct BlockInstruction {
+  u64 address = 0;
+  u32 first_op = 0;
+  bool is_counted = true;
+};
+
 struct Block {
   std::vector<Op> ops;
   Exit exit;
   std::vector<LaneTable> lane_tables;
   u32 instructions = 0;
-  std::vector<u64> addresses;      ///< of those
+  
   u32 uncounted_instructions = 0;  ///< those after the last CountLanes
+  std::vector<BlockInstruction> parts;
   std::vector<Inexact> inexact;
 };
+
+/// Calls `visit(address, is_counted, ops)`.
+template <class Visit>
+void for_each_instruction(const Block& block, Visit visit) {
+  for (const BlockInstruction& part : block.parts) {
+    const size_t end = &part == &block.parts.back() ? block.ops.size() : (&part)[1].first_op;
+    visit(part.address, part.is_counted, std::span(block.ops).subspan(part.first_op, end - part.first_op));
+  }
+}
 
 }  // namespace lanewise::sim

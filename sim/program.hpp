@@ -1,7 +1,7 @@
 // What the scheduler and the engines need to know about a kernel launch, whatever its instruction set.
 #pragma once
 
-#include "sim/op.hpp"
+#include "sim/profile/facts.hpp"
 
 namespace lanewise::sim {
 
@@ -71,6 +71,7 @@ class Program {
 
   RegisterLayout layout;
   LaunchShape shape;
+  Resources resources;
   Location entry;
   /// A compare-and-swap loop starts from a plain load. Ahead of its turn, that would see a value that depends on
   /// timing.
@@ -102,6 +103,8 @@ class Program {
 
   [[nodiscard]] virtual CodePlace locate(u64 address) const = 0;
   [[nodiscard]] std::string describe(u64 address) const { return locate(address).text(); }
+
+  [[nodiscard]] virtual InstructionFacts facts_of(u64 address) const = 0;
 
   /// Where an instruction is in its code object or its PTX text, which is the same in every launch.
   [[nodiscard]] virtual u64 offset_of(u64 address) const { return address; }

@@ -56,19 +56,23 @@ class BufferDescriptor {
     }
   }
 
+  /// The bytes of a record that lie side by side; 0 if all do.
+  [[nodiscard]] unsigned element_bytes() const { return swizzled() ? 1U << element_bits() : 0; }
+
   /// From the base plus the scalar offset. T is a number or a vector of them.
   template <class T>
   [[nodiscard]] T distance(T index, T offset) const {
     if (!swizzled()) return (index * stride()) + offset;
-    const unsigned element_bits = !gfx9_ && field(words_[1], 31, 30) == 3 ? 4 : 2;
+    
     const unsigned group_bits = 3 + field(words_[3], 22, 21);
-    const T within_group = ((index & low_bits(group_bits)) << element_bits) + (offset & low_bits(element_bits));
-    const T group = ((index >> group_bits) * stride()) + (offset & ~low_bits(element_bits));
+    const T within_group = ((index & low_bits(group_bits)) << element_bits()) + (offset & low_bits(element_bits()));
+    const T group = ((index >> group_bits) * stride()) + (offset & ~low_bits(element_bits()));
     return (group << group_bits) + within_group;
   }
 
  private:
   [[nodiscard]] u32 stride() const { return field(words_[1], 29, 16); }
+  [[nodiscard]] unsigned element_bits() const { return !gfx9_ && field(words_[1], 31, 30) == 3 ? 4 : 2; }
   [[nodiscard]] u32 records() const { return words_[2]; }
   [[nodiscard]] bool swizzled() const { return gfx9_ ? bit(words_[1], 31) : field(words_[1], 31, 30) != 0; }
 

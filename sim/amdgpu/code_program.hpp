@@ -11,6 +11,7 @@ class CodeProgram : public Program {
     return lower_block(setup_, start, code_at(start.address));
   }
   [[nodiscard]] bool communicates() const override { return setup_.orders_stores; }
+  [[nodiscard]] InstructionFacts facts_of(u64 address) const override;
   [[nodiscard]] CodePlace locate(u64 address) const override;
   std::vector<TimingHit> follow_timing(const Location& start, u32 instructions,
                                        std::vector<Pending>& pending) const override;

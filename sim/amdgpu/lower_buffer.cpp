@@ -61,6 +61,11 @@ void find_addresses(const Op& op, WaveContext& context) {
         descriptor.adds_lane() ? row(op.sources[2]) + memory::lane_numbers() + first : row(op.sources[2]);
     const Row offsets = row(op.sources[3]) + access.offset;
     in_range |= u64{lanes_below(indices, bounds.index) & lanes_below(offsets, bounds.offset)} << first;
+    if (const unsigned element = descriptor.element_bytes(); element != 0 && access.bytes != 0 && access.bytes <= 4) {
+      const u32 straddling = alu::to_bits(Row(element) < (offsets & (element - 1)) + bytes);
+      if ((straddling & ((in_range & context.lanes_of(op)) >> first)) != 0)
+        throw unsupported("is misaligned and spans two elements of a swizzled buffer, which the manual leaves undefined");
+    }
     u32* const low = context.word(op.result, 0, first);
     u32* const high = context.word(op.result, 1, first);
     // Setting bits in an index or an offset never shortens the distance, so this is a bound for all lanes.

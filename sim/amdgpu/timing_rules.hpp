@@ -56,14 +56,6 @@ struct Issued {
 /// The first of `list` that overlaps `halves`, or null.
 const Halves* find_overlap(const HalvesList& list, const Halves& halves);
 
-/// The most that may stay outstanding after an instruction; kNoWait for a counter that it leaves alone.
-struct Waits {
-  static constexpr unsigned kNoWait = 255;
-  unsigned loads = kNoWait;
-  unsigned stores = kNoWait;
-  unsigned lds_and_scalar = kNoWait;
-};
-
 Waits waits_of(const isa::Isa& isa, const isa::Instruction& instruction);
 
 /// Whether it writes LDS and has no result whose wait would cover that.

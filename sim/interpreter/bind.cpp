@@ -6,6 +6,8 @@
 #include "sim/block_builder.hpp"
 #include "sim/checks/checks.hpp"
 
+#include "sim/profile/float_events.hpp"
+
 namespace lanewise::sim {
 namespace {
 
@@ -84,6 +86,17 @@ class Binder {
   }
 
  private:
+  void bind_watch(const Op& op) {
+    const Slot& value = op.sources[0];
+    if (value.kind == Slot::Kind::Vector && op.mask.kind == Slot::Kind::Scalar) {
+      const WatchedBits bits = watched_bits(op);
+      bound_.steps.push_back({.handler = handlers_.watch[layout_.rows() - 1],
+                              .sources = {offset_of(value.word(dwords_of(value.type) - 1), 0), bits.first, bits.second, bits.wants_ones ? ~0U : 0},
+                              .mask = offset_of(op.mask, 0), .immediate = row_distance()});
+    }
+    bound_.steps.push_back({.handler = call_routine, .site = &bound_.sites.emplace_back(Site{.op = &op, .block = &bound_.block})});
+  }
+
   void bind_observation(const Op& op) {
     const std::optional<DoubtIndices> indices =
         checked_->checks.uninit && !checked_->shows_every_op ? doubt_indices(op, layout_) : std::nullopt;
@@ -196,6 +209,7 @@ class Binder {
       case Op::Kind::ReadLane: add_step(read_lane, op, 0).immediate = row_distance(); return;
       case Op::Kind::WriteLane: add_step(write_lane, op, 0).immediate = row_distance(); return;
       case Op::Kind::Event: return;
+      case Op::Kind::Watch: return bind_watch(op);
       case Op::Kind::Matrix: return add_step_with_site(handlers_.matrix_product, op, 0);
       case Op::Kind::Call: return add_step_with_site(call_routine, op, 0);
       case Op::Kind::CountLanes:

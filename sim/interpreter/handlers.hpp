@@ -25,6 +25,8 @@ class HandlerSet {
 
   /// Null where there is no fast path.
   Handler (*memory_handler)(const Op& op) = nullptr;
+  /// By the rows of a wave, less one. Each goes on to the next step if a lane is as watched, and else to the one after.
+  std::array<Handler, 2> watch{};
   Handler matrix_product = nullptr;
   Handler gather_within_row = nullptr;
   Handler gather_across_rows = nullptr;

@@ -32,6 +32,7 @@ const Step* Interpreter::steps_at(const Location& location) {
     bound = std::make_unique<BoundBlock>();
     bound->location = location;
     bound->block = machine_.program->lower(location);
+    if (instrument) instrument(bound->block);
     bind(*bound, machine_.program->layout, *handlers_, machine_.program);
   }
   return bound->steps.data();
@@ -148,7 +149,9 @@ bool Interpreter::run(Wave& wave, const memory::Window& shared, u64 slice) {
 void Interpreter::count_executed(std::map<u64, u64>& counts) const {
   for (const auto& [location, bound] : blocks_) {
     if (!bound || bound->executions == 0) continue;
-    for (const u64 address : bound->block.addresses) counts[machine_.program->offset_of(address)] += bound->executions;
+    for (const BlockInstruction& part : bound->block.parts) {
+      if (part.is_counted) counts[part.address] += bound->executions;
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 // Runs waves. Each thread has its own interpreter, so its code cache and counts need no locks.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <unordered_map>
@@ -36,7 +37,11 @@ class Interpreter {
 
   /// Adds how often each inexact instruction ran.
   void count_inexact(std::map<Inexact, u64>& counts) const;
+  /// The same for every instruction, by its address.
   void count_executed(std::map<u64, u64>& counts) const;
+
+  /// May add Ops to each block before it is bound.
+  std::function<void(Block&)> instrument;
 
  private:
   struct LocationHash {

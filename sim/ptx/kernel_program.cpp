@@ -75,6 +75,7 @@ class KernelProgram final : public Program {
     const KernelPlan& plan = setup.plan;
     layout = plan.layout;
     shape = setup.shape;
+    resources = {std::string(plan.functions[0].function->name), fmt::format("sm_{}", setup.module.gpu)};
     entry = {KernelPlan::address_of(plan.functions[0], 0, kStart)};
     needs_one_thread = setup.orders_stores && plan.swaps_in_global_memory;
     checks = wanted;
@@ -120,6 +121,8 @@ class KernelProgram final : public Program {
     return {fmt::format("{}, line {}", function->function->name, instruction.line), one_line(instruction.text),
             has_line ? fmt::format("{}:{}", file->second, instruction.source.line) : ""};
   }
+
+  [[nodiscard]] InstructionFacts facts_of(u64 address) const override { return nv::facts_of(setup, address); }
 
   [[nodiscard]] u64 offset_of(u64 address) const override {
     const auto& [function, index] = setup.plan.code[address / kPhases];

@@ -24,6 +24,8 @@ struct LoweringSetup {
 /// For routines: that of the running launch.
 const LoweringSetup& setup_of(const WaveContext& context);
 
+InstructionFacts facts_of(const LoweringSetup& setup, u64 address);
+
 inline Slot word(u64 value) { return Slot::constant(value); }
 inline Slot all_lanes() { return Slot::constant(~0U, Type::Bool); }
 inline Slot no_lanes() { return Slot::constant(0, Type::Bool); }

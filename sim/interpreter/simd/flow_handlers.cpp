@@ -42,6 +42,20 @@ void count_lanes(const Step* step, u8* registers, Machine& machine) {
   LANEWISE_NEXT_STEP();
 }
 
+/// sources[1] and sources[2] are the fields, and sources[3] is all ones or zeros.
+template <int Rows>
+[[gnu::flatten]] void watch(const Step* step, u8* registers, Machine& machine) {
+  u32 found = 0;
+  for (int row = 0; row < Rows; ++row) {
+    const Row words = Row::load(registers + step->sources[0] + (row * step->immediate)) ^ step->sources[3];
+    found |= alu::to_bits(((words & step->sources[1]) == 0) | ((words & step->sources[2]) == 0)) & read_scalar<u32>(registers + step->mask + (4 * row));
+  }
+  if (found == 0) [[likely]] {
+    [[clang::musttail]] return step[2].handler(step + 2, registers, machine);
+  }
+  LANEWISE_NEXT_STEP();
+}
+
 /// When a block may go straight on to the next, without the scheduler.
 enum class Chaining : u8 {
   Never,
@@ -100,6 +114,7 @@ Handler exit_for(Exit::Kind kind, bool wide_operand) {
 }  // namespace
 
 void add_flow_handlers(HandlerSet& set) {
+  set.watch = {watch<1>, watch<2>};
   set.gather_within_row = gather<32>;
   set.gather_across_rows = gather<64>;
   set.exit_handler = [](Exit::Kind kind, bool wide_operand, unsigned wave_size, bool tracks_timing) {

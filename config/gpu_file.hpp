@@ -1,0 +1,15 @@
+// The descriptions of GPUs that the model takes. docs/model.md has the format.
+#pragma once
+
+#include "base/file.hpp"
+#include "sim/profile/gpu.hpp"
+
+namespace lanewise::config {
+
+/// The nearest of those in config/gpus/.
+sim::Gpu gpu_for(std::string_view target);
+
+/// Throws status 2.
+sim::Gpu read_gpu_file(const Path& path);
+
+}  // namespace lanewise::config

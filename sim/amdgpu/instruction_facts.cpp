@@ -1,0 +1,63 @@
+#include <algorithm>
+
+#include "decoder/amdgpu/print.hpp"
+#include "sim/amdgpu/code_program.hpp"
+#include "sim/amdgpu/timing_rules.hpp"
+
+namespace lanewise::sim::amd {
+namespace {
+
+using isa::Table;
+
+Unit unit_of(const Issued& issued) {
+  const Opcode& row = issued.row;
+  if (issued.is_vector_alu()) {
+    if (row.shape == Shape::Wmma) return Unit::Matrix;
+    if (row.result() == Type::F64 || row.source(0) == Type::F64) return Unit::Double;
+    return row.operation >= Operation::Rcp && row.operation <= Operation::Cos ? Unit::Transcendental : Unit::Vector;
+  }
+  if (issued.is_vector_memory()) return Unit::Memory;
+  if (issued.instruction.table == Table::Ds) return Unit::Shared;
+  if (issued.instruction.table == Table::Smem) return Unit::Constant;
+  if (row.shape == Shape::Barrier) return Unit::Barrier;
+  if (row.shape == Shape::Wait) return Unit::Wait;
+  if (row.shape >= Shape::Jump && row.shape <= Shape::Join) return Unit::Branch;
+  return issued.is_scalar_alu() ? Unit::Scalar : Unit::Other;
+}
+
+void add_registers(const Issued& issued, const HalvesList& list, bool are_results, std::vector<NamedRegister>& registers) {
+  for (const Halves& halves : list) {
+    for (unsigned word = halves.first / 2U; 2 * word < unsigned{halves.first} + halves.count; ++word) {
+      const Halves one{static_cast<u16>(2 * word), 2};
+      const NamedRegister named{one.shared_name(one, issued.isa), one.is_vector() ? Slot::vector(word - (Halves::kFirstVector / 2), Type::U32) : Slot::scalar(word, Type::U32), are_results};
+      if (std::ranges::none_of(registers, [&](const NamedRegister& other) { return other.name == named.name && other.is_result == are_results; })) registers.push_back(named);
+    }
+  }
+}
+
+}  // namespace
+
+InstructionFacts CodeProgram::facts_of(u64 address) const {
+  InstructionFacts facts{.position = static_cast<i64>(address - entry.address)};
+  const std::optional<isa::Issue> issue = isa::decode(setup_.isa, code_at(address));
+  if (!issue) return facts;
+  const Issued issued(setup_.isa, *issue, address);
+  facts.opcode = issued.row.name_on(*setup_.isa.target);
+  if (issue->second) facts.second_opcode = issue->second->opcode->name_on(*setup_.isa.target);
+  facts.unit = unit_of(issued);
+  facts.waits = waits_of(setup_.isa, issued.instruction);
+  const bool is_plain = issued.row.shape == Shape::Load || issued.row.shape == Shape::Store;
+  if (issued.is_vector_memory() && issued.instruction.memory.segment == isa::Segment::Buffer && is_plain) facts.whole_bytes = issued.row.variant;
+  add_registers(issued, issued.reads, false, facts.registers);
+  add_registers(issued, issued.writes, true, facts.registers);
+  const Slot condition = Slot::scalar(kSccIndex, Type::U16);
+  const Block block = lower_block(setup_, {address, entry.mode}, code_at(address).first(issue->size));
+  const auto is_condition = [&](const Slot& slot) { return overlap(slot, condition, 32); };
+  if (is_condition(block.exit.operand) || std::ranges::any_of(block.ops, [&](const Op& op) { return std::ranges::any_of(op.sources, is_condition); })) facts.registers.push_back({"scc", condition});
+  if (std::ranges::any_of(block.ops, [&](const Op& op) { return is_condition(op.result) || is_condition(op.flag); })) facts.registers.push_back({"scc", condition, true});
+  // An instruction that is refused for its registers has none to show.
+  std::erase_if(facts.registers, [&](const NamedRegister& named) { return named.slot.varies_by_lane() && named.slot.index >= layout.vectors; });
+  return facts;
+}
+
+}  // namespace lanewise::sim::amd
