@@ -28,6 +28,7 @@ class Timing:
 def simulate(options: argparse.Namespace, launch: Path, threads: int) -> tuple[float, int]:
     command = [options.lanewise, "run", launch, "--json", f"--threads={threads}"]
     command += [f"--simd={options.simd}"] * bool(options.simd) + [f"--check={options.check}"] * bool(options.check)
+    command += options.option
     result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
     if result["status"] != "ok":
         sys.exit(f"{launch.stem}: {result['message']}")
@@ -88,6 +89,7 @@ def main() -> None:
     parser.add_argument("--wave64", action="store_true")
     parser.add_argument("--simd")
     parser.add_argument("--check")
+    parser.add_argument("--option", action="append", default=[], help="for lanewise run, as in --option=--profile")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--repeat", type=int, default=5, help="the least time counts")
     options = parser.parse_args()

@@ -14,23 +14,30 @@ namespace {
 constexpr size_t kTraceBufferBytes = size_t{1} << 16;
 constexpr u64 kLastPosition = std::numeric_limits<i64>::max();
 
-std::string extension(const Arguments& arguments, const char* option) { return lower_case(Path(arguments.text(option)).extension().string()); }
+std::string extension(const Arguments& arguments, const char* option) {
+  return lower_case(Path(arguments.text(option)).extension().string());
+}
 
-std::vector<u64> numbers(const Arguments& arguments, const char* option, char separator, size_t fewest, size_t most, std::string_view example) {
+std::vector<u64> numbers(const Arguments& arguments, const char* option, char separator, size_t fewest, size_t most,
+                         std::string_view example) {
   const std::string text = arguments.text(option);
   const std::vector<std::string_view> parts = split(text, separator);
   std::vector<u64> values;
   for (const std::string_view part : parts) {
     const std::optional<u64> value = parse_unsigned(trimmed(part));
-    if (!value || *value > ~0U || parts.size() < fewest || parts.size() > most) throw bad_input("--{}: '{}' is not of the form {}", option, text, example);
+    if (!value || *value > ~0U || parts.size() < fewest || parts.size() > most)
+      throw bad_input("--{}: '{}' is not of the form {}", option, text, example);
     values.push_back(*value);
   }
   return values;
 }
 
 sim::TraceOptions trace_filters(const Arguments& arguments) {
-  sim::TraceOptions trace{.wave = arguments.number("wave", 0, 31), .lane = arguments.number("lane", 0, 63), .stop_at = arguments.number("stop-at", 0, kLastPosition)};
-  if (arguments.has("workgroup")) std::ranges::copy(numbers(arguments, "workgroup", ',', 1, 3, "3 or 3,0,1"), trace.workgroup.emplace().begin());
+  sim::TraceOptions trace{.wave = arguments.number("wave", 0, 31),
+                          .lane = arguments.number("lane", 0, 63),
+                          .stop_at = arguments.number("stop-at", 0, kLastPosition)};
+  if (arguments.has("workgroup"))
+    std::ranges::copy(numbers(arguments, "workgroup", ',', 1, 3, "3 or 3,0,1"), trace.workgroup.emplace().begin());
   if (arguments.has("range")) {
     const std::vector<u64> range = numbers(arguments, "range", '-', 2, 2, "0x40-0x80");
     if (range[0] > range[1]) throw bad_input("--range: its start is after its end");
@@ -38,12 +45,12 @@ sim::TraceOptions trace_filters(const Arguments& arguments) {
     trace.last = static_cast<i64>(range[1]);
   }
   for (const char* filter : {"workgroup", "wave", "lane", "range"}) {
-    if (arguments.has(filter) && !arguments.has("trace") && !trace.stop_at) throw bad_input("--{} goes with --trace or --stop-at", filter);
+    if (arguments.has(filter) && !arguments.has("trace") && !trace.stop_at)
+      throw bad_input("--{} goes with --trace or --stop-at", filter);
   }
   trace.stop = [](const sim::TraceEntry& entry) {
-    std::string state = report::trace_text(entry);
-    state.pop_back();
-    throw fault("stopped as asked, before {}", state);
+    throw fault("stops before this, as asked; the registers that it has used are\n  {}",
+                trimmed(report::registers_text(entry)));
   };
   return trace;
 }
@@ -54,7 +61,8 @@ report::Threshold threshold_from(const std::string& text) {
   if (number.ends_with('%')) number.remove_suffix(1);
   report::Threshold threshold{equals == std::string::npos ? "*" : std::string(trimmed(text.substr(0, equals)))};
   const auto [end, error] = std::from_chars(number.begin(), number.end(), threshold.percent);
-  if (error != std::errc() || end != number.end() || !std::isfinite(threshold.percent) || threshold.percent < 0) throw bad_input("--threshold: '{}' is not of the form wave_instructions=2%", text);
+  if (error != std::errc() || end != number.end() || !std::isfinite(threshold.percent) || threshold.percent < 0)
+    throw bad_input("--threshold: '{}' is not of the form wave_instructions=2%", text);
   return threshold;
 }
 
@@ -62,7 +70,8 @@ report::Threshold threshold_from(const std::string& text) {
 
 Profiling::Profiling(const Arguments& arguments, sim::RunOptions& run) : trace_(trace_filters(arguments)) {
   const bool is_csv = extension(arguments, "counters") == ".csv";
-  if (arguments.has("counters") && !is_csv && extension(arguments, "counters") != ".json") throw bad_input("--counters: the file's name must end in .json or .csv");
+  if (arguments.has("counters") && !is_csv && extension(arguments, "counters") != ".json")
+    throw bad_input("--counters: the file's name must end in .json or .csv");
   const auto add = [&](const char* option, Writer writer) {
     if (arguments.has(option)) outputs_.emplace_back(arguments.text(option), std::move(writer));
   };
@@ -111,7 +120,8 @@ Reply run_compare(const Arguments& arguments) {
   if (files.size() != 2) throw bad_input("give two counter dumps, as in: lanewise compare before.json after.json");
   std::vector<report::Threshold> thresholds;
   std::ranges::transform(arguments.list("threshold"), std::back_inserter(thresholds), threshold_from);
-  const report::DumpComparison result = report::compare_dumps(report::read_dump(files[0]), report::read_dump(files[1]), thresholds);
+  const report::DumpComparison result =
+      report::compare_dumps(report::read_dump(files[0]), report::read_dump(files[1]), thresholds);
   return {.status = result.status, .output = arguments.has("json") ? result.json : result.text};
 }
 

@@ -73,7 +73,8 @@ Reply run_launch_file(const Arguments& arguments) {
   if (arguments.has("json")) return {.status = result.status, .output = report::job_json(result)};
   const bool shows_profile = arguments.has("profile") || arguments.has("model") || arguments.has("gpu");
   return {.status = result.status,
-          .output = result.outcome.printed + report::summary(result) + (shows_profile ? report::profile_text(result.outcome.counters) : ""),
+          .output = result.outcome.printed + report::summary(result) +
+                    (shows_profile ? report::profile_text(result.outcome.counters) : ""),
           .message = report::message(result)};
 }
 

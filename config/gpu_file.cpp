@@ -37,12 +37,23 @@ struct Number {
   bool is_needed = true;
 };
 
-constexpr std::array<Number, 15> kNumbers{{
-    {"clock_mhz", &Gpu::clock_mhz, 100'000}, {"units", &Gpu::units, 1024}, {"simds", &Gpu::simds, 16}, {"wave_size", &Gpu::wave_size, 64},
-    {"waves_per_simd", &Gpu::waves_per_simd, 64}, {"workgroups_per_unit", &Gpu::workgroups_per_unit, 1024}, {"barriers_per_unit", &Gpu::barriers_per_unit, 1024},
-    {"vector_registers", &Gpu::vector_registers, 1 << 16}, {"register_granule", &Gpu::register_granule, 256}, {"assumed_registers", &Gpu::assumed_registers, 256, false},
-    {"shared_bytes", &Gpu::shared_bytes, 1 << 24}, {"shared_granule", &Gpu::shared_granule, 1 << 16}, {"shared_reserved", &Gpu::shared_reserved, 1 << 16, false},
-    {"flops_per_cycle", &Gpu::flops_per_cycle, 1 << 20}, {"issue_interval", &Gpu::issue_interval, 1024},
+constexpr std::array<Number, 16> kNumbers{{
+    {"clock_mhz", &Gpu::clock_mhz, 100'000},
+    {"units", &Gpu::units, 1024},
+    {"simds", &Gpu::simds, 16},
+    {"wave_size", &Gpu::wave_size, 64},
+    {"waves_per_simd", &Gpu::waves_per_simd, 64},
+    {"workgroups_per_unit", &Gpu::workgroups_per_unit, 1024},
+    {"barriers_per_unit", &Gpu::barriers_per_unit, 1024},
+    {"vector_registers", &Gpu::vector_registers, 1 << 16},
+    {"register_granule", &Gpu::register_granule, 256},
+    {"assumed_registers", &Gpu::assumed_registers, 256, false},
+    {"shared_bytes", &Gpu::shared_bytes, 1 << 24},
+    {"shared_granule", &Gpu::shared_granule, 1 << 16},
+    {"shared_reserved", &Gpu::shared_reserved, 1 << 16, false},
+    {"bank_sets", &Gpu::bank_sets, 16},
+    {"flops_per_cycle", &Gpu::flops_per_cycle, 1 << 20},
+    {"issue_interval", &Gpu::issue_interval, 1024},
 }};
 
 u32 positive(const Yaml& value, u32 highest = 1 << 20) {
@@ -63,35 +74,44 @@ void read_pipes(const Yaml& pipes, Gpu& gpu) {
 
 void read_levels(const Yaml& levels, Gpu& gpu) {
   const std::vector<Yaml> items = levels.items();
-  if (items.size() < 2 || items.size() > sim::kMostLevels) throw levels.error("give 1 to {} caches, and then memory", sim::kMostLevels - 1);
+  if (items.size() < 2 || items.size() > sim::kMostLevels)
+    throw levels.error("give 1 to {} caches, and then memory", sim::kMostLevels - 1);
   gpu.levels.clear();
   for (const Yaml& item : items) {
     item.allow_only({"name", "kib", "shared_by", "latency", "bytes_per_cycle"});
     const bool is_cache = &item != &items.back();
-    gpu.levels.push_back({item.get("name").text(), is_cache ? u64{positive(item.get("kib"))} << 10 : 0, is_cache ? positive(item.get("shared_by")) : 1,
-                          positive(item.get("latency")), positive(item.get("bytes_per_cycle"))});
+    gpu.levels.push_back({item.get("name").text(), is_cache ? u64{positive(item.get("kib"))} << 10 : 0,
+                          is_cache ? positive(item.get("shared_by")) : 1, positive(item.get("latency")),
+                          positive(item.get("bytes_per_cycle"))});
   }
 }
 
 Gpu read(const Yaml& file);
 
 std::optional<Gpu> built_in(const std::string& name) {
-  const std::map<std::string_view, std::span<const char>> texts{{"gfx1100", kGfx1100}, {"gfx1102", kGfx1102}, {"gfx900", kGfx900}, {"sm_80", kSm80}, {"sm_90", kSm90}};
+  const std::map<std::string_view, std::span<const char>> texts{
+      {"gfx1100", kGfx1100}, {"gfx1102", kGfx1102}, {"gfx900", kGfx900}, {"sm_80", kSm80}, {"sm_90", kSm90}};
   const auto found = texts.find(name);
-  return found == texts.end() ? std::nullopt : std::optional(read(Yaml::parse({found->second.data(), found->second.size()}, name)));
+  return found == texts.end() ? std::nullopt
+                              : std::optional(read(Yaml::parse({found->second.data(), found->second.size()}, name)));
 }
 
 Gpu read(const Yaml& file) {
-  file.allow_only({"like", "name", "clock_mhz", "units", "simds", "wave_size", "waves_per_simd", "workgroups_per_unit", "barriers_per_unit", "vector_registers", "register_granule",
-                   "assumed_registers", "scalar_register_steps", "shared_bytes", "shared_granule", "shared_reserved", "flops_per_cycle", "issue_interval", "has_scoreboard", "pipes", "levels"});
+  std::vector<std::string_view> keys{"like", "name", "scalar_register_steps", "has_scoreboard", "pipes", "levels"};
+  for (const Number& number : kNumbers) keys.push_back(number.key);
+  file.allow_only(keys);
   const std::optional<Yaml> like = file.find("like");
   const std::optional<Gpu> base = like ? built_in(lower_case(like->text())) : Gpu{};
   if (!base) throw like->error("'{}' is not one of gfx1100, gfx1102, gfx900, sm_80, sm_90", like->text());
   Gpu gpu = *base;
-  const auto find = [&](std::string_view key, bool is_needed) { return is_needed && !like ? file.get(key) : file.find(key); };
+  const auto find = [&](std::string_view key, bool is_needed) {
+    return is_needed && !like ? file.get(key) : file.find(key);
+  };
   if (const auto name = find("name", true)) gpu.name = name->text();
   for (const Number& number : kNumbers) {
-    if (const auto value = find(number.key, number.is_needed)) gpu.*number.field = number.is_needed ? positive(*value, number.highest) : static_cast<u32>(value->whole_number(number.highest));
+    if (const auto value = find(number.key, number.is_needed))
+      gpu.*number.field =
+          number.is_needed ? positive(*value, number.highest) : static_cast<u32>(value->whole_number(number.highest));
   }
   if (const auto steps = file.find("scalar_register_steps")) {
     gpu.scalar_register_steps.clear();

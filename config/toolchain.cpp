@@ -10,6 +10,12 @@
 namespace lanewise::config {
 namespace {
 
+/// A prelude's code then counts as the line that calls it.
+std::string without_lines(const std::string& prelude) {
+  return "#pragma clang attribute push(__attribute__((nodebug)), apply_to = hasType(functionType))\n" + prelude +
+         "\n#pragma clang attribute pop\n";
+}
+
 using Command = std::vector<std::string>;
 
 constexpr u64 kLargestCode = u64{2} << 30;
@@ -50,7 +56,7 @@ Command opencl_compiler(const Toolchain& toolchain, std::string_view target, con
   Command command =
       clang(toolchain, {"-x", "cl", fmt::format("--target={}", kAmdTriple), fmt::format("-mcpu={}", target)});
   if (!toolchain.device_libs.empty()) return command;
-  command.insert(command.end(), {"-include", folder.add("prelude.h", kOpenClPrelude)});
+  command.insert(command.end(), {"-include", folder.add("prelude.h", without_lines(std::string(kOpenClPrelude)))});
   if (std::filesystem::exists(kLibclc))
     command.insert(command.end(), {"-Xclang", "-mlink-builtin-bitcode", "-Xclang", std::string(kLibclc)});
   return command;
@@ -61,7 +67,7 @@ Command hip_compiler(const Toolchain& toolchain, std::string_view target, const 
                                       "--no-gpu-bundle-output"});
   if (has_flag(toolchain, "--rocm-path") || has_flag(toolchain, "--hip-path")) return command;
   const Path prelude =
-      folder.add("include/hip/hip_runtime.h", std::string(kLanguagePrelude) + std::string(kHipPrelude));
+      folder.add("include/hip/hip_runtime.h", without_lines(std::string(kLanguagePrelude) + std::string(kHipPrelude)));
   command.insert(command.end(), {"-nogpuinc", "-include", prelude, "-idirafter", folder / "include"});
   if (toolchain.device_libs.empty()) command.insert(command.end(), {"-DLANEWISE_OWN_PRINTF", "-mprintf-kind=buffered"});
   return command;
@@ -94,7 +100,7 @@ std::string compile_to_ptx(const Path& path, const std::string& extension, const
   append({"-x", "cuda", "--cuda-gpu-arch=" + processor, "--cuda-device-only", "-Wno-unknown-cuda-version"});
   if (!has_flag(toolchain, "--cuda-path")) {
     const Path prelude =
-        folder.add("include/cuda_runtime.h", std::string(kLanguagePrelude) + std::string(kCudaPrelude));
+        folder.add("include/cuda_runtime.h", without_lines(std::string(kLanguagePrelude) + std::string(kCudaPrelude)));
     append({"-nogpuinc", "-nogpulib", "--cuda-feature=+ptx88", "-include", prelude, "-idirafter", folder / "include"});
     link_libdevice();
   }

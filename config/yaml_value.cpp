@@ -180,7 +180,7 @@ std::vector<std::pair<Yaml, Yaml>> Yaml::entries() const {
   return entries;
 }
 
-void Yaml::allow_only(std::initializer_list<std::string_view> keys) const {
+void Yaml::allow_only(const std::vector<std::string_view>& keys) const {
   std::set<std::string> seen;
   for (const auto& [key, value] : entries()) {
     const std::string name = lower_case(key.text());

@@ -40,7 +40,7 @@ class Yaml {
   [[nodiscard]] std::vector<std::pair<Yaml, Yaml>> entries() const;
 
   /// Keys match in any letter case.
-  void allow_only(std::initializer_list<std::string_view> keys) const;
+  void allow_only(const std::vector<std::string_view>& keys) const;
   [[nodiscard]] std::optional<Yaml> find(std::string_view key) const;
   [[nodiscard]] Yaml get(std::string_view key) const;
 

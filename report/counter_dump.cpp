@@ -23,7 +23,9 @@ json::object object_of(const CounterTable& table, bool with_zeros = true) {
 }
 
 json::object place_object(const sim::CodePlace& code) {
-  return {{"place", valid(code.place)}, {"instruction", valid(code.instruction)}, {"source", code.source.empty() ? json::value() : valid(code.source)}};
+  return {{"place", valid(code.place)},
+          {"instruction", valid(code.instruction)},
+          {"source", code.source.empty() ? json::value() : valid(code.source)}};
 }
 
 json::object first_places(const sim::LaunchProfile& launch) {
@@ -33,7 +35,9 @@ json::object first_places(const sim::LaunchProfile& launch) {
     if (instruction == nullptr) continue;
     const sim::Occurrences::First& first = instruction->counts.events[event].first;
     json::object place = place_object(instruction->code);
-    place.insert({{"workgroup", array_of(sim::position_in(launch.shape.grid, first.workgroup), std::identity{})}, {"wave", first.wave}, {"lane", first.lane}});
+    place.insert({{"workgroup", array_of(sim::position_in(launch.shape.grid, first.workgroup), std::identity{})},
+                  {"wave", first.wave},
+                  {"lane", first.lane}});
     places[sim::kFloatEventNames[event]] = std::move(place);
   }
   return places;
@@ -41,7 +45,8 @@ json::object first_places(const sim::LaunchProfile& launch) {
 
 json::object instruction_object(const sim::InstructionProfile& instruction) {
   json::object object = place_object(instruction.code);
-  object.insert({{"executions", instruction.counts.executions}, {"counters", object_of(table_of(instruction.counts), false)}});
+  object.insert(
+      {{"executions", instruction.counts.executions}, {"counters", object_of(table_of(instruction.counts), false)}});
   return object;
 }
 
@@ -56,7 +61,9 @@ json::object launch_object(const sim::LaunchProfile& launch) {
                       {"first", first_places(launch)},
                       {"instructions", array_of(launch.instructions, instruction_object)}};
   if (launch.estimate) {
-    object["estimate"] = {{"gpu", valid(launch.estimate->gpu)}, {"occupancy_limit", launch.estimate->occupancy.limit}, {"counters", object_of(table_of(*launch.estimate))}};
+    object["estimate"] = {{"gpu", valid(launch.estimate->gpu)},
+                          {"occupancy_limit", launch.estimate->occupancy.limit},
+                          {"counters", object_of(table_of(*launch.estimate))}};
   }
   return object;
 }
@@ -65,7 +72,8 @@ json::object launch_object(const sim::LaunchProfile& launch) {
 CounterTable flattened(const json::object& dump) {
   CounterTable table;
   const auto add = [&](const std::string& prefix, const json::value& counters) {
-    for (const auto& entry : counters.as_object()) table.emplace_back(prefix + std::string(entry.key()), entry.value().to_number<u64>());
+    for (const auto& entry : counters.as_object())
+      table.emplace_back(prefix + std::string(entry.key()), entry.value().to_number<u64>());
   };
   add("", dump.at("counters"));
   if (!dump.contains("launches")) return table;
@@ -100,7 +108,8 @@ FlatDump read_csv(std::string_view text) {
     if (row.empty() || (dump.empty() && lower_case(row).ends_with("counter,value"))) continue;
     const size_t comma = row.rfind(',');
     const std::optional<u64> value = parse_unsigned(trimmed(row.substr(comma + 1)));
-    if (comma == std::string_view::npos || !value) throw bad_input("line {} is not a counter's name, a comma and a whole number", number);
+    if (comma == std::string_view::npos || !value)
+      throw bad_input("line {} is not a counter's name, a comma and a whole number", number);
     std::string name(row.substr(0, comma));
     if (name.starts_with('"')) std::istringstream(name) >> std::quoted(name, '"', '"');
     if (!dump.emplace(name, *value).second) throw bad_input("line {}: {} is there twice", number, name);
@@ -124,7 +133,10 @@ FlatDump read_json(std::string_view text) {
 }  // namespace
 
 std::string counters_dump(const sim::Counters& counters, bool csv) {
-  const json::object dump{{"version", kVersion}, {"counters", counts(counters)}, {"fidelity", fidelity(counters)}, {"launches", array_of(counters.launches, launch_object)}};
+  const json::object dump{{"version", kVersion},
+                          {"counters", counts(counters)},
+                          {"fidelity", fidelity(counters)},
+                          {"launches", array_of(counters.launches, launch_object)}};
   return csv ? csv_text(flattened(dump)) : line(dump);
 }
 
@@ -132,8 +144,10 @@ FlatDump read_dump(const Path& path) {
   const std::string text = read_file(path, kLargestDump);
   return located(path.string(), [&] {
     FlatDump dump = lower_case(path.extension().string()) == ".csv" ? read_csv(text) : read_json(text);
-    if (!dump.contains("version") || !dump.contains("wave_instructions")) throw bad_input("this is no counter dump: it has no version or no wave_instructions");
-    if (const u64 version = dump.extract("version").mapped(); version != kVersion) throw bad_input("it is in version {} of the format, and this lanewise reads version {}", version, kVersion);
+    if (!dump.contains("version") || !dump.contains("wave_instructions"))
+      throw bad_input("this is no counter dump: it has no version or no wave_instructions");
+    if (const u64 version = dump.extract("version").mapped(); version != kVersion)
+      throw bad_input("it is in version {} of the format, and this lanewise reads version {}", version, kVersion);
     return dump;
   });
 }

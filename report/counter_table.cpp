@@ -16,7 +16,9 @@ sim::Traffic traffic_in(const sim::Counts& counts, Region region, Move move) {
 
 void add_traffic(const sim::Counts& counts, Region region, Move move, CounterTable& table) {
   const sim::Traffic traffic = traffic_in(counts, region, move);
-  const auto add = [&](std::string_view name, u64 value) { table.emplace_back(fmt::format("{}.{}", traffic_name({region, move}), name), value); };
+  const auto add = [&](std::string_view name, u64 value) {
+    table.emplace_back(fmt::format("{}.{}", traffic_name({region, move}), name), value);
+  };
   add("requests", traffic.requests);
   add("bytes", traffic.bytes);
   if (region == Region::Shared) {
@@ -57,7 +59,8 @@ CounterTable nsight_table(const sim::LaunchProfile& launch) {
 }  // namespace
 
 std::string traffic_name(std::pair<Region, Move> kind) {
-  return fmt::format("{}.{}", sim::kRegionNames[static_cast<size_t>(kind.first)], sim::kMoveNames[static_cast<size_t>(kind.second)]);
+  return fmt::format("{}.{}", sim::kRegionNames[static_cast<size_t>(kind.first)],
+                     sim::kMoveNames[static_cast<size_t>(kind.second)]);
 }
 
 sim::Counts total_of(const sim::LaunchProfile& launch) {
@@ -68,7 +71,8 @@ sim::Counts total_of(const sim::LaunchProfile& launch) {
 
 std::array<u64, sim::kUnitNames.size()> executions_by_unit(const sim::LaunchProfile& launch) {
   std::array<u64, sim::kUnitNames.size()> units{};
-  for (const auto& [code, facts, counts] : launch.instructions) units[static_cast<size_t>(facts.unit)] += counts.executions;
+  for (const auto& [code, facts, counts] : launch.instructions)
+    units[static_cast<size_t>(facts.unit)] += counts.executions;
   return units;
 }
 
@@ -90,17 +94,20 @@ const sim::InstructionProfile* first_with(const sim::LaunchProfile& launch, size
 }
 
 double lane_use(const sim::Counts& counts, unsigned wave_size) {
-  return 100.0 * static_cast<double>(counts.lanes) / static_cast<double>(std::max<u64>(counts.executions * wave_size, 1));
+  return 100.0 * static_cast<double>(counts.lanes) /
+         static_cast<double>(std::max<u64>(counts.executions * wave_size, 1));
 }
 
 CounterTable table_of(const sim::Counts& counts) {
   CounterTable table{{"lane_instructions", counts.lanes}, {"divergent_branches", counts.divergent}};
-  for (size_t type = 0; type < counts.flops.size(); ++type) table.emplace_back(fmt::format("flops.{}", sim::kFlopNames[type]), counts.flops[type]);
+  for (size_t type = 0; type < counts.flops.size(); ++type)
+    table.emplace_back(fmt::format("flops.{}", sim::kFlopNames[type]), counts.flops[type]);
   for (const Region region : {Region::Global, Region::Shared, Region::Scratch}) {
     for (const Move move : {Move::Load, Move::Store, Move::Atomic}) add_traffic(counts, region, move, table);
   }
   add_traffic(counts, Region::Constant, Move::Load, table);
-  for (size_t event = 0; event < counts.events.size(); ++event) table.emplace_back(sim::kFloatEventNames[event], counts.events[event].count);
+  for (size_t event = 0; event < counts.events.size(); ++event)
+    table.emplace_back(sim::kFloatEventNames[event], counts.events[event].count);
   return table;
 }
 
@@ -108,7 +115,8 @@ CounterTable table_of(const sim::LaunchProfile& launch) {
   const sim::Counts total = total_of(launch);
   CounterTable table{{"waves", launch.waves}, {"wave_instructions", total.executions}};
   const auto units = executions_by_unit(launch);
-  for (size_t unit = 0; unit < units.size(); ++unit) table.emplace_back(fmt::format("unit.{}", sim::kUnitNames[unit]), units[unit]);
+  for (size_t unit = 0; unit < units.size(); ++unit)
+    table.emplace_back(fmt::format("unit.{}", sim::kUnitNames[unit]), units[unit]);
   std::map<std::string, u64> opcodes;
   u64 pairs = 0;
   for (const auto& [code, facts, counts] : launch.instructions) {
@@ -135,7 +143,8 @@ CounterTable table_of(const sim::Estimate& estimate) {
     table.emplace_back(cache.name + ".hits", cache.hits);
     table.emplace_back(cache.name + ".misses", cache.misses);
   }
-  for (size_t stall = 0; stall < estimate.stalls.size(); ++stall) table.emplace_back(fmt::format("stall.{}", sim::kStallNames[stall]), estimate.stalls[stall]);
+  for (size_t stall = 0; stall < estimate.stalls.size(); ++stall)
+    table.emplace_back(fmt::format("stall.{}", sim::kStallNames[stall]), estimate.stalls[stall]);
   return table;
 }
 

@@ -18,7 +18,9 @@ std::optional<u64> value_in(const FlatDump& dump, const std::string& name) {
 }
 
 bool matches(const Threshold& threshold, const std::string& name) {
-  const auto fits = [&](const std::string& text) { return fnmatch(threshold.pattern.c_str(), text.c_str(), FNM_CASEFOLD) == 0; };
+  const auto fits = [&](const std::string& text) {
+    return fnmatch(threshold.pattern.c_str(), text.c_str(), FNM_CASEFOLD) == 0;
+  };
   return fits(name) || fits(name.substr(name.rfind('/') + 1));
 }
 
@@ -54,11 +56,15 @@ DumpComparison compare_dumps(const FlatDump& before, const FlatDump& after, std:
     }
     if (*old_value == *new_value) continue;
     failures += fails ? 1 : 0;
-    text += fmt::format("{:>14} -> {:<14} {:>8}  {}{}\n", *old_value, *new_value, *old_value == 0 ? "new" : fmt::format("{:+.1f}%", growth), name, fails && !thresholds.empty() ? "  (over its threshold)" : "");
-    changes.emplace_back(json::object{{"counter", valid(name)}, {"before", *old_value}, {"after", *new_value}, {"fails", fails}});
+    text += fmt::format("{:>14} -> {:<14} {:>8}  {}{}\n", *old_value, *new_value,
+                        *old_value == 0 ? "new" : fmt::format("{:+.1f}%", growth), name,
+                        fails && !thresholds.empty() ? "  (over its threshold)" : "");
+    changes.emplace_back(
+        json::object{{"counter", valid(name)}, {"before", *old_value}, {"after", *new_value}, {"fails", fails}});
   }
   for (const Threshold& threshold : thresholds) {
-    if (!used.contains(&threshold)) throw bad_input("--threshold: '{}' matches no counter that both dumps have", threshold.pattern);
+    if (!used.contains(&threshold))
+      throw bad_input("--threshold: '{}' matches no counter that both dumps have", threshold.pattern);
   }
   std::string message = counted(changes.size(), "counter") + " changed";
   if (!thresholds.empty()) message += fmt::format(", {} by more than allowed", failures);

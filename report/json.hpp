@@ -17,6 +17,4 @@ std::string evaluation_json(const config::Evaluation& evaluation);
 std::string diff_json(const verify::DiffResult& result, const verify::DiffOptions& options);
 std::string info_json(const Code& code);
 
-
-
 }  // namespace lanewise::report

@@ -15,6 +15,8 @@ std::string profile_page(const sim::Counters& counters);
 std::string timeline_json(const sim::Counters& counters);
 
 std::string trace_text(const sim::TraceEntry& entry);
+/// The state at a stop.
+std::string registers_text(const sim::TraceEntry& entry);
 std::string trace_json(const sim::TraceEntry& entry);
 
 /// What is worth saying about an instruction beyond how often it ran.

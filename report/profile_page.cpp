@@ -35,9 +35,13 @@ std::string row(const Cells&... cells) {
   return "<tr>" + (fmt::format("<td>{}", cells) + ...) + '\n';
 }
 
-std::string bar(double percent) { return fmt::format(R"(<meter max="100" value="{0:.1f}"></meter> {0:.1f}%)", percent); }
+std::string bar(double percent) {
+  return fmt::format(R"(<meter max="100" value="{0:.1f}"></meter> {0:.1f}%)", percent);
+}
 
-double percent_of(u64 part, u64 whole) { return 100.0 * static_cast<double>(part) / static_cast<double>(std::max<u64>(whole, 1)); }
+double percent_of(u64 part, u64 whole) {
+  return 100.0 * static_cast<double>(part) / static_cast<double>(std::max<u64>(whole, 1));
+}
 
 std::string mix(const sim::LaunchProfile& launch, u64 total) {
   std::string text = "<h2>Instruction mix</h2><table><tr><th>unit<th>instructions<th>share";
@@ -51,24 +55,30 @@ std::string mix(const sim::LaunchProfile& launch, u64 total) {
 std::string instruction_table(std::span<const sim::InstructionProfile> instructions, unsigned wave_size) {
   std::string text = "<table><tr><th>place<th>instruction<th>executions<th>active lanes<th>remarks";
   for (const auto& [code, facts, counts] : instructions) {
-    text += row(escaped(code.place + ' ' + code.source), "<code>" + escaped(code.instruction) + "</code>", counts.executions, bar(lane_use(counts, wave_size)), remarks(counts));
+    text += row(escaped(code.place + ' ' + code.source), "<code>" + escaped(code.instruction) + "</code>",
+                counts.executions, bar(lane_use(counts, wave_size)), remarks(counts));
   }
   return text + "</table>";
 }
 
 std::string hot_spots(const sim::LaunchProfile& launch) {
   std::vector<sim::InstructionProfile> hottest(std::min(kHotSpots, launch.instructions.size()));
-  const auto heat = [](const sim::InstructionProfile& instruction) { return instruction.counts.executions + instruction.counts.stall_cycles; };
-  const auto stalls = [&](const sim::InstructionProfile& instruction) { return std::pair(instruction.counts.stall_cycles, heat(instruction)); };
+  const auto stalls = [](const sim::InstructionProfile& instruction) {
+    return std::pair(instruction.counts.stall_cycles, instruction.counts.executions);
+  };
   std::ranges::partial_sort_copy(launch.instructions, hottest, std::greater{}, stalls, stalls);
   return "<h2>Hot spots, by estimated stalls</h2>" + instruction_table(hottest, launch.wave_size);
 }
 
 std::string memory(const sim::Counts& total) {
-  std::string text = "<h2>Memory</h2><table><tr><th>access<th>requests<th>bytes<th>sectors<th>bank conflicts<th>efficiency";
+  std::string text =
+      "<h2>Memory</h2><table><tr><th>access<th>requests<th>bytes<th>sectors<th>bank conflicts<th>efficiency";
   for (const auto& [kind, traffic] : total.traffic) {
-    const double efficiency = kind.first == sim::Region::Shared ? percent_of(traffic.cycles - traffic.conflicts, traffic.cycles) : percent_of(traffic.bytes, traffic.sectors * sim::kSectorBytes);
-    text += row(traffic_name(kind), traffic.requests, traffic.bytes, traffic.sectors, traffic.conflicts, bar(std::min(efficiency, 100.0)));
+    const double efficiency = kind.first == sim::Region::Shared
+                                  ? percent_of(traffic.cycles - traffic.conflicts, traffic.cycles)
+                                  : percent_of(traffic.bytes, traffic.sectors * sim::kSectorBytes);
+    text += row(traffic_name(kind), traffic.requests, traffic.bytes, traffic.sectors, traffic.conflicts,
+                bar(std::min(efficiency, 100.0)));
   }
   return text + "</table>";
 }
@@ -81,14 +91,21 @@ std::string roofline(const sim::Estimate& estimate, const sim::Counts& total) {
   const auto y = [](double gflops) { return 260 - (40 * std::clamp(std::log10(gflops), 0.0, 6.0)); };
   const double intensity = flops / static_cast<double>(std::max<u64>(estimate.memory_bytes, 1));
   const double gflops = flops * estimate.clock_mhz / 1000 / static_cast<double>(std::max<u64>(estimate.cycles, 1));
-  std::string text = fmt::format(R"(<h2>Roofline (estimate)</h2><p>{:.3g} FLOPs for each byte of memory traffic, and {:.0f} GFLOPS. The roof is {:.0f} GB/s and {:.0f} GFLOPS in f32.<p><svg viewBox="0 0 640 300" role="img" aria-label="roofline">)", intensity, gflops, estimate.memory_gbps, estimate.peak_gflops);
+  std::string text = fmt::format(
+      R"(<h2>Roofline (estimate)</h2><p>{:.3g} FLOPs for each byte of memory traffic, and {:.0f} GFLOPS. The roof is {:.0f} GB/s and {:.0f} GFLOPS in f32.<p><svg viewBox="0 0 640 300" role="img" aria-label="roofline">)",
+      intensity, gflops, estimate.memory_gbps, estimate.peak_gflops);
   for (int step = 0; step <= 6; ++step) {
     const double across = std::pow(10, step - 2);
     const double up = std::pow(10, step);
-    text += fmt::format(R"(<path d="M{0} 20V260M70 {1}H610" stroke="#8884"/><text x="{0}" y="276" text-anchor="middle">{2:g}</text><text x="64" y="{1}" text-anchor="end">{3:.0f}</text>)", x(across), y(up), across, up);
+    text += fmt::format(
+        R"(<path d="M{0} 20V260M70 {1}H610" stroke="#8884"/><text x="{0}" y="276" text-anchor="middle">{2:g}</text><text x="64" y="{1}" text-anchor="end">{3:.0f}</text>)",
+        x(across), y(up), across, up);
   }
-  return text + fmt::format(R"(<text x="340" y="295" text-anchor="middle">FLOPs for each byte</text><text x="74" y="14">GFLOPS</text><path d="M70 {}L{} {}H610" fill="none" stroke="#38c" stroke-width="2"/><circle cx="{}" cy="{}" r="5" fill="#d52"/></svg>)",
-                            y(estimate.memory_gbps / 100), x(estimate.peak_gflops / estimate.memory_gbps), y(estimate.peak_gflops), x(intensity), y(gflops));
+  return text +
+         fmt::format(
+             R"(<text x="340" y="295" text-anchor="middle">FLOPs for each byte</text><text x="74" y="14">GFLOPS</text><path d="M70 {}L{} {}H610" fill="none" stroke="#38c" stroke-width="2"/><circle cx="{}" cy="{}" r="5" fill="#d52"/></svg>)",
+             y(estimate.memory_gbps / 100), x(estimate.peak_gflops / estimate.memory_gbps), y(estimate.peak_gflops),
+             x(intensity), y(gflops));
 }
 
 }  // namespace
@@ -97,12 +114,16 @@ std::string profile_page(const sim::Counters& counters) {
   std::string page(kHead);
   for (const sim::LaunchProfile& launch : counters.launches) {
     const sim::Counts total = total_of(launch);
-    page += fmt::format("<h1>{}</h1><p>{}: {} waves of {}, {} wave instructions", escaped(launch.resources.kernel), escaped(launch.resources.target), launch.waves, launch.wave_size, total.executions);
+    page += fmt::format("<h1>{}</h1><p>{}: {} waves of {}, {} wave instructions", escaped(launch.resources.kernel),
+                        escaped(launch.resources.target), launch.waves, launch.wave_size, total.executions);
     page += mix(launch, total.executions);
-    page += fmt::format("<h2>Lane use</h2><p>{} active, {} divergent branches<pre>{}</pre>", bar(lane_use(total, launch.wave_size)), total.divergent, escaped(float_events_text(launch)));
+    page += fmt::format("<h2>Lane use</h2><p>{} active, {} divergent branches<pre>{}</pre>",
+                        bar(lane_use(total, launch.wave_size)), total.divergent, escaped(float_events_text(launch)));
     page += memory(total) + hot_spots(launch);
-    if (launch.estimate) page += roofline(*launch.estimate, total) + "<pre>" + escaped(estimate_text(*launch.estimate)) + "</pre>";
-    page += "<details><summary>Every instruction that ran</summary>" + instruction_table(launch.instructions, launch.wave_size) + "</details>\n";
+    if (launch.estimate)
+      page += roofline(*launch.estimate, total) + "<pre>" + escaped(estimate_text(*launch.estimate)) + "</pre>";
+    page += "<details><summary>Every instruction that ran</summary>" +
+            instruction_table(launch.instructions, launch.wave_size) + "</details>\n";
   }
   return page;
 }

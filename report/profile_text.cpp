@@ -22,25 +22,33 @@ std::string shares(std::span<const std::string_view> names, std::span<const u64>
 }
 
 std::string heading(const sim::LaunchProfile& launch) {
-  return fmt::format("{} on {}: {} of {}, {}\n", launch.resources.kernel, launch.resources.target, counted(launch.waves, "wave"), launch.wave_size, counted(total_of(launch).executions, "wave instruction"));
+  return fmt::format("{} on {}: {} of {}, {}\n", launch.resources.kernel, launch.resources.target,
+                     counted(launch.waves, "wave"), launch.wave_size,
+                     counted(total_of(launch).executions, "wave instruction"));
 }
 
 std::string exact_text(const sim::LaunchProfile& launch) {
   const sim::Counts total = total_of(launch);
-  std::string text = fmt::format("  lanes: {:.1f}% active; divergent branches: {}\n", lane_use(total, launch.wave_size), total.divergent);
+  std::string text = fmt::format("  lanes: {:.1f}% active; divergent branches: {}\n", lane_use(total, launch.wave_size),
+                                 total.divergent);
   for (size_t type = 0; type < total.flops.size(); ++type) {
     if (total.flops[type] != 0) text += fmt::format("  {} FLOPs: {}\n", sim::kFlopNames[type], total.flops[type]);
   }
   for (const auto& [kind, traffic] : total.traffic) {
-    text += fmt::format("  {}: {}, {}, ", traffic_name(kind), counted(traffic.requests, "request"), counted(traffic.bytes, "byte"));
-    text += kind.first == sim::Region::Shared ? counted(traffic.conflicts, "bank conflict") + '\n' : fmt::format("{:.1f} sectors for each request\n", ratio(traffic.sectors, traffic.requests));
+    text += fmt::format("  {}: {}, {}, ", traffic_name(kind), counted(traffic.requests, "request"),
+                        counted(traffic.bytes, "byte"));
+    text += kind.first == sim::Region::Shared
+                ? counted(traffic.conflicts, "bank conflict") + '\n'
+                : fmt::format("{:.1f} sectors for each request\n", ratio(traffic.sectors, traffic.requests));
   }
   return text + float_events_text(launch);
 }
 
 std::string annotated_row(const sim::LaunchProfile& launch, const sim::Counts& counts, std::string_view what) {
   const std::string said = remarks(counts);
-  return fmt::format("{:>12} {:>6}  {}{}{}\n", counts.executions, launch.is_exact ? fmt::format("{:.0f}%", lane_use(counts, launch.wave_size)) : "", what, said.empty() ? "" : "  ; ", said);
+  return fmt::format("{:>12} {:>6}  {}{}{}\n", counts.executions,
+                     launch.is_exact ? fmt::format("{:.0f}%", lane_use(counts, launch.wave_size)) : "", what,
+                     said.empty() ? "" : "  ; ", said);
 }
 
 }  // namespace
@@ -50,10 +58,13 @@ std::string remarks(const sim::Counts& counts) {
   if (counts.divergent != 0) parts.push_back(fmt::format("{} divergent", counts.divergent));
   for (const auto& [kind, traffic] : counts.traffic) {
     if (traffic.conflicts != 0) parts.push_back(counted(traffic.conflicts, "bank conflict"));
-    if (traffic.sectors != 0 && kind.first != sim::Region::Constant) parts.push_back(fmt::format("{} {:.1f} sectors each", traffic_name(kind), ratio(traffic.sectors, traffic.requests)));
+    if (traffic.sectors != 0 && kind.first != sim::Region::Constant)
+      parts.push_back(
+          fmt::format("{} {:.1f} sectors each", traffic_name(kind), ratio(traffic.sectors, traffic.requests)));
   }
   for (size_t event = 0; event < counts.events.size(); ++event) {
-    if (counts.events[event].count != 0) parts.push_back(fmt::format("{} {}", sim::kFloatEventNames[event], counts.events[event].count));
+    if (counts.events[event].count != 0)
+      parts.push_back(fmt::format("{} {}", sim::kFloatEventNames[event], counts.events[event].count));
   }
   if (counts.stall_cycles != 0) parts.push_back(fmt::format("estimated stall {}", counts.stall_cycles));
   return join(parts);
@@ -67,15 +78,23 @@ std::string float_events_text(const sim::LaunchProfile& launch) {
     if (instruction == nullptr) continue;
     const auto& [count, first] = total.events[event];
     const sim::Dim3 workgroup = sim::position_in(launch.shape.grid, first.workgroup);
-    text += fmt::format("  {}: {}, first in workgroup ({}, {}, {}), wave {}, lane {}, at {}\n", sim::kFloatEventNames[event], count, workgroup[0], workgroup[1], workgroup[2], first.wave, first.lane, instruction->code.text());
+    text += fmt::format("  {}: {}, first in workgroup ({}, {}, {}), wave {}, lane {}, at {}\n",
+                        sim::kFloatEventNames[event], count, workgroup[0], workgroup[1], workgroup[2], first.wave,
+                        first.lane, instruction->code.text());
   }
   return text;
 }
 
 std::string estimate_text(const sim::Estimate& estimate) {
-  const auto hits = [](const sim::CacheCounts& cache) { return fmt::format("{} {:.1f}%", cache.name, 100 * ratio(cache.hits, cache.hits + cache.misses)); };
-  return fmt::format("  estimate for {}: {} cycles, {:.1f} microseconds\n    occupancy: {} of {} waves for each SIMD, limited by {}\n    cache hits: {}\n    stalls: {}\n", estimate.gpu, estimate.cycles,
-                     static_cast<double>(estimate.cycles) / estimate.clock_mhz, estimate.occupancy.waves_per_simd, estimate.occupancy.most_waves_per_simd, estimate.occupancy.limit, join(estimate.caches, hits), shares(sim::kStallNames, estimate.stalls));
+  const auto hits = [](const sim::CacheCounts& cache) {
+    return fmt::format("{} {:.1f}%", cache.name, 100 * ratio(cache.hits, cache.hits + cache.misses));
+  };
+  return fmt::format(
+      "  estimate for {}: {} cycles, {:.1f} microseconds\n    occupancy: {} of {} waves for each SIMD, limited by {}\n "
+      "   cache hits: {}\n    stalls: {}\n",
+      estimate.gpu, estimate.cycles, static_cast<double>(estimate.cycles) / estimate.clock_mhz,
+      estimate.occupancy.waves_per_simd, estimate.occupancy.most_waves_per_simd, estimate.occupancy.limit,
+      join(estimate.caches, hits), shares(sim::kStallNames, estimate.stalls));
 }
 
 std::string profile_text(const sim::Counters& counters) {
@@ -100,7 +119,9 @@ std::string annotated_listing(const sim::Counters& counters) {
     }
     const auto lines = counts_by_source_line(launch);
     std::vector<std::pair<std::string, sim::Counts>> hottest(lines.begin(), lines.end());
-    std::ranges::sort(hottest, [](const auto& a, const auto& b) { return std::tie(b.second.executions, a.first) < std::tie(a.second.executions, b.first); });
+    std::ranges::sort(hottest, [](const auto& a, const auto& b) {
+      return std::tie(b.second.executions, a.first) < std::tie(a.second.executions, b.first);
+    });
     if (!hottest.empty()) text += "by source line:\n";
     for (const auto& [place, counts] : hottest) text += annotated_row(launch, counts, place);
   }

@@ -78,7 +78,8 @@ void BlockBuilder::abandon_instruction() {
 }
 
 Slot BlockBuilder::vector_temporary(Type type, unsigned dwords) {
-  return Slot::vector(take(vectors_used_, std::max(dwords, dwords_of(type)), kVectorTemporaries - kProfileVectors, layout_.vectors - kProfileVectors),
+  return Slot::vector(take(vectors_used_, std::max(dwords, dwords_of(type)), kVectorTemporaries - kProfileVectors,
+                           layout_.vectors - kProfileVectors),
                       type);
 }
 

@@ -17,7 +17,9 @@ class BlockBuilder {
   /// The last temporaries, which no instruction is given.
   static constexpr unsigned kProfileVectors = 2;
 
-  static Slot profile_vector(const RegisterLayout& layout, Type type) { return Slot::vector(layout.vectors - kProfileVectors, type); }
+  static Slot profile_vector(const RegisterLayout& layout, Type type) {
+    return Slot::vector(layout.vectors - kProfileVectors, type);
+  }
 
   explicit BlockBuilder(const RegisterLayout& layout) : layout_(layout) {}
 

@@ -82,7 +82,8 @@ class Worker final : public Turn {
       : launch_(launch),
         thread_(thread),
         interpreter_(launch.program, launch.global, *this, launch.options.simd, launch.junk) {
-    if (launch.options.counting == Counting::Exact) profiler_.emplace(launch.program, launch.recorder ? &*launch.recorder : nullptr);
+    if (launch.options.counting == Counting::Exact)
+      profiler_.emplace(launch.program, launch.recorder ? &*launch.recorder : nullptr);
     interpreter_.instrument = [this](Block& block) {
       if (launch_.options.marks_instructions) mark_instructions(block);
       if (profiler_) profiler_->instrument(block);
@@ -230,7 +231,8 @@ class Worker final : public Turn {
     interpreter_.count_executed(executed);
     for (const auto& [address, count] : executed) {
       const bool is_coverage = launch_.options.counting == Counting::Coverage;
-      (is_coverage ? launch_.counters.executed[launch_.program.offset_of(address)] : launch_.counts[address].executions) += count;
+      (is_coverage ? launch_.counters.executed[launch_.program.offset_of(address)]
+                   : launch_.counts[address].executions) += count;
     }
   }
 
@@ -260,11 +262,19 @@ class Worker final : public Turn {
 
 LaunchProfile finish_profile(Launch& launch) {
   const Program& program = launch.program;
-  LaunchProfile profile{program.resources, program.shape, program.layout.wave_size, launch.profile.waves, launch.options.counting == Counting::Exact, {}, std::move(launch.profile.estimate)};
+  LaunchProfile profile{program.resources,
+                        program.shape,
+                        program.layout.wave_size,
+                        launch.profile.waves,
+                        launch.options.counting == Counting::Exact,
+                        {},
+                        std::move(launch.profile.estimate)};
   for (auto& [address, counts] : launch.counts) {
-    if (counts.executions != 0) profile.instructions.push_back({program.locate(address), program.facts_of(address), std::move(counts)});
+    if (counts.executions != 0)
+      profile.instructions.push_back({program.locate(address), program.facts_of(address), std::move(counts)});
   }
-  std::ranges::sort(profile.instructions, {}, [](const InstructionProfile& instruction) { return instruction.facts.position; });
+  std::ranges::sort(profile.instructions, {},
+                    [](const InstructionProfile& instruction) { return instruction.facts.position; });
   return profile;
 }
 
@@ -275,7 +285,8 @@ void dispatch(Program& program, const memory::GlobalMemory& global, const RunOpt
   program.shows_every_op = static_cast<bool>(options.observer);
   const u64 workgroups = volume(program.shape.grid);
   const auto threads = static_cast<unsigned>(std::clamp<u64>(
-      options.threads, 1, program.needs_one_thread || program.checks.races || program.shows_every_op || options.model ? 1 : workgroups));
+      options.threads, 1,
+      program.needs_one_thread || program.checks.races || program.shows_every_op || options.model ? 1 : workgroups));
   const u64 resident =
       std::min(kResidentWaves / Workgroup::waves_in(program), kResidentBytes / Workgroup::footprint(program));
   Launch launch{program, global, options, counters, TurnOrder(workgroups, threads, batch_size(program, threads)),

@@ -186,7 +186,7 @@ struct Block {
   Exit exit;
   std::vector<LaneTable> lane_tables;
   u32 instructions = 0;
-  
+
   u32 uncounted_instructions = 0;  ///< those after the last CountLanes
   std::vector<BlockInstruction> parts;
   std::vector<Inexact> inexact;

@@ -85,6 +85,7 @@ bool Workgroup::run_wave(Wave& wave, Interpreter& interpreter, u64& instructions
     busy = interpreter.run(wave, {.size = shared_.size(), .host = shared_.data()}, slice);
   } catch (const WaveError& stop) {
     instructions += wave.instructions - before;
+    for (const auto& observer : observers_) observer->failed(stop.address, interpreter.context());
     throw stop.explained(*program_, fmt::format("{}, wave {}", name(), wave.index));
   }
   instructions += wave.instructions - before;

@@ -11,6 +11,7 @@ vector_registers: 1536
 register_granule: 24
 shared_bytes: 131072         # RDNA3 manual
 shared_granule: 1            # llc does not round it
+bank_sets: 2                 # RDNA3 manual
 flops_per_cycle: 512         # guru3d: 61 TFLOPS
 issue_interval: 1            # assumed
 pipes:                       # [interval, latency]; the latencies are SISchedule's, and the intervals are assumed
@@ -23,7 +24,7 @@ pipes:                       # [interval, latency]; the latencies are SISchedule
   shared: [1, 20]
   constant: [1, 20]
 levels:                      # the sizes are ROCm's; latencies and rates are assumed unless marked
-  - {name: L0, kib: 64, shared_by: 1, latency: 80, bytes_per_cycle: 256}       # two of 32 KiB
+  - {name: L0, kib: 64, shared_by: 1, latency: 80, bytes_per_cycle: 128}       # two of 32 KiB
   - {name: L1, kib: 256, shared_by: 4, latency: 120, bytes_per_cycle: 128}
   - {name: L2, kib: 6144, shared_by: 48, latency: 200, bytes_per_cycle: 64}
   - {name: L3, kib: 98304, shared_by: 48, latency: 320, bytes_per_cycle: 29}   # guru3d: 3,500 GB/s

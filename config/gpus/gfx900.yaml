@@ -12,6 +12,7 @@ register_granule: 4
 scalar_register_steps: [81, 89, 101]
 shared_bytes: 65536          # Vega manual
 shared_granule: 1            # llc does not round it
+bank_sets: 1                 # Vega manual
 flops_per_cycle: 128         # a multiply-add in 16 lanes of each SIMD
 issue_interval: 4            # 64 lanes on 16
 pipes:                       # [interval, latency]; SISchedule's, whose cycles are four of these

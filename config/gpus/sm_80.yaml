@@ -13,6 +13,7 @@ assumed_registers: 32        # only ptxas knows
 shared_bytes: 167936         # PMC
 shared_granule: 128          # cuda_occupancy.h
 shared_reserved: 1024        # assumed
+bank_sets: 1                 # assumed
 flops_per_cycle: 128         # assumed
 issue_interval: 1            # assumed
 has_scoreboard: true

@@ -102,6 +102,7 @@ struct Function {
   /// Those of the function's body that are in the local or parameter space.
   std::vector<u32> frame_variables;
   std::vector<const DataType*> registers;
+  std::vector<std::string_view> register_names;  ///< the elements of a vector share one
   /// The last is the return that the closing brace stands for.
   std::vector<Instruction> instructions;
   std::vector<std::vector<u32>> label_lists;

@@ -223,7 +223,7 @@ void parse_declaration(Parser& parser, bool is_extern) {
       parser.declare_family(name, *common.type, specifiers.vector_size, parse_count(lexer));
       lexer.expect(">");
     } else {
-      parser.declare(name, parser.add_registers(*common.type, specifiers.vector_size));
+      parser.declare(name, parser.add_registers(name.text, *common.type, specifiers.vector_size));
     }
   } while (lexer.accept(","));
   lexer.expect(";");
@@ -235,7 +235,7 @@ void parse_parameter(Parser& parser, std::vector<Operand>& list) {
   const Specifiers specifiers = parse_specifiers(parser);
   const Token name = lexer.expect(Token::Kind::Name, "a name");
   if (!specifiers.is_register) return list.push_back(parse_variable(parser, name, specifiers));
-  const Entity entity = parser.add_registers(*specifiers.variable.type, specifiers.vector_size);
+  const Entity entity = parser.add_registers(name.text, *specifiers.variable.type, specifiers.vector_size);
   parser.declare(name, entity);
   for (u32 i = 0; i < entity.count; ++i)
     list.push_back({.kind = Operand::Kind::Register, .index = entity.operand.index + i});

@@ -32,9 +32,10 @@ void Parser::declare_family(const Token& prefix, const DataType& type, unsigned 
     throw lexer.error(prefix, "'{}' is already declared", prefix.text);
 }
 
-Entity Parser::add_registers(const DataType& type, unsigned count) const {
+Entity Parser::add_registers(std::string_view name, const DataType& type, unsigned count) const {
   const auto first = static_cast<u32>(function->registers.size());
   function->registers.insert(function->registers.end(), count, &type);
+  function->register_names.insert(function->register_names.end(), count, name);
   return {.operand = {.kind = Operand::Kind::Register, .index = first}, .count = count};
 }
 
@@ -50,7 +51,7 @@ const Entity* Parser::find(std::string_view name) {
       if (family == scope->families.end() || (name[cut] == '0' && cut + 1 < name.size())) continue;
       const auto& [type, vector_size, count] = family->second;
       if (parse_unsigned(name.substr(cut)).value_or(count) < count)
-        return &(scope->names[name] = add_registers(*type, vector_size));
+        return &(scope->names[name] = add_registers(name, *type, vector_size));
     }
   }
   return nullptr;

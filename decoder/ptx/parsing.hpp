@@ -34,7 +34,7 @@ class Parser {
   }
   /// For %r<10>. Each register is made when it is first used.
   void declare_family(const Token& prefix, const DataType& type, unsigned vector_size, u64 count);
-  Entity add_registers(const DataType& type, unsigned count) const;
+  Entity add_registers(std::string_view name, const DataType& type, unsigned count) const;
   /// Null if it is not declared.
   const Entity* find(std::string_view name);
   const Entity& lookup(const Token& name);

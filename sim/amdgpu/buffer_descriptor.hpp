@@ -63,7 +63,7 @@ class BufferDescriptor {
   template <class T>
   [[nodiscard]] T distance(T index, T offset) const {
     if (!swizzled()) return (index * stride()) + offset;
-    
+
     const unsigned group_bits = 3 + field(words_[3], 22, 21);
     const T within_group = ((index & low_bits(group_bits)) << element_bits()) + (offset & low_bits(element_bits()));
     const T group = ((index >> group_bits) * stride()) + (offset & ~low_bits(element_bits()));

@@ -25,12 +25,19 @@ Unit unit_of(const Issued& issued) {
   return issued.is_scalar_alu() ? Unit::Scalar : Unit::Other;
 }
 
-void add_registers(const Issued& issued, const HalvesList& list, bool are_results, std::vector<NamedRegister>& registers) {
+void add_registers(const Issued& issued, const HalvesList& list, bool are_results,
+                   std::vector<NamedRegister>& registers) {
   for (const Halves& halves : list) {
     for (unsigned word = halves.first / 2U; 2 * word < unsigned{halves.first} + halves.count; ++word) {
       const Halves one{static_cast<u16>(2 * word), 2};
-      const NamedRegister named{one.shared_name(one, issued.isa), one.is_vector() ? Slot::vector(word - (Halves::kFirstVector / 2), Type::U32) : Slot::scalar(word, Type::U32), are_results};
-      if (std::ranges::none_of(registers, [&](const NamedRegister& other) { return other.name == named.name && other.is_result == are_results; })) registers.push_back(named);
+      const NamedRegister named{
+          one.shared_name(one, issued.isa),
+          one.is_vector() ? Slot::vector(word - (Halves::kFirstVector / 2), Type::U32) : Slot::scalar(word, Type::U32),
+          are_results};
+      if (std::ranges::none_of(registers, [&](const NamedRegister& other) {
+            return other.name == named.name && other.is_result == are_results;
+          }))
+        registers.push_back(named);
     }
   }
 }
@@ -47,16 +54,22 @@ InstructionFacts CodeProgram::facts_of(u64 address) const {
   facts.unit = unit_of(issued);
   facts.waits = waits_of(setup_.isa, issued.instruction);
   const bool is_plain = issued.row.shape == Shape::Load || issued.row.shape == Shape::Store;
-  if (issued.is_vector_memory() && issued.instruction.memory.segment == isa::Segment::Buffer && is_plain) facts.whole_bytes = issued.row.variant;
+  if (issued.is_vector_memory() && issued.instruction.memory.segment == isa::Segment::Buffer && is_plain)
+    facts.whole_bytes = issued.row.variant;
   add_registers(issued, issued.reads, false, facts.registers);
   add_registers(issued, issued.writes, true, facts.registers);
   const Slot condition = Slot::scalar(kSccIndex, Type::U16);
   const Block block = lower_block(setup_, {address, entry.mode}, code_at(address).first(issue->size));
   const auto is_condition = [&](const Slot& slot) { return overlap(slot, condition, 32); };
-  if (is_condition(block.exit.operand) || std::ranges::any_of(block.ops, [&](const Op& op) { return std::ranges::any_of(op.sources, is_condition); })) facts.registers.push_back({"scc", condition});
-  if (std::ranges::any_of(block.ops, [&](const Op& op) { return is_condition(op.result) || is_condition(op.flag); })) facts.registers.push_back({"scc", condition, true});
+  if (is_condition(block.exit.operand) ||
+      std::ranges::any_of(block.ops, [&](const Op& op) { return std::ranges::any_of(op.sources, is_condition); }))
+    facts.registers.push_back({"scc", condition});
+  if (std::ranges::any_of(block.ops, [&](const Op& op) { return is_condition(op.result) || is_condition(op.flag); }))
+    facts.registers.push_back({"scc", condition, true});
   // An instruction that is refused for its registers has none to show.
-  std::erase_if(facts.registers, [&](const NamedRegister& named) { return named.slot.varies_by_lane() && named.slot.index >= layout.vectors; });
+  std::erase_if(facts.registers, [&](const NamedRegister& named) {
+    return named.slot.varies_by_lane() && named.slot.index >= layout.vectors;
+  });
   return facts;
 }
 

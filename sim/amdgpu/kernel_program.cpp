@@ -34,7 +34,9 @@ class KernelProgram final : public CodeProgram {
         launch_(launch),
         printed_(printed) {
     shape = launch.shape;
-    resources = {kernel.name, std::string(module.object.target->name), kernel.has_metadata ? std::max(kernel.vgprs, 1U) : vgprs_of(kernel), kernel.sgprs, setup_.isa.is_gfx9() ? 64U : 128U};
+    resources = {kernel.name, std::string(module.object.target->name),
+                 kernel.has_metadata ? std::max(kernel.vgprs, 1U) : vgprs_of(kernel), kernel.sgprs,
+                 setup_.isa.is_gfx9() ? 64U : 128U};
     entry = {module.base + kernel.entry, initial_mode(kernel.resource1)};
     set_checks(options.checks);
     const bool several_groups = volume(shape.grid) > 1;

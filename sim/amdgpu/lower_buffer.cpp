@@ -64,7 +64,8 @@ void find_addresses(const Op& op, WaveContext& context) {
     if (const unsigned element = descriptor.element_bytes(); element != 0 && access.bytes != 0 && access.bytes <= 4) {
       const u32 straddling = alu::to_bits(Row(element) < (offsets & (element - 1)) + bytes);
       if ((straddling & ((in_range & context.lanes_of(op)) >> first)) != 0)
-        throw unsupported("is misaligned and spans two elements of a swizzled buffer, which the manual leaves undefined");
+        throw unsupported(
+            "is misaligned and spans two elements of a swizzled buffer, which the manual leaves undefined");
     }
     u32* const low = context.word(op.result, 0, first);
     u32* const high = context.word(op.result, 1, first);

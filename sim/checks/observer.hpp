@@ -52,6 +52,8 @@ class Observer {
   virtual void routine_stored(const memory::Place& /*place*/, size_t /*bytes*/, WaveContext& /*context*/) {}
   /// The wave has stopped at a barrier, or ended.
   virtual void stopped(WaveContext& /*context*/) {}
+  /// The instruction at `address` has stopped the run.
+  virtual void failed(u64 /*address*/, WaveContext& /*context*/) {}
   /// The waves with a bit in `waves` go on from a barrier, at which all that have not ended waited if `whole`.
   virtual void released(u32 /*waves*/, bool /*whole*/) {}
 };

@@ -91,10 +91,13 @@ class Binder {
     if (value.kind == Slot::Kind::Vector && op.mask.kind == Slot::Kind::Scalar) {
       const WatchedBits bits = watched_bits(op);
       bound_.steps.push_back({.handler = handlers_.watch[layout_.rows() - 1],
-                              .sources = {offset_of(value.word(dwords_of(value.type) - 1), 0), bits.first, bits.second, bits.wants_ones ? ~0U : 0},
-                              .mask = offset_of(op.mask, 0), .immediate = row_distance()});
+                              .sources = {offset_of(value.word(dwords_of(value.type) - 1), 0), bits.first, bits.second,
+                                          bits.wants_ones ? ~0U : 0},
+                              .mask = offset_of(op.mask, 0),
+                              .immediate = row_distance()});
     }
-    bound_.steps.push_back({.handler = call_routine, .site = &bound_.sites.emplace_back(Site{.op = &op, .block = &bound_.block})});
+    bound_.steps.push_back(
+        {.handler = call_routine, .site = &bound_.sites.emplace_back(Site{.op = &op, .block = &bound_.block})});
   }
 
   void bind_observation(const Op& op) {

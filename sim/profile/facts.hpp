@@ -6,9 +6,24 @@
 namespace lanewise::sim {
 
 /// The first four are the vector ALU's.
-enum class Unit : u8 { Vector, Transcendental, Double, Matrix, Scalar, Branch, Wait, Barrier, Shared, Memory, Constant, Other };
+enum class Unit : u8 {
+  Vector,
+  Transcendental,
+  Double,
+  Matrix,
+  Scalar,
+  Branch,
+  Wait,
+  Barrier,
+  Shared,
+  Memory,
+  Constant,
+  Other
+};
 
-constexpr std::array<std::string_view, 12> kUnitNames{"vector", "transcendental", "double", "matrix", "scalar", "branch", "wait", "barrier", "shared", "memory", "constant", "other"};
+constexpr std::array<std::string_view, 12> kUnitNames{"vector", "transcendental", "double",   "matrix",
+                                                      "scalar", "branch",         "wait",     "barrier",
+                                                      "shared", "memory",         "constant", "other"};
 
 /// The most that may stay outstanding after an instruction; kNoWait for a counter that it leaves alone.
 struct Waits {

@@ -21,8 +21,14 @@ u64 exponent_bits(Type element) {
 class Elements {
  public:
   Elements(const WaveContext& context, const Slot& slot, unsigned lane)
-      : count(is_packed(slot.type) ? 2 : 1), infinity(exponent_bits(element_of(slot.type))), width_(bits_of(element_of(slot.type))),
-        bits_(slot.is_constant() && slot.part == Slot::Part::High ? slot.value >> 16 : context.read(slot.in(Slot::Part::Whole).as(bits_of(slot.type) > 32 ? Type::U64 : Type::U32), lane) >> (slot.part == Slot::Part::High ? 16 : 0)) {}
+      : count(is_packed(slot.type) ? 2 : 1),
+        infinity(exponent_bits(element_of(slot.type))),
+        width_(bits_of(element_of(slot.type))),
+        bits_(
+            slot.is_constant() && slot.part == Slot::Part::High
+                ? slot.value >> 16
+                : context.read(slot.in(Slot::Part::Whole).as(bits_of(slot.type) > 32 ? Type::U64 : Type::U32), lane) >>
+                      (slot.part == Slot::Part::High ? 16 : 0)) {}
 
   u64 operator[](unsigned index) const { return (bits_ >> (index * width_)) & low_bits(width_ - 1); }
 
@@ -44,7 +50,8 @@ void count_denormals(const Op& watch, WaveContext& context) {
   for_each_lane(context.lanes_of(watch), [&](unsigned lane) {
     const Elements elements(context, watch.sources[0], lane);
     for (unsigned index = 0; index < elements.count; ++index) {
-      if (elements[index] != 0 && (elements[index] & elements.infinity) == 0) note(watch, context, FloatEvent::Flushed, lane);
+      if (elements[index] != 0 && (elements[index] & elements.infinity) == 0)
+        note(watch, context, FloatEvent::Flushed, lane);
     }
   });
 }
@@ -52,7 +59,8 @@ void count_denormals(const Op& watch, WaveContext& context) {
 /// The sources after the first are the watched Op's.
 void count_specials(const Op& watch, WaveContext& context) {
   using enum Operation;
-  constexpr std::array kPoles{Rcp, Rsq, Log2, Div, DivFixup, ApproxRcp, ApproxRsq, ApproxLog2, ApproxDiv, ApproxFullDiv};
+  constexpr std::array kPoles{Rcp,       Rsq,       Log2,       Div,       DivFixup,
+                              ApproxRcp, ApproxRsq, ApproxLog2, ApproxDiv, ApproxFullDiv};
   const bool has_pole = std::ranges::find(kPoles, watch.operation) != kPoles.end();
   for_each_lane(context.lanes_of(watch), [&](unsigned lane) {
     const Elements results(context, watch.sources[0], lane);
@@ -65,7 +73,8 @@ void count_specials(const Op& watch, WaveContext& context) {
         const Elements inputs(context, source, lane);
         for (unsigned each = 0; each < inputs.count; ++each) {
           const bool counts = inputs.count != results.count || each == index;
-          was_there = was_there || (counts && (inputs[each] >= inputs.infinity + (is_nan ? 1 : 0) || (!is_nan && has_pole && inputs[each] == 0)));
+          was_there = was_there || (counts && (inputs[each] >= inputs.infinity + (is_nan ? 1 : 0) ||
+                                               (!is_nan && has_pole && inputs[each] == 0)));
         }
       }
       if (!was_there) note(watch, context, is_nan ? FloatEvent::NanMade : FloatEvent::Overflowed, lane);
@@ -75,14 +84,17 @@ void count_specials(const Op& watch, WaveContext& context) {
 
 bool only_moves_bits(Operation operation) { return operation < Operation::Add || operation == Operation::Classify; }
 
-size_t flop_index(Type element) { return element == Type::F16 ? 0 : element == Type::BF16 ? 1 : element == Type::F32 ? 2 : 3; }
+size_t flop_index(Type element) {
+  return element == Type::F16 ? 0 : element == Type::BF16 ? 1 : element == Type::F32 ? 2 : 3;
+}
 
 }  // namespace
 
 WatchedBits watched_bits(const Op& watch) {
   const Slot& slot = watch.sources[0];
   const Type element = element_of(slot.type);
-  const u32 first = static_cast<u32>(exponent_bits(element) >> (element == Type::F64 ? 32 : 0)) << (slot.part == Slot::Part::High ? 16 : 0);
+  const u32 first = static_cast<u32>(exponent_bits(element) >> (element == Type::F64 ? 32 : 0))
+                    << (slot.part == Slot::Part::High ? 16 : 0);
   const u32 second = is_packed(slot.type) ? first << 16 : first;
   return {first, second, watch.routine == count_specials};
 }
@@ -92,7 +104,9 @@ Flops flops_of(const Op& op) {
   if (op.kind == Op::Kind::Matrix) {
     const auto product = std::bit_cast<MatrixProduct>(op.immediate);
     constexpr std::array<size_t, 7> kIndices{0, 1, 5, 5, 4, 2, 3};
-    if (product.a <= MatrixElement::F64) flops[kIndices[static_cast<size_t>(product.a)]] = u64{2} * product.m * product.n * product.k * (product.in_quads ? 4 : 1);
+    if (product.a <= MatrixElement::F64)
+      flops[kIndices[static_cast<size_t>(product.a)]] =
+          u64{2} * product.m * product.n * product.k * (product.in_quads ? 4 : 1);
     return flops;
   }
   if (op.kind > Op::Kind::ComputeOnce || !is_float(op.result.type)) return flops;
@@ -102,10 +116,15 @@ Flops flops_of(const Op& op) {
     flops[flop_index(element_of(op.sources[0].type))] = 4;
     return flops;
   }
-  const bool is_double = operation == Fma || operation == Mad || operation == FmaDx9 || operation == MadDx9 || operation == DivFmas;
-  const bool is_single = operation == Add || operation == Sub || operation == Mul || operation == MulDx9 || operation == Div || operation == SquareRoot ||
-                         (operation >= Rcp && operation <= Cos) || (operation >= ApproxRcp && operation <= ApproxFullDiv);
-  flops[flop_index(element_of(op.result.type))] = (is_double ? 2U : is_single ? 1U : 0U) * (is_packed(op.result.type) ? 2U : 1U);
+  const bool is_double =
+      operation == Fma || operation == Mad || operation == FmaDx9 || operation == MadDx9 || operation == DivFmas;
+  const bool is_single = operation == Add || operation == Sub || operation == Mul || operation == MulDx9 ||
+                         operation == Div || operation == SquareRoot || (operation >= Rcp && operation <= Cos) ||
+                         (operation >= ApproxRcp && operation <= ApproxFullDiv);
+  flops[flop_index(element_of(op.result.type))] = (is_double   ? 2U
+                                                   : is_single ? 1U
+                                                               : 0U) *
+                                                  (is_packed(op.result.type) ? 2U : 1U);
   return flops;
 }
 
@@ -113,15 +132,23 @@ void add_watched(const Op& op, const RegisterLayout& layout, Counts& counts, std
   if (op.kind > Op::Kind::ComputeOnce || only_moves_bits(op.operation)) return ops.push_back(op);
   const Slot mask = op.mask.present() ? op.mask : layout.active_lanes;
   const auto watch = [&](Routine routine, const Slot& value) {
-    return Op{.kind = Op::Kind::Watch, .operation = op.operation, .sources = {value, op.sources[0], op.sources[1], op.sources[2]}, .mask = mask,
-              .immediate = std::bit_cast<i64>(&counts), .routine = routine, .address = op.address};
+    return Op{.kind = Op::Kind::Watch,
+              .operation = op.operation,
+              .sources = {value, op.sources[0], op.sources[1], op.sources[2]},
+              .mask = mask,
+              .immediate = std::bit_cast<i64>(&counts),
+              .routine = routine,
+              .address = op.address};
   };
   for (const Slot& source : op.sources) {
-    if (op.control.floats.flush_inputs && is_float(source.type) && source.kind != Slot::Kind::LaneTable) ops.push_back(watch(count_denormals, source));
+    if (op.control.floats.flush_inputs && is_float(source.type) && source.kind != Slot::Kind::LaneTable)
+      ops.push_back(watch(count_denormals, source));
   }
-  const bool picks = op.operation == Operation::Min || op.operation == Operation::Max || op.operation == Operation::Median;
+  const bool picks =
+      op.operation == Operation::Min || op.operation == Operation::Max || op.operation == Operation::Median;
   if (!is_float(op.result.type) || (picks && !op.control.floats.flush_outputs)) return ops.push_back(op);
-  const bool overwrites = std::ranges::any_of(op.sources, [&](const Slot& source) { return overlap(source, op.result, layout.wave_size); });
+  const bool overwrites =
+      std::ranges::any_of(op.sources, [&](const Slot& source) { return overlap(source, op.result, layout.wave_size); });
   if (!overwrites && !op.control.floats.flush_outputs && op.kind == Op::Kind::Compute) {
     ops.push_back(op);
     return ops.push_back(watch(count_specials, op.result));

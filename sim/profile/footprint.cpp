@@ -10,7 +10,8 @@ constexpr u64 kLongestLine = 128;
 
 }  // namespace
 
-void find_sectors(const LaneAccesses& lanes, u64 which, unsigned bytes, unsigned word_stride, std::vector<u64>& sectors) {
+void find_sectors(const LaneAccesses& lanes, u64 which, unsigned bytes, unsigned word_stride,
+                  std::vector<u64>& sectors) {
   sectors.clear();
   const auto add = [&](u64 start, u64 size) {
     for (u64 sector = start / kSectorBytes; sector <= (start + size - 1) / kSectorBytes; ++sector) {
@@ -19,7 +20,9 @@ void find_sectors(const LaneAccesses& lanes, u64 which, unsigned bytes, unsigned
   };
   const unsigned step = word_stride == 4 ? bytes : 4;
   for (unsigned done = 0; done < bytes; done += step)
-    for_each_lane(which, [&](unsigned lane) { add(lanes.addresses[lane] + (u64{done} / 4 * word_stride), std::min(step, bytes - done)); });
+    for_each_lane(which, [&](unsigned lane) {
+      add(lanes.addresses[lane] + (u64{done} / 4 * word_stride), std::min(step, bytes - done));
+    });
   if (std::ranges::is_sorted(sectors)) return;
   std::ranges::sort(sectors);
   sectors.erase(std::ranges::unique(sectors).begin(), sectors.end());
@@ -29,7 +32,8 @@ void count_lines(std::span<const u64> sectors, u32 line_bytes, Traffic& traffic)
   const int shift = std::countr_zero(line_bytes / kSectorBytes);
   traffic.sectors = sectors.size();
   traffic.lines = 0;
-  for (size_t index = 0; index < sectors.size(); ++index) traffic.lines += index == 0 || sectors[index] >> shift != sectors[index - 1] >> shift ? 1 : 0;
+  for (size_t index = 0; index < sectors.size(); ++index)
+    traffic.lines += index == 0 || sectors[index] >> shift != sectors[index - 1] >> shift ? 1 : 0;
 }
 
 void count_bank_cycles(const LaneAccesses& lanes, bool is_atomic, Traffic& traffic) {
@@ -38,15 +42,26 @@ void count_bank_cycles(const LaneAccesses& lanes, bool is_atomic, Traffic& traff
   traffic.cycles = traffic.conflicts = 0;
   for (unsigned first = 0; first < kMaxLanes && lanes.shared >> first != 0; first += together) {
     std::array<u8, kBanks> depths{};
-    std::array<std::array<u32, kBanks>, kBanks> held;
-    for_each_lane(lanes.shared & (low_bits(together) << first), [&](unsigned lane) {
-      for (auto word = static_cast<u32>(lanes.addresses[lane] / 4), end = word + ((lanes.bytes + 3) / 4); word != end; ++word) {
+    const u64 group = lanes.shared & (low_bits(together) << first);
+    const auto for_each_word = [&](auto visit) {
+      if (words == 1)
+        return for_each_lane(group, [&](unsigned lane) { visit(static_cast<u32>(lanes.addresses[lane] / 4)); });
+      for_each_lane(group, [&](unsigned lane) {
+        for (unsigned done = 0; done < lanes.bytes; done += 4)
+          visit(static_cast<u32>((lanes.addresses[lane] + done) / 4));
+      });
+    };
+    // Lanes that read or write one word share a cycle. Atomics on it cannot.
+    if (is_atomic) {
+      for_each_word([&](u32 word) { ++depths[word % kBanks]; });
+    } else {
+      std::array<std::array<u32, kBanks>, kBanks> held;
+      for_each_word([&](u32 word) {
         u8& depth = depths[word % kBanks];
         u32* const known = held[word % kBanks].data();
-        // Lanes that read or write one word share a cycle. Atomics on it cannot.
-        if (is_atomic || std::find(known, known + depth, word) == known + depth) known[depth++] = word;
-      }
-    });
+        if (std::find(known, known + depth, word) == known + depth) known[depth++] = word;
+      });
+    }
     const unsigned cycles = std::ranges::max(depths);
     traffic.cycles += cycles;
     traffic.conflicts += std::max(cycles, 1U) - 1;
@@ -74,7 +89,8 @@ bool Pattern::repeats(const Op& op, const WaveContext& context) {
       changed |= distance ^ distances[lane];
       distances[lane] = distance;
     }
-    for (unsigned lane = 0; bits_of(address.type) > 32 && lane < kRowLanes; ++lane) apart |= (low[kRowLanes + lane] ^ static_cast<u32>(base >> 32)) & masks[lane];
+    for (unsigned lane = 0; bits_of(address.type) > 32 && lane < kRowLanes; ++lane)
+      apart |= (low[kRowLanes + lane] ^ static_cast<u32>(base >> 32)) & masks[lane];
   }
   return std::exchange(phase_, apart == 0 ? phase : ~u64{0}) == phase && apart == 0 && same_lanes && changed == 0;
 }

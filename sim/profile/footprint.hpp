@@ -7,7 +7,8 @@
 namespace lanewise::sim {
 
 /// The sectors that these lanes touch, as addresses over kSectorBytes, sorted and each once.
-void find_sectors(const LaneAccesses& lanes, u64 which, unsigned bytes, unsigned word_stride, std::vector<u64>& sectors);
+void find_sectors(const LaneAccesses& lanes, u64 which, unsigned bytes, unsigned word_stride,
+                  std::vector<u64>& sectors);
 
 /// Sets `sectors` and `lines`.
 void count_lines(std::span<const u64> sectors, u32 line_bytes, Traffic& traffic);

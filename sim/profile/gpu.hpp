@@ -35,6 +35,7 @@ struct Gpu {
   u32 shared_bytes = 0;
   u32 shared_granule = 0;
   u32 shared_reserved = 0;
+  u32 bank_sets = 1;        ///< each serves its own share of the SIMDs
   u32 flops_per_cycle = 0;  ///< of a unit, in f32
   u32 issue_interval = 1;   ///< between one wave's instructions
   /// Its units share one issue port for each SIMD, and wait for loads where they use them.

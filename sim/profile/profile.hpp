@@ -18,7 +18,8 @@ constexpr std::array<std::string_view, 4> kRegionNames{"global", "shared", "scra
 constexpr std::array<std::string_view, 3> kMoveNames{"load", "store", "atomic"};
 constexpr std::array<std::string_view, 3> kFloatEventNames{"denormals_flushed", "nans_made", "overflows"};
 constexpr std::array<std::string_view, 6> kFlopNames{"f16", "bf16", "f32", "f64", "tf32", "fp8"};
-constexpr std::array<std::string_view, 5> kStallNames{"dependency", "memory", "shared_or_constant", "barrier", "unit_busy"};
+constexpr std::array<std::string_view, 5> kStallNames{"dependency", "memory", "shared_or_constant", "barrier",
+                                                      "unit_busy"};
 
 using Flops = std::array<u64, kFlopNames.size()>;
 

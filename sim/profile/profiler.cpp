@@ -10,7 +10,11 @@ namespace {
 
 template <class Data>
 Op probe(Routine routine, Data& data, const Slot& mask, const Slot& operand = {}) {
-  return {.kind = Op::Kind::Watch, .sources = {Slot{}, operand}, .mask = mask, .immediate = std::bit_cast<i64>(&data), .routine = routine};
+  return {.kind = Op::Kind::Watch,
+          .sources = {Slot{}, operand},
+          .mask = mask,
+          .immediate = std::bit_cast<i64>(&data),
+          .routine = routine};
 }
 
 template <class Data>
@@ -18,19 +22,26 @@ Data& data_of(const Op& probe) {
   return *std::bit_cast<Data*>(probe.immediate);
 }
 
-Move move_of(const Op& op) { return op.kind == Op::Kind::Store ? Move::Store : op.kind == Op::Kind::Atomic ? Move::Atomic : Move::Load; }
+Move move_of(const Op& op) {
+  return op.kind == Op::Kind::Store ? Move::Store : op.kind == Op::Kind::Atomic ? Move::Atomic : Move::Load;
+}
 
 }  // namespace
 
 void Traffic::add(const Traffic& more, u64 times) {
-  for (u64 Traffic::* field : {&Traffic::requests, &Traffic::bytes, &Traffic::sectors, &Traffic::lines, &Traffic::cycles, &Traffic::conflicts}) this->*field += more.*field * times;
+  for (u64 Traffic::* field :
+       {&Traffic::requests, &Traffic::bytes, &Traffic::sectors, &Traffic::lines, &Traffic::cycles, &Traffic::conflicts})
+    this->*field += more.*field * times;
 }
 
 void Counts::add(const Counts& more) {
-  for (u64 Counts::* field : {&Counts::executions, &Counts::lanes, &Counts::divergent, &Counts::stall_cycles}) this->*field += more.*field;
+  for (u64 Counts::* field : {&Counts::executions, &Counts::lanes, &Counts::divergent, &Counts::stall_cycles})
+    this->*field += more.*field;
   for (size_t type = 0; type < flops.size(); ++type) flops[type] += more.flops[type];
   for (const auto& [kind, amount] : more.traffic) traffic[kind].add(amount);
-  for (size_t event = 0; event < events.size(); ++event) events[event] = {events[event].count + more.events[event].count, std::min(events[event].first, more.events[event].first)};
+  for (size_t event = 0; event < events.size(); ++event)
+    events[event] = {events[event].count + more.events[event].count,
+                     std::min(events[event].first, more.events[event].first)};
 }
 
 void Profiler::count_stretch(const Op& probe, WaveContext& context) {
@@ -61,11 +72,14 @@ void Profiler::note_entry(const Op& probe, WaveContext& context) {
 void Profiler::count_access(const Op& probe, WaveContext& context) {
   auto& accessor = data_of<Accessor>(probe);
   // The model's caches need the addresses themselves.
-  const bool needs_addresses = accessor.owner->recorder_ != nullptr && accessor.op.access.space != memory::Space::Shared;
+  const bool needs_addresses =
+      accessor.owner->recorder_ != nullptr && accessor.op.access.space != memory::Space::Shared;
   if (needs_addresses || !accessor.pattern.repeats(accessor.op, context)) accessor.measure(context);
   ++accessor.repeats;
   if (Recorder* const recorder = accessor.owner->recorder_) {
-    recorder->access(accessor.owner->sectors_, accessor.last[static_cast<size_t>(Region::Shared)].cycles, move_of(accessor.op), *context.wave);
+    const auto last = [&](Region region) { return accessor.last[static_cast<size_t>(region)]; };
+    recorder->access(accessor.owner->sectors_, last(Region::Global).bytes + last(Region::Scratch).bytes,
+                     last(Region::Shared).cycles, move_of(accessor.op), *context.wave);
     accessor.owner->sectors_.clear();
   }
 }
@@ -75,25 +89,33 @@ void Profiler::Accessor::measure(WaveContext& context) {
   const LaneAccesses lanes(op, context);
   const bool is_once = op.kind == Op::Kind::LoadOnce;
   // A warp's load from one address is done once, but each thread asks for it.
-  const u64 askers = is_once && !context.program->has_lockstep_lanes ? static_cast<u64>(std::popcount(context.read(context.program->layout.active_lanes))) : 1;
+  const u64 askers = is_once && !context.program->has_lockstep_lanes
+                         ? static_cast<u64>(std::popcount(context.read(context.program->layout.active_lanes)))
+                         : 1;
   last = {};
-  for (const auto& [region, which] : {std::pair{Region::Shared, lanes.shared}, {Region::Scratch, lanes.scratch}, {is_constant ? Region::Constant : Region::Global, lanes.global}}) {
+  for (const auto& [region, which] : {std::pair{Region::Shared, lanes.shared},
+                                      {Region::Scratch, lanes.scratch},
+                                      {is_constant ? Region::Constant : Region::Global, lanes.global}}) {
     if (which == 0) continue;
-    Traffic& traffic = last[static_cast<size_t>(region)] = {.requests = is_request ? 1U : 0U, .bytes = askers * bytes * static_cast<u64>(std::popcount(which))};
+    Traffic& traffic = last[static_cast<size_t>(region)] = {
+        .requests = is_request ? 1U : 0U, .bytes = askers * bytes * static_cast<u64>(std::popcount(which))};
     if (region == Region::Shared) {
       count_bank_cycles(lanes, op.kind == Op::Kind::Atomic, traffic);
       continue;
     }
-    find_sectors(lanes, which, bytes, region == Region::Scratch ? 4 * context.program->layout.wave_size : 4, owner->sectors_);
+    find_sectors(lanes, which, bytes, region == Region::Scratch ? 4 * context.program->layout.wave_size : 4,
+                 owner->sectors_);
     count_lines(owner->sectors_, context.program->resources.line_bytes, traffic);
     // Each wave has scratch of its own.
-    for (u64& sector : region == Region::Scratch ? std::span(owner->sectors_) : std::span<u64>()) sector += ((context.wave->workgroup * 32) + context.wave->index + 1) * 0x1'0000'0104'0000;
+    for (u64& sector : region == Region::Scratch ? std::span(owner->sectors_) : std::span<u64>())
+      sector += ((context.wave->workgroup * 32) + context.wave->index + 1) * 0x1'0000'0104'0000;
   }
 }
 
 void Profiler::Accessor::flush() {
   for (size_t region = 0; region < last.size(); ++region) {
-    if (last[region].bytes != 0 && repeats != 0) counts->traffic[{static_cast<Region>(region), move_of(op)}].add(last[region], repeats);
+    if (last[region].bytes != 0 && repeats != 0)
+      counts->traffic[{static_cast<Region>(region), move_of(op)}].add(last[region], repeats);
   }
   repeats = 0;
 }
@@ -106,12 +128,19 @@ const InstructionFacts& Profiler::facts_of(u64 address) {
 
 std::optional<Op> Profiler::probe_for(const Op& access, std::span<const Op> earlier) {
   const InstructionFacts& facts = facts_of(access.address);
-  const auto is_twin = [&](const Op& other) { return other.kind == access.kind && other.access.space == access.access.space; };
+  const auto is_twin = [&](const Op& other) {
+    return other.kind == access.kind && other.access.space == access.access.space;
+  };
   const bool is_request = std::ranges::none_of(earlier, is_twin);
   const bool is_word = facts.whole_bytes != 0 && access.access.space == memory::Space::Global;
   if (facts.hides_accesses || (is_word && !is_request)) return std::nullopt;
-  const unsigned own_bytes = access.kind == Op::Kind::Atomic ? bits_of(access.sources[2].type) / 8 : access.access.bytes;
-  return probe(count_access, accessors_.emplace_back(Accessor{this, &counts_[access.address], access, is_word ? facts.whole_bytes : own_bytes, facts.unit == Unit::Constant, is_request}), {});
+  const unsigned own_bytes =
+      access.kind == Op::Kind::Atomic ? bits_of(access.sources[2].type) / 8 : access.access.bytes;
+  return probe(
+      count_access,
+      accessors_.emplace_back(Accessor{this, &counts_[access.address], access, is_word ? facts.whole_bytes : own_bytes,
+                                       facts.unit == Unit::Constant, is_request}),
+      {});
 }
 
 void Profiler::instrument(Block& block) {
@@ -133,9 +162,11 @@ void Profiler::instrument(Block& block) {
         narrows = program_.has_lockstep_lanes;
       }
       if (const Flops flops = flops_of(op); flops != Flops{}) {
-        const bool is_for_the_wave = op.kind == Op::Kind::Matrix || (op.kind == Op::Kind::ComputeOnce && program_.has_lockstep_lanes);
+        const bool is_for_the_wave =
+            op.kind == Op::Kind::Matrix || (op.kind == Op::Kind::ComputeOnce && program_.has_lockstep_lanes);
         const bool has_own_mask = is_for_the_wave || (op.mask.present() && !overlap(op.mask, active, wave_size));
-        (has_own_mask ? stretches_.emplace_back(Stretch{.owner = this, .is_for_the_wave = is_for_the_wave}) : *stretch).flops.emplace_back(&counts, flops);
+        (has_own_mask ? stretches_.emplace_back(Stretch{.owner = this, .is_for_the_wave = is_for_the_wave}) : *stretch)
+            .flops.emplace_back(&counts, flops);
         if (has_own_mask) ops.push_back(probe(count_stretch, stretches_.back(), op.mask));
       }
       if (const std::optional<Op> counter = is_access(op) ? probe_for(op, {own.data(), &op}) : std::nullopt) {
@@ -145,11 +176,14 @@ void Profiler::instrument(Block& block) {
       add_watched(op, program_.layout, counts, ops);
     }
     if (narrows) ops.push_back(probe(count_narrowing, branches_.emplace_back(Branch{this, &counts}), active));
-    if (model != nullptr) model->add(facts_of(address), own, program_.layout, {.counts = &counts, .is_counted = is_counted, .accesses = accesses});
+    if (model != nullptr)
+      model->add(facts_of(address), own, program_.layout,
+                 {.counts = &counts, .is_counted = is_counted, .accesses = accesses});
   });
   ops.push_back(probe(count_stretch, *stretch, active));
   if (block.exit.kind == Exit::Kind::Split && facts_of(block.exit.address).unit == Unit::Branch)
-    ops.push_back(probe(count_split, branches_.emplace_back(Branch{this, &counts_[block.exit.address]}), active, block.exit.operand));
+    ops.push_back(probe(count_split, branches_.emplace_back(Branch{this, &counts_[block.exit.address]}), active,
+                        block.exit.operand));
   if (model != nullptr) model->ends_at_barrier = block.exit.kind == Exit::Kind::Barrier;
   block.ops = std::move(ops);
 }
@@ -157,9 +191,11 @@ void Profiler::instrument(Block& block) {
 void Profiler::add_counts_to(std::map<u64, Counts>& counts) {
   for (Accessor& accessor : accessors_) accessor.flush();
   for (const Stretch& stretch : stretches_) {
-    for (Counts* instruction : stretch.instructions) instruction->add({.executions = stretch.executions, .lanes = stretch.lanes});
+    for (Counts* instruction : stretch.instructions)
+      instruction->add({.executions = stretch.executions, .lanes = stretch.lanes});
     for (const auto& [instruction, flops] : stretch.flops) {
-      for (size_t type = 0; type < flops.size(); ++type) instruction->flops[type] += flops[type] * (stretch.is_for_the_wave ? stretch.executions : stretch.lanes);
+      for (size_t type = 0; type < flops.size(); ++type)
+        instruction->flops[type] += flops[type] * (stretch.is_for_the_wave ? stretch.executions : stretch.lanes);
     }
   }
   for (const auto& [address, own] : counts_) counts[address].add(own);

@@ -14,27 +14,32 @@ constexpr u64 kMostRecorded = 2'000'000;
 
 }  // namespace
 
-void ModelBlock::add(const InstructionFacts& facts, std::span<const Op> ops, const RegisterLayout& layout, ModelInstruction instruction) {
+void ModelBlock::add(const InstructionFacts& facts, std::span<const Op> ops, const RegisterLayout& layout,
+                     ModelInstruction instruction) {
   instruction.unit = facts.unit;
   instruction.waits = facts.waits;
   const auto note = [&](std::vector<u16>& registers, const Slot& slot, unsigned words) {
-    if ((slot.kind != Slot::Kind::Scalar && slot.kind != Slot::Kind::Vector) || BlockBuilder(layout).is_temporary(slot)) return;
+    if ((slot.kind != Slot::Kind::Scalar && slot.kind != Slot::Kind::Vector) || BlockBuilder(layout).is_temporary(slot))
+      return;
     for (unsigned word = 0; word < words; ++word) {
       const auto index = static_cast<u16>(slot.index + word + (slot.varies_by_lane() ? layout.scalars : 0));
       if (std::ranges::find(registers, index) == registers.end()) registers.push_back(index);
     }
   };
   for (const Op& op : ops) {
-    for (size_t index = 0; index < op.sources.size(); ++index) note(instruction.reads, op.sources[index], words_of(op, index, layout.wave_size));
+    for (size_t index = 0; index < op.sources.size(); ++index)
+      note(instruction.reads, op.sources[index], words_of(op, index, layout.wave_size));
     note(instruction.reads, op.mask, 1);
     note(instruction.writes, op.result, words_of(op, kResultIndex, layout.wave_size));
     note(instruction.writes, op.flag, 1);
-    instruction.stores = instruction.stores || op.kind == Op::Kind::Store || (op.kind == Op::Kind::Atomic && !op.result.present());
+    instruction.stores =
+        instruction.stores || op.kind == Op::Kind::Store || (op.kind == Op::Kind::Atomic && !op.result.present());
   }
   instructions.push_back(std::move(instruction));
 }
 
-Recorder::Cache::Cache(u64 bytes, u32 line_bytes) : sets_(std::max<u64>(bytes / line_bytes / kWays, 1)), ways_(sets_ * kWays * sizeof(u64)) {}
+Recorder::Cache::Cache(u64 bytes, u32 line_bytes)
+    : sets_(std::max<u64>(bytes / line_bytes / kWays, 1)), ways_(sets_ * kWays * sizeof(u64)) {}
 
 u32 Recorder::Cache::fill(u64 line, u32 sectors) {
   // Hashed, as GPUs do, so that a stride of a power of two does not meet in one set.
@@ -47,7 +52,8 @@ u32 Recorder::Cache::fill(u64 line, u32 sectors) {
   return sectors & ~held;
 }
 
-Recorder::Recorder(Gpu its_gpu, const Program& program) : gpu(std::move(its_gpu)), line_bytes_(program.resources.line_bytes), waves_(Workgroup::waves_in(program)) {
+Recorder::Recorder(Gpu its_gpu, const Program& program)
+    : gpu(std::move(its_gpu)), line_bytes_(program.resources.line_bytes), waves_(Workgroup::waves_in(program)) {
   const u64 units = std::min<u64>(gpu.units, volume(program.shape.grid));
   for (const Gpu::Level& level : std::span(gpu.levels).first(gpu.levels.size() - 1)) {
     caches.push_back({level.name});
@@ -67,17 +73,20 @@ WavePath* Recorder::path_of(const Wave& wave) {
 
 void Recorder::enter(const ModelBlock& block, const Wave& wave) {
   if (WavePath* const path = path_of(wave)) path->blocks.push_back(&block);
-  if (unit_ == 0) instructions += static_cast<u64>(std::ranges::count(block.instructions, true, &ModelInstruction::is_counted));
+  if (unit_ == 0)
+    instructions += static_cast<u64>(std::ranges::count(block.instructions, true, &ModelInstruction::is_counted));
 }
 
-void Recorder::access(std::span<const u64> sectors, u64 bank_cycles, Move move, const Wave& wave) {
+void Recorder::access(std::span<const u64> sectors, u64 bytes, u64 bank_cycles, Move move, const Wave& wave) {
   WavePath* const path = path_of(wave);
   AccessCost cost{.bank_cycles = static_cast<u16>(bank_cycles)};
   const int shift = std::countr_zero(line_bytes_ / kSectorBytes);
-  for (size_t next = 0; next < sectors.size(); ++cost.lines) {
+  u64 lines = 0;
+  for (size_t next = 0; next < sectors.size(); ++lines) {
     const u64 line = sectors[next] >> shift;
     u32 wanted = 0;
-    for (; next < sectors.size() && sectors[next] >> shift == line; ++next) wanted |= 1U << (sectors[next] - (line << shift));
+    for (; next < sectors.size() && sectors[next] >> shift == line; ++next)
+      wanted |= 1U << (sectors[next] - (line << shift));
     // Stores and atomics go through the caches that not all units share.
     for (size_t level = 0; level < levels_.size() && wanted != 0; ++level) {
       if (move == Move::Load || gpu.levels[level].shared_by >= gpu.units) {
@@ -90,6 +99,11 @@ void Recorder::access(std::span<const u64> sectors, u64 bank_cycles, Move move, 
     }
     memory_bytes += kSectorBytes * static_cast<u64>(std::popcount(wanted));
   }
+  cost.first_level_bytes = static_cast<u16>(std::max(lines * line_bytes_, bytes));
+  // The last cache writes back, so a store waits for memory only once that is full.
+  u16& from_memory = cost.sectors[levels_.size()];
+  if (move == Move::Store && (stored_bytes_ += u64{from_memory} * kSectorBytes) <= gpu.levels[levels_.size() - 1].bytes)
+    from_memory = 0;
   if (path != nullptr) path->costs.push_back(cost);
 }
 

@@ -23,14 +23,15 @@ struct ModelBlock {
   std::vector<ModelInstruction> instructions;
   bool ends_at_barrier = false;
 
-  void add(const InstructionFacts& facts, std::span<const Op> ops, const RegisterLayout& layout, ModelInstruction instruction);
+  void add(const InstructionFacts& facts, std::span<const Op> ops, const RegisterLayout& layout,
+           ModelInstruction instruction);
 };
 
 constexpr size_t kMostLevels = 5;
 
 struct AccessCost {
   u16 bank_cycles = 0;
-  u16 lines = 0;
+  u16 first_level_bytes = 0;  ///< its whole lines, or what its lanes take if that is more
   /// The sectors that each level after the first was asked for.
   std::array<u16, kMostLevels> sectors{};
 };
@@ -45,7 +46,7 @@ class Recorder {
   Recorder(Gpu its_gpu, const Program& program);
 
   void enter(const ModelBlock& block, const Wave& wave);
-  void access(std::span<const u64> sectors, u64 bank_cycles, Move move, const Wave& wave);
+  void access(std::span<const u64> sectors, u64 bytes, u64 bank_cycles, Move move, const Wave& wave);
 
   Gpu gpu;
   std::vector<CacheCounts> caches;
@@ -76,6 +77,7 @@ class Recorder {
   unsigned waves_;
   std::vector<std::vector<Cache>> levels_;
   u64 recorded_ = 0;
+  u64 stored_bytes_ = 0;
   u64 last_workgroup_ = ~u64{0};
   u64 unit_ = 0;
   std::vector<WavePath>* last_paths_ = nullptr;

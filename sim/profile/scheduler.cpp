@@ -40,9 +40,17 @@ struct Resident {
 class Scheduler {
  public:
   Scheduler(const Recorder& recorder, const Program& program, Estimate& estimate)
-      : gpu_(recorder.gpu), program_(program), estimate_(estimate), waves_(Workgroup::waves_in(program)), next_group_(recorder.workgroups.begin()), end_(recorder.workgroups.end()),
-        passes_(std::max(program.layout.wave_size / gpu_.wave_size, 1U)), residents_(size_t{waves_} * std::min<size_t>(estimate.occupancy.workgroups_per_unit, recorder.workgroups.size())),
-        simds_(gpu_.simds), sharers_(static_cast<double>(std::min<u64>(gpu_.units, volume(program.shape.grid)))) {}
+      : gpu_(recorder.gpu),
+        program_(program),
+        estimate_(estimate),
+        waves_(Workgroup::waves_in(program)),
+        next_group_(recorder.workgroups.begin()),
+        end_(recorder.workgroups.end()),
+        passes_(std::max(program.layout.wave_size / gpu_.wave_size, 1U)),
+        residents_(size_t{waves_} *
+                   std::min<size_t>(estimate.occupancy.workgroups_per_unit, recorder.workgroups.size())),
+        simds_(gpu_.simds),
+        sharers_(static_cast<double>(std::min<u64>(gpu_.units, volume(program.shape.grid)))) {}
 
   /// Gives the cycles.
   u64 run() {
@@ -65,20 +73,25 @@ class Scheduler {
     if (next_group_ == end_) return;
     const auto& [workgroup, paths] = *next_group_++;
     for (u32 wave = 0; wave < waves_; ++wave) {
-      residents_[first + wave] = {.path = &paths[wave], .workgroup = workgroup, .started = now, .free_at = now,
+      residents_[first + wave] = {.path = &paths[wave],
+                                  .workgroup = workgroup,
+                                  .started = now,
+                                  .free_at = now,
                                   .registers = std::vector<Ready>(program_.layout.scalars + program_.layout.vectors)};
     }
     for (u32 wave = 0; wave < waves_; ++wave) prepare(first + wave);
   }
 
   void add_span(u32 slot, std::optional<Stall> stall, u64 start, u64 end) const {
-    if (estimate_.timeline.size() < kMostSpans) estimate_.timeline.push_back({stall, residents_[slot].workgroup, slot % waves_, slot, start, end - start});
+    if (estimate_.timeline.size() < kMostSpans)
+      estimate_.timeline.push_back({stall, residents_[slot].workgroup, slot % waves_, slot, start, end - start});
   }
 
   /// Moves on to the wave's next instruction, its barrier or its end.
   void prepare(u32 slot) {
     Resident& wave = residents_[slot];
-    while (wave.block < wave.path->blocks.size() && wave.instruction == wave.path->blocks[wave.block]->instructions.size()) {
+    while (wave.block < wave.path->blocks.size() &&
+           wave.instruction == wave.path->blocks[wave.block]->instructions.size()) {
       wave.instruction = 0;
       wave.at_barrier = wave.path->blocks[wave.block++]->ends_at_barrier;
       if (wave.at_barrier) return look_at_workgroup(slot - (slot % waves_), wave.free_at);
@@ -102,7 +115,8 @@ class Scheduler {
 
   void look_at_workgroup(u32 first, u64 now) {
     const auto group = std::span(residents_).subspan(first, waves_);
-    if (std::ranges::any_of(group, [](const Resident& wave) { return wave.path != nullptr && !wave.at_barrier; })) return;
+    if (std::ranges::any_of(group, [](const Resident& wave) { return wave.path != nullptr && !wave.at_barrier; }))
+      return;
     for (const Resident& wave : group) now = std::max(now, wave.free_at);
     std::vector<u32> released;
     for (u32 slot = first; slot < first + waves_; ++slot) {
@@ -116,22 +130,25 @@ class Scheduler {
   }
 
   /// Gives when it is done.
-  Ready serve(const AccessCost& cost, Unit unit, u64 now) {
+  Ready serve(const AccessCost& cost, Unit unit, u64& banks_free, u64 now) {
     Ready done{now, Stall::SharedOrConstant};
     if (cost.bank_cycles != 0) {
-      banks_free_ = std::max(banks_free_, now) + (u64{cost.bank_cycles} * gpu_.pipes[static_cast<size_t>(Unit::Shared)].interval);
-      done.time = banks_free_ + gpu_.pipes[static_cast<size_t>(Unit::Shared)].latency;
+      banks_free =
+          std::max(banks_free, now) + (u64{cost.bank_cycles} * gpu_.pipes[static_cast<size_t>(Unit::Shared)].interval);
+      done.time = banks_free + gpu_.pipes[static_cast<size_t>(Unit::Shared)].latency;
     }
     for (size_t level = 0; level < gpu_.levels.size(); ++level) {
-      const double bytes = level == 0 ? cost.lines * program_.resources.line_bytes : cost.sectors[level] * kSectorBytes;
+      const double bytes = level == 0 ? cost.first_level_bytes : cost.sectors[level] * kSectorBytes;
       if (bytes == 0) break;
       // Constants have a first cache of their own.
       if (level == 0 && unit == Unit::Constant) continue;
       const bool is_memory = level + 1 == gpu_.levels.size();
       double& free = levels_free_[level];
-      free = std::max(free, static_cast<double>(now)) + (bytes * (is_memory ? sharers_ : 1) / gpu_.levels[level].bytes_per_cycle);
+      free = std::max(free, static_cast<double>(now)) +
+             (bytes * (is_memory ? sharers_ : 1) / gpu_.levels[level].bytes_per_cycle);
       finished_ = std::max(finished_, static_cast<u64>(free));
-      done.delay({static_cast<u64>(free) + gpu_.levels[level].latency, unit == Unit::Constant ? Stall::SharedOrConstant : Stall::Memory});
+      done.delay({static_cast<u64>(free) + gpu_.levels[level].latency,
+                  unit == Unit::Constant ? Stall::SharedOrConstant : Stall::Memory});
     }
     return done;
   }
@@ -161,7 +178,8 @@ class Scheduler {
     }
     const bool is_queued = unit >= Unit::Shared && unit <= Unit::Constant;
     Ready done{now + pipe.latency + busy - pipe.interval, is_queued ? Stall::SharedOrConstant : Stall::Dependency};
-    for (unsigned access = 0; access < instruction.accesses && wave.cost < wave.path->costs.size(); ++access) done.delay(serve(wave.path->costs[wave.cost++], unit, now));
+    for (unsigned access = 0; access < instruction.accesses && wave.cost < wave.path->costs.size(); ++access)
+      done.delay(serve(wave.path->costs[wave.cost++], unit, banks_free_[slot % simds_.size() % gpu_.bank_sets], now));
     if (is_queued && !gpu_.has_scoreboard) {
       std::deque<u64>& times = wave.outstanding[unit != Unit::Memory ? 2 : instruction.stores ? 1 : 0];
       times.push_back(done.time);
@@ -185,7 +203,7 @@ class Scheduler {
   std::vector<Simd> simds_;
   double sharers_;  ///< of memory's bandwidth
   std::priority_queue<std::pair<u64, u32>, std::vector<std::pair<u64, u32>>, std::greater<>> queue_;
-  u64 banks_free_ = 0;
+  std::vector<u64> banks_free_ = std::vector<u64>(gpu_.bank_sets);
   std::array<double, kMostLevels> levels_free_{};
   u64 finished_ = 0;
 };
@@ -195,11 +213,17 @@ class Scheduler {
 Estimate schedule(const Recorder& recorder, const Program& program) {
   const Gpu& gpu = recorder.gpu;
   const double gigahertz = gpu.clock_mhz / 1000.0;
-  Estimate estimate{.gpu = gpu.name, .clock_mhz = static_cast<double>(gpu.clock_mhz), .peak_gflops = gigahertz * gpu.units * gpu.flops_per_cycle,
-                    .memory_gbps = gigahertz * gpu.levels.back().bytes_per_cycle, .occupancy = occupancy_of(gpu, program), .caches = recorder.caches, .memory_bytes = recorder.memory_bytes};
+  Estimate estimate{.gpu = gpu.name,
+                    .clock_mhz = static_cast<double>(gpu.clock_mhz),
+                    .peak_gflops = gigahertz * gpu.units * gpu.flops_per_cycle,
+                    .memory_gbps = gigahertz * gpu.levels.back().bytes_per_cycle,
+                    .occupancy = occupancy_of(gpu, program),
+                    .caches = recorder.caches,
+                    .memory_bytes = recorder.memory_bytes};
   const u64 cycles = Scheduler(recorder, program, estimate).run();
   // What was not recorded is taken to go at the same rate.
-  estimate.cycles = static_cast<u64>(static_cast<double>(cycles) * static_cast<double>(recorder.instructions) / static_cast<double>(std::max<u64>(estimate.scheduled_instructions, 1)));
+  estimate.cycles = static_cast<u64>(static_cast<double>(cycles) * static_cast<double>(recorder.instructions) /
+                                     static_cast<double>(std::max<u64>(estimate.scheduled_instructions, 1)));
   return estimate;
 }
 

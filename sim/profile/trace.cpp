@@ -10,8 +10,12 @@ namespace {
 
 TracedValue value_of(const NamedRegister& named, u64 lanes, const WaveContext& context) {
   const Slot& slot = named.slot;
-  TracedValue value{named.name, slot.type == Type::Bool ? context.program->layout.wave_size : bits_of(slot.type), {}, slot.varies_by_lane()};
-  for_each_lane(value.varies_by_lane ? lanes : 1, [&](unsigned lane) { value.values.push_back(context.read(slot, lane) & low_bits(value.bits)); });
+  TracedValue value{named.name,
+                    slot.type == Type::Bool ? context.program->layout.wave_size : bits_of(slot.type),
+                    {},
+                    slot.varies_by_lane()};
+  for_each_lane(value.varies_by_lane ? lanes : 1,
+                [&](unsigned lane) { value.values.push_back(context.read(slot, lane) & low_bits(value.bits)); });
   return value;
 }
 
@@ -23,20 +27,31 @@ class Tracer final : public Observer {
   void access(const Op& /*op*/, const LaneAccesses& /*lanes*/, WaveContext& /*context*/) override {}
   void stopped(WaveContext& context) override { finish(context); }
 
+  void failed(u64 address, WaveContext& context) override {
+    const OfWave& own = waves_[context.wave->index];
+    if (own.address != address) return finish(context);
+    if (own.facts != nullptr && own.is_shown) options_.write(own.entry);
+  }
+
   void event(const Op& op, WaveContext& context) override {
     if (op.effect != Effect::Issue) return;
     finish(context);
     const Program& program = *context.program;
     const Dim3 workgroup = position_in(program.shape.grid, context.wave->workgroup);
-    if (options_.workgroup.value_or(workgroup) != workgroup || options_.wave.value_or(context.wave->index) != context.wave->index) return;
+    if (options_.workgroup.value_or(workgroup) != workgroup ||
+        options_.wave.value_or(context.wave->index) != context.wave->index)
+      return;
     const auto [known, is_new] = instructions_.try_emplace(op.address);
     if (is_new) known->second = {program.facts_of(op.address), program.locate(op.address)};
     const auto& [facts, code] = known->second;
     const u64 active = context.read(program.layout.active_lanes);
     OfWave& own = waves_[context.wave->index];
-    own.entry = {workgroup, context.wave->index, code, active, options_.lane ? active & (u64{1} << *options_.lane) : active};
+    own.entry = {workgroup, context.wave->index, code, active,
+                 options_.lane ? active & (u64{1} << *options_.lane) : active};
     own.facts = &facts;
-    own.is_shown = options_.write && facts.position >= options_.first && facts.position <= options_.last && (own.entry.lanes != 0 || !options_.lane);
+    own.address = op.address;
+    own.is_shown = options_.write && facts.position >= options_.first && facts.position <= options_.last &&
+                   (own.entry.lanes != 0 || !options_.lane);
     read(own, false, own.entry.reads, context);
     if (options_.stop_at == facts.position && (own.entry.lanes != 0 || !options_.lane)) stop(own, context);
   }
@@ -45,6 +60,7 @@ class Tracer final : public Observer {
   struct OfWave {
     TraceEntry entry;
     const InstructionFacts* facts = nullptr;  ///< of the instruction that is running
+    u64 address = 0;
     bool is_shown = false;
     /// In the order of their first use. PTX's registers share slots, so their values are kept.
     std::vector<TracedValue> used;
@@ -69,6 +85,7 @@ class Tracer final : public Observer {
   void stop(OfWave& own, const WaveContext& context) const {
     own.entry.lanes = stopped_lanes(context);
     own.entry.reads = own.used;
+    own.is_shown = false;
     options_.stop(own.entry);
   }
 

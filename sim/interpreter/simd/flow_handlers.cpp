@@ -48,7 +48,8 @@ template <int Rows>
   u32 found = 0;
   for (int row = 0; row < Rows; ++row) {
     const Row words = Row::load(registers + step->sources[0] + (row * step->immediate)) ^ step->sources[3];
-    found |= alu::to_bits(((words & step->sources[1]) == 0) | ((words & step->sources[2]) == 0)) & read_scalar<u32>(registers + step->mask + (4 * row));
+    found |= alu::to_bits(((words & step->sources[1]) == 0) | ((words & step->sources[2]) == 0)) &
+             read_scalar<u32>(registers + step->mask + (4 * row));
   }
   if (found == 0) [[likely]] {
     [[clang::musttail]] return step[2].handler(step + 2, registers, machine);
