@@ -72,7 +72,7 @@ define i32 @conversions(double %a, i32 %b) {
   %real = sitofp i32 %b to double
   %sum = fadd double %a, %real
   %single = fptrunc double %sum to float
-  %result = call i32 @llvm.fptosi.sat.i32.f32(float %single)
+  %result = fptosi float %single to i32
   ret i32 %result
 }
 
