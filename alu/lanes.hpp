@@ -87,6 +87,8 @@ struct FloatPolicy {
   bool second_nan_wins : 1 = false;  ///< in min and max of two quiet NaNs
   bool canonical_nan : 1 = false;    ///< every NaN result has all bits but the sign set
 
+  friend bool operator==(const FloatPolicy&, const FloatPolicy&) = default;
+
   /// Whether the host's own arithmetic gives every result but NaNs.
   [[nodiscard]] constexpr bool is_ieee() const {
     return rounding == Rounding::NearestEven && !flush_inputs && !flush_outputs && !saturate_half_overflow;
@@ -98,6 +100,8 @@ struct Control {
   FloatPolicy floats;
   u8 variant = 0;
   bool saturate = false;  ///< for integer results
+
+  friend bool operator==(const Control&, const Control&) = default;
 };
 
 }  // namespace lanewise::alu

@@ -51,6 +51,15 @@ constexpr Type element_of(Type type) {
   }
 }
 
+constexpr Type pair_of(Type type) {
+  switch (type) {
+    case Type::U16: return Type::U16x2;
+    case Type::I16: return Type::I16x2;
+    case Type::BF16: return Type::BF16x2;
+    default: return Type::F16x2;
+  }
+}
+
 constexpr bool is_packed(Type type) { return element_of(type) != type; }
 
 constexpr bool is_float(Type type) {

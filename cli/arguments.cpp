@@ -19,6 +19,13 @@ unsigned usable_cores() {
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? static_cast<unsigned>(CPU_COUNT(&allowed)) : 1;
 }
 
+sim::Engine engine_named(const std::string& name) {
+  constexpr std::array<std::string_view, 3> kNames{"auto", "interpret", "jit"};
+  const auto* const found = std::ranges::find(kNames, lower_case(name));
+  if (found == kNames.end()) throw bad_input("--engine: '{}' is not one of {}", name, join(kNames));
+  return static_cast<sim::Engine>(found - kNames.begin());
+}
+
 sim::HostSimd simd_named(const std::string& name) {
   const std::vector<sim::HostSimd> available = sim::available_simd();
   const auto found = std::ranges::find(available, lower_case(name), sim::name_of);
@@ -102,6 +109,7 @@ sim::RunOptions Arguments::run_options() const {
                       .schedule_seed = number("schedule-seed", 0, ~0U).value_or(0),
                       .fuses = has("fuse")};
   if (has("check")) run.checks = checks_named(text("check"));
+  if (has("engine")) run.engine = engine_named(text("engine"));
   if (has("simd")) run.simd = simd_named(text("simd"));
   return run;
 }

@@ -102,7 +102,7 @@ std::vector<Command> commands() {
             {"check", "LIST", "all, none, or some of waitcnt,hazards,races,uninit; the default is the first two"},
             {"schedule-seed", "SEED", "shuffle the order of workgroups and waves"},
             {"junk-seed", "SEED", "pick what unwritten registers, LDS and scratch hold"},
-            {"engine", "ENGINE", "auto or interpret"},
+            {"engine", "ENGINE", "auto, interpret or jit"},
             simd}),
        run_launch_file},
       {"diff",

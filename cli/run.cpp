@@ -46,18 +46,9 @@ class ProgressBar {
   bool shown_ = false;
 };
 
-/// An engine that was asked for by name is never silently left out.
-void require_available(const Arguments& arguments) {
-  const std::string engine = arguments.has("engine") ? lower_case(arguments.text("engine")) : "auto";
-  if (engine == "jit") throw unsupported("--engine jit is not available in this version");
-  if (engine != "auto" && engine != "interpret")
-    throw bad_input("--engine: '{}' is not one of auto, interpret, jit", engine);
-}
-
 }  // namespace
 
 Reply run_launch_file(const Arguments& arguments) {
-  require_available(arguments);
   const Path launch_file = arguments.only_operand("launch file");
   config::JobOptions options{arguments.text("code"), arguments.text("target"), arguments.toolchain(),
                              arguments.run_options()};

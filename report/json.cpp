@@ -116,7 +116,8 @@ std::string job_json(const config::JobResult& result) {
   json::object object = envelope(result.status, message(result));
   const sim::Counters& counters = result.outcome.counters;
   object["counters"] = counts(counters);
-  object["seconds"] = json::object{{"execute", counters.seconds}, {"jit", 0.0}};
+  object["seconds"] = json::object{{"execute", counters.seconds}, {"jit", counters.jit_seconds}};
+  object["compiled_instructions"] = counters.compiled_instructions;
   object["printf"] = valid(result.outcome.printed);
   object["fidelity"] = fidelity(counters);
   object["findings"] = array_of(counters.findings, finding_object);

@@ -1,6 +1,13 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp amdgpu/*.cpp checks/*.cpp profile/*.cpp ptx/*.cpp interpreter/*.cpp)
 lanewise_layer(sim SOURCES ${sources} USES lanewise_decoder lanewise_memory PRIVATE Boost::headers Threads::Threads)
 
+# Only the JIT sees LLVM's headers.
+file(GLOB jit_sources CONFIGURE_DEPENDS jit/*.cpp)
+target_sources(lanewise_sim PRIVATE ${jit_sources})
+list(TRANSFORM LLVM_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE llvm_includes)
+set_source_files_properties(${jit_sources} PROPERTIES COMPILE_OPTIONS "${llvm_includes}")
+target_link_libraries(lanewise_sim PRIVATE LLVMOrcJIT LLVM${LLVM_NATIVE_ARCH}CodeGen LLVMScalarOpts)
+
 # The handlers are built once for each host instruction set, and chosen when a run starts.
 file(GLOB handler_sources CONFIGURE_DEPENDS interpreter/simd/*.cpp)
 function(add_handlers name inline_threshold)

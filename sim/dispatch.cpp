@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "sim/checks/checks.hpp"
 #include "sim/float_state.hpp"
+#include "sim/jit/tiering.hpp"
 #include "sim/profile/profiler.hpp"
 #include "sim/profile/trace.hpp"
 #include "sim/turn_order.hpp"
@@ -59,6 +60,8 @@ struct Launch {
   Counters& counters;
   TurnOrder order;
   u64 resident_limit;
+  unsigned threads;
+  jit::Shelf shelf{};
   memory::Junk junk = memory::Junk::seeded(options.junk_seed);
   LaunchChecks checks{program, options.simd};
   std::optional<Recorder> recorder{};
@@ -81,7 +84,8 @@ class Worker final : public Turn {
   Worker(Launch& launch, unsigned thread)
       : launch_(launch),
         thread_(thread),
-        interpreter_(launch.program, launch.global, *this, launch.options.simd, launch.junk) {
+        interpreter_(launch.program, launch.global, *this, launch.options.simd, launch.junk),
+ tiering_(launch.program, launch.options, launch.threads, launch.shelf, interpreter_) {
     if (launch.options.counting == Counting::Exact)
       profiler_.emplace(launch.program, launch.recorder ? &*launch.recorder : nullptr);
     interpreter_.instrument = [this](Block& block) {
@@ -123,6 +127,7 @@ class Worker final : public Turn {
         launch_.order.enter(thread_, current_);
         has_turn_ = false;
         if (own.empty()) own.emplace_back(launch_.program, make_observers(), launch_.options.schedule_seed);
+        tiering_.poll(instructions_, current_);
         own.front().start(shuffled(current_, last + 1, launch_.options.schedule_seed), interpreter_);
         waves_ += Workgroup::waves_in(launch_.program);
         since_an_end_ = 0;
@@ -154,7 +159,9 @@ class Worker final : public Turn {
       writes += activity.wrote ? 1 : 0;
       depends_on_others = depends_on_others || activity.read_in_turn;
       if (instructions_ - reported_ >= kReportInstructions || launch_.options.max_instructions) report(group);
-      if (round != Workgroup::Round::Busy || instructions_ < check_at) continue;
+      if (round != Workgroup::Round::Busy) continue;
+      tiering_.poll(instructions_, current_);
+      if (instructions_ < check_at) continue;
       if (depends_on_others) break;
       alone.observe(group.state_hash(), writes);
       if (alone.repeats(writes))
@@ -239,6 +246,7 @@ class Worker final : public Turn {
   void add_counts() {
     const std::scoped_lock lock(launch_.mutex);
     Counters& counters = launch_.counters;
+    counters.compiled_instructions += tiering_.finish(instructions_);
     counters.waves += waves_;
     counters.wave_instructions += instructions_;
     counters.lane_instructions += interpreter_.context().lane_instructions;
@@ -251,6 +259,7 @@ class Worker final : public Turn {
   Launch& launch_;
   unsigned thread_;
   Interpreter interpreter_;
+  jit::Tiering tiering_;
   std::optional<Profiler> profiler_;
   u64 current_ = 0;
   bool has_turn_ = false;
@@ -290,7 +299,7 @@ void dispatch(Program& program, const memory::GlobalMemory& global, const RunOpt
   const u64 resident =
       std::min(kResidentWaves / Workgroup::waves_in(program), kResidentBytes / Workgroup::footprint(program));
   Launch launch{program, global, options, counters, TurnOrder(workgroups, threads, batch_size(program, threads)),
-                resident};
+                resident, threads};
   if (options.model) launch.recorder.emplace(options.model(program.resources.target), program);
   {
     std::vector<std::jthread> helpers;
@@ -304,6 +313,7 @@ void dispatch(Program& program, const memory::GlobalMemory& global, const RunOpt
     Worker(launch, 0).run();
   }
   counters.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  counters.jit_seconds += launch.shelf.seconds;
   std::ranges::move(launch.findings.described(program), std::back_inserter(counters.findings));
   if (launch.failure) std::rethrow_exception(launch.failure);
   if (options.counting >= Counting::Instructions) counters.launches.push_back(finish_profile(launch));

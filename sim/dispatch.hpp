@@ -17,6 +17,8 @@ enum class Counting : u8 {
   Exact,
 };
 
+enum class Engine : u8 { Auto, Interpret, Jit };
+
 struct RunOptions {
   unsigned threads = 1;
   HostSimd simd = available_simd().back();
@@ -31,6 +33,7 @@ struct RunOptions {
   u64 schedule_seed = 0;
   /// Fuses each PTX mul and add that ptxas may fuse.
   bool fuses = false;
+  Engine engine = Engine::Auto;
   Counting counting = Counting::Totals;
   /// Describes the GPU for a target. With it, an Exact launch runs on one thread, and gets an estimate.
   std::function<Gpu(std::string_view target)> model;
@@ -56,6 +59,8 @@ struct Counters {
   std::vector<LaunchProfile> launches;
   std::vector<Finding> findings;
   double seconds = 0;
+  double jit_seconds = 0;  ///< the part of that spent compiling
+  u64 compiled_instructions = 0;
 };
 
 /// Adds to `counters`, also if it throws. A race-free kernel gives the same results and counts on any number of

@@ -26,6 +26,8 @@ struct Slot {
   u16 index = 0;  ///< of the register, or into Block::lane_tables
   u64 value = 0;  ///< of a constant
 
+  friend bool operator==(const Slot&, const Slot&) = default;
+
   static Slot scalar(unsigned index, Type type) {
     return {.kind = Kind::Scalar, .type = type, .index = static_cast<u16>(index)};
   }
@@ -72,6 +74,8 @@ struct Access {
   bool releases = false;
   bool within_workgroup = false;
   bool asynchronous = false;
+
+  friend bool operator==(const Access&, const Access&) = default;
 };
 
 /// What the checks need to know of a Call or an Event.
@@ -130,6 +134,8 @@ struct Op {
   i64 immediate = 0;
   Routine routine = nullptr;
   u64 address = 0;  ///< of the instruction
+
+  friend bool operator==(const Op&, const Op&) = default;
 };
 
 inline bool is_access(const Op& op) { return op.kind >= Op::Kind::Load && op.kind <= Op::Kind::LoadOnce; }
@@ -139,7 +145,7 @@ struct Location {
   u64 address = 0;
   u32 mode = 0;
 
-  friend bool operator==(const Location&, const Location&) = default;
+  friend auto operator<=>(const Location&, const Location&) = default;
 };
 
 struct Exit {

@@ -25,6 +25,8 @@ struct RegisterLayout {
   Slot mode;
   Slot spare;  ///< four scalars for the engine's own use
 
+  friend bool operator==(const RegisterLayout&, const RegisterLayout&) = default;
+
   [[nodiscard]] unsigned rows() const { return wave_size / kRowLanes; }
   [[nodiscard]] u32 vector_offset(unsigned index, unsigned row) const {
     return (scalars * 4) + (((row * vectors) + index) * kRowBytes);
@@ -87,6 +89,8 @@ class Program {
   /// As on AMD's GPUs. Where they are not, they may still be too old a kind to race with each other.
   bool has_lockstep_lanes = true;
   bool lanes_may_race = false;
+  /// Its wave_ended reads them.
+  bool keeps_last_registers = false;
 
   /// Sets the registers that a wave starts with.
   virtual void start_wave(u8* registers, const Dim3& group, unsigned wave, const memory::Junk& junk) const = 0;
@@ -97,6 +101,9 @@ class Program {
 
   /// Never throws for bad code: the block then stops when it gets that far.
   [[nodiscard]] virtual Block lower(Location start) const = 0;
+
+  /// Whether `lower` may be asked for an address that this program did not give.
+  [[nodiscard]] virtual bool has_code_at(u64 /*address*/) const { return true; }
 
   /// Whether any code that can run has an atomic or a coherent load on global memory.
   [[nodiscard]] virtual bool communicates() const = 0;

@@ -46,6 +46,7 @@ class FunctionProgram final : public CodeProgram {
     shape = {.block = {call.threads, 1, 1}, .shared_bytes = call.shared_bytes, .scratch_bytes = call.scratch_bytes};
     entry = {module.base + call.entry, call.mode};
     setup_.ends_at = call.end ? module.base + *call.end : 0;
+    keeps_last_registers = true;
     set_checks(options.checks);
     earlier_.resize(Workgroup::waves_in(*this));
   }

@@ -77,9 +77,11 @@ class Binder {
     for (const LaneTable& table : bound_.block.lane_tables)
       constants_.insert(constants_.end(), table.begin(), table.end());
     for (const Op& op : block.ops) {
+      bound_.first_steps.push_back(static_cast<u32>(bound_.steps.size()));
       if (checked_ != nullptr && is_observed(*checked_, op)) bind_observation(op);
       bind_op(op);
     }
+    bound_.first_steps.push_back(static_cast<u32>(bound_.steps.size()));
     if (checked_ != nullptr && checked_->tracks_timing) bind_exit(true);
     bind_exit(false);
     append_constants();

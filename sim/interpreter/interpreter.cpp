@@ -26,7 +26,7 @@ void Interpreter::forget_timing() {
   for (const auto& [location, bound] : blocks_) bound->timing_before = nullptr;
 }
 
-const Step* Interpreter::steps_at(const Location& location) {
+BoundBlock& Interpreter::block_at(const Location& location) {
   std::unique_ptr<BoundBlock>& bound = blocks_[location];
   if (!bound) {
     bound = std::make_unique<BoundBlock>();
@@ -34,13 +34,33 @@ const Step* Interpreter::steps_at(const Location& location) {
     bound->block = machine_.program->lower(location);
     if (instrument) instrument(bound->block);
     bind(*bound, machine_.program->layout, *handlers_, machine_.program);
+    if (on_bound) on_bound(*bound);
   }
-  return bound->steps.data();
+  return *bound;
+}
+
+const Step* Interpreter::steps_at(const Location& location) {
+  const BoundBlock& bound = block_at(location);
+  return bound.detour != nullptr ? bound.detour : bound.steps.data();
+}
+
+void Interpreter::for_each_block(const std::function<void(BoundBlock&)>& visit) const {
+  for (const auto& [location, bound] : blocks_) {
+    if (bound) visit(*bound);
+  }
+}
+
+void Interpreter::set_detours(std::span<const std::pair<BoundBlock*, const Step*>> detours) {
+  for_each_block([](BoundBlock& bound) { bound.detour = nullptr; });
+  for (const auto& [bound, step] : detours) bound->detour = step;
+  const auto relink = [&](Edge& edge) { edge.steps = edge.steps != nullptr ? steps_at(edge.location) : nullptr; };
+  for_each_block([&](BoundBlock& bound) { std::ranges::for_each(bound.edges, relink); });
+  relink(entry_);
 }
 
 void Interpreter::start(Wave& wave, const Dim3& group) {
   const Program& program = *machine_.program;
-  if (entry_.location != program.entry) entry_ = {steps_at(program.entry), program.entry};
+  if (entry_.steps == nullptr || entry_.location != program.entry) entry_ = {steps_at(program.entry), program.entry};
   program.start_wave(wave.registers.data(), group, wave.index, *junk_);
   prepare_registers(wave.registers.data(), program.layout);
   wave.scratch.reset(program.shape.scratch_bytes, program.layout.wave_size, *junk_);
@@ -137,8 +157,10 @@ bool Interpreter::run(Wave& wave, const memory::Window& shared, u64 slice) {
       wave.instructions = machine_.instructions;
     } while (follow_exit(wave));
   } catch (const LaneFault& lane_fault) {
+    wave.instructions = machine_.instructions;
     throw WaveError{lane_fault, machine_.risky_op->address, lane_fault.lane};
   } catch (const Error& error) {
+    wave.instructions = machine_.instructions;
     throw WaveError{error, machine_.risky_op->address, {}};
   }
   if (wave.state != Wave::State::Done && machine_.timing != wave.timing.get())

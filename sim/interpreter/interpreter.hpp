@@ -40,8 +40,16 @@ class Interpreter {
   /// The same for every instruction, by its address.
   void count_executed(std::map<u64, u64>& counts) const;
 
+  /// Lowers and binds it, if it is new.
+  BoundBlock& block_at(const Location& location);
+  void for_each_block(const std::function<void(BoundBlock&)>& visit) const;
+  /// Replaces all that there were.
+  void set_detours(std::span<const std::pair<BoundBlock*, const Step*>> detours);
+
   /// May add Ops to each block before it is bound.
   std::function<void(Block&)> instrument;
+  /// Sees each block after it is bound.
+  std::function<void(BoundBlock&)> on_bound;
 
  private:
   struct LocationHash {

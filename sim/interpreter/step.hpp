@@ -9,6 +9,10 @@ namespace lanewise::sim {
 struct Step;
 struct Machine;
 
+namespace jit {
+class Sampler;
+}
+
 using Handler = void (*)(const Step* step, u8* registers, Machine& machine);
 
 #define LANEWISE_NEXT_STEP() [[clang::musttail]] return step[1].handler(step + 1, registers, machine)
@@ -36,6 +40,7 @@ struct Site {
   unsigned row = 0;
   memory::Window last;     ///< the allocation that it used last
   uintptr_t previous = 0;  ///< the host address that it loaded from last
+  jit::Sampler* sampler = nullptr;
 };
 
 struct alignas(64) Step {
@@ -65,6 +70,9 @@ struct BoundBlock {
   Block block;
   std::vector<Step> steps;  ///< followed by the constants that they read
   std::vector<Site> sites;
+  std::vector<u32> first_steps;  ///< of each Op, and then of the exit
+  /// What runs in place of the steps, if anything does.
+  const Step* detour = nullptr;
 };
 
 struct Machine : WaveContext {

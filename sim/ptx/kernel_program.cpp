@@ -111,6 +111,7 @@ class KernelProgram final : public Program {
   }
 
   [[nodiscard]] Block lower(Location start) const override { return Lowering(setup).lower_from(start.address); }
+  [[nodiscard]] bool has_code_at(u64 address) const override { return address / kPhases < setup.plan.code.size(); }
   [[nodiscard]] bool communicates() const override { return setup.orders_stores; }
 
   [[nodiscard]] CodePlace locate(u64 address) const override {

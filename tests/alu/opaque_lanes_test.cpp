@@ -2,12 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "alu/atomic.hpp"
-#include "alu/operations/bits.hpp"
-#include "alu/operations/floats.hpp"
-#include "alu/operations/integer.hpp"
-#include "alu/operations/ptx_float.hpp"
-#include "alu/operations/ptx_integer.hpp"
-#include "alu/operations/special.hpp"
+#include "alu/operations/all.hpp"
 
 namespace lanewise::alu::opaque {
 
@@ -107,15 +102,7 @@ struct Table {
 
 TEST(OpaqueLanes, EveryOperationIsBuiltFromAllItsSources) {
   Table table;
-  define_bit_operations(table);
-  define_integer_operations(table);
-  define_float_operations(table);
-  define_conversions(table);
-  define_special_operations(table);
-  define_ptx_integer_operations(table);
-  define_ptx_float_operations(table);
-  define_ptx_special_operations(table);
-  define_ptx_conversions(table);
+  define_all_operations(table);
   EXPECT_GT(table.operations, 200);
 }
 

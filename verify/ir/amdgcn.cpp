@@ -157,7 +157,7 @@ std::optional<Places> as_instruction(Intrinsic& intrinsic, const Meaning& meanin
           },
           {bits, checked});
   }
-  const Places results = translator.regroup({bits}, count * result.bits, count, result.bits);
+  Places results = translator.regroup({bits}, count * result.bits, count, result.bits);
   if (!result.is_float()) return results;
   FloatSetting own = setting;
   own.source = result;

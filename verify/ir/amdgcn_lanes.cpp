@@ -39,7 +39,7 @@ std::optional<Places> dpp(Intrinsic& intrinsic, unsigned width) {
   const u64 banks = intrinsic.immediate(first + 2);
   const bool zeros = intrinsic.immediate(first + 3) != 0;
   return each_scalar(intrinsic, [=](Lanes lanes, unsigned lane) {
-    const Scalar old = first == 2 ? lanes[lane][0] : Scalar::poisoned(width);
+    Scalar old = first == 2 ? lanes[lane][0] : Scalar::poisoned(width);
     if (!bit(rows, lane / 16) || !bit(banks, lane / 4 % 4)) return old;
     const std::optional<unsigned> source = amdgpu::dpp16_source(control, lane);
     if (source && *source < lanes.size() && !lanes[*source].empty()) return lanes[*source][first - 1];

@@ -59,7 +59,7 @@ std::optional<Places> shuffle(const Intrinsic& intrinsic, const Words& words) {
 Places vote(const Intrinsic& intrinsic, std::string_view mode) {
   const auto rule = [=](Lanes lanes, unsigned lane) {
     if (lanes[lane].size() > 1) check_members(lanes, lanes[lane][1]);
-    const Scalar ballot = ballot_rule(32)(lanes, lane);
+    Scalar ballot = ballot_rule(32)(lanes, lane);
     if (mode == "ballot") return ballot;
     if (!ballot.is_known()) return Scalar::poisoned(1);
     const bool all =

@@ -325,7 +325,8 @@ class Evaluator::Run {
 
   void allocate(Thread& thread, const Node& node) {
     const u64 bytes = count_in(thread, node.operands[0]) * node.offset;
-    if ((thread.frames.back().stack_bytes += bytes + node.alignment) > kMostStackBytes)
+    thread.frames.back().stack_bytes += bytes + node.alignment;
+    if (thread.frames.back().stack_bytes > kMostStackBytes)
       throw Discarded{"a stack of over 48 KiB"};
     result_of(thread, node) = {memory_.allocate(bytes, node)};
     thread.allocations.push_back(result_of(thread, node)[0].object);

@@ -101,15 +101,6 @@ struct Handlers {
   }
 };
 
-constexpr Type pair_of(Type type) {
-  switch (type) {
-    case Type::U16: return Type::U16x2;
-    case Type::I16: return Type::I16x2;
-    case Type::BF16: return Type::BF16x2;
-    default: return Type::F16x2;
-  }
-}
-
 /// The table that alu/operations fills. `Specialise` says whether the common Control gets code of its own, and
 /// `Pairs` whether 16-bit operations get a packed form.
 template <bool Specialise, bool Pairs>

@@ -1,0 +1,47 @@
+#include "sim/jit/costs.hpp"
+
+namespace lanewise::sim::jit {
+namespace {
+
+bool stays_in_handler(const Op& op) {
+  using enum Operation;
+  const Operation operation = op.operation;
+  return op.control.floats.rounding != Rounding::NearestEven || (operation >= TrigPreop && operation <= Cos) ||
+         (operation >= ApproxRcp && operation <= ApproxFullDiv) || operation == Div || operation == Rem;
+}
+
+Costs costs_of(const Op& op, double width) {
+  constexpr Costs kCallOut{.compiling = 100e3, .saving = -2};
+  switch (op.kind) {
+    case Op::Kind::Event: return {};
+    case Op::Kind::ComputeOnce:
+    case Op::Kind::CountLanes: return {25e3, 1.2};
+    case Op::Kind::LoadOnce: return {60e3, 1.5};
+    case Op::Kind::Load:
+    case Op::Kind::Store: return may_have_shape(op) ? Costs{400e3 * width, 5 * width} : kCallOut;
+    case Op::Kind::Atomic:
+    case Op::Kind::Call:
+    case Op::Kind::Matrix: return kCallOut;
+    default: break;
+  }
+  if (stays_in_handler(op)) return kCallOut;
+  const bool is_half = is_float(op.result.type) && bits_of(element_of(op.result.type)) == 16;
+  if (is_half) return {(is_packed(op.result.type) ? 1500e3 : 600e3) * width, 2 * width};
+  const bool flushes = op.control.floats.flush_inputs || op.control.floats.flush_outputs;
+  return flushes ? Costs{300e3 * width, 3 * width} : Costs{80e3 * width, 2 * width};
+}
+
+}  // namespace
+
+Costs costs_of(const Block& block, const Setting& setting) {
+  const double width = setting.layout.rows() * (setting.simd == HostSimd::Avx512 ? 1 : 1.6);
+  Costs total{.compiling = 400e3, .saving = 0.5};
+  for (const Op& op : block.ops) {
+    const Costs costs = costs_of(op, width);
+    total.compiling += costs.compiling;
+    total.saving += costs.saving;
+  }
+  return total;
+}
+
+}  // namespace lanewise::sim::jit

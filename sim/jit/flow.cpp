@@ -1,0 +1,208 @@
+// Joins a region's blocks. An exit that leaves the region, or that needs the scheduler, is the interpreter's to take.
+#include "sim/jit/block_emitter.hpp"
+
+namespace lanewise::sim::jit {
+namespace {
+
+using Kind = Exit::Kind;
+
+/// How many values may stay in host registers round a loop.
+constexpr size_t kMostCarriedScalars = 6;
+constexpr size_t kLongestSearch = 64;
+
+class Flow {
+ public:
+  explicit Flow(const Function& function)
+      : function_(function), ir_(function.ir), region_(function.code.region), layout_(region_.setting.layout), nodes_(region_.hot_blocks) {}
+
+  void emit() {
+    put_in_order();
+    llvm::SwitchInst* const entrances = ir_.CreateSwitch(ir_.GetInsertBlock()->getParent()->getArg(3), function_.returning(Code::kFailed));
+    for (const u32 index : order_) {
+      nodes_[index].code = ir_.add_block();
+      if (nodes_[index].is_join) add_entrance(index, *entrances);
+    }
+    for (const u32 index : order_) {
+      Node& node = nodes_[index];
+      ir_.SetInsertPoint(node.code);
+      Registers registers = node.inherited.value_or(empty_registers());
+      node.inherited.reset();
+      for (const auto& [slot, phi] : node.carried) registers.know(slot, phi);
+      BlockEmitter(function_, index, registers).emit_ops();
+      emit_exit(index, registers);
+    }
+  }
+
+ private:
+  struct Node {
+    size_t place = 0;  ///< in the order
+    unsigned predecessors = 0;
+    /// It starts from memory and its phis, so the interpreter can enter here.
+    bool is_join = false;
+    llvm::BasicBlock* code = nullptr;
+    std::optional<Registers> inherited;
+    std::vector<std::pair<Slot, llvm::PHINode*>> carried;
+  };
+
+  [[nodiscard]] Registers empty_registers() const { return {ir_, layout_, function_.file}; }
+
+  /// The hot block that an edge goes straight on to, or kNoBlock.
+  [[nodiscard]] u32 target_of(u32 index, unsigned edge) const {
+    const RegionBlock& block = region_.blocks[index];
+    const bool chains = block.block.exit.kind != Kind::Yield && block.block.exit.kind != Kind::Barrier;
+    return chains && block.successors[edge] < region_.hot_blocks ? block.successors[edge] : kNoBlock;
+  }
+
+  /// Reverse post-order.
+  void put_in_order() {
+    std::vector<bool> is_seen(nodes_.size());
+    for (u32 root = 0; root < nodes_.size(); ++root) {
+      std::vector<std::pair<u32, unsigned>> stack;
+      const auto visit = [&](u32 index) {
+        if (index == kNoBlock || is_seen[index]) return;
+        is_seen[index] = true;
+        stack.emplace_back(index, 0);
+      };
+      for (visit(root); !stack.empty();) {
+        const auto [index, edge] = stack.back();
+        if (stack.back().second++ < 2) {
+          visit(target_of(index, edge));
+        } else {
+          order_.push_back(index);
+          stack.pop_back();
+        }
+      }
+    }
+    std::ranges::reverse(order_);
+    for (size_t place = 0; place < order_.size(); ++place) nodes_[order_[place]].place = place;
+    for (const u32 index : order_) note_edges(index);
+    for (Node& node : nodes_) node.is_join = node.is_join || node.predecessors != 1;
+  }
+
+  void note_edges(u32 index) {
+    const Kind kind = region_.blocks[index].block.exit.kind;
+    for (const u32 successor : region_.blocks[index].successors) {
+      if (successor >= nodes_.size()) continue;
+      Node& node = nodes_[successor];
+      const bool goes_back = node.place <= nodes_[index].place;
+      ++node.predecessors;
+      node.is_join = node.is_join || goes_back || (kind != Kind::Jump && kind != Kind::Branch);
+      if (goes_back && kind != Kind::Barrier) loops_.emplace_back(node.place, nodes_[index].place);
+    }
+  }
+
+  /// The live registers that the smallest loop round a block writes, if there are few enough to keep in registers.
+  [[nodiscard]] std::vector<Slot> carried_into(u32 index) const {
+    std::pair<size_t, size_t> loop{1, 0};
+    size_t length = kLongestSearch;
+    for (const auto& [first, last] : loops_) {
+      if (first > nodes_[index].place || last < nodes_[index].place || last - first >= length) continue;
+      loop = {first, last};
+      length = last - first;
+    }
+    std::set<u16> scalars;
+    std::set<u16> vectors;
+    for (size_t place = loop.first; place <= loop.second; ++place) {
+      for (const Op& op : region_.blocks[order_[place]].block.ops) {
+        for (unsigned word = 0; word < dwords_of(op.result.type); ++word) {
+          if (function_.liveness.on_entry(index).has(op.result.word(word)))
+            (op.result.varies_by_lane() ? vectors : scalars).insert(static_cast<u16>(op.result.index + word));
+        }
+      }
+    }
+    if (scalars.size() > kMostCarriedScalars) scalars.clear();
+    // The host has twice as many vector registers as each has lanes, and half of them may be taken.
+    if (vectors.size() * ir_.wave_size > size_t{ir_.host_lanes} * ir_.host_lanes) vectors.clear();
+    std::vector<Slot> slots;
+    for (const u16 number : scalars) slots.push_back(Slot::scalar(number, Type::U32));
+    for (const u16 number : vectors) slots.push_back(Slot::vector(number, Type::U32));
+    return slots;
+  }
+
+  void add_entrance(u32 index, llvm::SwitchInst& entrances) {
+    Node& node = nodes_[index];
+    ir_.SetInsertPoint(node.code);
+    llvm::Type* const word = ir_.getInt32Ty();
+    for (const Slot& slot : carried_into(index))
+      node.carried.emplace_back(slot, ir_.CreatePHI(slot.varies_by_lane() ? llvm::FixedVectorType::get(word, ir_.wave_size) : word, 2));
+    ir_.SetInsertPoint(ir_.add_block());
+    entrances.addCase(ir_.getInt32(index), ir_.GetInsertBlock());
+    function_.code.entrances.push_back(index);
+    go_to(node, empty_registers());
+  }
+
+  void go_to(Node& node, Registers registers) {
+    for (const auto& [slot, phi] : node.carried) {
+      Value* const value = registers.word(slot);
+      phi->addIncoming(slot.varies_by_lane() ? ir_.spread(value) : value, ir_.GetInsertBlock());
+    }
+    if (!node.is_join) node.inherited = std::move(registers);
+    ir_.CreateBr(node.code);
+  }
+
+  /// Does what the interpreter's last step of a block does.
+  void follow_edge(u32 index, u32 target, Registers registers, llvm::BasicBlock* leave) {
+    const Block& block = region_.blocks[index].block;
+    const auto field = [&](Value* address) { return Lanes<u64>(ir_.load(ir_.getInt64Ty(), address)); };
+    const Lanes<u64> rejoin_at = field(LANEWISE_FIELD(function_, rejoin_at));
+    if (block.exit.kind == Kind::Split) ir_.require((rejoin_at > region_.blocks[target].location.address).value, leave);
+    if (block.exit.kind == Kind::Converge) ir_.require((rejoin_at == Paths::kAlone).value, leave);
+    const Lanes<u64> instructions = field(LANEWISE_FIELD(function_, instructions)) + block.instructions;
+    ir_.require((instructions < field(LANEWISE_FIELD(function_, yield_at))).value, leave);
+    if (region_.setting.tracks_timing) {
+      Value* const row = ir_.at(function_.frame, offsetof(Frame, timing_row));
+      Value* const next = ir_.load(ir_.getPtrTy(), ir_.at(ir_.load(ir_.getPtrTy(), row), sizeof(void*) * index));
+      ir_.require(ir_.CreateIsNotNull(next), function_.depart({{index, static_cast<u32>(block.ops.size())}, Departure::Cause::Timing}));
+      ir_.store(next, row);
+    }
+    ir_.store(instructions.value, LANEWISE_FIELD(function_, instructions));
+    ir_.add_to(ir_.at(function_.frame, Code::count_offset(index)), ir_.getInt64(1));
+    function_.count_lanes(registers.mask(layout_.active_lanes), block.uncounted_instructions);
+    go_to(nodes_[target], std::move(registers));
+  }
+
+  void emit_exit(u32 index, Registers& registers) {
+    const RegionBlock& block = region_.blocks[index];
+    const Exit& exit = block.block.exit;
+    llvm::BasicBlock* const leave = function_.depart({{index, static_cast<u32>(block.block.ops.size())}});
+    std::array<llvm::BasicBlock*, 2> edges{leave, leave};
+    for (unsigned edge = 0; edge < 2; ++edge) edges[edge] = target_of(index, edge) != kNoBlock ? ir_.add_block() : leave;
+    if (exit.kind == Kind::Branch || exit.kind == Kind::Split) {
+      Value* taken = bits_of(exit.operand.type) == 64 ? registers.pair(exit.operand) : registers.word(exit.operand);
+      if (exit.kind == Kind::Split) {
+        Value* const active = registers.mask(layout_.active_lanes);
+        taken = ir_.CreateAnd(taken, active);
+        ir_.require(ir_.CreateOr(ir_.CreateIsNull(taken), ir_.CreateICmpEQ(taken, active)), leave);
+      }
+      ir_.CreateCondBr(ir_.CreateIsNull(taken), edges[0], edges[1]);
+    } else {
+      ir_.CreateBr(edges[0]);
+    }
+    for (unsigned edge = 0; edge < 2; ++edge) {
+      if (edges[edge] == leave) continue;
+      ir_.SetInsertPoint(edges[edge]);
+      follow_edge(index, target_of(index, edge), registers, leave);
+    }
+  }
+
+  const Function& function_;
+  Ir& ir_;
+  const Region& region_;
+  const RegisterLayout& layout_;
+  std::vector<Node> nodes_;
+  std::vector<u32> order_;
+  std::vector<std::pair<size_t, size_t>> loops_;  ///< their first and last places in the order
+};
+
+}  // namespace
+
+void emit_region(llvm::Function& function, Code& code) {
+  const Setting& setting = code.region.setting;
+  Ir ir(function.getContext(), setting.layout.wave_size, setting.simd == HostSimd::Avx512 ? 16 : 8);
+  ir.SetInsertPoint(llvm::BasicBlock::Create(function.getContext(), "", &function));
+  const Liveness liveness(code.region);
+  const Function shared{ir, code, liveness, function.getArg(0), function.getArg(1), function.getArg(2)};
+  Flow(shared).emit();
+}
+
+}  // namespace lanewise::sim::jit

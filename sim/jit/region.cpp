@@ -1,0 +1,51 @@
+#include "sim/jit/region.hpp"
+
+#include <algorithm>
+
+namespace lanewise::sim::jit {
+namespace {
+
+/// Past this many Ops in cold blocks, every register counts as needed.
+constexpr size_t kMostColdOps = 20'000;
+
+unsigned known_successors(Exit::Kind kind) {
+  using enum Exit::Kind;
+  if (kind == Branch || kind == Split) return 2;
+  return kind == Jump || kind == Yield || kind == Barrier || kind == Converge ? 1 : 0;
+}
+
+auto behaviour_of(const Block& block) {
+  const Exit& exit = block.exit;
+  return std::tie(block.ops, block.lane_tables, block.instructions, block.uncounted_instructions, exit.kind,
+                  exit.operand, exit.next, exit.taken);
+}
+
+}  // namespace
+
+void complete(Region& region, const Program& program) {
+  std::vector<RegionBlock>& blocks = region.blocks;
+  region.hot_blocks = static_cast<u32>(blocks.size());
+  std::map<Location, u32> indices;
+  for (u32 index = 0; index < blocks.size(); ++index) indices[blocks[index].location] = index;
+  size_t cold_ops = 0;
+  for (u32 index = 0; index < blocks.size(); ++index) {
+    for (unsigned edge = 0; edge < known_successors(blocks[index].block.exit.kind); ++edge) {
+      const Location target = edge == 0 ? blocks[index].block.exit.next : blocks[index].block.exit.taken;
+      if (!indices.contains(target)) {
+        if (cold_ops > kMostColdOps) continue;
+        indices[target] = static_cast<u32>(blocks.size());
+        blocks.push_back({target, program.lower(target)});
+        cold_ops += blocks.back().block.ops.size() + 1;
+      }
+      blocks[index].successors[edge] = indices[target];
+    }
+  }
+}
+
+bool matches(const Region& region, const Program& program) {
+  return std::ranges::all_of(region.blocks, [&](const RegionBlock& known) {
+    return program.has_code_at(known.location.address) && behaviour_of(program.lower(known.location)) == behaviour_of(known.block);
+  });
+}
+
+}  // namespace lanewise::sim::jit

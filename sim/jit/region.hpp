@@ -1,0 +1,100 @@
+// What is compiled, and what comes of it.
+//
+// Compiled code keeps registers in SSA form through a stretch of Ops, and changes nothing until it has checked all
+// that the stretch assumed. If a check fails, the interpreter does the stretch, and so reports any fault.
+#pragma once
+
+#include <map>
+
+#include "sim/interpreter/handlers.hpp"
+#include "sim/jit/shape.hpp"
+
+namespace lanewise::sim::jit {
+
+constexpr u32 kNoBlock = ~0U;
+
+struct RegionBlock {
+  Location location;
+  Block block;
+  /// The others are here to show which registers are still needed.
+  bool is_hot = false;
+  /// NaNs and the like are common here, so the code deals with them itself.
+  bool is_careful = false;
+  std::map<u32, Shape> shapes;  ///< by Op
+  std::array<u32, 2> successors{kNoBlock, kNoBlock};  ///< next, taken
+};
+
+/// What the code depends on besides its blocks.
+struct Setting {
+  RegisterLayout layout;
+  HostSimd simd = HostSimd::Portable;
+  u32 shared_bytes = 0;
+  bool has_whole_scratch_words = true;
+  bool tracks_timing = false;
+  bool has_lockstep_lanes = false;
+  bool keeps_last_registers = false;
+
+  friend bool operator==(const Setting&, const Setting&) = default;
+};
+
+struct Region {
+  Setting setting;
+  std::vector<RegionBlock> blocks;  ///< the hot ones first
+  u32 hot_blocks = 0;
+};
+
+/// The block's exit counts as an Op after its last.
+struct OpPlace {
+  u32 block = 0;
+  u32 op = 0;
+};
+
+/// Where the interpreter goes on.
+struct Departure : OpPlace {
+  enum class Cause : u8 { Flow, Timing, Arithmetic, Access };
+  Cause cause = Cause::Flow;
+};
+
+/// Ops that the interpreter's handlers do, up to `end`.
+struct Fragment : OpPlace {
+  u32 end = 0;
+};
+
+/// One thread's data for the code. An execution count for each hot block follows it, and then each of Code::windows.
+struct Frame {
+  /// For each hot block, the row for the timing state after it, or null if that is not known to be harmless.
+  const void* const* timing_row = nullptr;
+  const memory::Window* scratch = nullptr;
+  /// False if it failed.
+  bool (*run_fragment)(Frame& frame, u32 index, u8* registers, Machine& machine) = nullptr;
+  void* owner = nullptr;
+};
+
+struct Code {
+  /// In place of a departure's index.
+  static constexpr u32 kFailed = ~0U;
+
+  Region region;
+  /// Starts at one of `entrances`, and gives the index of a departure.
+  u32 (*run)(u8* registers, Machine* machine, Frame* frame, u32 block) = nullptr;
+  std::vector<u32> entrances;
+  std::vector<Departure> departures;
+  std::vector<Fragment> fragments;
+  std::vector<OpPlace> windows;  ///< the accesses whose allocations the frame holds
+  std::shared_ptr<void> memory;
+
+  [[nodiscard]] static u64 count_offset(u32 block) { return sizeof(Frame) + (sizeof(u64) * block); }
+  [[nodiscard]] u64 window_offset(size_t index) const {
+    return count_offset(region.hot_blocks) + (sizeof(memory::Window) * index);
+  }
+};
+
+/// Adds the blocks that the hot ones lead to, up to a limit, and links them all.
+void complete(Region& region, const Program& program);
+
+/// Whether it was made from code that is the same as the program's.
+bool matches(const Region& region, const Program& program);
+
+std::shared_ptr<const Code> compile(Region region);
+
+}  // namespace lanewise::sim::jit
