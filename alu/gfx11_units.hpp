@@ -3,6 +3,8 @@
 // cut to a width of its own. Those widths and the coefficients were measured by AMD's rocjitsu project.
 #pragma once
 
+#include <utility>
+
 #include "alu/float_format.hpp"
 #include "alu/gfx11_unit_tables.hpp"
 
@@ -53,17 +55,31 @@ struct Row {
         cubic(lookup(table.cubic, piece)) {}
 };
 
-/// Where a sum lies close to a rounding boundary, hardware may be one ulp from the cubic. `exceptions` lists
-/// those inputs in order, each as index * 2, plus 1 if the result is higher.
+template <class V>
+constexpr V exception_slot(V index, int choice) {
+  return (index * (choice == 0 ? 0x9e37'79b1 : 0x85eb'ca6b)) >> 19;
+}
+
+/// A cuckoo hash table of a list of exceptions, so that finding one takes two lookups.
+template <const auto& Exceptions>
+inline constexpr auto kHashed = [] {
+  constexpr u32 kEmpty = ~0U;
+  std::array<u32, 1 << 13> table{};
+  table.fill(kEmpty);
+  for (u32 entry : Exceptions) {
+    for (u32 slot = exception_slot(entry >> 1, 0); (entry = std::exchange(table[slot], entry)) != kEmpty;)
+      slot ^= exception_slot(entry >> 1, 0) ^ exception_slot(entry >> 1, 1);
+  }
+  return table;
+}();
+
+/// Where a sum lies close to a rounding boundary, hardware may be one ulp from the cubic. `exceptions` holds
+/// those inputs, each as index * 2, plus 1 if the result is higher.
 template <class V, size_t Count>
 V corrected(V result, Mask<V> close, V index, const std::array<u32, Count>& exceptions) {
   return rarely(close, result, [&] {
-    V place = 0;
-    for (size_t left = Count; left > 1; left -= left / 2) {
-      const V probe = place + (left / 2);
-      place = select((lookup(exceptions, probe) >> 1) <= index, probe, place);
-    }
-    const V entry = lookup(exceptions, place);
+    const V first = lookup(exceptions, exception_slot(index, 0));
+    const V entry = select((first >> 1) == index, first, lookup(exceptions, exception_slot(index, 1)));
     return select((entry >> 1) == index, result + ((entry & 1) << 1) - 1, result);
   });
 }
@@ -89,7 +105,7 @@ V falling_curve(V index, const Cubics<Pieces>& table, const std::array<u32, Coun
 /// For a positive normal x. The result may be denormal or negative, which stands for an underflow.
 template <class V>
 V rcp(V x) {
-  return falling_curve(x & Single::kMantissa, kRcp, kRcpExceptions, 0) + Single::kOne - (x & Single::kInfinity);
+  return falling_curve(x & Single::kMantissa, kRcp, kHashed<kRcpExceptions>, 0) + Single::kOne - (x & Single::kInfinity);
 }
 
 /// The mantissa, below a bit that says whether the exponent is odd.
@@ -106,7 +122,7 @@ V half_exponent(V x) {
 
 template <class V>
 V rsq(V x) {
-  return falling_curve(root_index(x), kRsq, kRsqExceptions, 1) - half_exponent(x);
+  return falling_curve(root_index(x), kRsq, kHashed<kRsqExceptions>, 1) - half_exponent(x);
 }
 
 template <class V>
@@ -122,7 +138,7 @@ V square_root(V x) {
   const W quadratic = select(curve + 1 < (u64{1} << 47), (curve + (1 << 22)) >> 23, ((curve + (1 << 23)) >> 24) << 1);
   const W sum = (convert<u64>(row.constant) << 10) + (linear << 7) - quadratic;
   const auto close = ((convert<u32>(sum) - 0x7fe) & 0xfff) <= 4;
-  return corrected(Single::kOne + convert<u32>(shift_to_even(sum, 12)), close, index, kSqrtExceptions) +
+  return corrected(Single::kOne + convert<u32>(shift_to_even(sum, 12)), close, index, kHashed<kSqrtExceptions>) +
          half_exponent(x);
 }
 

@@ -1,6 +1,7 @@
 // One wave's private memory. It grows as it is used, so a generous stack limit costs nothing.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "memory/global_memory.hpp"
@@ -20,7 +21,9 @@ class Scratch {
     junk_ = &junk;
     lane_limit_ = bytes_per_lane;
     lanes_ = lanes;
-    window_.size = 0;
+    // The next wave will likely use as much, and then takes the fast paths from its first access.
+    constexpr u64 kMostKept = 8192;
+    extend(std::min(std::exchange(window_.size, 0), kMostKept));
   }
 
   [[nodiscard]] u32 lane_limit() const { return lane_limit_; }

@@ -20,17 +20,17 @@ u32 Paths::lanes_where(auto condition) const {
   return lanes;
 }
 
-void Paths::park(const Path& path) {
-  if (path.lanes == 0) return;
-  const auto runs = [](State state) { return state >= State::Ready && state <= State::Yielded; };
+void Paths::park(u64 address, u32 lanes, State state, u64 key) {
+  if (lanes == 0) return;
+  const auto runs = [](State its) { return its >= State::Ready && its <= State::Yielded; };
   for (Path& other : parked_) {
-    if (other.address != path.address || (other.state != path.state && (!runs(other.state) || !runs(path.state))))
-      continue;
-    other.lanes |= path.lanes;
-    other.state = path.state;
+    if (other.address != address || (other.state != state && (!runs(other.state) || !runs(state)))) continue;
+    other.lanes |= lanes;
+    other.state = state;
     return;
   }
-  parked_.push_back(path);
+  // Copying a Path that was just put together would stall on its stores.
+  parked_.emplace_back(address, lanes, state, key);
 }
 
 void Paths::park_running(const Exit& exit, WaveContext& context, State state) {
@@ -38,18 +38,18 @@ void Paths::park_running(const Exit& exit, WaveContext& context, State state) {
   switch (exit.kind) {
     case Exit::Kind::Split: {
       const u32 taken = running & static_cast<u32>(context.read(exit.operand));
-      park({exit.taken.address, taken, state});
-      return park({exit.next.address, running & ~taken, state});
+      park(exit.taken.address, taken, state);
+      return park(exit.next.address, running & ~taken, state);
     }
     case Exit::Kind::Scatter:
       return WaveContext::for_lanes(
-          running, [&](unsigned lane) { park({context.read(exit.operand, lane), 1U << lane, state}); });
+          running, [&](unsigned lane) { park(context.read(exit.operand, lane), 1U << lane, state); });
     case Exit::Kind::Converge:
       WaveContext::for_lanes(
           running, [&](unsigned lane) { members_[lane] = static_cast<u32>(context.read(exit.operand, lane)); });
-      return park({exit.next.address, running, State::Waiting, exit.key});
-    case Exit::Kind::Barrier: return park({exit.next.address, running, State::AtBarrier});
-    case Exit::Kind::Yield: return park({exit.next.address, running, State::Polling});
+      return park(exit.next.address, running, State::Waiting, exit.key);
+    case Exit::Kind::Barrier: return park(exit.next.address, running, State::AtBarrier);
+    case Exit::Kind::Yield: return park(exit.next.address, running, State::Polling);
     default: return;
   }
 }
@@ -61,7 +61,7 @@ bool Paths::wake(State sleeping) {
        path = std::ranges::find_if(parked_, sleeps)) {
     const Path woken{path->address, path->lanes};
     parked_.erase(path);
-    park(woken);
+    park(woken.address, woken.lanes, State::Ready);
     any = true;
   }
   return any;
@@ -85,7 +85,7 @@ u32 Paths::release_waiting() {
   for (size_t index = parked_.size(); index-- > 0 && released != 0;) {
     const Path part{parked_[index].address, parked_[index].lanes & released, State::Released};
     parked_[index].lanes &= ~released;
-    park(part);
+    park(part.address, part.lanes, part.state);
   }
   std::erase_if(parked_, [](const Path& path) { return path.lanes == 0; });
   return released;
@@ -118,7 +118,8 @@ Paths::Turn Paths::follow(const Exit& exit, WaveContext& context, bool spinning)
     throw fault("is deadlocked: its threads wait for each other at different instructions or with different masks{}",
                 places);
   }
-  turn.path = *next;
+  turn.address = next->address;
+  turn.lanes = next->lanes;
   parked_.erase(next);
   return turn;
 }

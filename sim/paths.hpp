@@ -35,7 +35,8 @@ class Paths {
   }
 
   struct Turn {
-    Path path;
+    u64 address = 0;
+    u32 lanes = 0;
     /// The lanes whose wait has just ended.
     u32 released = 0;
     /// All the warp's threads have come to a barrier.
@@ -48,12 +49,18 @@ class Paths {
   /// ended. Throws status 3 if none can ever run.
   Turn follow(const Exit& exit, WaveContext& context, bool spinning);
 
+  /// Takes over a path that compiled code has set aside. The warp had been on one path until `divided_at`.
+  void add_ready(u64 address, u32 lanes, u64 divided_at) {
+    park(address, lanes, Path::State::Ready);
+    turn_began_ = divided_at;
+  }
+
   /// The running path must come back to `follow` before it goes to this address or a higher one.
   [[nodiscard]] u64 rejoin_at() const;
   [[nodiscard]] std::span<const Path> parked() const { return parked_; }
 
  private:
-  void park(const Path& path);
+  void park(u64 address, u32 lanes, Path::State state, u64 key = 0);
   void park_running(const Exit& exit, WaveContext& context, Path::State state);
   bool wake(Path::State sleeping);
   [[nodiscard]] u32 lanes_where(auto condition) const;

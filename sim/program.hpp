@@ -89,11 +89,13 @@ class Program {
   /// As on AMD's GPUs. Where they are not, they may still be too old a kind to race with each other.
   bool has_lockstep_lanes = true;
   bool lanes_may_race = false;
-  /// Its wave_ended reads them.
-  bool keeps_last_registers = false;
+  /// It has its own wave_started and wave_ended.
+  bool passes_registers = false;
 
-  /// Sets the registers that a wave starts with.
-  virtual void start_wave(u8* registers, const Dim3& group, unsigned wave, const memory::Junk& junk) const = 0;
+  /// Sets the registers that a wave starts with, but for those that say which workgroup it is in.
+  virtual void start_wave(u8* registers, unsigned wave, const memory::Junk& junk) const = 0;
+  /// For each axis, the scalar that gets the workgroup's position.
+  std::array<std::optional<u16>, 3> position_registers;
 
   /// For a caller that passes arguments and results itself.
   virtual void wave_started(Wave& /*wave*/, std::span<u8> /*shared*/) const {}

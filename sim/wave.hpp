@@ -157,6 +157,25 @@ class WaveContext {
   bool read_global_ = false;
 };
 
+inline u32* WaveContext::word(const Slot& slot, unsigned offset, unsigned lane) const {
+  auto* const words = reinterpret_cast<u32*>(wave->registers.data());
+  if (slot.kind == Slot::Kind::Scalar) return words + slot.index + offset;
+  return words + (program->layout.vector_offset(slot.index + offset, lane / kRowLanes) / 4) + (lane % kRowLanes);
+}
+
+inline u64 WaveContext::read(const Slot& slot, unsigned lane) const {
+  if (!slot.present() || slot.is_constant()) return slot.value;
+  const bool wide = slot.type == Type::Bool ? program->layout.wave_size == 64 : bits_of(slot.type) > 32;
+  return *word(slot, 0, lane) | (wide ? u64{*word(slot, 1, lane)} << 32 : 0);
+}
+
+inline void WaveContext::write(const Slot& slot, u64 value, unsigned lane) const {
+  if (!slot.present()) return;
+  *word(slot, 0, lane) = static_cast<u32>(value);
+  const bool wide = slot.type == Type::Bool ? program->layout.wave_size == 64 : bits_of(slot.type) > 32;
+  if (wide) *word(slot, 1, lane) = static_cast<u32>(value >> 32);
+}
+
 /// A slot's value in each lane, with the slot looked at only once.
 class LaneValues {
  public:

@@ -67,7 +67,7 @@ void Workgroup::start(u64 index, Interpreter& interpreter) {
   for (Wave& wave : waves_) {
     wave.workgroup = index;
     interpreter.start(wave, group);
-    program_->wave_started(wave, shared_.span());
+    if (program_->passes_registers) program_->wave_started(wave, shared_.span());
   }
   for (const auto& observer : observers_) observer->start(waves_);
 }
@@ -82,7 +82,7 @@ bool Workgroup::run_wave(Wave& wave, Interpreter& interpreter, u64& instructions
   const u64 slice = schedule_seed_ == 0 ? kSliceInstructions : kSliceInstructions >> (random_() % 15);
   bool busy = false;
   try {
-    busy = interpreter.run(wave, {.size = shared_.size(), .host = shared_.data()}, slice);
+    busy = interpreter.run(wave, slice);
   } catch (const WaveError& stop) {
     instructions += wave.instructions - before;
     for (const auto& observer : observers_) observer->failed(stop.address, interpreter.context());
@@ -91,7 +91,7 @@ bool Workgroup::run_wave(Wave& wave, Interpreter& interpreter, u64& instructions
   instructions += wave.instructions - before;
   if (wave.state == Wave::State::Ready) return busy;
   for (const auto& observer : observers_) observer->stopped(interpreter.context());
-  if (wave.state == Wave::State::Done) program_->wave_ended(wave, shared_.span());
+  if (wave.state == Wave::State::Done && program_->passes_registers) program_->wave_ended(wave, shared_.span());
   if (wave.state == Wave::State::AtBarrier) barriers_.arrive(wave, waves_);
   return false;
 }
@@ -100,6 +100,7 @@ Workgroup::Round Workgroup::run_round(Interpreter& interpreter, u64& instruction
   Activity& activity = interpreter.context().activity;
   activity = {};
   interpreter.context().observers = observers_;
+  interpreter.context().memory.shared = {.size = shared_.size(), .host = shared_.data()};
   if (schedule_seed_ != 0) shuffle_waves();
   bool busy = false;
   for (const u8 index : order_) {

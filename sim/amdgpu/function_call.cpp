@@ -46,12 +46,12 @@ class FunctionProgram final : public CodeProgram {
     shape = {.block = {call.threads, 1, 1}, .shared_bytes = call.shared_bytes, .scratch_bytes = call.scratch_bytes};
     entry = {module.base + call.entry, call.mode};
     setup_.ends_at = call.end ? module.base + *call.end : 0;
-    keeps_last_registers = true;
+    passes_registers = true;
     set_checks(options.checks);
     earlier_.resize(Workgroup::waves_in(*this));
   }
 
-  void start_wave(u8* bytes, const Dim3& /*group*/, unsigned wave, const memory::Junk& junk) const override {
+  void start_wave(u8* bytes, unsigned wave, const memory::Junk& junk) const override {
     junk.fill({bytes, size_t{4} * kSpareIndex});
     for (unsigned row = 0; row < layout.rows(); ++row)
       junk.fill({bytes + layout.vector_offset(0, row), size_t{kCalledVgprs} * kRowBytes}, size_t{row + 1} * 1024);

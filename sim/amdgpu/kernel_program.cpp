@@ -45,21 +45,21 @@ class KernelProgram final : public CodeProgram {
     setup_.orders_stores = found.communicates && (several_groups || checks.races);
     needs_one_thread = found.swaps_in_global_memory;
     may_leave_stores_at_barrier = watches_barriers && found.may_leave_stores_at_barrier;
+    for (u32 axis = 0, next = field(kernel.resource2, 5, 1); axis < 3; ++axis) {
+      if (bit(kernel.resource2, 7 + axis)) position_registers[axis] = next++;
+    }
     prepare_user_sgprs();
     prepare_item_ids();
   }
 
-  void start_wave(u8* registers, const Dim3& group, unsigned wave, const memory::Junk& junk) const override {
+  void start_wave(u8* registers, unsigned wave, const memory::Junk& junk) const override {
     auto* const scalars = reinterpret_cast<u32*>(registers);
     junk.fill({registers, size_t{4} * kSpareIndex});
     std::ranges::copy(user_sgprs_, scalars);
     scalars[kSccIndex] &= 1;
     scalars[kSccIndex + 1] = 0;
     scalars[kModeIndex] = entry.mode;
-    u32* next = scalars + field(kernel_.resource2, 5, 1);
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      if (bit(kernel_.resource2, 7 + axis)) *next++ = group[axis];
-    }
+    u32* next = scalars + field(kernel_.resource2, 5, 1) + std::popcount(field(kernel_.resource2, 9, 7));
     const u64 items = volume(shape.block);
     if (bit(kernel_.resource2, 10)) *next++ = workgroup_info(wave, Workgroup::waves_in(*this));
     if (bit(kernel_.resource2, 0) && setup_.isa.is_gfx9()) *next = 0;  // each wave has scratch of its own

@@ -19,7 +19,7 @@ class Snippet final : public CodeProgram, public Turn {
     shape.scratch_bytes = 64 << 10;
   }
 
-  void start_wave(u8* /*registers*/, const Dim3& /*group*/, unsigned /*wave*/,
+  void start_wave(u8* /*registers*/, unsigned /*wave*/,
                   const memory::Junk& /*junk*/) const override {}
   void take() override {}
 
@@ -50,6 +50,7 @@ void Workbench::run(std::span<const u8> code, const std::function<bool()>& betwe
   Snippet snippet(memory, isa_, options_.perturbation, text.address);
   const memory::Junk zeros = memory::Junk::all(0);
   Interpreter interpreter(snippet, memory, snippet, options_.simd, zeros);
+  interpreter.context().memory.shared = {.size = shared_.size(), .host = shared_.data()};
   const u64 budget = options_.max_instructions.value_or(kDefaultBudget);
   while (between_runs()) {
     const DefaultFloatState float_state;
@@ -58,7 +59,7 @@ void Workbench::run(std::span<const u8> code, const std::function<bool()>& betwe
     try {
       while (wave_.state != Wave::State::Done) {
         if (wave_.instructions > budget) throw fault("the code has not ended after {} instructions", budget);
-        interpreter.run(wave_, {.size = shared_.size(), .host = shared_.data()}, budget + 1);
+        interpreter.run(wave_, budget + 1);
       }
     } catch (const WaveError& stop) {
       throw stop.explained(snippet, "the wave");

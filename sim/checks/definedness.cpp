@@ -131,8 +131,8 @@ class Definedness final : public Observer {
   static RegisterShadow first_shadow(const Program& program) {
     const RegisterLayout& layout = program.layout;
     std::array registers{memory::HostBytes(layout.bytes()), memory::HostBytes(layout.bytes())};
-    program.start_wave(registers[0].data(), {}, 0, memory::Junk::all(0));
-    program.start_wave(registers[1].data(), {}, 0, memory::Junk::all(0xff));
+    program.start_wave(registers[0].data(), 0, memory::Junk::all(0));
+    program.start_wave(registers[1].data(), 0, memory::Junk::all(0xff));
     const auto differing = [&](u32 offset) {
       return *reinterpret_cast<u32*>(registers[0].data() + offset) ^
              *reinterpret_cast<u32*>(registers[1].data() + offset);
@@ -140,6 +140,9 @@ class Definedness final : public Observer {
     RegisterShadow shadow(layout);
     for (unsigned index = 0; index < layout.scalars; ++index)
       shadow.set(Slot::scalar(index, Type::U32), 0, 0, differing(4 * index));
+    for (const std::optional<u16> index : program.position_registers) {
+      if (index) shadow.set(Slot::scalar(*index, Type::U32), 0, 0, 0);
+    }
     for (unsigned index = 0; index < layout.vectors; ++index) {
       const u64 lanes = low_bits(layout.wave_size);
       shadow.set_lanes(Slot::vector(index, Type::U32), 1, lanes,

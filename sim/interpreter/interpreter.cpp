@@ -1,6 +1,7 @@
 #include "sim/interpreter/interpreter.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "sim/interpreter/bind.hpp"
 
@@ -58,11 +59,31 @@ void Interpreter::set_detours(std::span<const std::pair<BoundBlock*, const Step*
   relink(entry_);
 }
 
+void Interpreter::start_only_with(std::vector<u32> lines, unsigned waves) {
+  needed_lines_ = std::move(lines);
+  first_values_.resize(needed_lines_.size() * waves);
+  const memory::HostBytes registers(machine_.program->layout.bytes());
+  Line* line = first_values_.data();
+  for (unsigned wave = 0; wave < waves; ++wave) {
+    machine_.program->start_wave(registers.data(), wave, *junk_);
+    for (const u32 offset : needed_lines_) std::memcpy(line++, registers.data() + offset, sizeof(Line));
+  }
+}
+
 void Interpreter::start(Wave& wave, const Dim3& group) {
   const Program& program = *machine_.program;
   if (entry_.steps == nullptr || entry_.location != program.entry) entry_ = {steps_at(program.entry), program.entry};
-  program.start_wave(wave.registers.data(), group, wave.index, *junk_);
-  prepare_registers(wave.registers.data(), program.layout);
+  u8* const registers = wave.registers.data();
+  if (needed_lines_.empty()) {
+    program.start_wave(registers, wave.index, *junk_);
+  } else {
+    const Line* line = &first_values_[wave.index * needed_lines_.size()];
+    for (const u32 offset : needed_lines_) std::memcpy(registers + offset, line++, sizeof(Line));
+  }
+  for (unsigned axis = 0; axis < group.size(); ++axis) {
+    if (const std::optional<u16> index = program.position_registers[axis]) std::memcpy(registers + (size_t{4} * *index), &group[axis], 4);
+  }
+  prepare_registers(registers, program.layout);
   wave.scratch.reset(program.shape.scratch_bytes, program.layout.wave_size, *junk_);
   wave.location = program.entry;
   wave.code = entry_.steps;
@@ -82,15 +103,15 @@ bool Interpreter::follow_paths(Wave& wave, Poll poll) {
   } catch (const Error& error) {
     throw WaveError{error, exit.address, {}};
   }
-  if (turn.path.lanes == 0) {
+  if (turn.lanes == 0) {
     wave.state = Wave::State::Done;
     return false;
   }
   const RegisterLayout& layout = machine_.program->layout;
-  machine_.write(layout.active_lanes, turn.path.lanes);
+  machine_.write(layout.active_lanes, turn.lanes);
   if (turn.released != 0) machine_.write(layout.released_lanes, turn.released);
   machine_.rejoin_at = wave.paths.rejoin_at();
-  wave.location = {.address = turn.path.address};
+  wave.location = {.address = turn.address};
   Edge other;
   const auto own = std::ranges::find(left.edges, wave.location, &Edge::location);
   Edge& edge = own != left.edges.end() ? *own : other;
@@ -140,9 +161,8 @@ bool Interpreter::follow_exit(Wave& wave) {
          machine_.instructions < machine_.yield_at;
 }
 
-bool Interpreter::run(Wave& wave, const memory::Window& shared, u64 slice) {
+bool Interpreter::run(Wave& wave, u64 slice) {
   machine_.wave = &wave;
-  machine_.memory.shared = shared;
   machine_.memory.scratch = &wave.scratch;
   machine_.instructions = wave.instructions;
   machine_.yield_at = slice_end_ = wave.instructions + slice;

@@ -25,11 +25,17 @@ class Interpreter {
   Interpreter(Program& program, const memory::GlobalMemory& global, Turn& turn, HostSimd simd,
               const memory::Junk& junk);
 
+  struct alignas(64) Line {
+    std::array<u8, 64> bytes;
+  };
+
   void start(Wave& wave, const Dim3& group);
+  /// From now on, waves get only the Lines of their registers at these offsets, since they read no others unwritten.
+  void start_only_with(std::vector<u32> lines, unsigned waves);
 
   /// Runs until the wave ends, reaches a barrier, yields or has done about `slice` instructions.
   /// Returns whether it used the whole slice. Throws WaveError.
-  bool run(Wave& wave, const memory::Window& shared, u64 slice);
+  bool run(Wave& wave, u64 slice);
 
   [[nodiscard]] WaveContext& context() { return machine_; }
 
@@ -69,6 +75,8 @@ class Interpreter {
   const TimingState* nothing_pending_;
   std::unordered_map<Location, std::unique_ptr<BoundBlock>, LocationHash> blocks_;
   Edge entry_;
+  std::vector<u32> needed_lines_;
+  std::vector<Line> first_values_;  ///< those lines, for each wave
   u64 slice_end_ = 0;
 };
 

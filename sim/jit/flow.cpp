@@ -22,6 +22,8 @@ class Flow {
       nodes_[index].code = ir_.add_block();
       if (nodes_[index].is_join) add_entrance(index, *entrances);
     }
+    choose_stations();
+    if (!function_.code.stations.empty()) add_dispatcher();
     for (const u32 index : order_) {
       Node& node = nodes_[index];
       ir_.SetInsertPoint(node.code);
@@ -40,6 +42,8 @@ class Flow {
     /// It starts from memory and its phis, so the interpreter can enter here.
     bool is_join = false;
     llvm::BasicBlock* code = nullptr;
+    llvm::BasicBlock* entrance = nullptr;
+    size_t station = 0;
     std::optional<Registers> inherited;
     std::vector<std::pair<Slot, llvm::PHINode*>> carried;
   };
@@ -86,7 +90,7 @@ class Flow {
       Node& node = nodes_[successor];
       const bool goes_back = node.place <= nodes_[index].place;
       ++node.predecessors;
-      node.is_join = node.is_join || goes_back || (kind != Kind::Jump && kind != Kind::Branch);
+      node.is_join = node.is_join || goes_back || kind == Kind::Split || kind == Kind::Barrier || kind == Kind::Yield;
       if (goes_back && kind != Kind::Barrier) loops_.emplace_back(node.place, nodes_[index].place);
     }
   }
@@ -125,8 +129,9 @@ class Flow {
     llvm::Type* const word = ir_.getInt32Ty();
     for (const Slot& slot : carried_into(index))
       node.carried.emplace_back(slot, ir_.CreatePHI(slot.varies_by_lane() ? llvm::FixedVectorType::get(word, ir_.wave_size) : word, 2));
-    ir_.SetInsertPoint(ir_.add_block());
-    entrances.addCase(ir_.getInt32(index), ir_.GetInsertBlock());
+    node.entrance = ir_.add_block();
+    ir_.SetInsertPoint(node.entrance);
+    entrances.addCase(ir_.getInt32(index), node.entrance);
     function_.code.entrances.push_back(index);
     go_to(node, empty_registers());
   }
@@ -140,15 +145,18 @@ class Flow {
     ir_.CreateBr(node.code);
   }
 
+  [[nodiscard]] Lanes<u64> long_at(Value* address) const { return Lanes<u64>(ir_.load(ir_.getInt64Ty(), address)); }
+  [[nodiscard]] Value* parked() const { return ir_.at(function_.frame, offsetof(Frame, parked)); }
+  [[nodiscard]] Value* active_register() const { return ir_.at(function_.file, u64{4} * layout_.active_lanes.index); }
+  [[nodiscard]] Value* parked_lanes(Lanes<u64> station) const {
+    return ir_.CreatePtrAdd(function_.frame, ((station * sizeof(u32)) + offsetof(Frame, parked_lanes)).value);
+  }
+
   /// Does what the interpreter's last step of a block does.
-  void follow_edge(u32 index, u32 target, Registers registers, llvm::BasicBlock* leave) {
+  void count_block(u32 index, Registers& registers, llvm::BasicBlock* leave) {
     const Block& block = region_.blocks[index].block;
-    const auto field = [&](Value* address) { return Lanes<u64>(ir_.load(ir_.getInt64Ty(), address)); };
-    const Lanes<u64> rejoin_at = field(LANEWISE_FIELD(function_, rejoin_at));
-    if (block.exit.kind == Kind::Split) ir_.require((rejoin_at > region_.blocks[target].location.address).value, leave);
-    if (block.exit.kind == Kind::Converge) ir_.require((rejoin_at == Paths::kAlone).value, leave);
-    const Lanes<u64> instructions = field(LANEWISE_FIELD(function_, instructions)) + block.instructions;
-    ir_.require((instructions < field(LANEWISE_FIELD(function_, yield_at))).value, leave);
+    const Lanes<u64> instructions = long_at(LANEWISE_FIELD(function_, instructions)) + block.instructions;
+    ir_.require((instructions < long_at(LANEWISE_FIELD(function_, yield_at))).value, leave);
     if (region_.setting.tracks_timing) {
       Value* const row = ir_.at(function_.frame, offsetof(Frame, timing_row));
       Value* const next = ir_.load(ir_.getPtrTy(), ir_.at(ir_.load(ir_.getPtrTy(), row), sizeof(void*) * index));
@@ -158,7 +166,86 @@ class Flow {
     ir_.store(instructions.value, LANEWISE_FIELD(function_, instructions));
     ir_.add_to(ir_.at(function_.frame, Code::count_offset(index)), ir_.getInt64(1));
     function_.count_lanes(registers.mask(layout_.active_lanes), block.uncounted_instructions);
-    go_to(nodes_[target], std::move(registers));
+  }
+
+  /// Finds the blocks at which a divided warp's lanes may wait, as in Paths, without leaving the code.
+  void choose_stations() {
+    std::map<u64, u32> targets;
+    bool divides = false;
+    for (u32 index = 0; index < nodes_.size(); ++index) {
+      if (region_.blocks[index].block.exit.kind != Kind::Split) continue;
+      divides = divides || (target_of(index, 0) != kNoBlock && target_of(index, 1) != kNoBlock);
+      for (const u32 target : {target_of(index, 0), target_of(index, 1)}) {
+        if (target != kNoBlock) targets[region_.blocks[target].location.address] = target;
+      }
+    }
+    if (!divides || targets.size() > Frame{}.parked_lanes.size()) return;
+    for (const auto& [address, target] : targets) {
+      nodes_[target].station = function_.code.stations.size();
+      function_.code.stations.push_back(target);
+    }
+  }
+
+  void park(const Node& node, Value* lanes) {
+    Value* const waiting = parked_lanes(node.station);
+    ir_.store(ir_.CreateOr(ir_.load(ir_.getInt32Ty(), waiting), lanes), waiting);
+    ir_.store((long_at(parked()) | (u64{1} << node.station)).value, parked());
+  }
+
+  /// Makes the lanes that wait at the lowest station the active ones. Gives the station.
+  Value* unpark() {
+    const Lanes<u64> all = long_at(parked());
+    Value* const station = ir_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, all.value, ir_.getTrue());
+    ir_.store((all & (all - 1)).value, parked());
+    Value* const waiting = parked_lanes(Lanes<u64>(station));
+    ir_.store(ir_.load(ir_.getInt32Ty(), waiting), active_register());
+    ir_.store(ir_.getInt32(0), waiting);
+    return station;
+  }
+
+  /// The active lanes go to a station, unless others wait at a lower one.
+  void go_in_turn(Node& node, Value* lanes, const Registers& registers) {
+    if (function_.code.stations.empty()) return go_to(node, registers);
+    llvm::BasicBlock* const meeting = ir_.add_block();
+    ir_.require(((long_at(parked()) & low_bits(node.station + 1)) == 0).value, meeting);
+    go_to(node, registers);
+    ir_.SetInsertPoint(meeting);
+    park(node, lanes);
+    Value* const station = unpark();
+    any_station_->addIncoming(station, meeting);
+    ir_.require(ir_.CreateICmpEQ(station, ir_.getInt64(node.station)), any_station_->getParent());
+    go_to(node, registers);
+  }
+
+  void add_dispatcher() {
+    ir_.SetInsertPoint(ir_.add_block());
+    any_station_ = ir_.CreatePHI(ir_.getInt64Ty(), 2);
+    llvm::SwitchInst* const choice = ir_.CreateSwitch(any_station_, function_.returning(Code::kFailed));
+    for (const u32 index : function_.code.stations) choice->addCase(ir_.getInt64(nodes_[index].station), nodes_[index].entrance);
+  }
+
+  void divide(u32 index, Value* taken, Registers registers, llvm::BasicBlock* leave) {
+    ir_.require((long_at(LANEWISE_FIELD(function_, rejoin_at)) == Paths::kAlone).value, leave);
+    count_block(index, registers, leave);
+    Value* const since = ir_.at(function_.frame, offsetof(Frame, divided_at));
+    ir_.store(select(long_at(parked()) == 0, long_at(LANEWISE_FIELD(function_, instructions)), long_at(since)).value, since);
+    std::pair first{&nodes_[target_of(index, 0)], ir_.CreateXor(registers.mask(layout_.active_lanes), taken)};
+    std::pair second{&nodes_[target_of(index, 1)], taken};
+    if (second.first->station < first.first->station) std::swap(first, second);
+    park(*second.first, second.second);
+    ir_.store(first.second, active_register());
+    go_in_turn(*first.first, first.second, registers);
+  }
+
+  void follow_edge(u32 index, u32 target, Registers registers, llvm::BasicBlock* leave) {
+    const Kind kind = region_.blocks[index].block.exit.kind;
+    const Lanes<u64> rejoin_at = long_at(LANEWISE_FIELD(function_, rejoin_at));
+    if (kind == Kind::Split) ir_.require((rejoin_at > region_.blocks[target].location.address).value, leave);
+    if (kind == Kind::Converge) ir_.require(((rejoin_at == Paths::kAlone) & (long_at(parked()) == 0)).value, leave);
+    count_block(index, registers, leave);
+    if (kind != Kind::Split) return go_to(nodes_[target], std::move(registers));
+    Value* const active = registers.mask(layout_.active_lanes);
+    go_in_turn(nodes_[target], active, registers);
   }
 
   void emit_exit(u32 index, Registers& registers) {
@@ -167,12 +254,17 @@ class Flow {
     llvm::BasicBlock* const leave = function_.depart({{index, static_cast<u32>(block.block.ops.size())}});
     std::array<llvm::BasicBlock*, 2> edges{leave, leave};
     for (unsigned edge = 0; edge < 2; ++edge) edges[edge] = target_of(index, edge) != kNoBlock ? ir_.add_block() : leave;
-    if (exit.kind == Kind::Branch || exit.kind == Kind::Split) {
+    if ((exit.kind == Kind::Branch || exit.kind == Kind::Split) && exit.next != exit.taken) {
       Value* taken = bits_of(exit.operand.type) == 64 ? registers.pair(exit.operand) : registers.word(exit.operand);
       if (exit.kind == Kind::Split) {
         Value* const active = registers.mask(layout_.active_lanes);
         taken = ir_.CreateAnd(taken, active);
-        ir_.require(ir_.CreateOr(ir_.CreateIsNull(taken), ir_.CreateICmpEQ(taken, active)), leave);
+        const bool stays = !function_.code.stations.empty() && edges[0] != leave && edges[1] != leave;
+        llvm::BasicBlock* const divided = stays ? ir_.add_block() : leave;
+        ir_.require(ir_.CreateOr(ir_.CreateIsNull(taken), ir_.CreateICmpEQ(taken, active)), divided);
+        const llvm::IRBuilderBase::InsertPointGuard guard(ir_);
+        ir_.SetInsertPoint(divided);
+        if (stays) divide(index, taken, registers, leave);
       }
       ir_.CreateCondBr(ir_.CreateIsNull(taken), edges[0], edges[1]);
     } else {
@@ -191,6 +283,7 @@ class Flow {
   const RegisterLayout& layout_;
   std::vector<Node> nodes_;
   std::vector<u32> order_;
+  llvm::PHINode* any_station_ = nullptr;
   std::vector<std::pair<size_t, size_t>> loops_;  ///< their first and last places in the order
 };
 
@@ -201,6 +294,7 @@ void emit_region(llvm::Function& function, Code& code) {
   Ir ir(function.getContext(), setting.layout.wave_size, setting.simd == HostSimd::Avx512 ? 16 : 8);
   ir.SetInsertPoint(llvm::BasicBlock::Create(function.getContext(), "", &function));
   const Liveness liveness(code.region);
+  code.needed_lines = liveness.lines_at_start();
   const Function shared{ir, code, liveness, function.getArg(0), function.getArg(1), function.getArg(2)};
   Flow(shared).emit();
 }

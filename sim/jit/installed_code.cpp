@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/checks/observer.hpp"
 #include "sim/interpreter/bind.hpp"
 
 namespace lanewise::sim::jit {
@@ -56,6 +57,14 @@ void InstalledCode::learn_timing(u32 departure, Machine& machine) {
   if (transition.hits.empty()) rows_.at(machine.timing->shared_from_this())[index + 1] = row_for(transition.after);
 }
 
+void InstalledCode::hand_over_paths(Machine& machine) {
+  Paths& paths = machine.wave->paths;
+  for_each_lane(std::exchange(frame().parked, 0), [&](unsigned station) {
+    paths.add_ready(blocks_[code_->stations[station]]->location.address, std::exchange(frame().parked_lanes[station], 0), frame().divided_at);
+  });
+  machine.rejoin_at = paths.rejoin_at();
+}
+
 void InstalledCode::fail() const { std::rethrow_exception(failure_); }
 
 void InstalledCode::enter(const Step* step, u8* registers, Machine& machine) {
@@ -74,6 +83,7 @@ void InstalledCode::enter(const Step* step, u8* registers, Machine& machine) {
   const u32 departure = self.code_->run(registers, &machine, &frame, entrance.block);
   if (departure == Code::kFailed) self.fail();
   machine.timing = static_cast<const TimingState*>(frame.timing_row[-1]);
+  if (frame.parked != 0) self.hand_over_paths(machine);
   Way& way = self.exits_[departure];
   ++way.count;
   if (way.learns_timing) [[unlikely]] self.learn_timing(departure, machine);

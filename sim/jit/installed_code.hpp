@@ -50,6 +50,7 @@ class InstalledCode {
   /// Null if there are too many.
   const void* const* row_for(const TimingState* state);
   void learn_timing(u32 departure, Machine& machine);
+  void hand_over_paths(Machine& machine);
   [[noreturn]] void fail() const;
 
   std::shared_ptr<const Code> code_;

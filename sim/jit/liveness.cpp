@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/block_builder.hpp"
+#include "sim/interpreter/interpreter.hpp"
 #include "sim/jit/operations.hpp"
 
 namespace lanewise::sim::jit {
@@ -109,16 +110,35 @@ std::vector<Live> Liveness::through(u32 block) const {
   return before;
 }
 
+std::vector<u32> Liveness::lines_at_start() const {
+  constexpr u32 kLine = sizeof(Interpreter::Line);
+  const auto entry = std::ranges::find(region_.blocks, region_.setting.entry, &RegionBlock::location);
+  if (entry == region_.blocks.end() || region_.setting.passes_registers) return {};
+  const Live& live = on_entry_[static_cast<size_t>(entry - region_.blocks.begin())];
+  std::vector<u32> lines;
+  for (u32 offset = 0; offset < layout_.scalars * 4; offset += kLine) {
+    if (live.has(Slot::scalar(offset / 4, Type::U32), kLine / 4)) lines.push_back(offset);
+  }
+  for (unsigned index = 0; index < layout_.vectors; ++index) {
+    for (u32 byte = 0; live.has(Slot::vector(index, Type::U32)) && byte < 4 * layout_.wave_size; byte += kLine)
+      lines.push_back(layout_.vector_offset(index, byte / kRowBytes) + (byte % kRowBytes));
+  }
+  return lines;
+}
+
 Live Liveness::at_exit(const RegionBlock& block) const {
   using enum Exit::Kind;
   const Exit& exit = block.block.exit;
   Live live = nothing_;
-  const bool has_two = exit.kind == Branch || exit.kind == Split;
-  const bool ends = exit.kind == Stop || (exit.kind == End && !region_.setting.keeps_last_registers);
+  const bool has_two = (exit.kind == Branch || exit.kind == Split) && exit.next != exit.taken;
+  const bool ends = exit.kind == Stop || (exit.kind == End && !region_.setting.passes_registers);
   for (unsigned edge = 0; !ends && edge < (has_two ? 2 : 1); ++edge) {
-    // At a Converge, other paths read what this one has left.
-    const bool is_known = block.successors[edge] != kNoBlock && exit.kind != Converge;
-    unite(live, is_known ? on_entry_[block.successors[edge]] : everything_);
+    unite(live, block.successors[edge] != kNoBlock ? on_entry_[block.successors[edge]] : everything_);
+  }
+  if (exit.kind == Converge) {
+    // Other paths read what this one has staged.
+    for (const Op& op : std::span(block.block.ops).subspan(block.block.parts.back().first_op))
+      mark(live, op.result, dwords_of(op.result.type), true, true);
   }
   if (exit.kind == Split) live.idle = live.active |= live.idle;
   mark(live, exit.operand, dwords_of(exit.operand.type), true, true);

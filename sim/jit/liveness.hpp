@@ -36,6 +36,9 @@ class Liveness {
   /// What is live before each Op, and last before the exit.
   [[nodiscard]] std::vector<Live> through(u32 block) const;
 
+  /// The offsets of the cache lines of registers that a new wave may read. Empty if that is not known.
+  [[nodiscard]] std::vector<u32> lines_at_start() const;
+
   /// Whether an Op does nothing that matters, given what is live after it.
   [[nodiscard]] bool is_dead(const Op& op, const Live& after) const;
 

@@ -8,9 +8,10 @@ namespace {
 /// Past this many Ops in cold blocks, every register counts as needed.
 constexpr size_t kMostColdOps = 20'000;
 
-unsigned known_successors(Exit::Kind kind) {
+unsigned known_successors(const Exit& exit) {
   using enum Exit::Kind;
-  if (kind == Branch || kind == Split) return 2;
+  const Exit::Kind kind = exit.kind;
+  if (kind == Branch || kind == Split) return exit.next == exit.taken ? 1 : 2;
   return kind == Jump || kind == Yield || kind == Barrier || kind == Converge ? 1 : 0;
 }
 
@@ -29,7 +30,7 @@ void complete(Region& region, const Program& program) {
   for (u32 index = 0; index < blocks.size(); ++index) indices[blocks[index].location] = index;
   size_t cold_ops = 0;
   for (u32 index = 0; index < blocks.size(); ++index) {
-    for (unsigned edge = 0; edge < known_successors(blocks[index].block.exit.kind); ++edge) {
+    for (unsigned edge = 0; edge < known_successors(blocks[index].block.exit); ++edge) {
       const Location target = edge == 0 ? blocks[index].block.exit.next : blocks[index].block.exit.taken;
       if (!indices.contains(target)) {
         if (cold_ops > kMostColdOps) continue;

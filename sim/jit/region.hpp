@@ -27,12 +27,13 @@ struct RegionBlock {
 /// What the code depends on besides its blocks.
 struct Setting {
   RegisterLayout layout;
+  Location entry;
   HostSimd simd = HostSimd::Portable;
   u32 shared_bytes = 0;
   bool has_whole_scratch_words = true;
   bool tracks_timing = false;
   bool has_lockstep_lanes = false;
-  bool keeps_last_registers = false;
+  bool passes_registers = false;
 
   friend bool operator==(const Setting&, const Setting&) = default;
 };
@@ -68,6 +69,10 @@ struct Frame {
   /// False if it failed.
   bool (*run_fragment)(Frame& frame, u32 index, u8* registers, Machine& machine) = nullptr;
   void* owner = nullptr;
+  /// The paths that the code has set aside, by their places in Code::stations: a bit for each, and its lanes.
+  u64 parked = 0;
+  std::array<u32, 64> parked_lanes{};
+  u64 divided_at = 0;
 };
 
 struct Code {
@@ -78,9 +83,12 @@ struct Code {
   /// Starts at one of `entrances`, and gives the index of a departure.
   u32 (*run)(u8* registers, Machine* machine, Frame* frame, u32 block) = nullptr;
   std::vector<u32> entrances;
+  std::vector<u32> stations;  ///< the blocks at which lanes can wait, by address
   std::vector<Departure> departures;
   std::vector<Fragment> fragments;
   std::vector<OpPlace> windows;  ///< the accesses whose allocations the frame holds
+  /// For Interpreter::start_only_with. Empty if it is not known.
+  std::vector<u32> needed_lines;
   std::shared_ptr<void> memory;
 
   [[nodiscard]] static u64 count_offset(u32 block) { return sizeof(Frame) + (sizeof(u64) * block); }

@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "sim/jit/costs.hpp"
+#include "sim/workgroup.hpp"
 
 namespace lanewise::sim::jit {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 constexpr u64 kNever = ~u64{0};
 constexpr u64 kReviewInstructions = 32'768;
 constexpr u64 kLongestPreview = 1 << 18;
+constexpr double kEagerness = 20;
 constexpr u64 kMostEditions = 8;
 /// LLVM's time grows faster than a function does.
 constexpr size_t kMostOps = 12'000;
@@ -48,8 +50,8 @@ bool can_compile(const Program& program, const RunOptions& options) {
 
 Tiering::Tiering(const Program& program, const RunOptions& options, unsigned threads, Shelf& shelf, Interpreter& interpreter)
     : program_(program),
-      setting_{program.layout, options.simd, program.shape.shared_bytes, program.shape.scratch_bytes % 4 == 0,
-               program.tracks_timing, program.has_lockstep_lanes, program.keeps_last_registers},
+      setting_{program.layout, program.entry, options.simd, program.shape.shared_bytes, program.shape.scratch_bytes % 4 == 0,
+               program.tracks_timing, program.has_lockstep_lanes, program.passes_registers},
       is_eager_(options.engine == Engine::Jit),
       threads_(threads),
       shelf_(shelf),
@@ -130,6 +132,7 @@ void Tiering::adopt() {
   edition_ = shelf_.edition;
   if (!shelf_.code) return;
   installed_.emplace_back(shelf_.code, shelf_.allocations, interpreter_);
+  interpreter_.start_only_with(shelf_.code->needed_lines, Workgroup::waves_in(program_));
   interpreter_.for_each_block([&](BoundBlock& bound) { records_[&bound].executions_before = bound.executions; });
   const Region& region = shelf_.code->region;
   for (const RegionBlock& block : std::span(region.blocks).first(region.hot_blocks)) {
@@ -202,7 +205,7 @@ void Tiering::start_sampling(const Proposal& proposal) {
 void Tiering::consider(u64 instructions, u64 workgroup) {
   const Proposal proposal = propose(instructions, workgroup);
   const bool is_wanted = recalled_ || (is_eager_ && instructions_before_ == 0);
-  if (!is_wanted && proposal.saving <= proposal.cost) return;
+  if (!is_wanted && proposal.saving * (is_eager_ ? kEagerness : 1) <= proposal.cost) return;
   if (!has_sampled_) return start_sampling(proposal);
   if (recalled_) return publish([&] { return recalled_; });
   if (!proposal.hot.empty()) compile_hot(proposal);

@@ -81,6 +81,7 @@ class KernelProgram final : public Program {
     checks = wanted;
     copies_asynchronously = checks.waitcnt && plan.copies_asynchronously;
     has_lockstep_lanes = false;
+    position_registers = {kBlockId, kBlockId + 1, kBlockId + 2};
     lanes_may_race = setup.module.code.target.sm >= 70;
     const Dim3& block = shape.block;
     thread_ids_.resize(round_up(volume(block), kRowLanes) * 3);
@@ -91,7 +92,7 @@ class KernelProgram final : public Program {
     }
   }
 
-  void start_wave(u8* registers, const Dim3& group, unsigned wave, const memory::Junk& junk) const override {
+  void start_wave(u8* registers, unsigned wave, const memory::Junk& junk) const override {
     // Passing registers are always set before they are read.
     const RegisterCounts& first = setup.plan.functions[0].base;
     auto* const scalars = reinterpret_cast<u32*>(registers);
@@ -101,7 +102,6 @@ class KernelProgram final : public Program {
     fill(scalars + first.scalars, scalars + layout.scalars - BlockBuilder::kScalarTemporaries);
     scalars[kActiveLanes] =
         static_cast<u32>(low_bits(static_cast<unsigned>(volume(shape.block) - (u64{wave} * kRowLanes))));
-    std::ranges::copy(group, scalars + kBlockId);
     scalars[kWarpId] = wave;
     fill(scalars + kCarry, scalars + kCarry + 1);
     const auto vector = [&](unsigned index) { return scalars + (layout.vector_offset(index, 0) / 4); };

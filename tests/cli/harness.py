@@ -54,6 +54,18 @@ class Case(unittest.TestCase):
     def launch(self, *options, status=0, says=(), **keys):
         return self.lanewise("run", self.launch_file(**keys), *options, status=status, says=says)
 
+    def on_both_engines(self, *options, status=0, **keys):
+        """Gives the JIT's result, having checked that it is the interpreter's."""
+        buffers = [argument["name"] for argument in keys.get("args", []) if "value" not in argument]
+        outcomes = []
+        for engine in ["interpret", "jit"]:
+            saved = {name: f"{name}.saved" for name in buffers}
+            result = self.launch(*options, "--threads=1", f"--engine={engine}", save=saved, status=status, **keys)
+            outcome = {key: result[key] for key in ["message", "counters", "findings", "fidelity", "printf"]}
+            outcomes.append(outcome | {name: hash((self.folder / name).read_bytes()) for name in saved.values() if status == 0})
+        self.assertEqual(*outcomes)
+        return result
+
     def assembly(self, body):
         """A gfx1100 kernel with no arguments."""
         descriptor = ".amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8\n.amdhsa_wavefront_size32 1"

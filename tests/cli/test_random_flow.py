@@ -90,7 +90,7 @@ class RandomFlow(Case):
                 with self.subTest(seed=seed, flags=flags):
                     self.tool("clang-22", "-w", *flags, source, "-o", "code")
                     keys = {"args": [buffer("y", count=y.size)], "expect": {"y": {"values": y.tolist()}}}
-                    self.launch(code="code", grid=[GROUPS], block=[THREADS], **keys)
+                    self.on_both_engines(code="code", grid=[GROUPS], block=[THREADS], **keys)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ class Workloads(Case):
                         self.lanewise("run", launch, f"--simd={host}", f"--threads={3 - i}")
                         for i, host in enumerate(simd_sets())
                     ]
+                    runs.append(self.lanewise("run", launch, "--engine=jit"))
                     self.assertEqual([run["counters"] for run in runs], [runs[0]["counters"]] * len(runs))
 
     def test_examples(self):

@@ -19,9 +19,10 @@ ROWS = 10**9 if os.environ.get("LANEWISE_THOROUGH") else 400
 LANEWISE_SPELLINGS = [each for each in spellings(cases.HINTS) if each.section in cases.LANEWISE_SECTIONS]
 
 
-def run(case, *options, uniform=False):
-    inputs = np.array(case.inputs, np.uint64)
-    block = 1 if uniform else 32
+def run(case, *options, uniform=False, rows=None):
+    """`rows` picks those for one workgroup."""
+    inputs = np.array(case.inputs, np.uint64)[slice(None) if rows is None else rows]
+    block = len(rows) if rows is not None else 1 if uniform else 32
     words = Simulator(LANEWISE, 90, *options).run(
         case.ptx(90, uniform), len(inputs) // block, block, inputs, len(inputs) * len(case.results)
     )
@@ -35,6 +36,9 @@ class Values(unittest.TestCase):
             rows, columns = np.nonzero(run(case, "--simd", simd) != first)
             if len(rows):
                 self.fail(f"{case.results[columns[0]][0]} on {case.inputs[rows[0]]} differs between {simd} and scalars")
+        some = np.random.default_rng(0).integers(len(first), size=1024)
+        for column in np.flatnonzero((run(case, "--engine", "jit", rows=some) != first[some]).any(axis=0))[:1]:
+            self.fail(f"{case.results[column][0]} differs between the engines")
         return first
 
     def check(self, section):
