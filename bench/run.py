@@ -28,11 +28,14 @@ class Timing:
 def simulate(options: argparse.Namespace, launch: Path, threads: int) -> tuple[float, int]:
     command = [options.lanewise, "run", launch, "--json", f"--threads={threads}"]
     command += [f"--simd={options.simd}"] * bool(options.simd) + [f"--check={options.check}"] * bool(options.check)
-    command += options.option
+    command += [f"--engine={options.engine}", *options.option]
     result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
     if result["status"] != "ok":
         sys.exit(f"{launch.stem}: {result['message']}")
-    return result["seconds"]["execute"], result["counters"]["wave_instructions"]
+    seconds = result["seconds"]
+    return seconds["execute"] - (seconds["jit"] if options.engine == "jit" else 0), result["counters"][
+        "wave_instructions"
+    ]
 
 
 def measure(options: argparse.Namespace, name: str) -> Timing:
@@ -87,6 +90,7 @@ def main() -> None:
     parser.add_argument("--size", choices=["small", "large"], default="large")
     parser.add_argument("--target", default="gfx1100")
     parser.add_argument("--wave64", action="store_true")
+    parser.add_argument("--engine", default="auto", help="with jit, the time to compile is left out")
     parser.add_argument("--simd")
     parser.add_argument("--check")
     parser.add_argument("--option", action="append", default=[], help="for lanewise run, as in --option=--profile")

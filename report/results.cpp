@@ -85,8 +85,10 @@ std::string summary(const config::JobResult& result) {
   }
   for (const Path& path : result.saved) text += fmt::format("saved {}\n", path.string());
   const sim::Counters& counters = result.outcome.counters;
-  text += fmt::format("ran {} and {} in {:.3f} ms\n", counted(counters.waves, "wave"),
+  text += fmt::format("ran {} and {} in {:.3f} ms", counted(counters.waves, "wave"),
                       counted(counters.wave_instructions, "wave instruction"), counters.seconds * 1000);
+  text +=
+      counters.jit_seconds > 0 ? fmt::format(", of which compiling took {:.3f}\n", counters.jit_seconds * 1000) : "\n";
   return text + fidelity_text(counters);
 }
 

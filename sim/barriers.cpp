@@ -6,8 +6,9 @@
 namespace lanewise::sim {
 
 void Barriers::arrive(Wave& wave, std::span<Wave> waves) {
-  const Arrival arrival = wave.arrival;
-  Barrier& barrier = barriers_[arrival.barrier];
+  const Arrival& arrival = wave.arrival;
+  const unsigned id = arrival.barrier;
+  Barrier& barrier = barriers_[id];
   barrier.expected = arrival.waves != 0 ? arrival.waves : waves.size();
   barrier.tally.yes += arrival.votes.yes;
   barrier.tally.all += arrival.votes.all;
@@ -15,10 +16,10 @@ void Barriers::arrive(Wave& wave, std::span<Wave> waves) {
     wave.state = Wave::State::Ready;
     wave.arrival = {};
   }
-  if (++barrier.arrived >= barrier.expected) release(arrival.barrier, waves);
+  if (++barrier.arrived >= barrier.expected) release(id, waves);
 }
 
-void Barriers::release(unsigned id, std::span<Wave> waves) {
+[[gnu::noinline]] void Barriers::release(unsigned id, std::span<Wave> waves) {
   u32 released = 0;
   bool whole = true;
   for (Wave& wave : waves) {

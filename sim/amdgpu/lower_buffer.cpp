@@ -44,7 +44,7 @@ u32 lanes_below(const Row& values, i64 bound) {
 }
 
 /// The sources are the descriptor, the scalar offset, the index and the offset. The flag is the lanes in range.
-void find_addresses(const Op& op, WaveContext& context) {
+[[gnu::flatten]] void find_addresses(const Op& op, WaveContext& context) {
   const BufferAccess access = access_of(op);
   const BufferDescriptor descriptor = descriptor_of(op, context, access.gfx9);
   u32 bytes = access.bytes;
@@ -81,6 +81,17 @@ void find_addresses(const Op& op, WaveContext& context) {
     }
   }
   context.write(op.flag, bytes != 0 && descriptor.is_bound(access.typed) ? in_range & context.lanes_of(op) : 0);
+}
+
+/// A GFX9 stack and much of Triton's output go through it, so it is worth a second build.
+Routine fastest_find_addresses() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("x86-64-v3")) {
+    return [](const Op& op, WaveContext& context)
+               __attribute__((target("arch=x86-64-v3"), flatten)) { find_addresses(op, context); };
+  }
+#endif
+  return find_addresses;
 }
 
 /// The component that a result selects: X to W are 4 to 7. A typed access takes them in order, as far as it has them.
@@ -221,7 +232,7 @@ class BufferLowering {
                     fields.offen ? address.word(fields.idxen ? 1 : 0) : Slot{}},
         .mask = exec(),
         .immediate = immediate(extra_offset, bytes),
-        .routine = find_addresses};
+        .routine = fastest_find_addresses()};
     lowering_.add(find);
     Op op = access_op(Space::Global, find.result, {}, 0, find.flag);
     op.access.bytes = static_cast<u8>(bytes);

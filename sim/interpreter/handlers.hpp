@@ -7,6 +7,10 @@
 
 namespace lanewise::sim {
 
+struct alignas(64) Line {
+  std::array<u8, 64> bytes;
+};
+
 /// An operation is found by the types of its result and its first source.
 struct ComputeHandlers {
   Operation operation;
@@ -27,6 +31,8 @@ class HandlerSet {
   Handler (*memory_handler)(const Op& op) = nullptr;
   /// By the rows of a wave, less one. Each goes on to the next step if a lane is as watched, and else to the one after.
   std::array<Handler, 2> watch{};
+  /// In whole host registers, so that the loads that follow need not wait for the stores.
+  void (*copy_lines)(const Line* lines, const u32* offsets, size_t count, u8* registers) = nullptr;
   Handler matrix_product = nullptr;
   Handler gather_within_row = nullptr;
   Handler gather_across_rows = nullptr;

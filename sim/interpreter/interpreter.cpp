@@ -77,11 +77,12 @@ void Interpreter::start(Wave& wave, const Dim3& group) {
   if (needed_lines_.empty()) {
     program.start_wave(registers, wave.index, *junk_);
   } else {
-    const Line* line = &first_values_[wave.index * needed_lines_.size()];
-    for (const u32 offset : needed_lines_) std::memcpy(registers + offset, line++, sizeof(Line));
+    handlers_->copy_lines(&first_values_[wave.index * needed_lines_.size()], needed_lines_.data(), needed_lines_.size(),
+                          registers);
   }
   for (unsigned axis = 0; axis < group.size(); ++axis) {
-    if (const std::optional<u16> index = program.position_registers[axis]) std::memcpy(registers + (size_t{4} * *index), &group[axis], 4);
+    if (const std::optional<u16> index = program.position_registers[axis])
+      std::memcpy(registers + (size_t{4} * *index), &group[axis], 4);
   }
   prepare_registers(registers, program.layout);
   wave.scratch.reset(program.shape.scratch_bytes, program.layout.wave_size, *junk_);

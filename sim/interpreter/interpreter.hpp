@@ -25,10 +25,6 @@ class Interpreter {
   Interpreter(Program& program, const memory::GlobalMemory& global, Turn& turn, HostSimd simd,
               const memory::Junk& junk);
 
-  struct alignas(64) Line {
-    std::array<u8, 64> bytes;
-  };
-
   void start(Wave& wave, const Dim3& group);
   /// From now on, waves get only the Lines of their registers at these offsets, since they read no others unwritten.
   void start_only_with(std::vector<u32> lines, unsigned waves);

@@ -15,7 +15,23 @@ bool has_short_addresses(Home home) { return home == Home::Shared || home == Hom
 /// Moves the constant that an instruction adds outwards, to `offset`.
 void stretch_to(llvm::Instruction* sum, i64 offset, bool downwards) {
   const i64 old = llvm::cast<llvm::ConstantInt>(sum->getOperand(1))->getSExtValue();
-  sum->setOperand(1, llvm::ConstantInt::getSigned(sum->getType(), downwards ? std::min(old, offset) : std::max(old, offset)));
+  sum->setOperand(
+      1, llvm::ConstantInt::getSigned(sum->getType(), downwards ? std::min(old, offset) : std::max(old, offset)));
+}
+
+/// So much code runs between two executions of an access that the host would not look far enough ahead.
+void prefetch(Ir& ir, Value* host, const Shape& shape, unsigned bytes) {
+  constexpr u64 kCachedBytes = 1 << 20;
+  constexpr i64 kExecutionsAhead = 8;
+  constexpr u64 kLongestSpan = 512;
+  const u64 span = u64{std::ranges::max(shape.offsets)} + bytes;
+  if (shape.allocation.size <= kCachedBytes || shape.votes < 2 || std::abs(shape.stride) < 64 || span > kLongestSpan)
+    return;
+  for (u64 line = 0; line < span; line += 64) {
+    ir.CreateIntrinsic(llvm::Intrinsic::prefetch, {ir.getPtrTy()},
+                       {ir.at(host, line + static_cast<u64>(kExecutionsAhead * shape.stride)), ir.getInt32(0),
+                        ir.getInt32(3), ir.getInt32(1)});
+  }
 }
 
 }  // namespace
@@ -37,9 +53,11 @@ Value* BlockEmitter::origin_of(const Op& op, const Shape& shape, Value* lanes) {
   const u32 span = std::ranges::max(shape.offsets);
   Value* first = ir_.getInt32(0);
   if (lanes != nullptr)
-    first = ir_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, ir_.CreateOr(lanes, u64{1} << (ir_.wave_size - 1)), ir_.getTrue());
+    first = ir_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, ir_.CreateOr(lanes, u64{1} << (ir_.wave_size - 1)),
+                                      ir_.getTrue());
   const Lanes<u32> origins = span == 0 ? Lanes<u32>(low) : Lanes<u32>(low) - Lanes<u32>(ir_.table(shape.offsets));
-  const Lanes<u32> start = lanes == nullptr ? Lanes<u32>(ir_.lane_of(low, first)) - shape.offsets[0] : Lanes<u32>(ir_.lane_of(origins.value, first));
+  const Lanes<u32> start = lanes == nullptr ? Lanes<u32>(ir_.lane_of(low, first)) - shape.offsets[0]
+                                            : Lanes<u32>(ir_.lane_of(origins.value, first));
   const Lanes<u32> upper(ir_.lane_of(high, first));
   Value* strays = ir_.mask_of((((origins ^ start) | (Lanes<u32>(high) ^ upper)) != 0).value);
   if (lanes != nullptr) strays = ir_.CreateAnd(strays, lanes);
@@ -65,10 +83,13 @@ BlockEmitter::Reach BlockEmitter::check_reach(const Shape& shape, Value* base, V
   Lanes<u64> distance = has_short_addresses(shape.home) ? convert<u64>(convert<i32>(Lanes<u64>(base)))
                                                         : Lanes<u64>(base) - field(offsetof(memory::Window, address));
   if (shape.home == Home::Private) distance = distance * ir_.wave_size;
-  const auto plus = [&](i64 offset) { return ir_.Insert(llvm::BinaryOperator::CreateAdd(distance.value, ir_.getInt64(static_cast<u64>(offset)))); };
+  const auto plus = [&](i64 offset) {
+    return ir_.Insert(llvm::BinaryOperator::CreateAdd(distance.value, ir_.getInt64(static_cast<u64>(offset))));
+  };
   Reach reach{.start = plus(std::numeric_limits<i64>::max()), .end = plus(std::numeric_limits<i64>::min())};
   require(ir_.CreateOr(((Lanes<u64>(reach.start) < size) & (Lanes<u64>(reach.end) <= size)).value, skips));
-  reach.host = ir_.CreatePtrAdd(ir_.load(ir_.getPtrTy(), ir_.at(window, offsetof(memory::Window, host))), distance.value);
+  reach.host =
+      ir_.CreatePtrAdd(ir_.load(ir_.getPtrTy(), ir_.at(window, offsetof(memory::Window, host))), distance.value);
   return reach;
 }
 
@@ -88,10 +109,12 @@ Value* BlockEmitter::host_address(const Op& op, const Shape& shape, Value* lanes
   }
   const bool is_in_words = op.kind == Op::Kind::LoadOnce || shape.home == Home::Private;
   const u64 alignment = op.access.strict ? op.access.bytes : is_in_words ? 4 : 1;
-  if (alignment > 1 && stretch_.alignments.emplace(origin, addend, alignment, static_cast<u64>(op.immediate) % alignment).second)
+  if (alignment > 1 &&
+      stretch_.alignments.emplace(origin, addend, alignment, static_cast<u64>(op.immediate) % alignment).second)
     require(ir_.CreateOr(((start & (alignment - 1)) == 0).value, skips));
 
-  Reach& reach = stretch_.reaches[{origin, addend, shape.home, lanes, op.kind == Op::Kind::Store, shape.allocation.address}];
+  Reach& reach =
+      stretch_.reaches[{origin, addend, shape.home, lanes, op.kind == Op::Kind::Store, shape.allocation.address}];
   if (reach.host == nullptr) reach = check_reach(shape, base.value, skips);
   const i64 scale = shape.home == Home::Private ? ir_.wave_size : 1;
   stretch_to(reach.start, op.immediate * scale, true);
@@ -101,7 +124,8 @@ Value* BlockEmitter::host_address(const Op& op, const Shape& shape, Value* lanes
 
 bool BlockEmitter::emit_access(const Op& op) {
   const auto found = block_.shapes.find(op_);
-  if (found == block_.shapes.end() || found->second.state != Shape::State::Regular || std::abs(op.immediate) > kFarthestImmediate)
+  if (found == block_.shapes.end() || found->second.state != Shape::State::Regular ||
+      std::abs(op.immediate) > kFarthestImmediate)
     return false;
   const Shape& shape = found->second;
   const Transfer transfer(ir_, op, shape);
@@ -114,12 +138,14 @@ bool BlockEmitter::emit_access(const Op& op) {
     if (!op.mask.is_constant()) registers_.know_full(op.mask);
   }
   Value* const host = host_address(op, shape, lanes);
+  if (shape.home == Home::Global && op.kind != Op::Kind::LoadOnce) prefetch(ir_, host, shape, op.access.bytes);
   if (op.kind != Op::Kind::Store) {
     for (unsigned word = 0; Value* const value : transfer.load(host)) write(op.result.word(word++), value, lanes);
     return true;
   }
   std::vector<Value*> words;
-  for (unsigned word = 0; 4 * word < op.access.bytes; ++word) words.push_back(registers_.word(op.sources[2].word(word), lanes));
+  for (unsigned word = 0; 4 * word < op.access.bytes; ++word)
+    words.push_back(registers_.word(op.sources[2].word(word), lanes));
   stretch_.stored_to.insert(storage);
   stretch_.effects.emplace_back([this, transfer, host, words, lanes, storage] {
     llvm::BasicBlock* const after = lanes != nullptr ? ir_.add_block() : nullptr;

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
+#include "sim/jit/costs.hpp"
 #include "sim/jit/operations.hpp"
 
 namespace lanewise::sim::jit {
@@ -111,10 +112,12 @@ void BlockEmitter::write(const Slot& slot, Value* value, Value* lanes) {
 }
 
 void BlockEmitter::write_flags(const Slot& slot, Value* flags, Value* lanes) {
-  if (slot.present()) registers_.set(slot, lanes != nullptr ? ir_.CreateAnd(ir_.mask_of(flags), lanes) : ir_.mask_of(flags));
+  if (slot.present())
+    registers_.set(slot, lanes != nullptr ? ir_.CreateAnd(ir_.mask_of(flags), lanes) : ir_.mask_of(flags));
 }
 
 bool BlockEmitter::emit_compute(const Op& op) {
+  if (stays_in_handler(op)) return false;
   const Definition& definition = definition_of(op);
   const bool is_once = op.kind == Op::Kind::ComputeOnce;
   Value* const lanes = is_once ? nullptr : lanes_of(op.mask);
@@ -142,13 +145,15 @@ bool BlockEmitter::emit_compute(const Op& op) {
     doubt.lanes = is_for_active ? lanes_of(setting_.layout.active_lanes) : lanes;
 
   if (definition.on_pairs)
-    value = ir_.cast_bits(ir_.spread(value, 2 * ir_.wave_size), llvm::FixedVectorType::get(ir_.getInt32Ty(), ir_.wave_size));
+    value = ir_.cast_bits(ir_.spread(value, 2 * ir_.wave_size),
+                          llvm::FixedVectorType::get(ir_.getInt32Ty(), ir_.wave_size));
   if (definition.result == Type::Bool) {
     is_once ? registers_.set(op.result, ir_.CreateZExt(value, ir_.getInt32Ty())) : write_flags(op.result, value, lanes);
     return true;
   }
   write(op.result, value, lanes);
-  if (is_once) registers_.set(op.flag, ir_.CreateZExt(flag != nullptr ? flag : ir_.CreateIsNotNull(value), ir_.getInt32Ty()));
+  if (is_once)
+    registers_.set(op.flag, ir_.CreateZExt(flag != nullptr ? flag : ir_.CreateIsNotNull(value), ir_.getInt32Ty()));
   if (!is_once && flag != nullptr) write_flags(op.flag, flag, lanes);
   return true;
 }
@@ -156,13 +161,16 @@ bool BlockEmitter::emit_compute(const Op& op) {
 /// `data[from]`, where `from` is below the wave's size. Null if the host has no instruction for it.
 Value* BlockEmitter::permute_by(Value* data, Value* from) {
   if (is_uniform(data) || is_uniform(from)) return ir_.lane_of(data, from);
-  if (const auto* const known = llvm::dyn_cast<llvm::Constant>(from); known != nullptr && !known->containsConstantExpression()) {
+  if (const auto* const known = llvm::dyn_cast<llvm::Constant>(from);
+      known != nullptr && !known->containsConstantExpression()) {
     llvm::SmallVector<int, kMaxLanes> lanes;
     llvm::ShuffleVectorInst::getShuffleMask(known, lanes);
     return ir_.CreateShuffleVector(data, lanes);
   }
   if (setting_.simd != HostSimd::Avx512) return nullptr;
-  const auto part = [&](Value* whole, unsigned first) { return ir_.CreateShuffleVector(whole, llvm::createSequentialMask(first, 16, 0)); };
+  const auto part = [&](Value* whole, unsigned first) {
+    return ir_.CreateShuffleVector(whole, llvm::createSequentialMask(first, 16, 0));
+  };
   const auto from_row = [&](unsigned row) {
     llvm::SmallVector<Value*, 4> parts;
     for (unsigned first = 0; first < ir_.wave_size; first += 16) {
@@ -171,7 +179,9 @@ Value* BlockEmitter::permute_by(Value* data, Value* from) {
     }
     return Lanes<u32>(llvm::concatenateVectors(ir_, parts));
   };
-  return (ir_.wave_size == kRowLanes ? from_row(0) : select(Lanes<u32>(from) < kRowLanes, from_row(0), from_row(kRowLanes))).value;
+  return (ir_.wave_size == kRowLanes ? from_row(0)
+                                     : select(Lanes<u32>(from) < kRowLanes, from_row(0), from_row(kRowLanes)))
+      .value;
 }
 
 bool BlockEmitter::emit_gather(const Op& op) {
@@ -210,7 +220,9 @@ bool BlockEmitter::emit_op(const Op& op) {
       registers_.set(op.result, ir_.CreateInsertElement(ir_.spread(registers_.word(op.result)), word(0).value, lane()));
       return true;
     case Op::Kind::CountLanes:
-      stretch_.effects.emplace_back([this, &op, mask = registers_.mask(op.mask)] { function_.count_lanes(mask, static_cast<u64>(op.immediate)); });
+      stretch_.effects.emplace_back([this, &op, mask = registers_.mask(op.mask)] {
+        function_.count_lanes(mask, static_cast<u64>(op.immediate));
+      });
       return true;
     default: return emit_access(op);
   }

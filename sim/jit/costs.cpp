@@ -3,13 +3,6 @@
 namespace lanewise::sim::jit {
 namespace {
 
-bool stays_in_handler(const Op& op) {
-  using enum Operation;
-  const Operation operation = op.operation;
-  return op.control.floats.rounding != Rounding::NearestEven || (operation >= TrigPreop && operation <= Cos) ||
-         (operation >= ApproxRcp && operation <= ApproxFullDiv) || operation == Div || operation == Rem;
-}
-
 Costs costs_of(const Op& op, double width) {
   constexpr Costs kCallOut{.compiling = 100e3, .saving = -2};
   switch (op.kind) {
@@ -18,7 +11,7 @@ Costs costs_of(const Op& op, double width) {
     case Op::Kind::CountLanes: return {25e3, 1.2};
     case Op::Kind::LoadOnce: return {60e3, 1.5};
     case Op::Kind::Load:
-    case Op::Kind::Store: return may_have_shape(op) ? Costs{400e3 * width, 5 * width} : kCallOut;
+    case Op::Kind::Store: return may_have_shape(op) ? Costs{500e3 * width, 5 * width} : kCallOut;
     case Op::Kind::Atomic:
     case Op::Kind::Call:
     case Op::Kind::Matrix: return kCallOut;
@@ -33,9 +26,19 @@ Costs costs_of(const Op& op, double width) {
 
 }  // namespace
 
+bool stays_in_handler(const Op& op) {
+  using enum Operation;
+  const Operation operation = op.operation;
+  return op.control.floats.rounding != Rounding::NearestEven || (operation >= TrigPreop && operation <= Dot2Chained) ||
+         (operation >= ApproxRcp && operation <= ApproxFullDiv) || operation == Div || operation == Rem;
+}
+
 Costs costs_of(const Block& block, const Setting& setting) {
   const double width = setting.layout.rows() * (setting.simd == HostSimd::Avx512 ? 1 : 1.6);
-  Costs total{.compiling = 400e3, .saving = 0.5};
+  const Exit& exit = block.exit;
+  Costs total = exit.kind == Exit::Kind::Split && exit.next != exit.taken ? Costs{900e3, 5} : Costs{400e3, 1.5};
+  // The interpreter takes these exits itself, and must then come back in.
+  if (exit.kind == Exit::Kind::Barrier || exit.kind == Exit::Kind::Computed) total.saving = -3;
   for (const Op& op : block.ops) {
     const Costs costs = costs_of(op, width);
     total.compiling += costs.compiling;

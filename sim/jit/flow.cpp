@@ -13,11 +13,16 @@ constexpr size_t kLongestSearch = 64;
 class Flow {
  public:
   explicit Flow(const Function& function)
-      : function_(function), ir_(function.ir), region_(function.code.region), layout_(region_.setting.layout), nodes_(region_.hot_blocks) {}
+      : function_(function),
+        ir_(function.ir),
+        region_(function.code.region),
+        layout_(region_.setting.layout),
+        nodes_(region_.hot_blocks) {}
 
   void emit() {
     put_in_order();
-    llvm::SwitchInst* const entrances = ir_.CreateSwitch(ir_.GetInsertBlock()->getParent()->getArg(3), function_.returning(Code::kFailed));
+    llvm::SwitchInst* const entrances =
+        ir_.CreateSwitch(ir_.GetInsertBlock()->getParent()->getArg(3), function_.returning(Code::kFailed));
     for (const u32 index : order_) {
       nodes_[index].code = ir_.add_block();
       if (nodes_[index].is_join) add_entrance(index, *entrances);
@@ -38,9 +43,10 @@ class Flow {
  private:
   struct Node {
     size_t place = 0;  ///< in the order
-    unsigned predecessors = 0;
+    std::vector<u32> predecessors;
     /// It starts from memory and its phis, so the interpreter can enter here.
-    bool is_join = false;
+    bool is_join = true;
+    bool is_alone = false;  ///< no other path of the warp is waiting
     llvm::BasicBlock* code = nullptr;
     llvm::BasicBlock* entrance = nullptr;
     size_t station = 0;
@@ -80,19 +86,27 @@ class Flow {
     std::ranges::reverse(order_);
     for (size_t place = 0; place < order_.size(); ++place) nodes_[order_[place]].place = place;
     for (const u32 index : order_) note_edges(index);
-    for (Node& node : nodes_) node.is_join = node.is_join || node.predecessors != 1;
+    for (const u32 index : order_) classify(nodes_[index]);
   }
 
   void note_edges(u32 index) {
-    const Kind kind = region_.blocks[index].block.exit.kind;
     for (const u32 successor : region_.blocks[index].successors) {
       if (successor >= nodes_.size()) continue;
       Node& node = nodes_[successor];
-      const bool goes_back = node.place <= nodes_[index].place;
-      ++node.predecessors;
-      node.is_join = node.is_join || goes_back || kind == Kind::Split || kind == Kind::Barrier || kind == Kind::Yield;
-      if (goes_back && kind != Kind::Barrier) loops_.emplace_back(node.place, nodes_[index].place);
+      node.predecessors.push_back(index);
+      if (node.place <= nodes_[index].place && region_.blocks[index].block.exit.kind != Kind::Barrier)
+        loops_.emplace_back(node.place, nodes_[index].place);
     }
+  }
+
+  void classify(Node& node) {
+    if (node.predecessors.size() != 1) return;
+    const Node& before = nodes_[node.predecessors[0]];
+    const Exit& exit = region_.blocks[node.predecessors[0]].block.exit;
+    if (before.place >= node.place) return;
+    node.is_alone =
+        exit.kind == Kind::Converge || (before.is_alone && exit.kind == Kind::Split && exit.next == exit.taken);
+    node.is_join = !node.is_alone && exit.kind != Kind::Jump && exit.kind != Kind::Branch;
   }
 
   /// The live registers that the smallest loop round a block writes, if there are few enough to keep in registers.
@@ -128,7 +142,8 @@ class Flow {
     ir_.SetInsertPoint(node.code);
     llvm::Type* const word = ir_.getInt32Ty();
     for (const Slot& slot : carried_into(index))
-      node.carried.emplace_back(slot, ir_.CreatePHI(slot.varies_by_lane() ? llvm::FixedVectorType::get(word, ir_.wave_size) : word, 2));
+      node.carried.emplace_back(
+          slot, ir_.CreatePHI(slot.varies_by_lane() ? llvm::FixedVectorType::get(word, ir_.wave_size) : word, 2));
     node.entrance = ir_.add_block();
     ir_.SetInsertPoint(node.entrance);
     entrances.addCase(ir_.getInt32(index), node.entrance);
@@ -160,7 +175,8 @@ class Flow {
     if (region_.setting.tracks_timing) {
       Value* const row = ir_.at(function_.frame, offsetof(Frame, timing_row));
       Value* const next = ir_.load(ir_.getPtrTy(), ir_.at(ir_.load(ir_.getPtrTy(), row), sizeof(void*) * index));
-      ir_.require(ir_.CreateIsNotNull(next), function_.depart({{index, static_cast<u32>(block.ops.size())}, Departure::Cause::Timing}));
+      ir_.require(ir_.CreateIsNotNull(next),
+                  function_.depart({{index, static_cast<u32>(block.ops.size())}, Departure::Cause::Timing}));
       ir_.store(next, row);
     }
     ir_.store(instructions.value, LANEWISE_FIELD(function_, instructions));
@@ -176,7 +192,7 @@ class Flow {
       if (region_.blocks[index].block.exit.kind != Kind::Split) continue;
       divides = divides || (target_of(index, 0) != kNoBlock && target_of(index, 1) != kNoBlock);
       for (const u32 target : {target_of(index, 0), target_of(index, 1)}) {
-        if (target != kNoBlock) targets[region_.blocks[target].location.address] = target;
+        if (target != kNoBlock && nodes_[target].is_join) targets[region_.blocks[target].location.address] = target;
       }
     }
     if (!divides || targets.size() > Frame{}.parked_lanes.size()) return;
@@ -221,14 +237,16 @@ class Flow {
     ir_.SetInsertPoint(ir_.add_block());
     any_station_ = ir_.CreatePHI(ir_.getInt64Ty(), 2);
     llvm::SwitchInst* const choice = ir_.CreateSwitch(any_station_, function_.returning(Code::kFailed));
-    for (const u32 index : function_.code.stations) choice->addCase(ir_.getInt64(nodes_[index].station), nodes_[index].entrance);
+    for (const u32 index : function_.code.stations)
+      choice->addCase(ir_.getInt64(nodes_[index].station), nodes_[index].entrance);
   }
 
   void divide(u32 index, Value* taken, Registers registers, llvm::BasicBlock* leave) {
     ir_.require((long_at(LANEWISE_FIELD(function_, rejoin_at)) == Paths::kAlone).value, leave);
     count_block(index, registers, leave);
     Value* const since = ir_.at(function_.frame, offsetof(Frame, divided_at));
-    ir_.store(select(long_at(parked()) == 0, long_at(LANEWISE_FIELD(function_, instructions)), long_at(since)).value, since);
+    ir_.store(select(long_at(parked()) == 0, long_at(LANEWISE_FIELD(function_, instructions)), long_at(since)).value,
+              since);
     std::pair first{&nodes_[target_of(index, 0)], ir_.CreateXor(registers.mask(layout_.active_lanes), taken)};
     std::pair second{&nodes_[target_of(index, 1)], taken};
     if (second.first->station < first.first->station) std::swap(first, second);
@@ -238,7 +256,7 @@ class Flow {
   }
 
   void follow_edge(u32 index, u32 target, Registers registers, llvm::BasicBlock* leave) {
-    const Kind kind = region_.blocks[index].block.exit.kind;
+    const Kind kind = nodes_[index].is_alone ? Kind::Jump : region_.blocks[index].block.exit.kind;
     const Lanes<u64> rejoin_at = long_at(LANEWISE_FIELD(function_, rejoin_at));
     if (kind == Kind::Split) ir_.require((rejoin_at > region_.blocks[target].location.address).value, leave);
     if (kind == Kind::Converge) ir_.require(((rejoin_at == Paths::kAlone) & (long_at(parked()) == 0)).value, leave);
@@ -253,7 +271,8 @@ class Flow {
     const Exit& exit = block.block.exit;
     llvm::BasicBlock* const leave = function_.depart({{index, static_cast<u32>(block.block.ops.size())}});
     std::array<llvm::BasicBlock*, 2> edges{leave, leave};
-    for (unsigned edge = 0; edge < 2; ++edge) edges[edge] = target_of(index, edge) != kNoBlock ? ir_.add_block() : leave;
+    for (unsigned edge = 0; edge < 2; ++edge)
+      edges[edge] = target_of(index, edge) != kNoBlock ? ir_.add_block() : leave;
     if ((exit.kind == Kind::Branch || exit.kind == Kind::Split) && exit.next != exit.taken) {
       Value* taken = bits_of(exit.operand.type) == 64 ? registers.pair(exit.operand) : registers.word(exit.operand);
       if (exit.kind == Kind::Split) {

@@ -1,12 +1,13 @@
 #include "sim/jit/ir.hpp"
 
 #include <llvm/ADT/MapVector.h>
-#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PatternMatch.h>
 
 #include <set>
+
+#include "alu/float_format.hpp"
 
 namespace lanewise::sim::jit {
 namespace {
@@ -29,12 +30,30 @@ Value* nan_tested_by(const Instruction* condition) {
   return tests ? compare->getOperand(0) : nullptr;
 }
 
+/// For the parts of alu::flush's select, gives the value that it flushes. Else null.
+Value* flushed_by(Value* condition, Value* chosen, Value* other) {
+  using namespace llvm::PatternMatch;
+  const unsigned bits = other->getType()->getScalarSizeInBits();
+  const u64 exponent = bits == 64 ? alu::Double::kInfinity : alu::Single::kInfinity;
+  const bool flushes = bits >= 32 && match(chosen, m_And(m_Specific(other), m_SignMask())) &&
+                       match(condition, m_SpecificICmp(llvm::CmpInst::ICMP_EQ,
+                                                       m_And(m_Specific(other), m_SpecificInt(exponent)), m_Zero()));
+  return flushes ? other : nullptr;
+}
+
+Value* flushed_by(Value* value) {
+  auto* const choice = llvm::dyn_cast<llvm::SelectInst>(value);
+  return choice != nullptr ? flushed_by(choice->getCondition(), choice->getTrueValue(), choice->getFalseValue())
+                           : nullptr;
+}
+
 /// The operands whose NaN in a lane makes that lane of `value` a NaN.
 llvm::SmallVector<Value*, 3> nan_sources(Value* value) {
   using namespace llvm::PatternMatch;
   auto* const made = llvm::dyn_cast<Instruction>(value);
   Value* a = nullptr;
   if (made == nullptr) return {};
+  if (Value* const unflushed = flushed_by(made)) return {unflushed};
   if (match(made, m_Xor(m_Value(a), m_SignMask())) || match(made, m_And(m_Value(a), m_MaxSignedValue()))) return {a};
   if (match(made, m_Intrinsic<llvm::Intrinsic::fma>()))
     return {made->getOperand(0), made->getOperand(1), made->getOperand(2)};
@@ -129,14 +148,17 @@ Value* emit(Primitive primitive, bool is_signed, Value* a, Value* b, Value* c) {
     case AtMost: return ir.CreateCmp(by_type(Compare::FCMP_OLE, Compare::ICMP_SLE, Compare::ICMP_ULE), a, b);
     case Not: return ir.CreateNot(a);
     case Negate: return is_float ? ir.CreateFNeg(a) : ir.CreateNeg(a);
-    case Select: return ir.CreateSelect(a, operands[1], b);
+    case Select:
+      if (flushed_by(a, operands[1], b) != nullptr && flushed_by(b) != nullptr) return b;
+      return ir.CreateSelect(a, operands[1], b);
     default: return emit_intrinsic(primitive, is_signed, operands);
   }
 }
 
 Value* emit_conversion(Value* value, Scalar from, Scalar to) {
   llvm::Type* const type = value->getType()->getWithNewType(type_of(to));
-  Value* const result = current->CreateCast(llvm::CastInst::getCastOpcode(value, from.is_signed, type, to.is_signed), value, type);
+  Value* const result =
+      current->CreateCast(llvm::CastInst::getCastOpcode(value, from.is_signed, type, to.is_signed), value, type);
   // A number out of an integer's range gives some value, as on the host, and must not poison what it meets.
   return from.is_float && !to.is_float ? current->CreateFreeze(result) : result;
 }
@@ -147,7 +169,8 @@ Value* emit_reinterpretation(Value* value, Scalar to) {
 
 bool rule_out(Value* condition) {
   auto* const test = llvm::dyn_cast<Instruction>(condition);
-  if (test == nullptr) return llvm::isa<llvm::Constant>(condition) && llvm::cast<llvm::Constant>(condition)->isNullValue();
+  if (test == nullptr)
+    return llvm::isa<llvm::Constant>(condition) && llvm::cast<llvm::Constant>(condition)->isNullValue();
   if (current->speculates) current->doubts.push_back({test});
   return current->speculates;
 }
@@ -162,6 +185,15 @@ Ir::Ir(llvm::LLVMContext& context, unsigned its_wave_size, unsigned its_host_lan
 Ir::~Ir() { current = nullptr; }
 
 Value* Ir::settle_doubts() {
+  // Within one Op, they need not have come in the order of their tests.
+  for (auto first = doubts.begin(), end = first; first != doubts.end(); first = end) {
+    end = std::find_if(first, doubts.end(), [&](const Doubt& doubt) {
+      return doubt.condition->getParent() != first->condition->getParent();
+    });
+    std::sort(first, end, [](const Doubt& a, const Doubt& b) {
+      return a.condition != b.condition && a.condition->comesBefore(b.condition);
+    });
+  }
   drop_covered(doubts);
   // By mask and by type: the flags so far, and a value that waits for another to share its test for NaN.
   struct Group {
@@ -169,7 +201,9 @@ Value* Ir::settle_doubts() {
     Value* waiting = nullptr;
   };
   llvm::MapVector<std::pair<Value*, llvm::Type*>, Group> groups;
-  const auto add = [&](Group& group, Value* flags) { group.flags = group.flags != nullptr ? CreateOr(group.flags, flags) : flags; };
+  const auto add = [&](Group& group, Value* flags) {
+    group.flags = group.flags != nullptr ? CreateOr(group.flags, flags) : flags;
+  };
   for (const Doubt& doubt : std::exchange(doubts, {})) {
     // Testing a value where it is made keeps it from holding a register until now.
     const InsertPointGuard guard(*this);
@@ -218,8 +252,7 @@ Value* Ir::mask_of(Value* flags) {
   const auto* const known = llvm::dyn_cast<llvm::Constant>(flags);
   if (known == nullptr || known->containsConstantExpression()) return cast_bits(flags, getIntNTy(wave_size));
   u64 mask = 0;
-  for (unsigned lane = 0; lane < wave_size; ++lane)
-    mask |= u64{known->getAggregateElement(lane)->isOneValue()} << lane;
+  for (unsigned lane = 0; lane < wave_size; ++lane) mask |= u64{known->getAggregateElement(lane)->isOneValue()} << lane;
   return getIntN(wave_size, mask);
 }
 
@@ -228,20 +261,6 @@ Value* Ir::blend(Value* mask, Value* chosen, Value* others) {
 }
 
 Value* Ir::lane_of(Value* value, Value* lane) { return is_uniform(value) ? value : CreateExtractElement(value, lane); }
-
-Value* Ir::join_words(Value* low, Value* high) {
-  if (is_uniform(low) && is_uniform(high)) return (convert<u64>(Lanes<u32>(low)) | (convert<u64>(Lanes<u32>(high)) << 32)).value;
-  if (high == getInt32(0)) return convert<u64>(Lanes<u32>(low)).value;
-  return cast_bits(CreateShuffleVector(spread(low), spread(high), llvm::createInterleaveMask(wave_size, 2)),
-                   llvm::FixedVectorType::get(getInt64Ty(), wave_size));
-}
-
-Value* Ir::word_of(Value* pair, unsigned which) {
-  if (is_uniform(pair) || llvm::isa<llvm::Constant>(pair))
-    return convert<u32>(which == 0 ? Lanes<u64>(pair) : Lanes<u64>(pair) >> 32).value;
-  return CreateShuffleVector(cast_bits(pair, llvm::FixedVectorType::get(getInt32Ty(), 2 * wave_size)),
-                             llvm::createStrideMask(which, 2, wave_size));
-}
 
 Value* Ir::table(std::span<const u32> words) {
   return llvm::ConstantDataVector::get(getContext(), llvm::ArrayRef(words.data(), wave_size));

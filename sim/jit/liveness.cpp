@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "sim/block_builder.hpp"
-#include "sim/interpreter/interpreter.hpp"
 #include "sim/jit/operations.hpp"
 
 namespace lanewise::sim::jit {
@@ -56,7 +55,8 @@ Footprint::Footprint(const Op& op, const RegisterLayout& layout) {
       const Definition& definition = definition_of(op);
       std::ranges::transform(definition.sources, sources.begin(), words);
       result = words(definition.result);
-      if (definition.has_flag || (op.kind == Kind::ComputeOnce && definition.result != Type::Bool)) flag = words(Type::Bool);
+      if (definition.has_flag || (op.kind == Kind::ComputeOnce && definition.result != Type::Bool))
+        flag = words(Type::Bool);
       break;
     }
     case Kind::Gather:
@@ -111,7 +111,7 @@ std::vector<Live> Liveness::through(u32 block) const {
 }
 
 std::vector<u32> Liveness::lines_at_start() const {
-  constexpr u32 kLine = sizeof(Interpreter::Line);
+  constexpr u32 kLine = sizeof(Line);
   const auto entry = std::ranges::find(region_.blocks, region_.setting.entry, &RegionBlock::location);
   if (entry == region_.blocks.end() || region_.setting.passes_registers) return {};
   const Live& live = on_entry_[static_cast<size_t>(entry - region_.blocks.begin())];
@@ -177,9 +177,9 @@ bool Liveness::is_active_mask(const Slot& slot) const {
 void Liveness::change_lanes(const Op& op, Live& live) const {
   const auto is_old = [&](size_t index) { return is_active_mask(op.sources[index]); };
   const bool on_whole = op.kind == Kind::ComputeOnce && is_active_mask(op.result);
-  const bool narrows =
-      (op.kind == Kind::Compute && op.result.type == Type::Bool && is_active_mask(op.mask)) ||
-      (on_whole && ((op.operation == Operation::And && (is_old(0) || is_old(1))) || (op.operation == Operation::AndNot && is_old(0))));
+  const bool narrows = (op.kind == Kind::Compute && op.result.type == Type::Bool && is_active_mask(op.mask)) ||
+                       (on_whole && ((op.operation == Operation::And && (is_old(0) || is_old(1))) ||
+                                     (op.operation == Operation::AndNot && is_old(0))));
   const bool widens = on_whole && op.operation == Operation::Or && (is_old(0) || is_old(1));
   if (!widens) live.active |= live.idle;
   if (!narrows) live.idle |= live.active;
@@ -195,17 +195,21 @@ void Liveness::step_back(const Op& op, Live& live) const {
   }
   const Footprint words(op, layout_);
   const Slot& active = layout_.active_lanes;
-  if (overlap(op.result, active, layout_.wave_size) || overlap(op.flag, active, layout_.wave_size)) change_lanes(op, live);
+  if (overlap(op.result, active, layout_.wave_size) || overlap(op.flag, active, layout_.wave_size))
+    change_lanes(op, live);
   const bool is_masked = is_active_mask(op.mask);
   const bool gives_mask = op.result.kind == Slot::Kind::Scalar || live.has(op.flag, words.flag);
-  const bool reads_idle = !is_masked && (op.kind != Kind::Compute || gives_mask || live.has_idle(op.result, words.result));
-  const bool keeps_part = op.kind == Kind::WriteLane || (op.result.varies_by_lane() && op.result.part != Slot::Part::Whole);
+  const bool reads_idle =
+      !is_masked && (op.kind != Kind::Compute || gives_mask || live.has_idle(op.result, words.result));
+  const bool keeps_part =
+      op.kind == Kind::WriteLane || (op.result.varies_by_lane() && op.result.part != Slot::Part::Whole);
   if (!keeps_part && (is_masked || !op.mask.present() || op.result.kind == Slot::Kind::Scalar))
     mark(live, op.result, words.result, !is_masked, false);
   mark(live, op.flag, words.flag, true, false);
   for (size_t index = 0; index < op.sources.size(); ++index) {
     const bool is_gathered = op.kind == Kind::Gather && index == 0;
-    mark(live, op.sources[index], words.sources[index], is_gathered ? !is_active_mask(op.sources[2]) : reads_idle, true);
+    mark(live, op.sources[index], words.sources[index], is_gathered ? !is_active_mask(op.sources[2]) : reads_idle,
+         true);
   }
   mark(live, op.mask, layout_.rows(), true, true);
 }

@@ -20,7 +20,7 @@ struct RegionBlock {
   bool is_hot = false;
   /// NaNs and the like are common here, so the code deals with them itself.
   bool is_careful = false;
-  std::map<u32, Shape> shapes;  ///< by Op
+  std::map<u32, Shape> shapes;                        ///< by Op
   std::array<u32, 2> successors{kNoBlock, kNoBlock};  ///< next, taken
 };
 
@@ -103,6 +103,7 @@ void complete(Region& region, const Program& program);
 /// Whether it was made from code that is the same as the program's.
 bool matches(const Region& region, const Program& program);
 
+/// Null if that cannot be done.
 std::shared_ptr<const Code> compile(Region region);
 
 }  // namespace lanewise::sim::jit

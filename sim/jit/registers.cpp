@@ -28,7 +28,8 @@ Value* Registers::pair(const Slot& slot, Value* lanes) {
   Cell& low = cells_[key_of(slot)];
   Cell& high = cells_[key_of(slot.word(1))];
   const auto holds = [&](const Cell& cell, unsigned which) {
-    return cell.pair != nullptr && cell.pair == low.pair && cell.which == which && (cell.lanes == nullptr || cell.lanes == lanes);
+    return cell.pair != nullptr && cell.pair == low.pair && cell.which == which &&
+           (cell.lanes == nullptr || cell.lanes == lanes);
   };
   if (holds(low, 0) && holds(high, 1)) return low.pair;
   Value* const first = word(slot, lanes);
@@ -69,8 +70,10 @@ void Registers::write_back(const Live& live) {
       continue;
     }
     for (unsigned row = 0; row < layout_->rows(); ++row) {
-      ir_->store(ir_->CreateShuffleVector(ir_->spread(value), llvm::createSequentialMask(row * kRowLanes, kRowLanes, 0)),
-                 ir_->at(file_, layout_->vector_offset(slot.index, row)));
+      // Volatile keeps LLVM from making a blend into a masked store, which the next load would have to wait for.
+      ir_->CreateAlignedStore(
+          ir_->CreateShuffleVector(ir_->spread(value), llvm::createSequentialMask(row * kRowLanes, kRowLanes, 0)),
+          ir_->at(file_, layout_->vector_offset(slot.index, row)), llvm::Align(64), llvm::isa<llvm::SelectInst>(value));
     }
   }
 }

@@ -55,7 +55,8 @@ bool lies_at_home(Shape& shape, const Op& op, u64 start, const WaveContext& cont
     default: break;
   }
   const memory::Allocation* const found = context.memory.global->find(start);
-  if (found == nullptr || !found->holds(start, span) || (shape.allocation.size != 0 && shape.allocation.address != found->address))
+  if (found == nullptr || !found->holds(start, span) ||
+      (shape.allocation.size != 0 && shape.allocation.address != found->address))
     return false;
   shape.allocation = *found;
   return op.kind == Op::Kind::Store ? found->permission == memory::Permission::Write
@@ -79,6 +80,10 @@ void Shape::learn(const Op& op, const WaveContext& context) {
   if (state == State::Irregular || (active == 0 && op.kind == Op::Kind::Store)) return;
   const std::optional<u64> start = active != 0 ? merge(*this, op, active, context) : std::nullopt;
   state = start && lies_at_home(*this, op, *start, context) ? State::Regular : State::Irregular;
+  if (!start) return;
+  const auto distance = static_cast<i64>(*start - std::exchange(last_start, *start));
+  if (votes == 0) stride = distance;
+  votes += distance == stride ? 1 : -1;
 }
 
 void Sampler::arm(Step& step) {

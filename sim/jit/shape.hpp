@@ -17,6 +17,10 @@ struct Shape {
   /// Each of those lanes' distance from the lowest address among them.
   std::array<u32, kMaxLanes> offsets{};
   memory::Window allocation;
+  /// Boyer and Moore's vote for the commonest distance from one execution's address to the next's.
+  u64 last_start = 0;
+  i64 stride = 0;
+  unsigned votes = 0;
 
   /// Takes in the access that is about to be made.
   void learn(const Op& op, const WaveContext& context);

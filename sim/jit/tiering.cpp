@@ -6,7 +6,6 @@
 #include <boost/container_hash/hash.hpp>
 #include <chrono>
 
-#include "sim/jit/costs.hpp"
 #include "sim/workgroup.hpp"
 
 namespace lanewise::sim::jit {
@@ -36,7 +35,8 @@ std::unordered_map<size_t, Past>& pasts() {
 
 size_t key_of(const Program& program, const Block& first) {
   size_t key = boost::hash_value(program.resources.kernel);
-  for (const Op& op : first.ops) boost::hash_combine(key, std::tuple{op.operation, op.result.index, op.sources[1].value});
+  for (const Op& op : first.ops)
+    boost::hash_combine(key, std::tuple{op.operation, op.result.index, op.sources[1].value});
   return key;
 }
 
@@ -48,10 +48,17 @@ bool can_compile(const Program& program, const RunOptions& options) {
          !program.copies_asynchronously;
 }
 
-Tiering::Tiering(const Program& program, const RunOptions& options, unsigned threads, Shelf& shelf, Interpreter& interpreter)
+Tiering::Tiering(const Program& program, const RunOptions& options, unsigned threads, Shelf& shelf,
+                 Interpreter& interpreter)
     : program_(program),
-      setting_{program.layout, program.entry, options.simd, program.shape.shared_bytes, program.shape.scratch_bytes % 4 == 0,
-               program.tracks_timing, program.has_lockstep_lanes, program.passes_registers},
+      setting_{program.layout,
+               program.entry,
+               options.simd,
+               program.shape.shared_bytes,
+               program.shape.scratch_bytes % 4 == 0,
+               program.tracks_timing,
+               program.has_lockstep_lanes,
+               program.passes_registers},
       is_eager_(options.engine == Engine::Jit),
       threads_(threads),
       shelf_(shelf),
@@ -62,7 +69,8 @@ Tiering::Tiering(const Program& program, const RunOptions& options, unsigned thr
 
 void Tiering::sample(BoundBlock& bound) {
   for (u32 index = 0; index < bound.block.ops.size(); ++index) {
-    if (may_have_shape(bound.block.ops[index])) records_[&bound].samplers[index].arm(bound.steps[bound.first_steps[index]]);
+    if (may_have_shape(bound.block.ops[index]))
+      records_[&bound].samplers[index].arm(bound.steps[bound.first_steps[index]]);
   }
 }
 
@@ -71,10 +79,12 @@ Tiering::Proposal Tiering::propose(u64 instructions, u64 workgroup) {
   const auto workgroups = static_cast<double>(volume(program_.shape.grid));
   const auto reached = static_cast<double>(std::max<u64>(workgroup + 1, threads_));
   // Until a workgroup has ended, all that is known is that a long loop tends to go on.
-  const double ahead = std::max((done * (workgroups - reached) / reached), workgroup < threads_ ? done : 0) +
-                       (static_cast<double>(earlier_instructions_) / threads_);
+  const double ahead =
+      std::max((done * (workgroups - reached) / reached), workgroup < threads_ || is_eager_ ? done : 0) +
+      (static_cast<double>(earlier_instructions_) / threads_);
   const double scale = ahead / static_cast<double>(std::max<u64>(instructions - instructions_before_, 1));
   Proposal proposal{.cost = kStartCost};
+  if (ahead * kMostSaving < kStartCost && !is_eager_) return proposal;
   std::vector<std::pair<u64, BoundBlock*>> candidates;
   interpreter_.for_each_block([&](BoundBlock& bound) {
     if (bound.executions != 0) candidates.emplace_back(bound.executions, &bound);
@@ -84,11 +94,14 @@ Tiering::Proposal Tiering::propose(u64 instructions, u64 workgroup) {
   });
   size_t ops = 0;
   for (const auto& [executions, bound] : candidates) {
-    const Record& record = records_[bound];
-    const Costs costs = costs_of(bound->block, setting_);
+    Record& record = records_[bound];
+    if (record.costs.compiling == 0) record.costs = costs_of(bound->block, setting_);
+    const Costs& costs = record.costs;
     const double saving = static_cast<double>(executions - record.executions_before) * scale * costs.saving;
-    const bool is_unseen = std::ranges::any_of(record.samplers, [](const auto& entry) { return entry.second.is_waiting(); });
-    const bool pays = saving > (is_eager_ ? 0 : costs.compiling) && !(has_sampled_ && is_unseen);
+    const bool is_unseen =
+        std::ranges::any_of(record.samplers, [](const auto& entry) { return entry.second.is_waiting(); });
+    const bool pays =
+        (is_eager_ ? executions > record.executions_before : saving > costs.compiling) && !(has_sampled_ && is_unseen);
     if ((!record.is_compiled && !pays) || ops + bound->block.ops.size() > kMostOps) continue;
     ops += bound->block.ops.size();
     proposal.hot.push_back(bound);
@@ -105,10 +118,9 @@ Tiering::Proposal Tiering::propose(u64 instructions, u64 workgroup) {
     if (departure.cause <= Departure::Cause::Timing || failures == 0) continue;
     BoundBlock& bound = interpreter_.block_at(code.region.blocks[departure.block].location);
     constexpr u64 kTolerated = 32;
-    if (getenv("STAT")) fmt::print(stderr,"fail b{} op{} cause {} n {}\n",departure.block,departure.op,(int)departure.cause,failures);
     if (failures * kTolerated < bound.executions - records_[&bound].executions_before) continue;
     (departure.cause == Departure::Cause::Access ? proposal.unsampled : proposal.careless).push_back(&bound);
-    proposal.saving += static_cast<double>(failures) * scale * costs_of(bound.block, setting_).saving;
+    proposal.saving += static_cast<double>(failures) * scale * records_[&bound].costs.saving;
   }
   return proposal;
 }
@@ -120,7 +132,7 @@ void Tiering::publish(const std::function<std::shared_ptr<const Code>()>& make) 
   const auto start = std::chrono::steady_clock::now();
   shelf_.code = make();
   shelf_.allocations.clear();
-  for (const OpPlace& place : shelf_.code->windows) {
+  for (const OpPlace& place : shelf_.code ? shelf_.code->windows : std::vector<OpPlace>{}) {
     const BoundBlock& bound = interpreter_.block_at(shelf_.code->region.blocks[place.block].location);
     shelf_.allocations.push_back(records_[&bound].samplers[place.op].shape.allocation);
   }
@@ -130,7 +142,7 @@ void Tiering::publish(const std::function<std::shared_ptr<const Code>()>& make) 
 void Tiering::adopt() {
   const std::scoped_lock lock(shelf_.mutex);
   edition_ = shelf_.edition;
-  if (!shelf_.code) return;
+  if (!shelf_.code) return void(due_ = kNever);
   installed_.emplace_back(shelf_.code, shelf_.allocations, interpreter_);
   interpreter_.start_only_with(shelf_.code->needed_lines, Workgroup::waves_in(program_));
   interpreter_.for_each_block([&](BoundBlock& bound) { records_[&bound].executions_before = bound.executions; });
@@ -154,7 +166,8 @@ void Tiering::compile_hot(const Proposal& proposal) {
   Region region{setting_};
   for (const BoundBlock* bound : proposal.hot) {
     const Record& record = records_[bound];
-    RegionBlock& block = region.blocks.emplace_back(RegionBlock{bound->location, bound->block, true, record.is_careful});
+    RegionBlock& block =
+        region.blocks.emplace_back(RegionBlock{bound->location, bound->block, true, record.is_careful});
     for (const auto& [op, sampler] : record.samplers) block.shapes[op] = sampler.shape;
   }
   std::ranges::sort(region.blocks, {}, &RegionBlock::location);
@@ -178,8 +191,7 @@ void Tiering::compile_all() {
     return compile(std::move(region));
   });
   edition_ = shelf_.edition;
-  installed_.emplace_back(shelf_.code, shelf_.allocations, interpreter_);
-  
+  if (shelf_.code) installed_.emplace_back(shelf_.code, shelf_.allocations, interpreter_);
 }
 
 void Tiering::recall() {
@@ -220,16 +232,17 @@ void Tiering::review(u64 instructions, u64 workgroup) {
     return;
   }
   // When asked to compile, it does so as soon as a workgroup has shown what runs.
-  if (due_ == 1 && workgroup == first_workgroup_ && instructions < kLongestPreview && shelf_.edition == edition_) return;
+  if (due_ == 1 && workgroup == first_workgroup_ && instructions < kLongestPreview && shelf_.edition == edition_)
+    return;
   for (InstalledCode& code : installed_) code.collect();
   due_ = instructions + std::max(kReviewInstructions, instructions / 8);
   if (instructions_before_ == 0 && !installed_.empty()) interpreter_.set_detours({});
   if (!key_) recall();
   if (shelf_.edition == edition_ && edition_ < kMostEditions) consider(instructions, workgroup);
-  
+
   if (shelf_.edition == edition_) return;
   adopt();
-  instructions_before_ = std::max<u64>(instructions, 1);
+  if (due_ != kNever) instructions_before_ = std::max<u64>(instructions, 1);
 }
 
 u64 Tiering::finish(u64 instructions) {

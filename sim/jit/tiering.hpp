@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "sim/dispatch.hpp"
+#include "sim/jit/costs.hpp"
 #include "sim/jit/installed_code.hpp"
 
 namespace lanewise::sim::jit {
@@ -39,6 +40,7 @@ class Tiering {
   struct Record {
     std::map<u32, Sampler> samplers;  ///< by Op
     u64 executions_before = 0;        ///< the last compilation
+    Costs costs;
     bool is_compiled = false;
     bool is_careful = false;
   };

@@ -35,7 +35,8 @@ u64 Transfer::element_of(unsigned lane, unsigned word) const {
 
 bool Transfer::is_worthwhile() const {
   if (op_->kind != Op::Kind::Store) return pieces_.size() <= ir_->wave_size;
-  return pieces_.size() <= (shape_->is_always_full ? ir_->wave_size : ir_->wave_size / 2) && (shape_->is_always_full || !collides_);
+  return pieces_.size() <= (shape_->is_always_full ? ir_->wave_size : ir_->wave_size / 2) &&
+         (shape_->is_always_full || !collides_);
 }
 
 /// The vectors have the host's length, and so has the result.
@@ -45,10 +46,11 @@ Value* Transfer::assemble(std::span<Value* const> vectors, std::span<const Pick>
   for (const Pick& pick : picks) {
     if (pick.vector >= 0 && !llvm::is_contained(used, pick.vector)) used.push_back(pick.vector);
   }
-  if (used.empty()) return llvm::Constant::getNullValue(vectors[0]->getType());
+  if (used.empty()) return vectors[0];
   Value* result = vectors[used[0]];
   llvm::SmallVector<int, 16> order(length, 0);
-  for (size_t place = 0; place < picks.size(); ++place) order[place] = picks[place].vector == used[0] ? picks[place].element : static_cast<int>(place);
+  for (size_t place = 0; place < picks.size(); ++place)
+    order[place] = picks[place].vector == used[0] ? picks[place].element : static_cast<int>(place);
   if (used.size() == 1) return ir_->CreateShuffleVector(result, order);
   for (const int next : llvm::drop_begin(used)) {
     for (size_t place = 0; place < picks.size(); ++place) {
@@ -82,7 +84,8 @@ Value* Transfer::widen(Value* elements) const {
 std::vector<Value*> Transfer::load(Value* host) const {
   std::vector<Value*> words;
   if (is_uniform_) {
-    for (unsigned word = 0; word < words_; ++word) words.push_back(widen(ir_->load(element_, ir_->at(host, u64{4} * word))));
+    for (unsigned word = 0; word < words_; ++word)
+      words.push_back(widen(ir_->load(element_, ir_->at(host, u64{4} * word))));
     return words;
   }
   const unsigned length = std::bit_ceil(std::ranges::max(pieces_, {}, &Piece::count).count);
@@ -110,14 +113,16 @@ void Transfer::store(Value* host, std::span<Value* const> words, Value* lanes) c
     Value* highest = ir_->getInt32(static_cast<u32>(std::bit_width(shape_->lanes) - 1));
     if (lanes != nullptr && std::popcount(shape_->lanes) > 1)
       highest = ir_->CreateXor(emit(Primitive::LeadingZeros, false, lanes), ir_->wave_size - 1);
-    for (unsigned word = 0; word < words_; ++word) ir_->store(narrow(ir_->lane_of(words[word], highest)), ir_->at(host, u64{4} * word));
+    for (unsigned word = 0; word < words_; ++word)
+      ir_->store(narrow(ir_->lane_of(words[word], highest)), ir_->at(host, u64{4} * word));
     return;
   }
   const unsigned length = ir_->host_lanes;
   std::vector<Value*> vectors;
   for (Value* const word : words) {
     for (unsigned first = 0; first < ir_->wave_size; first += length)
-      vectors.push_back(narrow(ir_->CreateShuffleVector(ir_->spread(word), llvm::createSequentialMask(first, length, 0))));
+      vectors.push_back(
+          narrow(ir_->CreateShuffleVector(ir_->spread(word), llvm::createSequentialMask(first, length, 0))));
   }
   for (const Piece& piece : pieces_) {
     std::vector<Pick> picks;
@@ -128,11 +133,13 @@ void Transfer::store(Value* host, std::span<Value* const> words, Value* lanes) c
       owners.push_back(static_cast<int>(lane));
     }
     Value* const address = ir_->at(host, piece.first * element_bytes_);
-    Value* const data = ir_->CreateShuffleVector(assemble(vectors, picks), llvm::createSequentialMask(0, piece.count, 0));
+    Value* const data =
+        ir_->CreateShuffleVector(assemble(vectors, picks), llvm::createSequentialMask(0, piece.count, 0));
     if (lanes == nullptr) {
       ir_->store(data, address);
     } else {
-      ir_->CreateMaskedStore(data, address, llvm::Align(1), ir_->CreateShuffleVector(ir_->spread(ir_->flags_of(lanes)), owners));
+      ir_->CreateMaskedStore(data, address, llvm::Align(1),
+                             ir_->CreateShuffleVector(ir_->spread(ir_->flags_of(lanes)), owners));
     }
   }
 }

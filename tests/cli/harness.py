@@ -62,8 +62,12 @@ class Case(unittest.TestCase):
             saved = {name: f"{name}.saved" for name in buffers}
             result = self.launch(*options, "--threads=1", f"--engine={engine}", save=saved, status=status, **keys)
             outcome = {key: result[key] for key in ["message", "counters", "findings", "fidelity", "printf"]}
-            outcomes.append(outcome | {name: hash((self.folder / name).read_bytes()) for name in saved.values() if status == 0})
+            outcomes.append(
+                outcome | {name: hash((self.folder / name).read_bytes()) for name in saved.values() if status == 0}
+            )
         self.assertEqual(*outcomes)
+        if status == 0 and len(simd_sets()) > 1:
+            self.assertGreater(result["seconds"]["jit"], 0)
         return result
 
     def assembly(self, body):

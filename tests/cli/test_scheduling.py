@@ -9,7 +9,7 @@ import numpy as np
 from harness import KERNELS, LANEWISE, Case, buffer
 
 CODE = KERNELS / "cooperating.hip"
-ENDLESS = "again: s_add_u32 s0, s0, 1\ns_addc_u32 s1, s1, 0\ns_branch again"
+ENDLESS = "again:\ns_add_u32 s0, s0, 1\ns_addc_u32 s1, s1, 0\ns_cbranch_scc0 again"
 
 
 class Scheduling(Case):

@@ -116,6 +116,10 @@ Handler exit_for(Exit::Kind kind, bool wide_operand) {
 
 void add_flow_handlers(HandlerSet& set) {
   set.watch = {watch<1>, watch<2>};
+  set.copy_lines = [](const Line* lines, const u32* offsets, size_t count, u8* registers) {
+    for (size_t index = 0; index < count; ++index)
+      Vector<u32, 16>::load(lines + index).store(registers + offsets[index]);
+  };
   set.gather_within_row = gather<32>;
   set.gather_across_rows = gather<64>;
   set.exit_handler = [](Exit::Kind kind, bool wide_operand, unsigned wave_size, bool tracks_timing) {
