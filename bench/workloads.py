@@ -109,7 +109,14 @@ def names() -> list[str]:
 def compile_kernel(name: str, folder: Path, target: str, wave64: bool = False, as_text: bool = False) -> Path:
     clang = ["clang-22", "-O3", "-nogpulib", "-ffp-contract=off"]
     if target.startswith("sm_"):
-        clang += ["--target=nvptx64-nvidia-cuda", f"-march={target}", "-S"]
+        # Without this, each kernel only calls a copy of itself.
+        clang += [
+            "--target=nvptx64-nvidia-cuda",
+            f"-march={target}",
+            "-S",
+            "-mllvm",
+            "-force-remove-attribute=noinline",
+        ]
     else:
         clang += ["--target=amdgcn-amd-amdhsa", f"-mcpu={target}", *["-S"] * as_text]
     code = folder / f"{name}.code"

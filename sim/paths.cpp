@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "memory/lane_access.hpp"
 #include "sim/wave.hpp"
 
 namespace lanewise::sim {
@@ -41,9 +42,16 @@ void Paths::park_running(const Exit& exit, WaveContext& context, State state) {
       park(exit.taken.address, taken, state);
       return park(exit.next.address, running & ~taken, state);
     }
-    case Exit::Kind::Scatter:
-      return WaveContext::for_lanes(
-          running, [&](unsigned lane) { park(context.read(exit.operand, lane), 1U << lane, state); });
+    case Exit::Kind::Scatter: {
+      const u32* const addresses = context.word(exit.operand, 0, 0);
+      for (u32 left = running; left != 0;) {
+        const u32 address = addresses[std::countr_zero(left)];
+        const u32 same = alu::to_bits(memory::Row::load(addresses) == address) & left;
+        park(address, same, state);
+        left &= ~same;
+      }
+      return;
+    }
     case Exit::Kind::Converge:
       WaveContext::for_lanes(
           running, [&](unsigned lane) { members_[lane] = static_cast<u32>(context.read(exit.operand, lane)); });

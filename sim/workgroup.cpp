@@ -77,7 +77,7 @@ void Workgroup::shuffle_waves() {
   for (size_t count = order_.size(); count > 1; --count) std::swap(order_[count - 1], order_[random_() % count]);
 }
 
-bool Workgroup::run_wave(Wave& wave, Interpreter& interpreter, u64& instructions) {
+[[gnu::always_inline]] inline bool Workgroup::run_wave(Wave& wave, Interpreter& interpreter, u64& instructions) {
   const u64 before = wave.instructions;
   const u64 slice = schedule_seed_ == 0 ? kSliceInstructions : kSliceInstructions >> (random_() % 15);
   bool busy = false;

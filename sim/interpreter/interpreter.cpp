@@ -113,6 +113,9 @@ bool Interpreter::follow_paths(Wave& wave, Poll poll) {
   if (turn.released != 0) machine_.write(layout.released_lanes, turn.released);
   machine_.rejoin_at = wave.paths.rejoin_at();
   wave.location = {.address = turn.address};
+  // A Scatter has no edges of its own, so it can remember where it went last.
+  if (exit.kind == Exit::Kind::Scatter && left.edges[0].location != wave.location)
+    left.edges[0] = {.location = wave.location};
   Edge other;
   const auto own = std::ranges::find(left.edges, wave.location, &Edge::location);
   Edge& edge = own != left.edges.end() ? *own : other;
@@ -162,6 +165,18 @@ bool Interpreter::follow_exit(Wave& wave) {
          machine_.instructions < machine_.yield_at;
 }
 
+bool Interpreter::stops_plainly(Wave& wave) const {
+  const Exit::Kind kind = machine_.left_block->block.exit.kind;
+  const Edge& edge = *machine_.left_by;
+  const bool waits = kind == Exit::Kind::Barrier && edge.steps != nullptr;
+  if ((!waits && kind != Exit::Kind::End) || wave.poll != Poll::Nothing || machine_.rejoin_at != Paths::kAlone)
+    return false;
+  wave.state = waits ? Wave::State::AtBarrier : Wave::State::Done;
+  wave.location = edge.location;
+  wave.code = edge.steps;
+  return true;
+}
+
 bool Interpreter::run(Wave& wave, u64 slice) {
   machine_.wave = &wave;
   machine_.memory.scratch = &wave.scratch;
@@ -176,7 +191,7 @@ bool Interpreter::run(Wave& wave, u64 slice) {
       const auto* steps = static_cast<const Step*>(wave.code);
       steps->handler(steps, wave.registers.data(), machine_);
       wave.instructions = machine_.instructions;
-    } while (follow_exit(wave));
+    } while (!stops_plainly(wave) && follow_exit(wave));
   } catch (const LaneFault& lane_fault) {
     wave.instructions = machine_.instructions;
     throw WaveError{lane_fault, machine_.risky_op->address, lane_fault.lane};

@@ -60,6 +60,8 @@ class Interpreter {
 
   const Step* steps_at(const Location& location);
   void forget_timing();
+  /// The commonest cases of follow_exit, which short waves spend much of their time on.
+  bool stops_plainly(Wave& wave) const;
   /// Follows the exit that the steps left by. False if the wave is to stop running.
   bool follow_exit(Wave& wave);
   /// The same for a warp whose threads may be on several paths.

@@ -65,6 +65,9 @@ llvm::Function& declare(llvm::Module& module, const std::string& name, HostSimd 
   function.addFnAttr("target-cpu", simd == HostSimd::Avx512 ? "x86-64-v4" : "x86-64-v3");
   function.addFnAttr("tune-cpu", llvm::sys::getHostCPUName());
   function.addFnAttr("prefer-vector-width", "512");
+  // Otherwise spilled vectors straddle cache lines.
+  function.addFnAttr(llvm::Attribute::getWithStackAlignment(module.getContext(), llvm::Align(64)));
+  function.addFnAttr("frame-pointer", "all");
   function.addFnAttr("probe-stack", "inline-asm");
   return function;
 }

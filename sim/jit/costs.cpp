@@ -4,7 +4,7 @@ namespace lanewise::sim::jit {
 namespace {
 
 Costs costs_of(const Op& op, double width) {
-  constexpr Costs kCallOut{.compiling = 100e3, .saving = -2};
+  constexpr Costs kCallOut{.compiling = 500e3, .saving = -3};
   switch (op.kind) {
     case Op::Kind::Event: return {};
     case Op::Kind::ComputeOnce:
