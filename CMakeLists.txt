@@ -10,6 +10,7 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR CMAKE_CXX_COMPILER_VERSION VERS
 endif()
 
 option(LANEWISE_TESTS "Build the tests and benchmarks" ON)
+option(LANEWISE_PYTHON_PACKAGE "Build the Python package" ${LANEWISE_TESTS})
 option(LANEWISE_SANITIZE "Build with the address and undefined-behaviour sanitizers, and add the fuzzers" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -19,6 +20,8 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 # Contraction would change results. Vectors never cross a boundary between instruction sets, hence no psabi.
 add_compile_options(
@@ -30,19 +33,26 @@ if(LANEWISE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-# Static libraries where Debian has them: each shared one adds to the start-up of every run.
-set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost 1.81 REQUIRED COMPONENTS json program_options)
+find_package(Boost 1.81 REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 find_package(Threads REQUIRED)
-find_library(LANEWISE_YAML_CPP NAMES libyaml-cpp.a yaml-cpp REQUIRED)
-find_library(LANEWISE_NETTLE NAMES libnettle.a nettle REQUIRED)
+find_program(LANEWISE_PYTHON python3 HINTS /usr/bin)
+# Programs link these statically, since each shared library adds to the start-up of every run. A shared library cannot
+# take Debian's archives, which are not position-independent.
+foreach(name boost_json boost_program_options yaml-cpp nettle)
+  find_library(${name}_shared ${name} REQUIRED)
+  find_library(${name}_static NAMES lib${name}.a ${name} REQUIRED)
+  add_library(with_${name} INTERFACE)
+  target_link_libraries(with_${name} INTERFACE Boost::headers
+    $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>,${${name}_shared},${${name}_static}>)
+endforeach()
 
 include(cmake/layers.cmake)
-foreach(layer base alu memory decoder sim config verify report cli)
+foreach(layer base alu memory decoder sim config verify report cli bindings)
   add_subdirectory(${layer})
 endforeach()
+include(cmake/install.cmake)
 if(LANEWISE_TESTS)
   enable_testing()
   add_subdirectory(tests)

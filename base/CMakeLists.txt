@@ -1,1 +1,1 @@
-lanewise_layer(base SOURCES file.cpp parallel.cpp process.cpp text.cpp USES fmt::fmt Threads::Threads)
+lanewise_layer(base SOURCES error.cpp file.cpp parallel.cpp process.cpp text.cpp USES fmt::fmt Threads::Threads)

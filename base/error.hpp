@@ -41,6 +41,9 @@ Error unsupported(fmt::format_string<Args...> format, Args&&... args) {
   return {Status::Unsupported, fmt::format(format, std::forward<Args>(args)...)};
 }
 
+/// In a catch block: what was thrown, as an Error.
+Error current_error();
+
 /// Runs `action`, and names `place` in any error that it throws.
 template <class Action>
 decltype(auto) located(std::string_view place, Action&& action) {

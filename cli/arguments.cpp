@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "base/text.hpp"
-#include "cli/command.hpp"
+#include "cli/profiling.hpp"
 #include "config/element.hpp"
 
 namespace lanewise::cli {
@@ -114,10 +114,17 @@ sim::RunOptions Arguments::run_options() const {
   return run;
 }
 
-Reply run_command(const Command& command, const std::vector<std::string>& words) {
-  const options::options_description shown = describe(command);
-  options::options_description all;
-  all.add(shown).add_options()(kOperands, options::value<std::vector<std::string>>());
+Command command_named(std::string_view name) {
+  const std::vector<Command> all = commands();
+  const auto found = std::ranges::find(all, name, &Command::name);
+  if (found == all.end())
+    throw bad_input("'{}' is not a command; the commands are {}", name, join(all, &Command::name));
+  return *found;
+}
+
+static Arguments parse(const Command& command, const std::vector<std::string>& words) {
+  options::options_description all = describe(command);
+  all.add_options()(kOperands, options::value<std::vector<std::string>>());
   options::positional_options_description operands;
   operands.add(kOperands, -1);
   options::variables_map values;
@@ -127,9 +134,29 @@ Reply run_command(const Command& command, const std::vector<std::string>& words)
   } catch (const options::error& error) {
     throw bad_input("{}; `lanewise {} --help` lists the options", error.what(), command.name);
   }
-  if (!values.contains("help")) return command.run(Arguments(std::move(values)));
+  return Arguments(std::move(values));
+}
+
+config::JobOptions library_options(const std::vector<std::string>& words) {
+  const Arguments arguments = words.empty() ? Arguments({}) : parse(command_named("run"), words);
+  for (const char* option : {kOperands, "code", "counters", "annotate", "html", "timeline", "trace", "stop-at",
+                             "workgroup", "wave", "lane", "range"}) {
+    if (arguments.has(option))
+      throw bad_input("the library takes no {}",
+                      option == kOperands ? "word that is not an option" : fmt::format("--{}", option));
+  }
+  config::JobOptions result{{}, arguments.text("target"), arguments.toolchain(), arguments.run_options()};
+  const Profiling sets_the_counting(arguments, result.run);
+  return result;
+}
+
+Reply run_command(const Command& command, const std::vector<std::string>& words) {
+  const Arguments arguments = parse(command, words);
+  if (!arguments.has("help")) return command.run(arguments);
   std::ostringstream help;
-  help << "usage: lanewise " << command.name << ' ' << command.usage << "\n\n" << command.purpose << "\n\n" << shown;
+  help << "usage: lanewise " << command.name << ' ' << command.usage << "\n\n"
+       << command.purpose << "\n\n"
+       << describe(command);
   return {.output = help.str()};
 }
 

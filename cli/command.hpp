@@ -4,7 +4,7 @@
 #include <boost/program_options.hpp>
 
 #include "base/error.hpp"
-#include "config/toolchain.hpp"
+#include "config/job.hpp"
 #include "sim/dispatch.hpp"
 
 namespace lanewise::cli {
@@ -54,6 +54,11 @@ struct Command {
 };
 
 std::vector<Command> commands();
+
+Command command_named(std::string_view name);
+
+/// For the libraries, which take those of `run`'s options that name no file to write.
+config::JobOptions library_options(const std::vector<std::string>& words);
 
 /// Parses the words after the command's name, and runs it.
 Reply run_command(const Command& command, const std::vector<std::string>& words);

@@ -18,30 +18,17 @@ Reply dispatch(const std::vector<std::string>& words) {
   if (words.empty()) throw bad_input("{}", trimmed(overview()));
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") return {.output = overview()};
   if (words[0] == "--version") return {.output = "lanewise " LANEWISE_VERSION "\n"};
-  std::vector<std::string_view> names;
-  for (const Command& command : commands()) {
-    if (command.name == words[0]) return run_command(command, {words.begin() + 1, words.end()});
-    names.push_back(command.name);
-  }
-  throw bad_input("'{}' is not a command; the commands are {}", words[0], join(names));
+  return run_command(command_named(words[0]), {words.begin() + 1, words.end()});
 }
 
 Reply reply_to(const std::vector<std::string>& words) {
-  const auto failure = [&](Status status, const std::string& message) {
-    if (std::ranges::find(words, "--json") != words.end())
-      return Reply{.status = status, .output = report::error_json(status, message)};
-    return Reply{.status = status, .message = message};
-  };
   try {
     return dispatch(words);
-  } catch (const Error& error) {
-    return failure(error.status(), error.what());
-  } catch (const std::bad_alloc&) {
-    return failure(Status::BadInput, "this computer has not got enough memory for the job");
-  } catch (const std::system_error& error) {
-    return failure(Status::BadInput, error.what());
-  } catch (const std::exception& error) {
-    return failure(Status::Unsupported, fmt::format("internal error, which is a bug in lanewise: {}", error.what()));
+  } catch (...) {
+    const Error error = current_error();
+    if (std::ranges::find(words, "--json") != words.end())
+      return {.status = error.status(), .output = report::error_json(error.status(), error.what())};
+    return {.status = error.status(), .message = error.what()};
   }
 }
 

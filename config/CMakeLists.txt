@@ -1,2 +1,2 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-lanewise_layer(config SOURCES ${sources} USES lanewise_sim PRIVATE Boost::headers ${LANEWISE_YAML_CPP} ${LANEWISE_NETTLE})
+lanewise_layer(config SOURCES ${sources} USES lanewise_sim PRIVATE with_yaml-cpp with_nettle)

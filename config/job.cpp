@@ -31,7 +31,7 @@ class Job {
     for (const Expectation& expectation : file_.expectations) {
       result_.comparisons.push_back(compare(file_.buffers[expectation.buffer], bytes(expectation.buffer), expectation));
     }
-    if (!std::ranges::all_of(result_.outcome.counters.findings, &sim::Finding::is_warning)) {
+    if (result_.outcome.has_failed_a_check()) {
       result_.status = Status::Fault;
       return;
     }
@@ -139,18 +139,19 @@ class Job {
   std::vector<memory::Window> windows_;
 };
 
+}  // namespace
+
 JobResult catching(const std::function<void(JobResult&)>& work) {
   JobResult result;
   try {
     work(result);
-  } catch (const Error& error) {
+  } catch (...) {
+    const Error error = current_error();
     result.status = error.status();
     result.error = error.what();
   }
   return result;
 }
-
-}  // namespace
 
 JobResult run_job(const Path& launch_file, const JobOptions& options) {
   return catching([&](JobResult& result) { Job(read_launch_file(launch_file), options, result).run(); });

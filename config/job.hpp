@@ -30,6 +30,9 @@ struct JobResult {
   std::vector<Path> saved;
 };
 
+/// Puts any error from `work` in the result.
+JobResult catching(const std::function<void(JobResult&)>& work);
+
 /// Errors end up in the result, with whatever was counted and printed before them.
 JobResult run_job(const Path& launch_file, const JobOptions& options);
 

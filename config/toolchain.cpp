@@ -141,12 +141,16 @@ Toolchain Toolchain::from_environment() {
           .device_libs = setting("LANEWISE_DEVICE_LIBS", "")};
 }
 
+bool is_source(const Path& path) {
+  constexpr std::array<std::string_view, 6> kSources{".s", ".ll", ".bc", ".cl", ".hip", ".cu"};
+  return std::ranges::find(kSources, lower_case(path.extension().string())) != kSources.end();
+}
+
 Code load_code(const Path& path, std::string_view target, const Toolchain& toolchain) {
   std::string bytes = read_file(path, kLargestCode);
   return located(path.string(), [&] {
     const std::string extension = lower_case(path.extension().string());
-    constexpr std::array<std::string_view, 6> kSources{".s", ".ll", ".bc", ".cl", ".hip", ".cu"};
-    if (std::ranges::find(kSources, extension) != kSources.end() && !ptx::looks_like_ptx(bytes))
+    if (is_source(path) && !ptx::looks_like_ptx(bytes))
       bytes = compile_source(path, extension, bytes, target, toolchain);
     return read_code(std::move(bytes), target, extension == ".ptx");
   });

@@ -29,6 +29,9 @@ struct Toolchain {
 constexpr std::string_view kDefaultTarget = "gfx1100";
 constexpr std::string_view kDefaultPtxTarget = "sm_80";
 
+/// Whether its ending is that of a file that is compiled first.
+bool is_source(const Path& path);
+
 /// `target` may be empty.
 Code load_code(const Path& path, std::string_view target, const Toolchain& toolchain);
 

@@ -3,6 +3,8 @@
 
 #include <map>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "memory/host_bytes.hpp"
 
@@ -31,6 +33,11 @@ struct Allocation : Window {
   std::string name;
   Permission permission = Permission::Write;
   HostBytes storage;
+  /// At its end, that have not got kSlackBytes after them.
+  u64 unpadded_bytes = 0;
+
+  /// What the lane-wide paths may use.
+  [[nodiscard]] Window padded() const { return {address, size - unpadded_bytes, host}; }
 
   [[nodiscard]] std::span<u8> bytes() const { return {host, size}; }
 };
@@ -44,17 +51,26 @@ class GlobalMemory {
   u64 reserve(u64 size);
   const Allocation& allocate_at(u64 address, std::string name, u64 size, Permission permission);
 
+  /// Memory that the caller owns.
+  const Allocation& map(u64 address, std::string name, std::span<const u8> host, Permission permission);
+  void release(u64 address);
+
   /// Frees, when it ends, all that was allocated after it began.
   class Checkpoint {
    public:
-    explicit Checkpoint(GlobalMemory& memory) : memory_(&memory), address_(memory.next_address_) {}
+    explicit Checkpoint(GlobalMemory& memory)
+        : memory_(&memory), address_(memory.next_address_), outer_(std::exchange(memory.checkpoint_, this)) {}
     Checkpoint(const Checkpoint&) = delete;
     Checkpoint& operator=(const Checkpoint&) = delete;
-    ~Checkpoint() { memory_->release_from(address_); }
+    ~Checkpoint();
 
    private:
+    friend GlobalMemory;
+
     GlobalMemory* memory_;
     u64 address_;
+    Checkpoint* outer_;
+    std::vector<u64> added_;
   };
 
   [[nodiscard]] const std::map<u64, Allocation>& allocations() const { return allocations_; }
@@ -66,10 +82,13 @@ class GlobalMemory {
   [[nodiscard]] std::string explain(u64 address) const;
 
  private:
-  void release_from(u64 address);
+  static constexpr u64 kFirstAddress = u64{0x1000} << 32;
+
+  const Allocation& add(Allocation allocation);
 
   std::map<u64, Allocation> allocations_;
-  u64 next_address_ = u64{0x1000} << 32;
+  u64 next_address_ = kFirstAddress;
+  Checkpoint* checkpoint_ = nullptr;
   u64 allocated_bytes_ = 0;
 };
 

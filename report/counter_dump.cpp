@@ -140,6 +140,16 @@ std::string counters_dump(const sim::Counters& counters, bool csv) {
   return csv ? csv_text(flattened(dump)) : line(dump);
 }
 
+u64 counter_named(const sim::Counters& counters, std::string_view name) {
+  CounterTable table{{"waves", counters.waves},
+                     {"wave_instructions", counters.wave_instructions},
+                     {"lane_instructions", counters.lane_instructions}};
+  if (!counters.launches.empty()) std::ranges::move(table_of(counters.launches.back()), std::back_inserter(table));
+  const auto found = std::ranges::find(table, name, &CounterTable::value_type::first);
+  if (found != table.end()) return found->second;
+  throw bad_input("there is no counter named '{}'{}", name, counters.launches.empty() ? " without --profile" : "");
+}
+
 FlatDump read_dump(const Path& path) {
   const std::string text = read_file(path, kLargestDump);
   return located(path.string(), [&] {

@@ -10,6 +10,9 @@ namespace lanewise::report {
 /// As JSON or as CSV.
 std::string counters_dump(const sim::Counters& counters, bool csv);
 
+/// A total, or one of the last launch's counters. Throws status 2.
+u64 counter_named(const sim::Counters& counters, std::string_view name);
+
 /// A launch's counters are named as in "0:saxpy/unit.vector".
 using FlatDump = std::map<std::string, u64>;
 

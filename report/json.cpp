@@ -100,6 +100,24 @@ json::object kernel_object(const amdgpu::Kernel& kernel) {
           {"args", array_of(kernel.arguments, argument_object)}};
 }
 
+json::value code_object(std::string_view target, unsigned version, const std::vector<amdgpu::Kernel>& kernels) {
+  return json::object{{"target", valid(target)}, {"version", version}, {"kernels", array_of(kernels, kernel_object)}};
+}
+
+json::value code_object(const amdgpu::CodeObject& object) {
+  return code_object(object.target->name, object.version, object.kernels);
+}
+
+json::value code_object(const ptx::Module& module) {
+  return code_object(module.target_name, module.target.version, kernels_of(module));
+}
+
+std::string info_line(json::array objects) {
+  json::object object = envelope(Status::Ok, "");
+  object["objects"] = std::move(objects);
+  return line(object);
+}
+
 }  // namespace
 
 std::string json_string(std::string_view text) { return json::serialize(valid(text)); }
@@ -157,15 +175,16 @@ std::string diff_json(const verify::DiffResult& result, const verify::DiffOption
 
 std::string info_json(const Code& code) {
   json::array objects;
-  const auto add = [&](std::string_view target, unsigned version, const std::vector<amdgpu::Kernel>& kernels) {
-    objects.emplace_back(
-        json::object{{"target", valid(target)}, {"version", version}, {"kernels", array_of(kernels, kernel_object)}});
-  };
-  for (const amdgpu::CodeObject& each : code.objects) add(each.target->name, each.version, each.kernels);
-  for (const ptx::Module& module : code.modules) add(module.target_name, module.target.version, kernels_of(module));
-  json::object object = envelope(Status::Ok, "");
-  object["objects"] = std::move(objects);
-  return line(object);
+  for (const amdgpu::CodeObject& each : code.objects) objects.push_back(code_object(each));
+  for (const ptx::Module& module : code.modules) objects.push_back(code_object(module));
+  return info_line(std::move(objects));
+}
+
+std::string info_json(const sim::Device::Unit& unit) {
+  json::array objects;
+  for (const sim::Module* each : unit.objects) objects.push_back(code_object(each->object));
+  for (const sim::nv::LoadedModule* module : unit.modules) objects.push_back(code_object(module->code));
+  return info_line(std::move(objects));
 }
 
 }  // namespace lanewise::report

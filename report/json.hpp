@@ -3,6 +3,7 @@
 
 #include "config/evaluation.hpp"
 #include "config/job.hpp"
+#include "sim/device.hpp"
 #include "verify/diff.hpp"
 
 namespace lanewise::report {
@@ -16,5 +17,6 @@ std::string job_json(const config::JobResult& result);
 std::string evaluation_json(const config::Evaluation& evaluation);
 std::string diff_json(const verify::DiffResult& result, const verify::DiffOptions& options);
 std::string info_json(const Code& code);
+std::string info_json(const sim::Device::Unit& unit);
 
 }  // namespace lanewise::report

@@ -52,9 +52,24 @@ size_t find_kernel(std::span<const std::string_view> symbols, std::string_view n
                   choices("kernels", name, all));
 }
 
-void Device::load(Code code, const RunOptions& options, Outcome& outcome) {
-  for (CodeObject& object : code.objects) load_object(std::move(object), options, outcome);
-  for (ptx::Module& module : code.modules) ptx_modules_.emplace_back(std::move(module), code.sm, memory);
+u32 Device::load(Code code, const RunOptions& options, Outcome& outcome) {
+  Unit added;
+  for (CodeObject& object : code.objects) {
+    load_object(std::move(object), options, outcome);
+    added.objects.push_back(&modules_.back());
+  }
+  for (ptx::Module& module : code.modules)
+    added.modules.push_back(&ptx_modules_.emplace_back(std::move(module), code.sm, memory));
+  std::ranges::copy(added.objects, std::back_inserter(all_.objects));
+  std::ranges::copy(added.modules, std::back_inserter(all_.modules));
+  units_.push_back(std::move(added));
+  return static_cast<u32>(units_.size() - 1);
+}
+
+const Device::Unit& Device::unit(std::optional<u32> number) const {
+  if (number && *number >= units_.size())
+    throw bad_input("there is no module {}; {} loaded", *number, counted(units_.size(), "module"));
+  return number ? units_[*number] : all_;
 }
 
 void Device::load_object(CodeObject object, const RunOptions& options, Outcome& outcome) {
@@ -79,13 +94,15 @@ void Device::load_object(CodeObject object, const RunOptions& options, Outcome& 
                 &amd::BufferDescriptor::for_gfx9_scratch(memory::kScratchAddress)[word], 4);
   const Module& module = modules_.emplace_back(Module{std::move(object), base});
   for (const Kernel& kernel : module.object.kernels) {
-    if (kernel.is_initializer) amd::run_kernel(module, kernel, {.place = kernel.name}, memory, options, outcome);
+    if (kernel.is_initializer)
+      amd::run_kernel(module, kernel, {.place = kernel.name}, memory, options, caches_[&kernel], outcome);
   }
 }
 
-memory::Window Device::variable(std::string_view name) const {
+memory::Window Device::variable(std::string_view name, std::optional<u32> number) const {
   std::vector<std::string_view> all;
-  for (const Module& module : modules_) {
+  for (const Module* each : unit(number).objects) {
+    const Module& module = *each;
     for (const amdgpu::Symbol& symbol : module.object.symbols) {
       if (symbol.kind != amdgpu::Symbol::Kind::Variable || symbol.name.ends_with(".kd")) continue;
       all.emplace_back(symbol.name);
@@ -97,7 +114,8 @@ memory::Window Device::variable(std::string_view name) const {
       return {address, symbol.size, section->at(address)};
     }
   }
-  for (const nv::LoadedModule& module : ptx_modules_) {
+  for (const nv::LoadedModule* each : unit(number).modules) {
+    const nv::LoadedModule& module = *each;
     for (u32 index = 0; index < module.addresses.size(); ++index) {
       const ptx::Variable& variable = module.code.variables[index];
       const memory::Allocation* const home =
@@ -113,18 +131,20 @@ memory::Window Device::variable(std::string_view name) const {
 void Device::launch(const LaunchRequest& request, const RunOptions& options, Outcome& outcome) {
   std::vector<std::string_view> symbols;
   std::vector<std::function<void()>> launchers;
-  for (const Module& module : modules_) {
-    for (const Kernel& kernel : module.object.kernels) {
+  for (const Module* module : unit(request.unit).objects) {
+    for (const Kernel& kernel : module->object.kernels) {
       if ((kernel.is_initializer || kernel.is_finalizer) && kernel.name != request.kernel) continue;
       symbols.emplace_back(kernel.name);
-      launchers.emplace_back([&] { amd::run_kernel(module, kernel, request, memory, options, outcome); });
+      launchers.emplace_back(
+          [&, module] { amd::run_kernel(*module, kernel, request, memory, options, caches_[&kernel], outcome); });
     }
   }
-  for (const nv::LoadedModule& module : ptx_modules_) {
-    for (const ptx::Function& kernel : module.code.functions) {
+  for (const nv::LoadedModule* module : unit(request.unit).modules) {
+    for (const ptx::Function& kernel : module->code.functions) {
       if (!kernel.is_kernel || !kernel.is_defined) continue;
       symbols.push_back(kernel.name);
-      launchers.emplace_back([&] { nv::run_kernel(module, kernel, request, memory, options, outcome); });
+      launchers.emplace_back(
+          [&, module] { nv::run_kernel(*module, kernel, request, memory, options, caches_[&kernel], outcome); });
     }
   }
   launchers[located(request.place, [&] { return find_kernel(symbols, request.kernel); })]();

@@ -13,6 +13,7 @@
 #include "sim/checks/checks.hpp"
 #include "sim/float_state.hpp"
 #include "sim/jit/tiering.hpp"
+#include "sim/kernel_cache.hpp"
 #include "sim/profile/profiler.hpp"
 #include "sim/profile/trace.hpp"
 #include "sim/turn_order.hpp"
@@ -52,6 +53,11 @@ u64 shuffled(u64 index, u64 count, u64 seed) {
   return index;
 }
 
+memory::Junk junk_for(u64 seed) {
+  static const memory::Junk kUsual = memory::Junk::seeded(0);
+  return seed == 0 ? kUsual : memory::Junk::seeded(seed);
+}
+
 /// What the threads of a launch share.
 struct Launch {
   Program& program;
@@ -62,7 +68,7 @@ struct Launch {
   u64 resident_limit;
   unsigned threads;
   jit::Shelf shelf{};
-  memory::Junk junk = memory::Junk::seeded(options.junk_seed);
+  memory::Junk junk = junk_for(options.junk_seed);
   LaunchChecks checks{program, options.simd};
   std::optional<Recorder> recorder{};
 
@@ -77,6 +83,22 @@ struct Launch {
   std::map<u64, Counts> counts{};
   std::exception_ptr failure{};
   u64 failed_workgroup = 0;
+
+  /// Instrumented blocks belong to their launch.
+  [[nodiscard]] bool uses_cache() const {
+    return program.cache != nullptr && options.counting != Counting::Exact && !options.observer &&
+           !options.marks_instructions;
+  }
+
+  [[nodiscard]] BoundCode cached_code() const {
+    if (!uses_cache()) return {};
+    std::vector<u64> signature = program.signature;
+    const Checks& on = program.checks;
+    signature.insert(signature.end(), {static_cast<u64>(options.simd), on.waitcnt, on.hazards, on.races, on.uninit,
+                                       program.may_leave_stores_at_barrier});
+    BoundCode code = std::exchange(program.cache->blocks, {});
+    return std::exchange(program.cache->signature, signature) == signature ? std::move(code) : BoundCode{};
+  }
 };
 
 class Worker final : public Turn {
@@ -84,8 +106,9 @@ class Worker final : public Turn {
   Worker(Launch& launch, unsigned thread)
       : launch_(launch),
         thread_(thread),
-        interpreter_(launch.program, launch.global, *this, launch.options.simd, launch.junk),
- tiering_(launch.program, launch.options, launch.threads, launch.shelf, interpreter_) {
+        interpreter_(launch.program, launch.global, *this, launch.options.simd, launch.junk,
+                     thread == 0 ? launch.cached_code() : BoundCode{}),
+        tiering_(launch.program, launch.options, launch.threads, launch.shelf, interpreter_) {
     if (launch.options.counting == Counting::Exact)
       profiler_.emplace(launch.program, launch.recorder ? &*launch.recorder : nullptr);
     interpreter_.instrument = [this](Block& block) {
@@ -101,14 +124,18 @@ class Worker final : public Turn {
 
   void run() {
     const DefaultFloatState float_state;
+    bool is_sound = false;
     try {
       run_workgroups();
+      is_sound = true;
     } catch (const Abandoned&) {  // NOLINT(bugprone-empty-catch): a lower workgroup has the error
     } catch (...) {
       fail(std::current_exception());
     }
     launch_.order.leave(thread_);
     add_counts();
+    if (thread_ == 0 && is_sound && launch_.uses_cache() && tiering_.is_idle())
+      launch_.program.cache->blocks = interpreter_.take_code();
   }
 
  private:
@@ -298,7 +325,7 @@ void dispatch(Program& program, const memory::GlobalMemory& global, const RunOpt
       program.needs_one_thread || program.checks.races || program.shows_every_op || options.model ? 1 : workgroups));
   const u64 resident =
       std::min(kResidentWaves / Workgroup::waves_in(program), kResidentBytes / Workgroup::footprint(program));
-  Launch launch{program, global, options, counters, TurnOrder(workgroups, threads, batch_size(program, threads)),
+  Launch launch{program,  global, options, counters, TurnOrder(workgroups, threads, batch_size(program, threads)),
                 resident, threads};
   if (options.model) launch.recorder.emplace(options.model(program.resources.target), program);
   {

@@ -1,6 +1,7 @@
 // A request to run a kernel, and what came of it.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,10 @@ struct LaunchRequest {
   u64 stack_bytes = 32 << 10;
   std::vector<Argument> arguments;
   std::string place;
+  /// Which of the device's loaded files has the kernel; by default any.
+  std::optional<u32> unit;
+  /// In place of those that an AMD kernel's descriptor asks for.
+  std::optional<std::vector<u32>> user_sgprs;
 };
 
 std::string size_text(const Dim3& size);
@@ -41,6 +46,10 @@ void check_argument(const Argument& argument, Argument::Kind wanted, u64 bytes, 
 struct Outcome {
   Counters counters;
   std::string printed;
+
+  [[nodiscard]] bool has_failed_a_check() const {
+    return !std::ranges::all_of(counters.findings, &Finding::is_warning);
+  }
 };
 
 }  // namespace lanewise::sim

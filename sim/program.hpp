@@ -61,6 +61,7 @@ struct CodePlace {
 };
 
 struct Wave;
+struct KernelCache;
 struct Pending;
 struct TimingHit;
 
@@ -78,6 +79,11 @@ class Program {
   /// A compare-and-swap loop starts from a plain load. Ahead of its turn, that would see a value that depends on
   /// timing.
   bool needs_one_thread = false;
+
+  /// May be null.
+  KernelCache* cache = nullptr;
+  /// All that `lower` depends on besides the code, if there is a cache.
+  std::vector<u64> signature;
 
   Checks checks = Checks::none();
   bool shows_every_op = false;

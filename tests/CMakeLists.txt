@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 find_library(LANEWISE_MPFR mpfr REQUIRED)
-find_program(LANEWISE_PYTHON python3 HINTS /usr/bin REQUIRED)
+
 
 file(GLOB sources CONFIGURE_DEPENDS alu/*.cpp sim/*.cpp support/*.cpp)
 add_executable(lanewise_tests ${sources})
@@ -12,6 +12,7 @@ endforeach()
 
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.py)
 set(python_path ${CMAKE_CURRENT_SOURCE_DIR}/cli:${CMAKE_CURRENT_SOURCE_DIR}/ptx:${PROJECT_SOURCE_DIR}/scripts:${PROJECT_SOURCE_DIR}/bench)
+string(APPEND python_path :${PROJECT_BINARY_DIR}/python)
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME ${name} COMMAND ${LANEWISE_PYTHON} -B ${script})

@@ -33,7 +33,7 @@ Judge::Judge(const Subject& subject, Harness& harness, u64 most_steps)
     : subject_(subject),
       harness_(harness),
       evaluator_(subject.script, parameters_of(subject), results_of(subject)),
-      options_{.counting = sim::Counting::Coverage},
+      options_{.engine = sim::Engine::Interpret, .counting = sim::Counting::Coverage},
       most_steps_(most_steps) {}
 
 std::vector<Judge::Group> Judge::expect(Trial& trial, const Draw* draw, Judgement& judgement) {

@@ -27,7 +27,7 @@ u32 initial_mode(u32 resource1) {
 class KernelProgram final : public CodeProgram {
  public:
   KernelProgram(const Module& module, const Kernel& kernel, LaunchMemory& launch, const memory::GlobalMemory& memory,
-                const RunOptions& options, std::string& printed)
+                const RunOptions& options, KernelCache& its_cache, std::string& printed)
       : CodeProgram(memory, {module.object.target, kernel.wave_size}, vgprs_of(kernel), options.perturbation),
         module_(module),
         kernel_(kernel),
@@ -41,13 +41,17 @@ class KernelProgram final : public CodeProgram {
     set_checks(options.checks);
     const bool several_groups = volume(shape.grid) > 1;
     const bool watches_barriers = checks.waitcnt && shape.shared_bytes != 0 && Workgroup::waves_in(*this) > 1;
-    const Survey found = several_groups || watches_barriers || checks.races ? survey(module.object, kernel) : Survey{};
+    const bool needs_survey = several_groups || watches_barriers || checks.races;
+    if (needs_survey && !its_cache.analysis.has_value()) its_cache.analysis = survey(module.object, kernel);
+    const Survey found = needs_survey ? std::any_cast<Survey>(its_cache.analysis) : Survey{};
     setup_.orders_stores = found.communicates && (several_groups || checks.races);
     needs_one_thread = found.swaps_in_global_memory;
     may_leave_stores_at_barrier = watches_barriers && found.may_leave_stores_at_barrier;
     for (u32 axis = 0, next = field(kernel.resource2, 5, 1); axis < 3; ++axis) {
       if (bit(kernel.resource2, 7 + axis)) position_registers[axis] = next++;
     }
+    cache = &its_cache;
+    signature = {setup_.orders_stores, options.perturbation};
     prepare_user_sgprs();
     prepare_item_ids();
   }
@@ -78,6 +82,8 @@ class KernelProgram final : public CodeProgram {
   }
 
   [[nodiscard]] u64 offset_of(u64 address) const override { return address - module_.base; }
+
+  void set_user_sgprs(const std::vector<u32>& values) { user_sgprs_ = values; }
 
   void interrupt() override { launch_.serve_hostcalls(printed_); }
 
@@ -135,10 +141,11 @@ class KernelProgram final : public CodeProgram {
 }  // namespace
 
 void run_kernel(const Module& module, const Kernel& kernel, const LaunchRequest& request, memory::GlobalMemory& memory,
-                const RunOptions& options, Outcome& outcome) {
+                const RunOptions& options, KernelCache& cache, Outcome& outcome) {
   const memory::GlobalMemory::Checkpoint checkpoint(memory);
   LaunchMemory launch(module, kernel, request, memory);
-  KernelProgram program(module, kernel, launch, memory, options, outcome.printed);
+  KernelProgram program(module, kernel, launch, memory, options, cache, outcome.printed);
+  if (request.user_sgprs) program.set_user_sgprs(*request.user_sgprs);
   try {
     dispatch(program, memory, options, outcome.counters);
   } catch (const Error&) {

@@ -271,7 +271,7 @@ void access_slowly(const Step* step, u8* registers, Machine& machine) {
     const u64 address =
         machine.read(op.sources[0], static_cast<unsigned>(std::countr_zero(lanes))) + machine.read(op.sources[1]);
     const memory::Allocation* allocation = machine.memory.global->find(address + static_cast<u64>(op.immediate));
-    if (allocation != nullptr) used = *allocation;
+    if (allocation != nullptr) used = allocation->padded();
   }
   access_each_lane(op, lanes, machine);
   site.last = used;

@@ -14,11 +14,19 @@ Error WaveError::explained(const Program& program, std::string_view who) const {
 }
 
 Interpreter::Interpreter(Program& program, const memory::GlobalMemory& global, Turn& turn, HostSimd simd,
-                         const memory::Junk& junk)
-    : machine_(program, global, turn),
-      handlers_(&handlers_for(simd)),
-      junk_(&junk),
-      nothing_pending_(machine_.timing_cache.intern({})) {}
+                         const memory::Junk& junk, BoundCode known)
+    : machine_(program, global, turn), handlers_(&handlers_for(simd)), junk_(&junk), blocks_(std::move(known.blocks)) {
+  machine_.timing_cache = std::move(known.timing);
+  nothing_pending_ = machine_.timing_cache.intern({});
+}
+
+BoundCode Interpreter::take_code() {
+  for_each_block([](BoundBlock& bound) {
+    bound.executions = 0;
+    for (Site& site : bound.sites) site.last = {};
+  });
+  return {std::move(blocks_), std::move(machine_.timing_cache)};
+}
 
 /// Code whose loads depend on many branches can have any number of states.
 void Interpreter::forget_timing() {

@@ -20,10 +20,25 @@ struct WaveError {
   [[nodiscard]] Error explained(const Program& program, std::string_view who) const;
 };
 
+struct LocationHash {
+  size_t operator()(const Location& location) const { return (location.address / 4) ^ (u64{location.mode} << 32); }
+};
+
+using BoundBlocks = std::unordered_map<Location, std::unique_ptr<BoundBlock>, LocationHash>;
+
+/// What an interpreter has learned of a program's code.
+struct BoundCode {
+  BoundBlocks blocks;
+  TimingCache timing;
+};
+
 class Interpreter {
  public:
-  Interpreter(Program& program, const memory::GlobalMemory& global, Turn& turn, HostSimd simd,
-              const memory::Junk& junk);
+  Interpreter(Program& program, const memory::GlobalMemory& global, Turn& turn, HostSimd simd, const memory::Junk& junk,
+              BoundCode known = {});
+
+  /// For the next launch. It must have no detours, and cannot run afterwards.
+  BoundCode take_code();
 
   void start(Wave& wave, const Dim3& group);
   /// From now on, waves get only the Lines of their registers at these offsets, since they read no others unwritten.
@@ -54,10 +69,6 @@ class Interpreter {
   std::function<void(BoundBlock&)> on_bound;
 
  private:
-  struct LocationHash {
-    size_t operator()(const Location& location) const { return (location.address / 4) ^ (u64{location.mode} << 32); }
-  };
-
   const Step* steps_at(const Location& location);
   void forget_timing();
   /// The commonest cases of follow_exit, which short waves spend much of their time on.
@@ -71,7 +82,7 @@ class Interpreter {
   const HandlerSet* handlers_;
   const memory::Junk* junk_;
   const TimingState* nothing_pending_;
-  std::unordered_map<Location, std::unique_ptr<BoundBlock>, LocationHash> blocks_;
+  BoundBlocks blocks_;
   Edge entry_;
   std::vector<u32> needed_lines_;
   std::vector<Line> first_values_;  ///< those lines, for each wave

@@ -55,10 +55,10 @@ bool lies_at_home(Shape& shape, const Op& op, u64 start, const WaveContext& cont
     default: break;
   }
   const memory::Allocation* const found = context.memory.global->find(start);
-  if (found == nullptr || !found->holds(start, span) ||
+  if (found == nullptr || !found->padded().holds(start, span) ||
       (shape.allocation.size != 0 && shape.allocation.address != found->address))
     return false;
-  shape.allocation = *found;
+  shape.allocation = found->padded();
   return op.kind == Op::Kind::Store ? found->permission == memory::Permission::Write
                                     : found->permission != memory::Permission::Unmodelled;
 }

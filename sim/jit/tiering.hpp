@@ -33,6 +33,9 @@ class Tiering {
       review(instructions, workgroup);
   }
 
+  /// Whether it has left the interpreter's steps as they were.
+  [[nodiscard]] bool is_idle() const { return installed_.empty() && !interpreter_.on_bound; }
+
   /// Completes the interpreter's counts, and gives the instructions that compiled code ran.
   u64 finish(u64 instructions);
 

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "sim/kernel_cache.hpp"
 #include "sim/workgroup.hpp"
 
 namespace lanewise::sim::nv {
@@ -160,9 +161,14 @@ std::string& printed_by(const WaveContext& context) {
 }
 
 void run_kernel(const LoadedModule& module, const ptx::Function& kernel, const LaunchRequest& request,
-                memory::GlobalMemory& memory, const RunOptions& options, Outcome& outcome) {
+                memory::GlobalMemory& memory, const RunOptions& options, KernelCache& cache, Outcome& outcome) {
   located(request.place, [&] { check_shape(kernel, request); });
-  const KernelPlan plan(module.code, kernel, options.fuses);
+  // Without fusing, and with it.
+  using Plans = std::array<std::shared_ptr<const KernelPlan>, 2>;
+  if (!cache.analysis.has_value()) cache.analysis = Plans{};
+  std::shared_ptr<const KernelPlan>& known = std::any_cast<Plans&>(cache.analysis)[options.fuses ? 1 : 0];
+  if (!known) known = std::make_shared<KernelPlan>(module.code, kernel, options.fuses);
+  const KernelPlan& plan = *known;
   if (plan.parameter_bytes > kMostParameterBytes)
     throw bad_input("kernel '{}' has {} bytes of parameters; the limit is {}", kernel.name, plan.parameter_bytes,
                     kMostParameterBytes);
@@ -187,6 +193,18 @@ void run_kernel(const LoadedModule& module, const ptx::Function& kernel, const L
       .perturbation = options.perturbation,
       .orders_stores = plan.communicates && volume(request.grid) > 1};
   KernelProgram program(setup, options.checks, outcome.printed);
+  program.cache = &cache;
+  const auto& [grid, block] = std::pair{request.grid, request.block};
+  program.signature = {grid[0],
+                       grid[1],
+                       grid[2],
+                       block[0],
+                       block[1],
+                       block[2],
+                       shared_bytes,
+                       parameters.address,
+                       options.perturbation,
+                       options.fuses};
   dispatch(program, memory, options, outcome.counters);
 }
 

@@ -101,12 +101,14 @@ class KernelHarness final : public Harness {
     }
     sim::Device& device = code_.device;
     if (ptx_kernel_ != nullptr)
-      return sim::nv::run_kernel(device.ptx_modules()[0], *ptx_kernel_, request, device.memory, options, outcome);
-    sim::amd::run_kernel(device.modules()[0], kernel_, request, device.memory, options, outcome);
+      return sim::nv::run_kernel(device.ptx_modules()[0], *ptx_kernel_, request, device.memory, options, cache_,
+                                 outcome);
+    sim::amd::run_kernel(device.modules()[0], kernel_, request, device.memory, options, cache_, outcome);
   }
 
   const ptx::Function* ptx_kernel_ = nullptr;
   amdgpu::Kernel kernel_;
+  sim::KernelCache cache_;
 };
 
 }  // namespace

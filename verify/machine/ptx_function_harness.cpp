@@ -78,7 +78,7 @@ class PtxFunctionHarness final : public Harness {
                                      .stack_bytes = 96 << 10,
                                      .arguments = {{sim::Argument::Kind::Pointer, {address, address + 8}}},
                                      .place = subject_.name};
-    sim::nv::run_kernel(module_, caller_, request, code_.device.memory, options, outcome);
+    sim::nv::run_kernel(module_, caller_, request, code_.device.memory, options, cache_, outcome);
     for (u32 thread = 0; thread < trial.threads.size(); ++thread) {
       if (trial.threads[thread].active) read_results(thread, observed);
     }
@@ -89,6 +89,7 @@ class PtxFunctionHarness final : public Harness {
   const ptx::Function& caller_;
   std::vector<u64> offsets_;
   memory::Window records_;
+  sim::KernelCache cache_;
 };
 
 }  // namespace

@@ -1,0 +1,235 @@
+#include <lanewise/lanewise.h>
+
+#include <algorithm>
+
+#include "cli/command.hpp"
+#include "config/session.hpp"
+#include "report/counter_dump.hpp"
+#include "report/json.hpp"
+#include "report/text.hpp"
+#include "sim/float_state.hpp"
+
+using namespace lanewise;
+
+struct lanewise_simulator {  // NOLINT(readability-identifier-naming): C's name
+  config::Session session;
+  config::JobResult last;
+  std::string message;
+  std::string text;
+  std::atomic<bool> interrupted;
+  int (*poll)(void*) = nullptr;
+  void* poll_data = nullptr;
+};
+
+namespace {
+
+template <class Action>
+lanewise_status guarded(lanewise_simulator* simulator, Action action) noexcept {
+  if (simulator == nullptr) return LANEWISE_BAD_INPUT;
+  const sim::DefaultFloatState float_state;
+  simulator->message.clear();
+  try {
+    action();
+    return LANEWISE_OK;
+  } catch (...) {
+    const Error error = current_error();
+    simulator->message = error.what();
+    return static_cast<lanewise_status>(error.status());
+  }
+}
+
+template <class Make>
+const char* text_from(lanewise_simulator* simulator, Make make) noexcept {
+  return guarded(simulator, [&] { simulator->text = make(); }) == LANEWISE_OK ? simulator->text.c_str() : nullptr;
+}
+
+template <class T>
+T* given(T* pointer, std::string_view name) {
+  if (pointer == nullptr) throw bad_input("`{}` is null", name);
+  return pointer;
+}
+
+template <class T>
+std::span<const T> items(const T* first, size_t count, std::string_view name) {
+  return {count == 0 ? first : given(first, name), count};
+}
+
+std::vector<std::string> words_of(const char* const* words, size_t count) {
+  std::vector<std::string> list;
+  for (const char* word : items(words, count, "words")) list.emplace_back(given(word, "a word"));
+  return list;
+}
+
+void set_shape(const uint32_t* grid, const uint32_t* block, sim::LaunchRequest& request) {
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    request.grid[axis] = axis == 0 ? grid[0] : std::max(grid[axis], 1U);
+    request.block[axis] = axis == 0 ? block[0] : std::max(block[axis], 1U);
+    if (grid[axis] != 0 || block[axis] != 0) request.dimensions = axis + 1;
+  }
+  request.place = "the launch";
+}
+
+lanewise_memory memory_of(const memory::Window& window) { return {window.address, window.host, window.size}; }
+
+template <class Action>
+lanewise_status launched(lanewise_simulator* simulator, Action action) noexcept {
+  const lanewise_status status = guarded(simulator, [&] {
+    simulator->interrupted = false;
+    simulator->last = config::catching([&](config::JobResult& result) {
+      action(result.outcome);
+      result.status = result.outcome.has_failed_a_check() ? Status::Fault : Status::Ok;
+    });
+    simulator->message = report::message(simulator->last);
+  });
+  return status != LANEWISE_OK ? status : static_cast<lanewise_status>(simulator->last.status);
+}
+
+}  // namespace
+
+const char* lanewise_version() { return LANEWISE_VERSION; }
+
+lanewise_simulator* lanewise_create() {
+  auto* const simulator = new (std::nothrow) lanewise_simulator;
+  if (lanewise_set_options(simulator, nullptr, 0) == LANEWISE_OK) return simulator;
+  delete simulator;
+  return nullptr;
+}
+
+void lanewise_destroy(lanewise_simulator* simulator) { delete simulator; }
+
+const char* lanewise_message(const lanewise_simulator* simulator) {
+  return simulator != nullptr ? simulator->message.c_str() : "`simulator` is null";
+}
+
+lanewise_status lanewise_set_options(lanewise_simulator* simulator, const char* const* words, size_t count) {
+  return guarded(simulator, [&] {
+    config::JobOptions options = cli::library_options(words_of(words, count));
+    options.run.interrupted = &simulator->interrupted;
+    options.run.progress = [simulator](double /*share*/) {
+      if (simulator->poll != nullptr && simulator->poll(simulator->poll_data) != 0) simulator->interrupted = true;
+    };
+    simulator->session.options = std::move(options);
+  });
+}
+
+void lanewise_set_poll(lanewise_simulator* simulator, int (*poll)(void*), void* data) {
+  if (simulator != nullptr) std::tie(simulator->poll, simulator->poll_data) = std::pair{poll, data};
+}
+
+lanewise_status lanewise_load_file(lanewise_simulator* simulator, const char* path, uint32_t* module) {
+  return guarded(simulator, [&] {
+    const u32 number = simulator->session.load_file(given(path, "path"));
+    if (module != nullptr) *module = number;
+  });
+}
+
+lanewise_status lanewise_load(lanewise_simulator* simulator, const void* data, size_t size, const char* name,
+                              uint32_t* module) {
+  return guarded(simulator, [&] {
+    const u32 number =
+        simulator->session.load({given(static_cast<const char*>(data), "data"), size}, name != nullptr ? name : "");
+    if (module != nullptr) *module = number;
+  });
+}
+
+const char* lanewise_module_info(lanewise_simulator* simulator, uint32_t module) {
+  return text_from(simulator, [&] { return report::info_json(simulator->session.device.unit(module)); });
+}
+
+lanewise_status lanewise_allocate(lanewise_simulator* simulator, size_t size, lanewise_memory* memory) {
+  return guarded(simulator, [&] {
+    lanewise_memory& result = *given(memory, "memory");
+    result = memory_of(simulator->session.add_buffer(nullptr, size));
+  });
+}
+
+lanewise_status lanewise_map(lanewise_simulator* simulator, void* host, size_t size, lanewise_memory* memory) {
+  return guarded(simulator, [&] {
+    lanewise_memory& result = *given(memory, "memory");
+    result = memory_of(simulator->session.add_buffer(given(static_cast<u8*>(host), "host"), size));
+  });
+}
+
+lanewise_status lanewise_free(lanewise_simulator* simulator, uint64_t address) {
+  return guarded(simulator, [&] { simulator->session.free(address); });
+}
+
+lanewise_status lanewise_variable(lanewise_simulator* simulator, uint32_t module, const char* name,
+                                  lanewise_memory* memory) {
+  return guarded(simulator, [&] {
+    *given(memory, "memory") = memory_of(simulator->session.device.variable(given(name, "name"), module));
+  });
+}
+
+lanewise_status lanewise_launch(lanewise_simulator* simulator, const lanewise_launch_info* launch) {
+  return launched(simulator, [&](sim::Outcome& outcome) {
+    sim::LaunchRequest request{.kernel = given(launch, "launch")->kernel != nullptr ? launch->kernel : "",
+                               .shared_bytes = launch->shared_bytes,
+                               .unit = launch->module};
+    set_shape(launch->grid, launch->block, request);
+    if (launch->stack_bytes != 0) request.stack_bytes = launch->stack_bytes;
+    std::vector<config::HostArgument> buffers;
+    for (const lanewise_argument& each : items(launch->arguments, launch->argument_count, "arguments")) {
+      const size_t index = request.arguments.size();
+      sim::Argument& argument =
+          request.arguments.emplace_back(sim::Argument{.place = fmt::format("argument {}", index)});
+      if (each.kind == LANEWISE_LOCAL) {
+        argument.kind = sim::Argument::Kind::Local;
+        argument.local_bytes = each.size;
+        continue;
+      }
+      const std::span bytes = items(static_cast<const u8*>(each.data), each.size, argument.place);
+      if (each.kind == LANEWISE_VALUE) argument.bytes.assign(bytes.begin(), bytes.end());
+      if (each.kind == LANEWISE_VALUE && each.size == sizeof(u64)) argument.kind = sim::Argument::Kind::Pointer;
+      if (each.kind != LANEWISE_VALUE) buffers.push_back({index, bytes, each.offset, each.kind == LANEWISE_BUFFER});
+    }
+    simulator->session.launch(request, buffers, outcome);
+  });
+}
+
+lanewise_status lanewise_launch_bare(lanewise_simulator* simulator, const lanewise_bare_launch* launch) {
+  return launched(simulator, [&](sim::Outcome& outcome) {
+    const std::span sgprs = items(given(launch, "launch")->user_sgprs, launch->user_sgpr_count, "user_sgprs");
+    sim::LaunchRequest request{.user_sgprs = std::vector(sgprs.begin(), sgprs.end())};
+    set_shape(launch->grid, launch->block, request);
+    const std::span ranges = items(launch->ranges, 2 * launch->range_count, "ranges");
+    std::vector<config::HostRange> list;
+    for (size_t index = 0; index < ranges.size(); index += 2) list.push_back({ranges[index], ranges[index + 1]});
+    simulator->session.launch_bare({{given(static_cast<const u8*>(launch->code), "code"), launch->code_size},
+                                    launch->resource2,
+                                    launch->scratch_bytes},
+                                   request, std::move(list), outcome);
+  });
+}
+
+lanewise_status lanewise_counter(lanewise_simulator* simulator, const char* name, uint64_t* value) {
+  return guarded(simulator, [&] {
+    *given(value, "value") = report::counter_named(simulator->last.outcome.counters, given(name, "name"));
+  });
+}
+
+const char* lanewise_printed(const lanewise_simulator* simulator) {
+  return simulator != nullptr ? simulator->last.outcome.printed.c_str() : "";
+}
+
+const char* lanewise_report(lanewise_simulator* simulator) {
+  return text_from(simulator, [&] { return report::job_json(simulator->last); });
+}
+
+const char* lanewise_counter_dump(lanewise_simulator* simulator) {
+  return text_from(simulator, [&] { return report::counters_dump(simulator->last.outcome.counters, false); });
+}
+
+lanewise_status lanewise_diff(lanewise_simulator* simulator, const char* const* words, size_t count,
+                              const char** json) {
+  Status verdict = Status::Ok;
+  const lanewise_status status = guarded(simulator, [&] {
+    *given(json, "json") = nullptr;
+    std::vector<std::string> list = words_of(words, count);
+    list.insert(list.begin(), "--json");
+    cli::Reply reply = cli::run_command(cli::command_named("diff"), list);
+    verdict = reply.status;
+    *json = (simulator->text = std::move(reply.output)).c_str();
+  });
+  return status != LANEWISE_OK ? status : static_cast<lanewise_status>(verdict);
+}

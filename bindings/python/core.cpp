@@ -1,0 +1,134 @@
+// The C interface for Python. The package's own files give it its shape.
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <bit>
+#include <chrono>
+#include <lanewise/lanewise.hpp>
+
+namespace py = pybind11;
+
+namespace {
+
+using Size = std::array<uint32_t, 3>;
+/// Its kind, then a value's bytes, or else a buffer's address, size and offset.
+using Argument = std::tuple<int, std::string, uintptr_t, size_t, size_t>;
+
+class Simulator {
+ public:
+  Simulator() { lanewise_set_poll(get(), poll, this); }
+
+  [[nodiscard]] lanewise_simulator* get() const { return simulator_.get(); }
+
+  /// Runs `call` without the GIL, and gives its status.
+  template <class Call>
+  int unlocked(Call call) {
+    lanewise_status status = LANEWISE_OK;
+    {
+      const py::gil_scoped_release release;
+      next_poll_ = Clock::now() + kPollInterval;
+      status = call(get());
+    }
+    if (PyErr_Occurred() != nullptr) throw py::error_already_set();
+    return status;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds kPollInterval{50};
+
+  static int poll(void* data) {
+    Simulator& self = *static_cast<Simulator*>(data);
+    if (Clock::now() < self.next_poll_) return 0;
+    self.next_poll_ = Clock::now() + kPollInterval;
+    const py::gil_scoped_acquire acquire;
+    return PyErr_CheckSignals();
+  }
+
+  lanewise::api::Simulator simulator_;
+  Clock::time_point next_poll_;
+};
+
+std::vector<const char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<const char*> pointers;
+  for (const std::string& word : words) pointers.push_back(word.c_str());
+  return pointers;
+}
+
+py::bytes bytes_of(const char* text) { return text != nullptr ? text : ""; }
+
+int launch(Simulator& self, const std::string& kernel, Size grid, Size block, size_t shared_bytes, size_t stack_bytes,
+           const std::vector<Argument>& given) {
+  std::vector<lanewise_argument> arguments;
+  for (const auto& [kind, value, address, size, offset] : given) {
+    arguments.push_back(kind == LANEWISE_VALUE ? lanewise_argument{LANEWISE_VALUE, value.data(), value.size()}
+                                               : lanewise_argument{static_cast<lanewise_argument_kind>(kind),
+                                                                   std::bit_cast<void*>(address), size, offset});
+  }
+  const lanewise_launch_info info{0,
+                                  kernel.c_str(),
+                                  {grid[0], grid[1], grid[2]},
+                                  {block[0], block[1], block[2]},
+                                  arguments.data(),
+                                  arguments.size(),
+                                  shared_bytes,
+                                  stack_bytes};
+  return self.unlocked([&](auto* simulator) { return lanewise_launch(simulator, &info); });
+}
+
+int launch_bare(Simulator& self, uintptr_t code, size_t size, Size grid, Size block, uint32_t resource2,
+                uint32_t scratch_bytes, const std::vector<uint32_t>& sgprs, const std::vector<uint64_t>& ranges) {
+  const lanewise_bare_launch info{std::bit_cast<void*>(code),
+                                  size,
+                                  {grid[0], grid[1], grid[2]},
+                                  {block[0], block[1], block[2]},
+                                  resource2,
+                                  scratch_bytes,
+                                  sgprs.data(),
+                                  sgprs.size(),
+                                  ranges.data(),
+                                  ranges.size() / 2};
+  return self.unlocked([&](auto* simulator) { return lanewise_launch_bare(simulator, &info); });
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_core, module) {
+  using Words = const std::vector<std::string>&;
+  module.attr("version") = lanewise_version();
+  py::class_<Simulator>(module, "Simulator")
+      .def(py::init())
+      .def("message", [](const Simulator& self) { return bytes_of(lanewise_message(self.get())); })
+      .def("report", [](const Simulator& self) { return bytes_of(lanewise_report(self.get())); })
+      .def("counter_dump", [](const Simulator& self) { return bytes_of(lanewise_counter_dump(self.get())); })
+      .def("info", [](const Simulator& self) { return bytes_of(lanewise_module_info(self.get(), 0)); })
+      .def("set_options",
+           [](const Simulator& self, Words words) -> int {
+             return lanewise_set_options(self.get(), pointers_to(words).data(), words.size());
+           })
+      .def(
+          "load_file",
+          [](Simulator& self, const std::string& path) {
+            return self.unlocked([&](auto* simulator) { return lanewise_load_file(simulator, path.c_str(), nullptr); });
+          })
+      .def("load",
+           [](Simulator& self, const std::string& data, const std::string& name) {
+             return self.unlocked([&](auto* simulator) {
+               return lanewise_load(simulator, data.data(), data.size(), name.c_str(), nullptr);
+             });
+           })
+      .def("variable",
+           [](const Simulator& self, const std::string& name) {
+             lanewise_memory memory{};
+             const int status = lanewise_variable(self.get(), 0, name.c_str(), &memory);
+             return std::tuple{status, std::bit_cast<uintptr_t>(memory.host), memory.size};
+           })
+      .def("launch", launch)
+      .def("launch_bare", launch_bare)
+      .def("diff", [](Simulator& self, Words words) {
+        const char* json = nullptr;
+        const int status = self.unlocked(
+            [&](auto* simulator) { return lanewise_diff(simulator, pointers_to(words).data(), words.size(), &json); });
+        return std::pair{status, bytes_of(json)};
+      });
+}

@@ -1,0 +1,118 @@
+"""Loaded code and its kernels."""
+
+import ctypes
+import json
+import operator
+import os
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, SupportsIndex
+
+from ._arguments import Parameter, pack
+from ._core import Simulator
+from ._results import BadInput, Result, check, option_words, result_of
+
+Size = SupportsIndex | Sequence[SupportsIndex]
+PROFILING = {"profile", "instructions_only", "model", "gpu"}
+
+
+def _size(size: Size, name: str) -> tuple[int, ...]:
+    sizes = tuple(map(operator.index, size if isinstance(size, Sequence) else [size]))
+    if not 1 <= len(sizes) <= 3 or min(sizes) < 1 or max(sizes) >> 32:
+        raise BadInput(f"{name} {size} is not one to three numbers from 1 to 2^32 - 1")
+    return (*sizes, 0, 0)[:3]
+
+
+class Module:
+    """Code on a simulated GPU of its own. Threads take turns to use it."""
+
+    def __init__(self, install: Callable[[Simulator], int], options: dict[str, Any]) -> None:
+        self._simulator, self._lock = Simulator(), threading.RLock()
+        self._options = options
+        self._options_in_force: dict[str, Any] | None = None
+        self._use(options)
+        check(install(self._simulator), self._simulator)
+        objects = json.loads(self._simulator.info())["objects"]
+        self.target: str = objects[0]["target"]
+        self.kernels = {info["name"]: Kernel(self, info) for each in objects for info in each["kernels"]}
+        """By their symbols."""
+
+    def _use(self, options: dict[str, Any]) -> None:
+        if options != self._options_in_force:
+            check(self._simulator.set_options(option_words(options)), self._simulator)
+            self._options_in_force = options
+
+    def kernel(self, name: str | None = None) -> "Kernel":
+        """By its symbol or its unqualified C++ name. The only one needs no name."""
+        if name in self.kernels:
+            return self.kernels[name]
+        mangled = f"_Z{len(name)}{name}" if name else ""
+        found = [kernel for symbol, kernel in self.kernels.items() if symbol.startswith(mangled)]
+        if len(found) != 1:
+            raise BadInput(f"name one of the kernels {', '.join(self.kernels) or '(there is none)'}, not {name}")
+        return found[0]
+
+    def variable(self, name: str) -> memoryview:
+        """A device variable's own bytes, for `numpy.frombuffer`."""
+        with self._lock:
+            status, address, size = self._simulator.variable(name)
+            check(status, self._simulator)
+        storage = (ctypes.c_ubyte * size).from_address(address)
+        storage.owner = self  # type: ignore[attr-defined]
+        return memoryview(storage).cast("B")
+
+
+class Kernel:
+    def __init__(self, module: Module, info: dict[str, Any]) -> None:
+        self.name: str = info["name"]
+        self.info = info
+        """Its arguments and resources, as `lanewise info --json` gives them."""
+        self._module = module
+        explicit = [each for each in info["args"] if not each["kind"].startswith("hidden_")]
+        self._parameters = dict(
+            enumerate(Parameter(each["size"], each["type_name"], each["kind"] != "by_value") for each in explicit)
+        )
+
+    def launch(
+        self, grid: Size, block: Size, *arguments: Any, shared_bytes: int = 0, stack_bytes: int = 0, **options: Any
+    ) -> Result:
+        """Arrays and tensors are used in place. `options` add to the module's, for this launch."""
+        if self._parameters and len(arguments) != len(self._parameters):
+            raise BadInput(f"{self.name} takes {len(self._parameters)} arguments, not {len(arguments)}")
+        packed = []
+        for index, argument in enumerate(arguments):
+            try:
+                packed.append(pack(argument, self._parameters.get(index)))
+            except BadInput as error:
+                raise BadInput(f"argument {index}: {error}") from None
+        module = self._module
+        options = module._options | options
+        with module._lock:
+            module._use(options)
+            status = module._simulator.launch(
+                self.name, _size(grid, "grid"), _size(block, "block"), shared_bytes, stack_bytes, packed
+            )
+            return result_of(status, module._simulator, not PROFILING.isdisjoint(options))
+
+    def __getitem__(self, shape: tuple[Size, Size]) -> Callable[..., Result]:
+        """`kernel[grid, block](arguments)`."""
+        grid, block = shape
+        return partial(self.launch, grid, block)
+
+
+def load(code: str | os.PathLike[str] | bytes, *, flags: Sequence[str] = (), **options: Any) -> Module:
+    """A code or source file, or the bytes of a code file. The options are those of `lanewise run`."""
+    options["flag"] = list(flags)
+    if isinstance(code, bytes):
+        return Module(lambda simulator: simulator.load(code, ""), options)
+    return Module(lambda simulator: simulator.load_file(os.fsencode(code)), options)
+
+
+def load_source(text: str, language: str, *, flags: Sequence[str] = (), **options: Any) -> Module:
+    """`language` is a file's ending: cl, hip, cu, ll, s or ptx."""
+    if language not in ("cl", "hip", "cu", "ll", "s", "ptx"):
+        raise BadInput(f"the language '{language}' is not one of cl, hip, cu, ll, s, ptx")
+    return Module(
+        lambda simulator: simulator.load(text.encode(), f"source.{language}"), {**options, "flag": list(flags)}
+    )

@@ -1,0 +1,31 @@
+# What `cmake --install`, CPack and a wheel hold.
+if(SKBUILD)
+  set_target_properties(lanewise lanewise_shared _core PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS lanewise lanewise_shared _core RUNTIME_DEPENDENCY_SET needed DESTINATION lanewise)
+  # With the libraries that a plain system may lack.
+  install(RUNTIME_DEPENDENCY_SET needed PRE_INCLUDE_REGEXES "boost|fmt|nettle|yaml" PRE_EXCLUDE_REGEXES .
+          DESTINATION lanewise)
+  return()
+endif()
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/lanewise)
+install(TARGETS lanewise)
+install(TARGETS lanewise_shared EXPORT lanewise)
+install(DIRECTORY bindings/include/ TYPE INCLUDE)
+install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
+install(EXPORT lanewise NAMESPACE lanewise:: FILE lanewise-config.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(lanewise-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/lanewise-config-version.cmake DESTINATION ${package_folder})
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The lanewise authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "bit-accurate simulator of AMD GPU binaries and NVIDIA PTX")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-22, lld-22, llvm-22")
+include(CPack)

@@ -1,0 +1,65 @@
+#include "sim/amdgpu/bare_kernel.hpp"
+
+#include <algorithm>
+
+#include "decoder/amdgpu/listing.hpp"
+#include "sim/amdgpu/kernel_program.hpp"
+
+namespace lanewise::sim::amd {
+namespace {
+
+using amdgpu::Operand;
+
+constexpr unsigned kMostVgprs = 256;
+
+/// Fewer registers start a wave sooner.
+unsigned vgprs_used(const amdgpu::Isa& isa, std::span<const u8> code) {
+  unsigned count = 1;
+  const auto note = [&](const amdgpu::Instruction& instruction) {
+    const auto& [sources, memory] = std::tie(instruction.sources, instruction.memory);
+    for (const Operand& operand :
+         {instruction.result, sources[0], sources[1], sources[2], memory.address, memory.data[0], memory.data[1]}) {
+      if (operand.is_vector()) count = std::max<unsigned>(count, operand.index + operand.dwords);
+    }
+    const amdgpu::Shape shape = instruction.opcode->shape;
+    if (shape == amdgpu::Shape::MoveRelative || shape == amdgpu::Shape::SwapRelative || shape == amdgpu::Shape::IndexOn)
+      count = kMostVgprs;
+  };
+  amdgpu::for_each_instruction(isa, code, [&](u64 /*offset*/, const std::optional<amdgpu::Issue>& issue) {
+    if (issue) note(issue->first);
+    if (issue && issue->second) note(*issue->second);
+  });
+  return std::min(count, kMostVgprs);
+}
+
+}  // namespace
+
+void run_bare_kernel(const BareKernel& bare, std::string_view target, const LaunchRequest& request,
+                     memory::GlobalMemory& memory, const RunOptions& options, Outcome& outcome) {
+  const amdgpu::Isa isa{&amdgpu::find_target(target), 32};
+  if (isa.is_gfx9()) throw unsupported("code with no code object is modelled only for GFX11");
+  if (request.user_sgprs->size() > 32) throw bad_input("there are at most 32 user SGPRs");
+  // Callers give the rest of a page, or more.
+  std::span<const u8> code = bare.code;
+  while (!code.empty() && code.back() == 0) code = code.first(code.size() - 1);
+  code = bare.code.first(std::min<u64>(round_up(code.size(), 4) + 8, bare.code.size()));
+  constexpr u32 kDefaultModes = (0xf << 16) | (1 << 21) | (1 << 23);
+  const amdgpu::Kernel kernel{.name = "kernel",
+                              .shared_bytes = field(bare.resource2, 23, 15) * 512,
+                              .scratch_bytes = bare.scratch_bytes,
+                              .resource1 = kDefaultModes | ((vgprs_used(isa, code) - 1) / 8),
+                              .resource2 = bare.resource2,
+                              .wave_size = isa.wave_size};
+  const Module module{
+      {.target = isa.target,
+       .sections = {{.name = ".text", .size = code.size(), .bytes = {code.begin(), code.end()}, .executable = true}},
+       .symbols = {{.name = kernel.name, .size = code.size()}},
+       .kernels = {kernel}},
+      reinterpret_cast<u64>(code.data())};
+  const memory::GlobalMemory::Checkpoint checkpoint(memory);
+  memory.map(module.base, "the code", bare.code, memory::Permission::Execute);
+  KernelCache cache;
+  run_kernel(module, kernel, request, memory, options, cache, outcome);
+}
+
+}  // namespace lanewise::sim::amd

@@ -1,0 +1,88 @@
+"""The installed library, and the entry points that other projects call."""
+
+import ctypes
+import os
+import sys
+import unittest
+from pathlib import Path
+
+import lanewise
+import numpy as np
+from harness import LANEWISE, ROOT, Case
+from kernel import module
+
+LIBRARY = ctypes.CDLL(lanewise.LIBRARY)
+LIBRARY.lanewise_create.restype = ctypes.c_void_p
+LIBRARY.lanewise_take_failure.restype = ctypes.c_char_p
+
+
+def pointer(array):
+    return ctypes.c_void_p(array.ctypes.data)
+
+
+class Library(Case):
+    def test_a_project_finds_the_installed_package(self):
+        self.tool("cmake", "--install", Path(LANEWISE).parent, "--prefix", "prefix")
+        self.tool(
+            "cmake", "-GNinja", "-S", ROOT / "examples/library", "-B", "b", f"-DCMAKE_PREFIX_PATH={self.folder}/prefix"
+        )
+        self.tool("ninja", "-C", "b")
+        self.assertEqual(self.tool("b/saxpy_c", ROOT / "examples/saxpy.cl"), "12 24 36 48\n")
+        self.assertEqual(self.tool("b/saxpy_cpp", ROOT / "examples/saxpy.cl"), "12 24 36 48 in 8 FLOPs\n")
+
+    def test_only_its_own_symbols_are_exported(self):
+        names = self.tool("llvm-nm-22", "-Dj", "--defined-only", lanewise.LIBRARY).split()
+        self.assertEqual([name for name in names if not name.startswith("lanewise_")], ["ptx_run", "run_asm"])
+        beside = (
+            "import ctypes, runpy, sys; ctypes.CDLL('libLLVM.so.22.1', ctypes.RTLD_GLOBAL); runpy.run_path(sys.argv[1])"
+        )
+        self.assertIn("12.", self.tool(sys.executable, "-c", beside, ROOT / "examples/saxpy.py"))
+
+    def test_memory_can_be_allocated_and_freed_for_ever(self):
+        simulator, kept, other = ctypes.c_void_p(LIBRARY.lanewise_create()), np.zeros(3, "u8"), np.zeros(3, "u8")
+        self.assertEqual(LIBRARY.lanewise_allocate(simulator, ctypes.c_size_t(8), pointer(kept)), 0)
+        for _ in range(10_000):
+            self.assertEqual(LIBRARY.lanewise_map(simulator, pointer(kept), ctypes.c_size_t(8), pointer(other)), 0)
+            self.assertNotEqual(other[0], kept[0])
+            self.assertEqual(LIBRARY.lanewise_free(simulator, ctypes.c_uint64(other[0])), 0)
+        self.assertEqual(LIBRARY.lanewise_free(simulator, ctypes.c_uint64(other[0])), 2)
+        self.assertEqual((LIBRARY.lanewise_launch(simulator, None), LIBRARY.lanewise_launch(None, None)), (2, 2))
+        LIBRARY.lanewise_destroy(simulator)
+
+    def test_run_asm(self):
+        text = """s_load_b64 s[0:1], s[0:1], 0; v_and_b32 v0, 0x3ff, v0; v_lshl_add_u32 v1, s14, 1, v0; v_lshl_add_u32 v1, s15, 2, v1
+            v_lshlrev_b32 v40, 2, v1; s_waitcnt lgkmcnt(0); global_store_b32 v40, v1, s[0:1]; s_endpgm"""
+        self.tool(
+            "llvm-mc-22",
+            "-triple=amdgcn",
+            "-mcpu=gfx1100",
+            "-filetype=obj",
+            self.write("k.s", text.replace(";", "\n")),
+            "-o",
+            "k.o",
+        )
+        self.tool("llvm-objcopy-22", "--dump-section=.text=k.bin", "k.o")
+        code, out = (self.folder / "k.bin").read_bytes(), np.zeros(12, "u4")
+        for address, status in [(out.ctypes.data, 0), (64, 3)]:
+            arguments = np.array([address], "u8")
+            self.assertEqual(LIBRARY.run_asm(code, len(code), 2, 3, 1, 2, 1, 1, pointer(arguments)), status)
+        self.assertEqual(out.tolist(), list(range(12)))
+        self.assertIn(b"null pointer", LIBRARY.lanewise_take_failure())
+
+    def test_ptx_run(self):
+        out = np.zeros(64, "u4")
+        arguments = np.array([out.ctypes.data], "u8")
+        for body, failure in [("add.u32 r, id, 5;", None), ("trap;", b"traps")]:
+            LIBRARY.ptx_run(module(body).encode(), 1, pointer(arguments), 32, 1, 1, 2, 1, 1, 0)
+            message = LIBRARY.lanewise_take_failure()
+            self.assertEqual(message and message[-5:], failure)
+        self.assertEqual(out.tolist(), list(range(5, 69)))
+
+    @unittest.skipUnless(os.environ.get("LANEWISE_TRITON"), "LANEWISE_TRITON names no Python with Triton and torch")
+    def test_triton(self):
+        command = [os.environ["LANEWISE_TRITON"], ROOT / "examples/triton_kernels.py"]
+        self.assertEqual(self.tool("env", f"TRITON_CACHE_DIR={self.folder}", *command).count("matches"), 12)
+
+
+if __name__ == "__main__":
+    unittest.main()
