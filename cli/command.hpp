@@ -63,6 +63,12 @@ config::JobOptions library_options(const std::vector<std::string>& words);
 /// Parses the words after the command's name, and runs it.
 Reply run_command(const Command& command, const std::vector<std::string>& words);
 
+/// The first Ctrl-C sets this, so that the command can stop in good order. A second ends the program at once.
+const std::atomic<bool>& catch_interrupt();
+
+Reply run_fuzz(const Arguments& arguments);
+Reply run_reduce(const Arguments& arguments);
+Reply run_merge(const Arguments& arguments);
 Reply run_launch_file(const Arguments& arguments);
 Reply run_diff(const Arguments& arguments);
 Reply run_compare(const Arguments& arguments);

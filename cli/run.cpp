@@ -13,16 +13,6 @@
 namespace lanewise::cli {
 namespace {
 
-std::atomic<bool> interrupted;
-
-/// The first Ctrl-C stops the kernel and says where it was. A second ends the program at once.
-void catch_interrupt() {
-  struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  sigaction(SIGINT, &action, nullptr);
-}
-
 class ProgressBar {
  public:
   void show(double share) {
@@ -48,6 +38,15 @@ class ProgressBar {
 
 }  // namespace
 
+const std::atomic<bool>& catch_interrupt() {
+  static std::atomic<bool> interrupted;
+  struct sigaction action{};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  sigaction(SIGINT, &action, nullptr);
+  return interrupted;
+}
+
 Reply run_launch_file(const Arguments& arguments) {
   const Path launch_file = arguments.only_operand("launch file");
   config::JobOptions options{arguments.text("code"), arguments.text("target"), arguments.toolchain(),
@@ -55,8 +54,7 @@ Reply run_launch_file(const Arguments& arguments) {
   Profiling profiling(arguments, options.run);
   ProgressBar bar;
   if (isatty(STDERR_FILENO) != 0) options.run.progress = [&](double share) { bar.show(share); };
-  options.run.interrupted = &interrupted;
-  catch_interrupt();
+  options.run.interrupted = &catch_interrupt();
 
   const config::JobResult result = config::run_job(launch_file, options);
   bar.erase();

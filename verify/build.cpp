@@ -113,6 +113,20 @@ std::string Build::features() const {
       flags, [](const std::string& each) { return parts_of(each).first == "mattr" ? parts_of(each).second : ""; }, ",");
 }
 
+bool is_safe_flag(std::string_view flag) {
+  return flag.starts_with('-') && is_kept(parts_of(flag).first, parts_of(flag).second);
+}
+
+std::string_view commented_value(std::string_view file, std::string_view key) {
+  const std::string lead = fmt::format("; {}:", key);
+  while (file.starts_with(';')) {
+    const std::string_view line = file.substr(0, file.find('\n'));
+    if (line.starts_with(lead)) return trimmed(line.substr(lead.size()));
+    file.remove_prefix(std::min(line.size() + 1, file.size()));
+  }
+  return {};
+}
+
 std::string likely_triple(std::string_view file, const Request& request) {
   if (file.starts_with("BC") || file.find("\ntarget triple") != std::string_view::npos) return "";
   const bool is_ptx = request.target.empty() ? file.find("nvptx") != std::string_view::npos

@@ -40,6 +40,12 @@ struct Request {
   bool follows_run_lines = true;
 };
 
+/// What follows "; KEY:" among the comments at the top of a file; empty if nothing does.
+std::string_view commented_value(std::string_view file, std::string_view key);
+
+/// Whether a file may ask for it: it is a flag, and names no file or plugin.
+bool is_safe_flag(std::string_view flag);
+
 /// A triple to read a file with before its own is known; may be empty.
 std::string likely_triple(std::string_view file, const Request& request);
 

@@ -39,7 +39,8 @@ class Check {
     const Chooser choose = [&](const std::string& /*name*/, const Leaf& type, u32 thread) {
       return inputs_.next(type, thread);
     };
-    for (u64 number = 0; !verdict_.counterexample && (number < kLeastTrials || has_budget()); ++number) {
+    for (u64 number = 0; !verdict_.counterexample && ((number < kLeastTrials && !options_.count) || has_budget());
+         ++number) {
       const bool is_wide = goes_wide(number);
       Trial trial = subject_.is_kernel() ? kernel_shape(number, is_wide) : function_shape(number, is_wide);
       inputs_.start_trial(trial.threads.size(), verdict_.discarded > verdict_.judged / 2);
@@ -54,6 +55,14 @@ class Check {
     verdict_.is_exhaustive = !subject_.is_joint && inputs_.has_swept() &&
                              llvm::none_of(subject_.script.objects, std::mem_fn(&Object::is_input)) &&
                              !subject_.counts_threads;
+  }
+
+  void take_hint() {
+    try {
+      if (!options_.hint.empty()) take(options_.hint);
+    } catch (const Error& error) {
+      if (error.status() != Status::BadInput) throw;
+    }
   }
 
   void take(std::string_view text) {
@@ -109,6 +118,7 @@ class Check {
 
   [[nodiscard]] bool has_budget() const {
     const auto work = static_cast<double>(judge_.work() + tried());
+    if (options_.count) return verdict_.judged < *options_.count && tried() < 2 * *options_.count && work < kWork;
     if (inputs_.sweep_size() != 0 && !subject_.is_joint) {
       if (!inputs_.has_swept()) return work < kWork * kSweepWorkFactor * options_.effort;
       if (tried() > 1024) return false;
@@ -150,7 +160,7 @@ class Check {
     const double affordable = number == 0 ? 8
                                           : kWork * options_.effort / 8 * static_cast<double>(tried() + 1) /
                                                 static_cast<double>(judge_.work() + 1);
-    const u32 most = subject_.is_joint ? wave : std::min(subject_.most_threads, kMostFunctionThreads);
+    const u32 most = subject_.is_joint || options_.count ? wave : std::min(subject_.most_threads, kMostFunctionThreads);
     const auto threads = static_cast<u32>(round_up(static_cast<u64>(std::clamp<double>(affordable, 1, most)), wave));
     // Of every eight lanes. Few make branches uniform, and leave work for more values of what is the same in all.
     u64 share = std::array<u64, 4>{8, 4, 8, 1}[number % 4];
@@ -205,7 +215,10 @@ void check(Subject& subject, LoadedCode& code, const CheckOptions& options, Verd
   Check check(subject, *harness, options, verdict);
   if (launched) check.judge(*launched, nullptr, false);
   for (const std::string& text : options.inputs) check.take(text);
-  if (!launched && options.inputs.empty()) check.generate();
+  if (!launched && options.inputs.empty()) {
+    check.take_hint();
+    check.generate();
+  }
   check.conclude();
 }
 

@@ -34,10 +34,10 @@ std::map<std::string, std::set<std::string, std::less<>>> passed_in_mir(std::str
 
 }  // namespace
 
-Compiler::Compiler(std::string llc, std::string opt, std::string passes)
-    : llc_(std::move(llc)), opt_(std::move(opt)), passes_(std::move(passes)) {
+Compiler::Compiler(std::string llc, std::string opt, std::string passes, u64 seconds)
+    : llc_(std::move(llc)), opt_(std::move(opt)), passes_(std::move(passes)), seconds_(seconds) {
   constexpr std::string_view kLead = "LLVM version ";
-  const std::string text = run_program({llc_, "--version"}).printed;
+  const std::string text = run_program({llc_, "--version"}, seconds_).printed;
   const size_t start = text.find(kLead);
   if (start != std::string::npos)
     version_ = static_cast<unsigned>(parse_unsigned(split(text.substr(start + kLead.size()), '.')[0]).value_or(0));
@@ -53,12 +53,14 @@ Build Compiler::complete(Build build) const {
 Compiled Compiler::compile(const std::string& ir, const std::string& name, const Build& build) const {
   const TemporaryFolder folder;
   Path input = folder.add("input", ir);
+  std::string log;
   const auto run = [&](std::vector<std::string> command, const std::vector<std::string>& flags, const char* output) {
     command.insert(command.end(), {"-disable-symbolication", "-mtriple=" + build.triple});
     if (!build.processor.empty()) command.push_back("-mcpu=" + build.processor);
     command.insert(command.end(), flags.begin(), flags.end());
     command.insert(command.end(), {"-o", folder / output, input});
-    const Finished finished = run_program(command, 60 + (ir.size() / 2000));
+    const Finished finished = run_program(command, seconds_ + (ir.size() * seconds_ / 120'000));
+    log = finished.printed;
     // An llc that lacks the processor only warns, and goes on with another.
     if (!finished.failure.empty() || finished.printed.find("is not a recognized processor") != std::string::npos) {
       const std::string printed = boost::replace_all_copy(finished.printed, input.string(), name);
@@ -71,9 +73,9 @@ Compiled Compiler::compile(const std::string& ir, const std::string& name, const
     run({opt_, "-S", "-passes=" + passes_}, {"-mattr=" + build.features()}, "optimised");
     input = folder / "optimised";
   }
-  if (build.is_ptx()) return {.ptx = run({llc_}, build.flags, "code")};
+  if (build.is_ptx()) return {.ptx = run({llc_}, build.flags, "code"), .log = log};
   const std::string object = run({llc_, "-filetype=obj"}, build.flags, "code");
-  Compiled compiled;
+  Compiled compiled{.log = log};
   try {
     compiled.object = amdgpu::read_code_object(bytes_of(object));
   } catch (const Error& error) {

@@ -8,7 +8,7 @@ namespace lanewise::verify {
 class Compiler {
  public:
   /// `passes` is a pipeline for `opt` to run first, if it is not empty. Throws status 2 if llc does not run.
-  Compiler(std::string llc, std::string opt, std::string passes);
+  Compiler(std::string llc, std::string opt, std::string passes, u64 seconds = 60);
 
   /// With what is known of the compiler filled in.
   [[nodiscard]] Build complete(Build build) const;
@@ -20,6 +20,7 @@ class Compiler {
   std::string llc_;
   std::string opt_;
   std::string passes_;
+  u64 seconds_;  ///< that a run on a small file may take
   unsigned version_ = 0;
 };
 

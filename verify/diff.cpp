@@ -41,12 +41,22 @@ void give_up(std::span<Verdict> verdicts, Verdict::Kind kind, const std::string&
   }
 }
 
+bool blames(std::string_view message, const std::string& function) {
+  return std::ranges::any_of(
+      std::array{"'@" + function + "'", "function: " + function + ")", "function " + function + " "},
+      [&](const std::string& words) { return message.find(words) != std::string_view::npos; });
+}
+
 class Differ {
  public:
   explicit Differ(const DiffOptions& options) : options_(options) {
     if (options.code.empty()) compiler_.emplace(options.toolchain.llc, options.opt, options.passes);
     if (!options.earlier_llc.empty()) earlier_.emplace(options.earlier_llc, options.opt, options.passes);
   }
+
+  Differ(const DiffOptions& options, const Compiler& compiler) : options_(options), compiler_(compiler) {}
+
+  std::vector<Verdict> check_only(const File& file) { return check_all({file}, compiler_); }
 
   void add_files(std::span<const std::string> names, DiffResult& result) {
     std::vector<File> files(names.size());
@@ -83,9 +93,15 @@ class Differ {
     const std::shared_ptr<const Source> plain = source_for(likely_triple(*bytes, request));
     File file{.name = name, .functions = plain->functions()};
     for (const Build& build :
-         located(name, [&] { return choose_builds(*bytes, plain->triple(), plain->processor(), request); }))
+         located(name, [&] { return choose_builds(*bytes, plain->triple(), plain->processor(), request); })) {
       file.builds.emplace_back(
           plain->triple() == build.triple && sources.contains("") ? plain : source_for(build.triple), build);
+      // A finding brings the flags that it needs.
+      std::vector<std::string>& flags = file.builds.back().second.flags;
+      for (const std::string_view flag : split(commented_value(*bytes, "LANEWISE-ARGS"), ' ')) {
+        if (is_safe_flag(flag) && std::ranges::count(flags, flag) == 0) flags.emplace_back(flag);
+      }
+    }
     if (options_.functions.empty()) return file;
     const std::vector<std::string_view> all(file.functions.begin(), file.functions.end());
     for (const std::string& wanted : options_.functions) {
@@ -149,8 +165,10 @@ class Differ {
     }
   }
 
-  /// If the compiler fails, or its code cannot be loaded, each half of the functions is tried by itself.
+  /// If the compiler fails, or its code cannot be loaded, the function that it names and those on each side of
+  /// it are tried apart; or else each half.
   void run(Unit unit, const std::optional<Compiler>& compiler, unsigned threads, bool is_first) {
+    if (options_.check.stops && options_.check.stops()) return;
     std::optional<LoadedCode> code;
     Verdict::Kind kind = Verdict::Kind::CompilerFailed;
     try {
@@ -165,13 +183,20 @@ class Differ {
       const std::string reason =
           kind == Verdict::Kind::Skipped ? fmt::format("its code cannot be loaded: {}", error.what()) : error.what();
       if (error.status() == Status::Unsupported) kind = Verdict::Kind::Skipped;
-      if ((unit.functions.size() == 1 && !unit.is_whole) || (is_first && failure_with_no_function(unit, *compiler)))
+      const auto named =
+          std::ranges::find_if(unit.functions, [&](const std::string& function) { return blames(reason, function); });
+      const bool is_named = named != unit.functions.end();
+      if ((unit.functions.size() == 1 && !unit.is_whole) ||
+          (is_first && !is_named && failure_with_no_function(unit, *compiler)))
         return give_up(unit.verdicts, kind, reason);
-      const size_t half = (unit.functions.size() + 1) / 2;
-      run({unit.source, unit.build, unit.functions.first(half), unit.verdicts.first(half)}, compiler, threads, false);
-      if (half < unit.functions.size())
-        run({unit.source, unit.build, unit.functions.subspan(half), unit.verdicts.subspan(half)}, compiler, threads,
-            false);
+      const auto cut = is_named ? static_cast<size_t>(named - unit.functions.begin()) : (unit.functions.size() + 1) / 2;
+      for (size_t first = 0; const size_t end : {cut, cut + (is_named ? 1 : 0), unit.functions.size()}) {
+        if (end > first)
+          run({unit.source, unit.build, unit.functions.subspan(first, end - first),
+               unit.verdicts.subspan(first, end - first)},
+              compiler, threads, false);
+        first = end;
+      }
       return;
     }
     std::atomic<size_t> next = 0;
@@ -188,7 +213,9 @@ class Differ {
       const std::unique_ptr<Subject> subject = source.translate(verdict.name, verdict.build);
       if (subject->is_local && verdict.build.is_optimised)
         throw unsupported("opt may change how a local function is called");
-      check(*subject, code, options_.check, verdict);
+      CheckOptions options = options_.check;
+      if (options.hint.empty()) options.hint = commented_value(source.bytes(), "LANEWISE-INPUT");
+      check(*subject, code, options, verdict);
     } catch (const Error& error) {
       const bool is_the_users = options_.check.launch || !options_.check.inputs.empty();
       if (error.status() == Status::BadInput && is_the_users) throw error.at("@" + verdict.name);
@@ -210,6 +237,13 @@ Status DiffResult::status() const {
   if (any(Verdict::Kind::Miscompiled)) return Status::Mismatch;
   if (std::ranges::find(errors, Status::BadInput, &Error::status) != errors.end()) return Status::BadInput;
   return any(Verdict::Kind::Agrees) ? Status::Ok : Status::Unsupported;
+}
+
+std::vector<Verdict> check_functions(const std::shared_ptr<const Source>& source,
+                                     const std::vector<std::string>& functions, const Build& build,
+                                     const Compiler& compiler, const CheckOptions& options) {
+  const DiffOptions all{.check = options};
+  return Differ(all, compiler).check_only({source->name(), functions, {{source, build}}});
 }
 
 DiffResult diff(const DiffOptions& options) {

@@ -32,4 +32,12 @@ struct DiffResult {
 
 DiffResult diff(const DiffOptions& options);
 
+class Compiler;
+class Source;
+
+/// The same for IR that is in memory, on one thread.
+std::vector<Verdict> check_functions(const std::shared_ptr<const Source>& source,
+                                     const std::vector<std::string>& functions, const Build& build,
+                                     const Compiler& compiler, const CheckOptions& options);
+
 }  // namespace lanewise::verify

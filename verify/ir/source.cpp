@@ -3,54 +3,19 @@
 #include <llvm/AsmParser/LLLexer.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
-#include <llvm/IR/DiagnosticHandler.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Verifier.h>
-#include <llvm/IRReader/IRReader.h>
 #include <llvm/Support/SourceMgr.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "base/text.hpp"
+#include "verify/ir/modules.hpp"
 #include "verify/ir/translator.hpp"
 
 namespace lanewise::verify {
 namespace {
 
-using Needed = llvm::SmallPtrSet<const llvm::Value*, 32>;
-
-/// Keeps LLVM from printing its warnings, or ending the process.
-struct Silence final : llvm::DiagnosticHandler {
-  bool handleDiagnostics(const llvm::DiagnosticInfo& /*info*/) override { return true; }
-};
-
-Needed needed_by(std::vector<const llvm::Value*> work) {
-  Needed needed;
-  while (!work.empty()) {
-    const auto* const constant = llvm::dyn_cast<llvm::Constant>(work.back());
-    work.pop_back();
-    if (constant == nullptr || !needed.insert(constant).second) continue;
-    llvm::append_range(work, constant->operand_values());
-    if (const auto* const function = llvm::dyn_cast<llvm::Function>(constant)) {
-      for (const llvm::Instruction& instruction : llvm::instructions(function))
-        llvm::append_range(work, instruction.operand_values());
-    }
-  }
-  return needed;
-}
-
 std::string extract_bitcode(const llvm::Module& module, const Needed& needed) {
-  llvm::ValueToValueMapTy map;
-  const std::unique_ptr<llvm::Module> copy =
-      llvm::CloneModule(module, map, [&](const llvm::GlobalValue* value) { return needed.contains(value); });
-  for (llvm::Function& function : llvm::make_early_inc_range(*copy)) {
-    if (function.isDeclaration() && function.use_empty()) function.eraseFromParent();
-  }
-  for (llvm::GlobalVariable& variable : llvm::make_early_inc_range(copy->globals())) {
-    if (variable.isDeclaration() && variable.use_empty()) variable.eraseFromParent();
-  }
   std::string bytes;
   llvm::raw_string_ostream stream(bytes);
-  llvm::WriteBitcodeToFile(*copy, stream);
+  llvm::WriteBitcodeToFile(*copy_of(module, needed), stream);
   return bytes;
 }
 
@@ -100,22 +65,7 @@ std::string extract_text(const std::string& text, const llvm::Module& module, co
 
 Source::Source(std::string name, std::shared_ptr<const std::string> bytes, const std::string& triple)
     : name_(std::move(name)), bytes_(std::move(bytes)), context_(std::make_unique<llvm::LLVMContext>()) {
-  context_->setDiagnosticHandler(std::make_unique<Silence>());
-  const auto layout = [&](llvm::StringRef own, llvm::StringRef /*layout*/) {
-    const llvm::Triple chosen(triple.empty() ? own.str() : triple);
-    return chosen.isAMDGCN() || chosen.isNVPTX() ? std::optional(chosen.computeDataLayout()) : std::nullopt;
-  };
-  llvm::SMDiagnostic error;
-  module_ = llvm::parseIR({*bytes_, name_}, error, *context_, llvm::ParserCallbacks(layout));
-  if (!module_ && error.getLineNo() <= 0) throw bad_input("{}: {}", name_, error.getMessage().str());
-  if (!module_)
-    throw bad_input("{}:{}:{}: {}\n  {}", name_, error.getLineNo(), error.getColumnNo() + 1, error.getMessage().str(),
-                    trimmed(error.getLineContents()).substr(0, 200));
-  std::string problems;
-  llvm::raw_string_ostream stream(problems);
-  bool broken_debug_information = false;
-  if (llvm::verifyModule(*module_, &stream, &broken_debug_information))
-    throw bad_input("{}: the IR is not valid: {}", name_, trimmed(problems).substr(0, 1000));
+  module_ = parse_module(*bytes_, name_, triple, *context_);
 }
 
 Source::~Source() = default;

@@ -92,6 +92,12 @@ void check_compiler(const Subject& subject, const Formal& formal, const Build& b
   if (build.is_before(18) &&
       llvm::any_of(formal.fields, [](const Field& field) { return field.type.kind == Leaf::Kind::BFloat; }))
     throw unsupported("LLVM {} passes bfloat in a way of its own; pass it as i16", build.version);
+  // llc gives each element several registers, and then does not lay the elements out in them.
+  const auto is_odd_and_wide = [](const Field& field) {
+    return field.elements > 1 && field.type.bits > 32 && field.type.bits % 32 != 0;
+  };
+  if (llvm::any_of(formal.fields, is_odd_and_wide))
+    throw unsupported("the convention does not place the elements of a vector of odd integers wider than 32 bits");
   if (formal.in_register && subject.convention == Kind::Function && (build.is_before(19) || build.is_optimised))
     throw unsupported("where an inreg argument goes depends on attributes that the compiler infers");
 }

@@ -15,6 +15,7 @@ struct Compiled {
   /// For kernels of the bare triple whose attributes the compiler changes: the pointers that each is passed, by their
   /// names in LLVM's MIR.
   std::map<std::string, std::set<std::string, std::less<>>> passed;
+  std::string log;  ///< what llc printed
 };
 
 class LoadedCode {

@@ -17,8 +17,22 @@ from triton.runtime.cache import get_cache_manager
 
 from . import BadInput, Result, Unsupported, bf16, load
 
-FORMATS = {"i1": "b", "u1": "B", "i8": "b", "i16": "h", "i32": "i", "i64": "q", "u8": "B", "u16": "H", "u32": "I", "u64": "Q",
-           "fp16": "e", "fp32": "f", "f32": "f", "fp64": "d"}  # fmt: skip
+FORMATS = {
+    "i1": "b",
+    "u1": "B",
+    "i8": "b",
+    "i16": "h",
+    "i32": "i",
+    "i64": "q",
+    "u8": "B",
+    "u16": "H",
+    "u32": "I",
+    "u64": "Q",
+    "fp16": "e",
+    "fp32": "f",
+    "f32": "f",
+    "fp64": "d",
+}
 SHARED_KIB = {"sm_80": 163, "sm_86": 99, "sm_89": 99, "sm_90": 227}
 
 

@@ -1,0 +1,45 @@
+// `lanewise fuzz` and `lanewise reduce`.
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "verify/fuzz/folder.hpp"
+
+namespace lanewise::verify::fuzz {
+
+struct CampaignOptions {
+  std::vector<std::string> targets;
+  std::string llc;
+  std::vector<std::string> flags;
+  /// Whether batches also differ in optimisation level, instruction selector and wave size.
+  bool varies = true;
+  u64 seed = 0;
+  std::optional<u64> seconds;
+  std::optional<u64> count;
+  u64 shard = 0;
+  u64 shards = 1;
+  unsigned jobs = 1;
+  std::vector<std::string> corpus;
+  std::vector<std::string> muted;
+  Path folder;
+  const std::atomic<bool>* interrupted = nullptr;
+  /// Called now and then, by one thread at a time.
+  std::function<void(const Summary&)> progress;
+};
+
+/// The summary is of the whole folder, earlier runs included.
+Summary run_campaign(const CampaignOptions& options);
+
+struct ReduceOptions {
+  std::string file;
+  std::string function;  ///< by default the first that is miscompiled
+  std::string target;
+  std::string llc;
+  std::vector<std::string> flags;
+};
+
+/// Throws status 2 if nothing is miscompiled.
+Finding reduce(const ReduceOptions& options);
+
+}  // namespace lanewise::verify::fuzz
