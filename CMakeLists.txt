@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 
 # The lane vectors are Clang's vector types, and the interpreter needs its guaranteed tail calls.
-if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+# For a wheel, CXX is by default the compiler that built Python.
+if(NOT DEFINED CMAKE_CXX_COMPILER AND (NOT DEFINED ENV{CXX} OR (SKBUILD AND NOT "$ENV{CXX}" MATCHES clang)))
   find_program(CMAKE_CXX_COMPILER NAMES clang++-22 clang++ REQUIRED)
 endif()
 project(lanewise VERSION 0.2.0 LANGUAGES C CXX)

@@ -22,7 +22,7 @@ constexpr u64 kInputs = 256;
 constexpr size_t kInstructions = 88;
 constexpr u64 kCompilerSeconds = 5;
 /// Of the miscompiles that look like a known one, one in this many is reduced all the same.
-constexpr u64 kDoubtedGuesses = 16;
+constexpr u64 kDoubtedGuesses = 32;
 
 struct CorpusFile {
   std::string name;

@@ -58,6 +58,12 @@ Folder::Folder(Path path) : path_(std::move(path)) {
     throw bad_input("{} is in use by another campaign; give each its own folder, and merge them", path_.string());
   for (Finding& finding : findings_in(path_)) findings_[finding.id()] = std::move(finding);
   batches_ = batches_in(path_);
+  // A cause's first hits are always reduced.
+  for (const auto& [batch, tally] : batches_) {
+    for (const auto& [id, count] : tally.hits) {
+      if (findings_.contains(id)) reductions_[id] += count;
+    }
+  }
 }
 
 Path Folder::file_of(const Finding& finding) const {
