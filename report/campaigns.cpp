@@ -41,6 +41,7 @@ std::string campaign_json(const Summary& summary) {
                  {"instructions", tally.instructions},
                  {"inputs", tally.inputs},
                  {"muted", summary.muted},
+                 {"seconds", {{"judge", summary.judging_seconds}, {"reduce", summary.reducing_seconds}}},
                  {"findings", array_of(summary.miscompiles, entry_object)},
                  {"failures", array_of(summary.failures, entry_object)}});
   return line(object);

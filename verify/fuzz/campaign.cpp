@@ -15,6 +15,7 @@ namespace lanewise::verify::fuzz {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
 
 constexpr u64 kBatchPrograms = 32;
 constexpr u64 kInputs = 256;
@@ -54,7 +55,10 @@ class Campaign {
         throw;
       }
     });
-    return folder_.summary(options_.muted);
+    Summary summary = folder_.summary(options_.muted);
+    summary.judging_seconds = judging_seconds_;
+    summary.reducing_seconds = reducing_seconds_;
+    return summary;
   }
 
  private:
@@ -114,6 +118,7 @@ class Campaign {
     const std::string name = fmt::format("{}/{}", name_, batch);
     if (folder_.programs_in(name) >= count) return true;
 
+    const Clock::time_point start = Clock::now();
     const CorpusFile none;
     const CorpusFile& file = corpus_.empty() ? none : corpus_[batch % corpus_.size()];
     Workshop workshop(compiler_, build_for(batch), file.text, file.name);
@@ -129,9 +134,12 @@ class Campaign {
     }
     const std::vector<Verdict> verdicts = workshop.judge(
         programs, workshop.build, {.seed = batch, .count = kInputs, .stops = [this] { return stops(); }});
+    const Clock::time_point judged = Clock::now();
     Tally tally{.programs = count};
     for (size_t index = 0; index < count && !stops(); ++index)
       take(workshop, *programs[index], verdicts[index], first + index, tally);
+    judging_seconds_ += Seconds(judged - start).count();
+    reducing_seconds_ += Seconds(Clock::now() - judged).count();
     // A batch that was cut short is done again when the campaign goes on.
     if (!stops()) folder_.record(name, tally);
     return true;
@@ -177,6 +185,8 @@ class Campaign {
   Folder folder_;
   std::string name_;
   std::atomic<bool> has_failed_ = false;
+  std::atomic<double> judging_seconds_ = 0;
+  std::atomic<double> reducing_seconds_ = 0;
   std::mutex progress_mutex_;
   Clock::time_point next_report_;
 };

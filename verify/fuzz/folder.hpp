@@ -30,6 +30,9 @@ struct Summary {
   std::vector<Entry> miscompiles;
   std::vector<Entry> failures;
   u64 muted = 0;
+  /// Of this process alone, summed over its jobs.
+  double judging_seconds = 0;
+  double reducing_seconds = 0;
 };
 
 /// Any thread may use it. Only one process at a time can.
