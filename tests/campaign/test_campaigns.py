@@ -121,10 +121,12 @@ class Campaigns(Case):
         sizes = [int(path.read_text().split("; instructions: ")[1].split()[0]) for path in FINDINGS]
         self.assertLessEqual(statistics.median(sizes), 15)
 
-    def test_an_odd_wide_vector_has_no_convention(self):
-        ir = "define <2 x i33> @f() {\n  ret <2 x i33> <i33 1, i33 2>\n}\n"
-        [function] = self.lanewise("diff", self.write("f.ll", ir), status=4)["functions"]
-        self.assertIn("odd integers", function["reason"])
+    def test_vectors_of_odd_elements_have_no_convention(self):
+        for target, element in [("gfx1100", "i33"), ("sm_80", "i48"), ("sm_80", "i24")]:
+            ir = f"define <2 x {element}> @f() {{\n  ret <2 x {element}> splat ({element} -1)\n}}\n"
+            ir += f"define {element} @g(<2 x {element}> %x) {{\n  %y = extractelement <2 x {element}> %x, i32 1\n  ret {element} %y\n}}\n"
+            for function in self.lanewise("diff", self.write("f.ll", ir), "--target", target, status=4)["functions"]:
+                self.assertIn("a vector of", function["reason"])
 
 
 if __name__ == "__main__":

@@ -144,6 +144,13 @@ bool scalarise(Function*& function, unsigned element) {
   return is_whole;
 }
 
+/// Null unless the instruction calls a function that the module defines.
+const Function* callee_of(const Instruction& instruction) {
+  const auto* const call = dyn_cast<CallInst>(&instruction);
+  const Function* const callee = call != nullptr ? call->getCalledFunction() : nullptr;
+  return callee != nullptr && !callee->isDeclaration() ? callee : nullptr;
+}
+
 /// False if it does not apply.
 bool apply(Function*& function, const Edit& edit) {
   Instruction& instruction = *std::next(inst_begin(function), edit.instruction);
@@ -178,6 +185,10 @@ bool apply(Function*& function, const Edit& edit) {
       }
       break;
     case Kind::Scalarise: return scalarise(function, edit.choice);
+    case Kind::Inline: {
+      InlineFunctionInfo info;
+      return InlineFunction(cast<CallInst>(instruction), info).isSuccess();
+    }
     case Kind::Tidy: break;
   }
   return true;
@@ -186,6 +197,9 @@ bool apply(Function*& function, const Edit& edit) {
 }  // namespace
 
 Size::Size(const Function& function) : instructions(function.getInstructionCount()) {
+  for (const Instruction& instruction : llvm::instructions(function)) {
+    if (const Function* const callee = callee_of(instruction)) instructions += callee->getInstructionCount();
+  }
   detail = function.getAttributes().getFnAttrs().getNumAttributes();
   for (const Argument& argument : function.args()) detail += argument.hasInRegAttr() ? 2 : 1;
   for (const Instruction& instruction : llvm::instructions(function))
@@ -211,6 +225,7 @@ std::vector<Edit> edits_for(const Function& function, bool keeps_only) {
         if (use->getType() == type && !isa<PoisonValue>(use))
           edits.push_back({Kind::ToOperand, index, use.getOperandNo()});
       }
+      if (callee_of(instruction) != nullptr) add(Kind::Inline, index, 1);
       if (instruction.use_empty() && !instruction.isTerminator()) add(Kind::Remove, index, 1);
       if (instruction.isTerminator() && instruction.getNumSuccessors() > 1)
         add(Kind::TakeEdge, index, instruction.getNumSuccessors());

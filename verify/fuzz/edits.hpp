@@ -18,6 +18,7 @@ struct Edit {
     DropFlags,
     DropAttribute,
     Scalarise,
+    Inline,
     Tidy
   };
 

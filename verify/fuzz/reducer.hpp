@@ -35,7 +35,6 @@ class Reducer {
   std::function<bool()> stops_;
   /// It is right when every pass that can be skipped is, and a candidate that is not shows another bug.
   bool needs_optional_pass_ = false;
-  u64 candidates_ = 0;
 };
 
 /// The compiler's message, without what differs from one function to the next.

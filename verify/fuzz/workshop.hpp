@@ -27,6 +27,8 @@ class Workshop {
   Build build;
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> module;
+  /// Names must not collide, since LLVM would add a dot, which PTX does not allow.
+  u64 names_given = 0;
 };
 
 /// The names of its instructions and intrinsics, but for those that only move values about.

@@ -83,7 +83,7 @@ void Harness::write_parameter(const Trial& trial, u32 thread, const Formal& form
     throw unsupported("a parameter is smaller in the code than in the IR");
   if (formal.in_place) return void(std::ranges::copy(bytes_of(formal.fields[0].object, thread), into.begin()));
   for (const Field& field : formal.fields) {
-    if (field.elements != 0 && field.type.bits % 8 != 0)
+    if (is_odd_element(field))
       throw unsupported("how a vector of {}-bit elements is passed depends on the compiler", field.type.bits);
     llvm::StoreIntToMemory(argument(trial, thread, first++, field), &into[field.offset], field.type.bytes());
   }

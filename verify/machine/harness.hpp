@@ -28,6 +28,11 @@ struct Origin {
   u64 in_memory = 0;
 };
 
+/// In memory such a vector is packed, but as an argument each element may be padded.
+inline bool is_odd_element(const Field& field) {
+  return field.elements != 0 && (field.type.bits < 8 || !std::has_single_bit(field.type.bits));
+}
+
 class Harness {
  public:
   Harness(const Harness&) = delete;

@@ -25,7 +25,7 @@ class PtxFunctionHarness final : public Harness {
         function_.results.size() != (results.empty() ? 0 : 1) ||
         (!results.empty() && size_of(function_.results[0]) < results.back().offset + results.back().type.bytes()))
       throw unsupported("the code's parameters are not the IR's");
-    if (llvm::any_of(results, [](const Field& field) { return field.elements != 0 && field.type.bits % 8 != 0; }))
+    if (llvm::any_of(results, is_odd_element))
       throw unsupported("how a vector of such elements is returned depends on the compiler");
   }
 
