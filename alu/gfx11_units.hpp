@@ -105,7 +105,8 @@ V falling_curve(V index, const Cubics<Pieces>& table, const std::array<u32, Coun
 /// For a positive normal x. The result may be denormal or negative, which stands for an underflow.
 template <class V>
 V rcp(V x) {
-  return falling_curve(x & Single::kMantissa, kRcp, kHashed<kRcpExceptions>, 0) + Single::kOne - (x & Single::kInfinity);
+  return falling_curve(x & Single::kMantissa, kRcp, kHashed<kRcpExceptions>, 0) + Single::kOne -
+         (x & Single::kInfinity);
 }
 
 /// The mantissa, below a bit that says whether the exponent is odd.

@@ -19,8 +19,7 @@ class Snippet final : public CodeProgram, public Turn {
     shape.scratch_bytes = 64 << 10;
   }
 
-  void start_wave(u8* /*registers*/, unsigned /*wave*/,
-                  const memory::Junk& /*junk*/) const override {}
+  void start_wave(u8* /*registers*/, unsigned /*wave*/, const memory::Junk& /*junk*/) const override {}
   void take() override {}
 
  private:

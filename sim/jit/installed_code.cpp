@@ -14,22 +14,27 @@ void end_fragment(const Step* /*step*/, u8* /*registers*/, Machine& /*machine*/)
 
 }  // namespace
 
-InstalledCode::InstalledCode(std::shared_ptr<const Code> code, std::span<const memory::Window> allocations, Interpreter& interpreter)
+InstalledCode::InstalledCode(std::shared_ptr<const Code> code, std::span<const memory::Window> allocations,
+                             Interpreter& interpreter)
     : code_(std::move(code)), frame_(code_->window_offset(allocations.size())), fragments_(code_->fragments.size()) {
   const Region& region = code_->region;
   frame() = {.run_fragment = run_fragment, .owner = this};
   std::ranges::copy(allocations, reinterpret_cast<memory::Window*>(frame_.data() + code_->window_offset(0)));
-  for (u32 index = 0; index < region.hot_blocks; ++index) blocks_.push_back(&interpreter.block_at(region.blocks[index].location));
+  for (u32 index = 0; index < region.hot_blocks; ++index)
+    blocks_.push_back(&interpreter.block_at(region.blocks[index].location));
   for (const Departure& departure : code_->departures) {
     const BoundBlock& bound = *blocks_[departure.block];
-    exits_.push_back({.step = &bound.steps[bound.first_steps[departure.op]], .learns_timing = departure.cause == Departure::Cause::Timing});
+    exits_.push_back({.step = &bound.steps[bound.first_steps[departure.op]],
+                      .learns_timing = departure.cause == Departure::Cause::Timing});
   }
   for (size_t index = 0; index < fragments_.size(); ++index) {
     const Fragment& fragment = code_->fragments[index];
     const Block& whole = region.blocks[fragment.block].block;
     BoundBlock& bound = fragments_[index];
     bound.block = {.ops = {whole.ops.begin() + fragment.op, whole.ops.begin() + fragment.end}};
-    const auto has_table = [](const Op& op) { return std::ranges::count(op.sources, Slot::Kind::LaneTable, &Slot::kind) != 0; };
+    const auto has_table = [](const Op& op) {
+      return std::ranges::count(op.sources, Slot::Kind::LaneTable, &Slot::kind) != 0;
+    };
     if (std::ranges::any_of(bound.block.ops, has_table)) bound.block.lane_tables = whole.lane_tables;
     bind(bound, region.setting.layout, handlers_for(region.setting.simd));
     bound.steps[bound.first_steps.back()].handler = end_fragment;
@@ -52,7 +57,8 @@ const void* const* InstalledCode::row_for(const TimingState* state) {
 void InstalledCode::learn_timing(u32 departure, Machine& machine) {
   const u32 index = code_->departures[departure].block;
   const BoundBlock& bound = *blocks_[index];
-  const TimingCache::Transition& transition = machine.timing_cache.follow(*machine.program, bound.location, bound.block, machine.timing);
+  const TimingCache::Transition& transition =
+      machine.timing_cache.follow(*machine.program, bound.location, bound.block, machine.timing);
   // One that breaks a rule stays the interpreter's, which counts it each time.
   if (transition.hits.empty()) rows_.at(machine.timing->shared_from_this())[index + 1] = row_for(transition.after);
 }
@@ -60,7 +66,8 @@ void InstalledCode::learn_timing(u32 departure, Machine& machine) {
 void InstalledCode::hand_over_paths(Machine& machine) {
   Paths& paths = machine.wave->paths;
   for_each_lane(std::exchange(frame().parked, 0), [&](unsigned station) {
-    paths.add_ready(blocks_[code_->stations[station]]->location.address, std::exchange(frame().parked_lanes[station], 0), frame().divided_at);
+    paths.add_ready(blocks_[code_->stations[station]]->location.address,
+                    std::exchange(frame().parked_lanes[station], 0), frame().divided_at);
   });
   machine.rejoin_at = paths.rejoin_at();
 }
@@ -75,7 +82,8 @@ void InstalledCode::enter(const Step* step, u8* registers, Machine& machine) {
     entrance.row = self.row_for(machine.timing);
     entrance.state = entrance.row != nullptr ? machine.timing : nullptr;
     step = self.blocks_[entrance.block]->steps.data();
-    if (entrance.row == nullptr) [[clang::musttail]] return step->handler(step, registers, machine);
+    if (entrance.row == nullptr) [[clang::musttail]]
+      return step->handler(step, registers, machine);
   }
   Frame& frame = self.frame();
   frame.timing_row = entrance.row;
@@ -86,7 +94,8 @@ void InstalledCode::enter(const Step* step, u8* registers, Machine& machine) {
   if (frame.parked != 0) self.hand_over_paths(machine);
   Way& way = self.exits_[departure];
   ++way.count;
-  if (way.learns_timing) [[unlikely]] self.learn_timing(departure, machine);
+  if (way.learns_timing) [[unlikely]]
+    self.learn_timing(departure, machine);
   [[clang::musttail]] return way.step->handler(way.step, registers, machine);
 }
 
@@ -112,7 +121,8 @@ u64 InstalledCode::collect() {
   u64 total = instructions_;
   for (size_t index = 0; index < exits_.size(); ++index) {
     const Departure& departure = code_->departures[index];
-    if (departure.cause <= Departure::Cause::Timing) total += exits_[index].count * blocks_[departure.block]->block.instructions;
+    if (departure.cause <= Departure::Cause::Timing)
+      total += exits_[index].count * blocks_[departure.block]->block.instructions;
   }
   return total;
 }

@@ -23,7 +23,8 @@ struct Entrance {
 class InstalledCode {
  public:
   /// `allocations` has one for each of Code::windows. Waves may hold on to its steps, so it must outlive them.
-  InstalledCode(std::shared_ptr<const Code> code, std::span<const memory::Window> allocations, Interpreter& interpreter);
+  InstalledCode(std::shared_ptr<const Code> code, std::span<const memory::Window> allocations,
+                Interpreter& interpreter);
   InstalledCode(const InstalledCode&) = delete;
   InstalledCode& operator=(const InstalledCode&) = delete;
   ~InstalledCode() = default;

@@ -26,7 +26,8 @@ struct Table {
   template <Type Result, Type... Sources, class Function>
   void add(Operation operation, Function /*function*/) {
     using Outcome = std::invoke_result_t<Function, alu::Control, Lanes<alu::ElementOf<Sources>>...>;
-    insert(operation, {Result, {Sources...}, requires(Outcome outcome) { outcome.flag; }, emit_operation<Function, Sources...>});
+    insert(operation,
+           {Result, {Sources...}, requires(Outcome outcome) { outcome.flag; }, emit_operation<Function, Sources...>});
   }
 
   void insert(Operation operation, Definition definition) {

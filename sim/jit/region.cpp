@@ -45,7 +45,8 @@ void complete(Region& region, const Program& program) {
 
 bool matches(const Region& region, const Program& program) {
   return std::ranges::all_of(region.blocks, [&](const RegionBlock& known) {
-    return program.has_code_at(known.location.address) && behaviour_of(program.lower(known.location)) == behaviour_of(known.block);
+    return program.has_code_at(known.location.address) &&
+           behaviour_of(program.lower(known.location)) == behaviour_of(known.block);
   });
 }
 

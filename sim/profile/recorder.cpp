@@ -103,8 +103,7 @@ void Recorder::access(std::span<const u64> sectors, u64 bytes, u64 bank_cycles, 
   // The last cache writes back, so a store waits for memory only once that is full.
   u16& from_memory = cost.sectors[levels_.size()];
   if (move == Move::Store) stored_bytes_ += u64{from_memory} * kSectorBytes;
-  if (move == Move::Store && stored_bytes_ <= gpu.levels[levels_.size() - 1].bytes)
-    from_memory = 0;
+  if (move == Move::Store && stored_bytes_ <= gpu.levels[levels_.size() - 1].bytes) from_memory = 0;
   if (path != nullptr) path->costs.push_back(cost);
 }
 

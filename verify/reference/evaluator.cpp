@@ -326,8 +326,7 @@ class Evaluator::Run {
   void allocate(Thread& thread, const Node& node) {
     const u64 bytes = count_in(thread, node.operands[0]) * node.offset;
     thread.frames.back().stack_bytes += bytes + node.alignment;
-    if (thread.frames.back().stack_bytes > kMostStackBytes)
-      throw Discarded{"a stack of over 48 KiB"};
+    if (thread.frames.back().stack_bytes > kMostStackBytes) throw Discarded{"a stack of over 48 KiB"};
     result_of(thread, node) = {memory_.allocate(bytes, node)};
     thread.allocations.push_back(result_of(thread, node)[0].object);
   }

@@ -22,10 +22,10 @@ typedef enum lanewise_status {
 } lanewise_status;
 
 typedef enum lanewise_argument_kind {
-  LANEWISE_VALUE,    /* `data` points to `size` bytes; a device address is a value of 8 */
-  LANEWISE_BUFFER,   /* `size` bytes of host memory at `data`, which the kernel uses in place */
+  LANEWISE_VALUE,     /* `data` points to `size` bytes; a device address is a value of 8 */
+  LANEWISE_BUFFER,    /* `size` bytes of host memory at `data`, which the kernel uses in place */
   LANEWISE_READ_ONLY, /* the same, and a store to it faults */
-  LANEWISE_LOCAL     /* an OpenCL local pointer to `size` bytes */
+  LANEWISE_LOCAL      /* an OpenCL local pointer to `size` bytes */
 } lanewise_argument_kind;
 
 typedef struct lanewise_argument {

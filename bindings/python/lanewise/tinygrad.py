@@ -14,7 +14,7 @@ from ._core import Simulator
 from ._results import result_of
 
 _simulator = Simulator()
-_take_failure = ctypes.CFUNCTYPE(ctypes.c_char_p)(("lanewise_take_failure", ctypes.CDLL(LIBRARY)))
+_take_failure = ctypes.CFUNCTYPE(ctypes.c_char_p)(("lanewise_take_failure", ctypes.CDLL(str(LIBRARY))))
 _seconds: list[float] = []
 _failures: list[Exception] = []
 
