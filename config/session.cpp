@@ -50,10 +50,10 @@ u32 Session::load(std::string_view data, const Path& name) {
 }
 
 memory::Window Session::add_buffer(u8* host, u64 size) {
-  std::string name = fmt::format("buffer {}", buffers_made_++);
-  const memory::Window window = host == nullptr ? device.memory.allocate(std::move(name), size)
-                                                : device.memory.map(device.memory.reserve(size), std::move(name),
-                                                                    {host, size}, Permission::Write);
+  const std::string name = fmt::format("buffer {}", buffers_made_++);
+  const memory::Window window =
+      host == nullptr ? device.memory.allocate(name, size)
+                      : device.memory.map(device.memory.reserve(size), name, {host, size}, Permission::Write);
   buffers_.insert(window.address);
   return window;
 }

@@ -60,7 +60,8 @@ void InstalledCode::learn_timing(u32 departure, Machine& machine) {
   const TimingCache::Transition& transition =
       machine.timing_cache.follow(*machine.program, bound.location, bound.block, machine.timing);
   // One that breaks a rule stays the interpreter's, which counts it each time.
-  if (transition.hits.empty()) rows_.at(machine.timing->shared_from_this())[index + 1] = row_for(transition.after);
+  if (!transition.hits.empty()) return;
+  rows_.at(machine.timing->shared_from_this())[index + 1] = static_cast<const void*>(row_for(transition.after));
 }
 
 void InstalledCode::hand_over_paths(Machine& machine) {
