@@ -40,6 +40,12 @@ void lower_vector(Lowering& lowering, const Instruction& instruction, const Slot
   Op op{.operation = row.operation, .mask = operands.mask()};
   auto& sources = op.sources;
   for (unsigned i = 0; i < 3; ++i) sources[i] = replicate_inline(operands.source(i), instruction.sources[i]);
+  // An f16 instruction takes f16 constants, even for an exponent or a class mask.
+  if (Operand second = instruction.sources[1];
+      instruction.sources[0].type == Type::F16 && second.kind == Operand::Kind::Inline && !is_float(second.type)) {
+    second.type = Type::F16;
+    sources[1] = Slot::constant(amdgpu::constant_bits(second, 0) & 0xffff, sources[1].type);
+  }
   if (row.has(isa::kReversed)) std::swap(sources[0], sources[1]);
   op.control = lowering.control(row, row.result(), sources[0].type);
 

@@ -23,6 +23,23 @@ define i32 @mix(i32 %a, i32 %b, i32 %c) {
 """
 
 
+LOOP = """
+define i32 @f(i32 %a, i32 %b) {
+entry:
+  br label %loop
+loop:
+  %x = phi i32 [ %a, %entry ], [ %next, %loop ]
+  %i = phi i32 [ 0, %entry ], [ %j, %loop ]
+  %next = sub i32 %x, %b
+  %j = add i32 %i, 1
+  %done = icmp eq i32 %j, 3
+  br i1 %done, label %end, label %loop
+end:
+  ret i32 %next
+}
+"""
+
+
 class Campaigns(Case):
     def compiler(self, script):
         """llc, after `script` has seen its input."""
@@ -67,6 +84,8 @@ class Campaigns(Case):
         self.write("mix.ll", SUBTRACTS)
         self.lanewise("reduce", "mix.ll", status=2, says=["no function is miscompiled"])
         text = self.text("reduce", "mix.ll", self.adds_for_subtracting())
+        self.assertIn("; operations: sub\n", text)
+        text = self.text("reduce", self.write("loop.ll", LOOP), self.adds_for_subtracting())
         self.assertIn("; operations: sub\n", text)
         self.lanewise("reduce", ROOT / "examples/lost-negation.ll", "--out=small.ll")
         self.lanewise("diff", "small.ll", status=1)

@@ -199,6 +199,7 @@ TEST(Facts, HalvesAndConstants) {
       {"v_mov_b32_sdwa v0, v1 dst_sel:BYTE_1 dst_unused:UNUSED_PAD src0_sel:DWORD", {0x80}, 0x8000},
   });
   check("gfx1100", {
+      {"v_ldexp_f16 v0.l, v1.l, 2.0", {0x3c00}, 0xdddd7c00},  // the exponent is 0x4000
       {"v_add_f16 v0.h, v1.h, v2.l", {0x3c000000, 0x3c00}, 0x4000dddd},
       {"v_mov_b32 v4, 0; global_load_d16_hi_b16 v0, v4, s[4:5]", {}, 0x03e8dddd},
       {"s_mov_b64 s[0:1], 1.0; v_mov_b32 v0, s1", {}, 0x3ff00000},

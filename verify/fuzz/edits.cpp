@@ -79,7 +79,8 @@ Function* keep_only(Function* function, Instruction& kept) {
   IRBuilder<> builder(function->getContext());
   if (!function->getReturnType()->isVoidTy()) {
     const BasicBlock::iterator after = *kept.getInsertionPointAfterDef();
-    changeToUnreachable(&*after);
+    // Otherwise a phi that loses its back edge is erased, and it may be the one to keep.
+    changeToUnreachable(&*after, /*PreserveLCSSA=*/true);
     kept.getParent()->getTerminator()->eraseFromParent();
     for (BasicBlock& block : *function) {
       if (!isa_and_present<ReturnInst>(block.getTerminator())) continue;
