@@ -44,7 +44,7 @@ class PlantedFaults(Case):
 
         self.assertFalse(fails(0, lines[0]))
         # Clang's callable copy of the kernel follows it.
-        end = next((index for index, line in enumerate(lines) if line.startswith(".amdhsa_kernel")), len(lines))
+        end = next(index for index, line in enumerate(lines) if re.match(r"\.amdhsa_kernel|.* -- End function", line))
         guards = [index for index in range(end) if GUARD.match(lines[index])]
         for index in guards if THOROUGH else random.Random(name).sample(guards, min(len(guards), 4)):
             if fails(index, ""):
