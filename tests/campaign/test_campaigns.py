@@ -80,6 +80,13 @@ class Campaigns(Case):
         self.lanewise("diff", finding["file"])
         self.assertEqual(self.mutants("--count=32", llc, "--mute=AMDGPU")["muted"], len(findings))
 
+    def test_a_first_finding_outlasts_the_time(self):
+        llc = self.compiler(
+            """[[ -f $input ]] && sed -i 's/= sub i32/= add i32/' "$input"\n"""
+            """grep -qs -- @candidate "$input" && mkdir slept 2>/dev/null && sleep 5"""
+        )
+        self.assertTrue(self.mutants("--seconds=5", "--jobs=1", llc)["findings"])
+
     def test_reduce(self):
         self.write("mix.ll", SUBTRACTS)
         self.lanewise("reduce", "mix.ll", status=2, says=["no function is miscompiled"])

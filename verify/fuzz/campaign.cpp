@@ -89,9 +89,17 @@ class Campaign {
     return functions;
   }
 
+  [[nodiscard]] bool must_stop() const {
+    return has_failed_ || (options_.interrupted != nullptr && *options_.interrupted);
+  }
+
   [[nodiscard]] bool stops() const {
-    return has_failed_ || (options_.interrupted != nullptr && *options_.interrupted) ||
-           (options_.seconds && Clock::now() - start_ >= std::chrono::seconds(*options_.seconds));
+    return must_stop() || (options_.seconds && Clock::now() - start_ >= std::chrono::seconds(*options_.seconds));
+  }
+
+  /// A campaign that has seen a miscompile must not end with none to show.
+  [[nodiscard]] bool stops_reducing() const {
+    return must_stop() || (stops() && !folder_.summary(options_.muted).miscompiles.empty());
   }
 
   /// Varies only what the user's flags leave open.
@@ -134,14 +142,15 @@ class Campaign {
     }
     const std::vector<Verdict> verdicts = workshop.judge(
         programs, workshop.build, {.seed = batch, .count = kInputs, .stops = [this] { return stops(); }});
+    if (stops()) return true;
     const Clock::time_point judged = Clock::now();
     Tally tally{.programs = count};
-    for (size_t index = 0; index < count && !stops(); ++index)
+    for (size_t index = 0; index < count && !stops_reducing(); ++index)
       take(workshop, *programs[index], verdicts[index], first + index, tally);
     judging_seconds_ += Seconds(judged - start).count();
     reducing_seconds_ += Seconds(Clock::now() - judged).count();
     // A batch that was cut short is done again when the campaign goes on.
-    if (!stops()) folder_.record(name, tally);
+    if (!stops_reducing()) folder_.record(name, tally);
     return true;
   }
 
@@ -157,14 +166,14 @@ class Campaign {
       llvm::Function* const alone = &program;
       write_text(finding, verdict, "", workshop.text_of({&alone, 1}));
     } else {
-      Reducer reducer(workshop, program, verdict, [this] { return stops(); });
+      Reducer reducer(workshop, program, verdict, [this] { return stops_reducing(); });
       reducer.slice();
       const std::optional<std::string> known =
           folder_.likely_id(back_end_of(workshop.build), operations_in(reducer.function()));
       if (known && hash_of(number) % kDoubtedGuesses != 0) return void(++tally.hits[*known]);
-      if (stops()) return;
+      if (stops_reducing()) return;
       finding = reducer.finish(options_.flags.size());
-      if (stops()) return;
+      if (stops_reducing()) return;
     }
     ++tally.hits[finding.id()];
     folder_.add(std::move(finding));

@@ -1,5 +1,5 @@
 ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < %s
-; A 16-bit ctlz that selects -1 for zero gives 31.
+; A narrow ctlz that selects -1 for zero counts the zeros of all 32 bits.
 ; Model-confirmed from the assembly; not run on hardware.
 ; LANEWISE-FINDING: 1
 ; cause: AMDGPU: ctlz icmp select, in amdgpu-isel
