@@ -32,10 +32,8 @@ def simulate(options: argparse.Namespace, launch: Path, threads: int) -> tuple[f
     result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
     if result["status"] != "ok":
         sys.exit(f"{launch.stem}: {result['message']}")
-    seconds = result["seconds"]
-    return seconds["execute"] - (seconds["jit"] if options.engine == "jit" else 0), result["counters"][
-        "wave_instructions"
-    ]
+    left_out = result["seconds"]["jit"] if options.engine == "jit" else 0
+    return result["seconds"]["execute"] - left_out, result["counters"]["wave_instructions"]
 
 
 def measure(options: argparse.Namespace, name: str) -> Timing:

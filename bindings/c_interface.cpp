@@ -75,10 +75,7 @@ template <class Action>
 lanewise_status launched(lanewise_simulator* simulator, Action action) noexcept {
   const lanewise_status status = guarded(simulator, [&] {
     simulator->interrupted = false;
-    simulator->last = config::catching([&](config::JobResult& result) {
-      action(result.outcome);
-      result.status = result.outcome.has_failed_a_check() ? Status::Fault : Status::Ok;
-    });
+    simulator->last = config::result_of(action);
     simulator->message = report::message(simulator->last);
   });
   return status != LANEWISE_OK ? status : static_cast<lanewise_status>(simulator->last.status);

@@ -16,10 +16,7 @@ thread_local std::string last_failure;
 /// Gives the status, and prints any message.
 int reported(const std::function<void(sim::Outcome&)>& action) noexcept {
   const sim::DefaultFloatState float_state;
-  const config::JobResult result = config::catching([&](config::JobResult& own) {
-    action(own.outcome);
-    own.status = own.outcome.has_failed_a_check() ? Status::Fault : Status::Ok;
-  });
+  const config::JobResult result = config::result_of(action);
   (void)std::fputs(result.outcome.printed.c_str(), stdout);
   if (result.status == Status::Ok) return 0;
   last_failure = report::message(result);

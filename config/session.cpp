@@ -33,6 +33,13 @@ std::vector<HostRange> ranges_of_process() {
   return ranges;
 }
 
+JobResult result_of(const std::function<void(sim::Outcome&)>& launch) {
+  return catching([&](JobResult& result) {
+    launch(result.outcome);
+    result.status = result.outcome.has_failed_a_check() ? Status::Fault : Status::Ok;
+  });
+}
+
 u32 Session::install(Code code) {
   sim::Outcome constructors;
   return device.load(std::move(code), options.run, constructors);

@@ -25,6 +25,9 @@ struct HostRange {
 
 std::vector<HostRange> ranges_of_process();
 
+/// Makes a launch, and gives its status and any error with what came of it.
+JobResult result_of(const std::function<void(sim::Outcome&)>& launch);
+
 class Session {
  public:
   explicit Session(JobOptions its_options = {}) : options(std::move(its_options)) {}

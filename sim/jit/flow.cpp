@@ -273,7 +273,7 @@ class Flow {
     std::array<llvm::BasicBlock*, 2> edges{leave, leave};
     for (unsigned edge = 0; edge < 2; ++edge)
       edges[edge] = target_of(index, edge) != kNoBlock ? ir_.add_block() : leave;
-    if ((exit.kind == Kind::Branch || exit.kind == Kind::Split) && exit.next != exit.taken) {
+    if (goes_two_ways(exit)) {
       Value* taken = bits_of(exit.operand.type) == 64 ? registers.pair(exit.operand) : registers.word(exit.operand);
       if (exit.kind == Kind::Split) {
         Value* const active = registers.mask(layout_.active_lanes);

@@ -130,9 +130,9 @@ Live Liveness::at_exit(const RegionBlock& block) const {
   using enum Exit::Kind;
   const Exit& exit = block.block.exit;
   Live live = nothing_;
-  const bool has_two = (exit.kind == Branch || exit.kind == Split) && exit.next != exit.taken;
+
   const bool ends = exit.kind == Stop || (exit.kind == End && !region_.setting.passes_registers);
-  for (unsigned edge = 0; !ends && edge < (has_two ? 2 : 1); ++edge) {
+  for (unsigned edge = 0; !ends && edge < (goes_two_ways(exit) ? 2 : 1); ++edge) {
     unite(live, block.successors[edge] != kNoBlock ? on_entry_[block.successors[edge]] : everything_);
   }
   if (exit.kind == Converge) {

@@ -11,7 +11,7 @@ constexpr size_t kMostColdOps = 20'000;
 unsigned known_successors(const Exit& exit) {
   using enum Exit::Kind;
   const Exit::Kind kind = exit.kind;
-  if (kind == Branch || kind == Split) return exit.next == exit.taken ? 1 : 2;
+  if (kind == Branch || kind == Split) return goes_two_ways(exit) ? 2 : 1;
   return kind == Jump || kind == Yield || kind == Barrier || kind == Converge ? 1 : 0;
 }
 

@@ -13,11 +13,14 @@ namespace lanewise::sim::jit {
 
 constexpr u32 kNoBlock = ~0U;
 
+inline bool goes_two_ways(const Exit& exit) {
+  return (exit.kind == Exit::Kind::Branch || exit.kind == Exit::Kind::Split) && exit.next != exit.taken;
+}
+
 struct RegionBlock {
   Location location;
   Block block;
-  /// The others are here to show which registers are still needed.
-  bool is_hot = false;
+
   /// NaNs and the like are common here, so the code deals with them itself.
   bool is_careful = false;
   std::map<u32, Shape> shapes;                        ///< by Op
@@ -40,7 +43,8 @@ struct Setting {
 
 struct Region {
   Setting setting;
-  std::vector<RegionBlock> blocks;  ///< the hot ones first
+  /// The hot ones come first. The others are here to show which registers are still needed.
+  std::vector<RegionBlock> blocks;
   u32 hot_blocks = 0;
 };
 

@@ -166,8 +166,7 @@ void Tiering::compile_hot(const Proposal& proposal) {
   Region region{setting_};
   for (const BoundBlock* bound : proposal.hot) {
     const Record& record = records_[bound];
-    RegionBlock& block =
-        region.blocks.emplace_back(RegionBlock{bound->location, bound->block, true, record.is_careful});
+    RegionBlock& block = region.blocks.emplace_back(RegionBlock{bound->location, bound->block, record.is_careful});
     for (const auto& [op, sampler] : record.samplers) block.shapes[op] = sampler.shape;
   }
   std::ranges::sort(region.blocks, {}, &RegionBlock::location);
@@ -185,7 +184,7 @@ void Tiering::compile_all() {
     size_t ops = 0;
     for (region.hot_blocks = 0; region.hot_blocks < region.blocks.size() && ops < kMostOps; ++region.hot_blocks) {
       RegionBlock& block = region.blocks[region.hot_blocks];
-      block.is_hot = block.is_careful = true;
+      block.is_careful = true;
       ops += block.block.ops.size();
     }
     return compile(std::move(region));

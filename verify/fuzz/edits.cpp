@@ -76,7 +76,6 @@ void tidy(Function& function) {
 
 /// A function returns it. A kernel stores it where it had its last store, and stores nothing else there.
 Function* keep_only(Function* function, Instruction& kept) {
-  IRBuilder<> builder(function->getContext());
   if (!function->getReturnType()->isVoidTy()) {
     const BasicBlock::iterator after = *kept.getInsertionPointAfterDef();
     // Otherwise a phi that loses its back edge is erased, and it may be the one to keep.
@@ -198,14 +197,13 @@ bool apply(Function*& function, const Edit& edit) {
 }  // namespace
 
 Size::Size(const Function& function) : instructions(function.getInstructionCount()) {
-  for (const Instruction& instruction : llvm::instructions(function)) {
-    if (const Function* const callee = callee_of(instruction)) instructions += callee->getInstructionCount();
-  }
   detail = function.getAttributes().getFnAttrs().getNumAttributes();
   for (const Argument& argument : function.args()) detail += argument.hasInRegAttr() ? 2 : 1;
-  for (const Instruction& instruction : llvm::instructions(function))
+  for (const Instruction& instruction : llvm::instructions(function)) {
+    if (const Function* const callee = callee_of(instruction)) instructions += callee->getInstructionCount();
     detail += instruction.getNumOperands() + (instruction.getRawSubclassOptionalData() != 0 ? 1 : 0) +
               (instruction.getType()->isVectorTy() ? 1 : 0);
+  }
 }
 
 std::vector<Edit> edits_for(const Function& function, bool keeps_only) {

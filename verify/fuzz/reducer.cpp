@@ -96,7 +96,8 @@ bool Reducer::accept_any(std::span<llvm::Function* const> candidates) {
     candidate->setName(fmt::format("candidate{}", workshop_.names_given++));
   std::vector<Verdict> verdicts = judge(candidates, verdict_.build);
   if (llvm::none_of(verdicts, [&](const Verdict& verdict) { return is_same_bug(verdict); })) return false;
-  const std::vector<Verdict> without_passes = needs_optional_pass_ ? judge(candidates, with_passes(0)) : verdicts;
+  const std::vector<Verdict> without_passes =
+      needs_optional_pass_ ? judge(candidates, with_passes(0)) : std::vector<Verdict>{};
   for (size_t index = 0; index < candidates.size(); ++index) {
     if (!is_same_bug(verdicts[index]) || (needs_optional_pass_ && without_passes[index].kind != Verdict::Kind::Agrees))
       continue;
