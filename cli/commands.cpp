@@ -116,6 +116,7 @@ std::vector<Command> commands() {
         llc,
         llc_argument,
         {"function", "NAME", "check only this one; may be repeated", true},
+        {"strict", nullptr, "also fail, with status 4, if anything is skipped or does not compile"},
         {"code", "FILE", "check this assembly, PTX or object in place of llc's"},
         {"before", "PROGRAM", "an earlier llc; says what is fixed and what is broken"},
         {"before-code", "FILE", "with --launch and no IR: compare this binary's outputs with those of --code"},

@@ -34,7 +34,8 @@ Reply run_diff(const Arguments& arguments) {
       .check = {.seed = arguments.number("seed", 0, ~u64{0}).value_or(0),
                 .effort = static_cast<double>(arguments.number("effort", 1, 100'000).value_or(1)),
                 .inputs = arguments.list("input")},
-      .threads = arguments.run_options().threads};
+      .threads = arguments.run_options().threads,
+      .is_strict = arguments.has("strict")};
   options.toolchain.flags = arguments.list("llc-arg");
   if (arguments.has("before-code")) throw bad_input("--before-code compares two binaries, and goes with no file of IR");
   if (arguments.has("code") && (options.files.size() > 1 || arguments.has("passes")))

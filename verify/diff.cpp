@@ -236,6 +236,8 @@ Status DiffResult::status() const {
   };
   if (any(Verdict::Kind::Miscompiled)) return Status::Mismatch;
   if (std::ranges::find(errors, Status::BadInput, &Error::status) != errors.end()) return Status::BadInput;
+  if (is_strict && (!errors.empty() || any(Verdict::Kind::Skipped) || any(Verdict::Kind::CompilerFailed)))
+    return Status::Unsupported;
   return any(Verdict::Kind::Agrees) ? Status::Ok : Status::Unsupported;
 }
 
@@ -248,7 +250,7 @@ std::vector<Verdict> check_functions(const std::shared_ptr<const Source>& source
 
 DiffResult diff(const DiffOptions& options) {
   Differ differ(options);
-  DiffResult result;
+  DiffResult result{.is_strict = options.is_strict};
   for (std::span<const std::string> rest = options.files; !rest.empty();) {
     const size_t count = std::min(rest.size(), kFilesInFlight * options.threads);
     differ.add_files(rest.first(count), result);

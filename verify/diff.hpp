@@ -19,6 +19,7 @@ struct DiffOptions {
   std::vector<std::string> functions;  ///< all, if empty
   CheckOptions check;
   unsigned threads = 1;
+  bool is_strict = false;
 };
 
 struct DiffResult {
@@ -26,6 +27,8 @@ struct DiffResult {
   std::vector<Verdict> verdicts;
   /// For files that could not be checked at all, if there are several.
   std::vector<Error> errors;
+  /// What could not be checked counts against the status.
+  bool is_strict = false;
 
   [[nodiscard]] Status status() const;
 };
