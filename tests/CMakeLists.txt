@@ -1,22 +1,23 @@
 find_package(GTest REQUIRED)
 find_library(LANEWISE_MPFR mpfr REQUIRED)
+include(GoogleTest)
 
-
-file(GLOB sources CONFIGURE_DEPENDS alu/*.cpp sim/*.cpp support/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(lanewise_tests ${sources})
 target_include_directories(lanewise_tests PRIVATE .)
 target_link_libraries(lanewise_tests PRIVATE lanewise_config GTest::gtest_main ${LANEWISE_MPFR})
-foreach(suite OpaqueLanes FloatOracle Transcendentals Facts TableWalk)
-  add_test(NAME ${suite} COMMAND lanewise_tests --gtest_filter=${suite}.*)
-endforeach()
+gtest_discover_tests(lanewise_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.py)
 set(python_path ${CMAKE_CURRENT_SOURCE_DIR}/cli:${CMAKE_CURRENT_SOURCE_DIR}/ptx:${PROJECT_SOURCE_DIR}/scripts:${PROJECT_SOURCE_DIR}/bench)
 string(APPEND python_path :${PROJECT_BINARY_DIR}/python)
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME_WE)
-  add_test(NAME ${name} COMMAND ${LANEWISE_PYTHON} -B ${script})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "LANEWISE=$<TARGET_FILE:lanewise>;PYTHONPATH=${python_path}")
+  get_filename_component(folder ${script} DIRECTORY)
+  # Through unittest's own main, a file needs no last lines to be run.
+  add_test(NAME ${name} COMMAND ${LANEWISE_PYTHON} -B -m unittest ${name} WORKING_DIRECTORY ${folder})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "LANEWISE=$<TARGET_FILE:lanewise>;PYTHONPATH=${python_path}"
+                                          FAIL_REGULAR_EXPRESSION "Ran 0 tests")
 endforeach()
 
 foreach(target gfx1100 gfx1151 gfx900 gfx906)

@@ -3,7 +3,7 @@
 import functools
 import json
 import os
-import re
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -14,6 +14,16 @@ KERNELS = ROOT / "tests/cli/kernels"
 LANEWISE = os.path.abspath(os.environ.get("LANEWISE", ROOT / "build/lanewise"))
 STATUSES = ["ok", "mismatch", "error", "fault", "unsupported"]
 HIP = ["clang-22", "-x", "hip", "-nogpuinc", "-nogpulib"]
+
+
+def missing(what):
+    """Skips the test. CI installs every tool, so there it fails."""
+    raise (AssertionError if os.environ.get("CI") else unittest.SkipTest)(f"this test needs {what}")
+
+
+def need(program):
+    """The path of a program that a developer may not have."""
+    return shutil.which(program) or missing(program)
 
 
 def buffer(name, kind="u32", **data):
@@ -79,6 +89,7 @@ class Case(unittest.TestCase):
 
 @functools.cache
 def simd_sets():
-    """Those that this computer can run, which the error for an unknown one lists."""
-    done = subprocess.run([LANEWISE, "run", "x", "--simd", "?"], capture_output=True, text=True, check=False)
-    return re.findall(r"portable|avx\d+", done.stderr)
+    """Those that this computer can run."""
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    needs = {"portable": set(), "avx2": {"avx2", "fma"}, "avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"}}
+    return [name for name, features in needs.items() if features <= flags]
