@@ -72,7 +72,8 @@ class Planner {
       }
       plan_.uses_stack = plan_.uses_stack || form.name == "call" || form.name == "alloca";
       plan_.copies_asynchronously = plan_.copies_asynchronously || form.name == "cp";
-      const bool watches = form.section == ptx::Section::Atomics || (form.name == "ld" && is_volatile(form));
+      const bool watches =
+          form.section == ptx::Section::Atomics || ((form.name == "ld" || form.name == "st") && is_volatile(form));
       if (!watches || space_of(form) == StateSpace::Shared) continue;
       plan_.communicates = true;
       plan_.swaps_in_global_memory = plan_.swaps_in_global_memory || form.has("cas");
