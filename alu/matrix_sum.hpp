@@ -1,5 +1,6 @@
-// How NVIDIA's tensor cores add products, as measured by MMA-Sim (arXiv 2511.10909). A lane is one element of the
-// result. All terms are cut to a fixed number of bits below the largest exponent, and then added exactly.
+// How NVIDIA's tensor cores add products, as measured by MMA-Sim (arXiv 2511.10909) and by Khattak and Mikaitis (arXiv
+// 2512.07004). A lane is one element of the result. All terms are cut to a fixed number of bits below the largest
+// exponent, and then added exactly.
 #pragma once
 
 #include <utility>
@@ -15,32 +16,39 @@ struct Term {
   Signed<V> exponent;
 };
 
-constexpr int kNotFinite = 1000;
+/// Exponents that outweigh any other factor's: a product with a zero never sets the alignment, unless its other factor
+/// is not finite.
+constexpr int kZeroExponent = -400;
+constexpr int kNotFinite = 2000;
 
 /// From the f32 bits of a value of a format whose normal numbers start at 2^lowest.
 template <class V>
 Term<V> term_of(V x, int lowest) {
   const Signed<V> exponent = clamp(exponent_field<Single>(x) - Single::kBias, lowest, Single::kBias);
   return {to_host<Single>(x) * host_power_of_two<Single>(Signed<V>(1) - exponent) * 0.5F,
-          select(is_finite<Single>(x), select(is_zero<Single>(x), Signed<V>(-126), exponent), Signed<V>(kNotFinite))};
+          select(is_finite<Single>(x), select(is_zero<Single>(x), Signed<V>(kZeroExponent), exponent),
+                 Signed<V>(kNotFinite))};
 }
 
-/// `addend` plus `product(k)` for k below `count`, before the last rounding.
+/// `addend` plus `product(k)` for k below `count`, a multiple of 4, before the last rounding.
 template <class V, class Product>
-As<double, V> aligned_sum(const Term<V>& addend, Product product, unsigned count, int fraction_bits) {
+As<double, V> aligned_sum(const Term<V>& addend, Product product, unsigned count, int fraction_bits,
+                          int least_exponent) {
   using Whole = Signed<V>;
-  Whole largest = addend.exponent;
-  for (unsigned k = 0; k < count; ++k) largest = max(largest, product(k).exponent);
+  Whole largest = max(addend.exponent, Whole(least_exponent));
+  const auto exponent = [&](unsigned k) { return product(k).exponent; };
+  for (unsigned k = 0; k < count; k += 4)
+    largest = max(largest, max(max(exponent(k), exponent(k + 1)), max(exponent(k + 2), exponent(k + 3))));
   const auto cut = [&](const Term<V>& term) {
     return convert<i32>(term.significand *
                         host_power_of_two<Single>(max(term.exponent + fraction_bits - largest, Whole(-8))));
   };
   As<double, V> sum = 0;
   Whole partial = cut(addend);
-  for (unsigned k = 0; k < count; ++k) {
-    partial = partial + cut(product(k));
+  for (unsigned k = 0; k < count; k += 4) {
+    partial = partial + cut(product(k)) + cut(product(k + 1)) + cut(product(k + 2)) + cut(product(k + 3));
     // More than eight products could overflow 32 bits.
-    if (k % 8 == 7 || k + 1 == count) sum = sum + convert<double>(std::exchange(partial, Whole(0)));
+    if (k % 8 == 4 || k + 4 == count) sum = sum + convert<double>(std::exchange(partial, Whole(0)));
   }
   return rarely(largest > kNotFinite / 2, sum * host_power_of_two<Double>(largest - fraction_bits), [&] {
     auto special = addend.significand;

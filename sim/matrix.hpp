@@ -17,11 +17,23 @@ constexpr unsigned bits_of(MatrixElement element) {
 
 enum class MatrixRole : u8 { A, B, Sum };
 
+/// How a float product is summed. Where a GPU has no instruction for a shape, ptxas writes other code in its place.
+enum class Summation : u8 {
+  TensorCore,
+  /// fp8 is widened to f16. One step from zero takes each k with k % 4 < 2, another the rest, and C is added last.
+  WidenedToHalves,
+  /// Ordinary f32 arithmetic.
+  Scalar,
+};
+
 /// D = A * B + C, where A has m rows and k columns. It is an Op's `immediate`.
 struct MatrixProduct {
-  u16 k = 0;
-  u8 m = 0;
-  u8 n = 0;
+  u32 k : 9 = 0;
+  u32 m : 6 = 0;
+  u32 n : 6 = 0;
+  /// Terms are aligned as if the largest exponent were at least this.
+  i32 least_exponent : 9 = 0;
+  Summation summation : 2 = Summation::TensorCore;
   MatrixElement a : 4 = MatrixElement::F16;
   MatrixElement b : 4 = MatrixElement::F16;
   MatrixElement c : 4 = MatrixElement::F32;
@@ -78,8 +90,10 @@ class FragmentLayout {
     return {group % groups * 8, (group / groups * 4 * run_) + within};
   }
 
-  /// Which of the products a lane works on.
-  [[nodiscard]] unsigned batch_of(unsigned lane) const { return product_.in_quads ? lane / 4 % 4 : 0; }
+  /// The eight lanes that work on one of the four products, by `turn`.
+  [[nodiscard]] static unsigned lane_in_quads(unsigned batch, unsigned turn) {
+    return (turn / 4 * 16) + (batch * 4) + (turn % 4);
+  }
 
  private:
   [[nodiscard]] bool crosswise() const {

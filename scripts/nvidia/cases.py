@@ -150,7 +150,10 @@ def fragment_size(spelling: Spelling, which: str, kind: str) -> int:
 
 
 def _fragment_word(kind: str, rng: random.Random, warp: int) -> int:
-    """The first warps have signed zeros, and then edge values; the others have sums that need rounding."""
+    """The first warps have signed zeros, and then edge values; the others have sums that need rounding.
+
+    In the sixth, half of the elements are zeros and the rest are often tiny, which shows what sets the alignment.
+    """
     width = bits_of(kind)
 
     def element() -> int:
@@ -158,6 +161,11 @@ def _fragment_word(kind: str, rng: random.Random, warp: int) -> int:
             return rng.choice([rng.getrandbits(width), (1 << width - 1) - 1, 1 << width - 1])
         if warp < 2:
             return (warp or rng.getrandbits(1)) << (width - 1)
+        if warp == 5:
+            return (
+                rng.choice([0, 0, 0, rng.getrandbits(width - 2), rng.getrandbits(width - 4)])
+                | rng.getrandbits(1) << width - 1
+            )
         return rng.choice(edges(kind)) if warp == 2 and rng.random() < 0.03 else random_value(kind, rng, warp > 3)
 
     return sum(element() << shift for shift in range(0, 32, width))

@@ -22,7 +22,7 @@ MatrixElement element_for(const DataType& type) {
 
 MatrixProduct shape_of(const ptx::Form& form) {
   const auto [m, n, k] = form.shape();
-  return {.k = static_cast<u16>(k), .m = static_cast<u8>(m), .n = static_cast<u8>(n)};
+  return {.k = k, .m = m, .n = n};
 }
 
 Slot by_lane(Lowering& lowering, auto function) {
@@ -148,15 +148,37 @@ class FragmentAccess {
   Slot stride_bytes_;
 };
 
-/// How each generation adds, by MMA-Sim's measurements.
-void set_accumulation(MatrixProduct& product, unsigned gpu) {
-  const unsigned bits = bits_of(product.a);
-  const unsigned widest = gpu >= 90 ? 32 : 128 / bits;
-  product.products_a_step = static_cast<u8>(std::min<unsigned>(product.k, gpu < 75 ? 4 : widest));
-  product.fraction_bits = 24;
-  if (gpu < 75) product.fraction_bits = 23;
-  if (gpu >= 90) product.fraction_bits = 25;
-  if (gpu == 89 && bits == 8) product.fraction_bits = 13;
+/// How a generation adds floats. docs/ptx.md names the measurements.
+struct TensorCore {
+  unsigned first_gpu;
+  unsigned bits_a_step;  ///< of one row of A
+  u8 fraction_bits;
+  int least_exponent;
+  int least_half_exponent;  ///< for an f16 result
+  Summation fp8;
+  Summation quads;
+};
+
+constexpr auto kNewestFirst = std::to_array<TensorCore>({
+    {90, 256, 25, -133, -21, Summation::WidenedToHalves, Summation::Scalar},
+    {80, 128, 24, -132, -20, Summation::TensorCore, Summation::Scalar},
+    {75, 128, 24, -132, -20, Summation::TensorCore, Summation::TensorCore},
+    {0, 64, 23, -132, -19, Summation::TensorCore, Summation::TensorCore},
+});
+
+void set_accumulation(MatrixProduct& product, const ptx::Form& form, unsigned gpu) {
+  constexpr u8 kFp8FractionBits = 13;
+  const TensorCore& core = *std::ranges::find_if(kNewestFirst, [&](const auto& each) { return each.first_gpu <= gpu; });
+  const bool is_fp8 = bits_of(product.a) == 8;
+  if (is_fp8) product.summation = core.fp8;
+  if (product.in_quads) product.summation = core.quads;
+  // ptxas makes two instructions of these.
+  const bool halved =
+      product.summation == Summation::WidenedToHalves || (form.name == "wmma" && product.a == MatrixElement::TF32);
+  product.products_a_step =
+      static_cast<u8>(std::min(product.k / (halved ? 2U : 1U), core.bits_a_step / bits_of(product.a)));
+  product.fraction_bits = is_fp8 && core.fp8 == Summation::TensorCore ? kFp8FractionBits : core.fraction_bits;
+  product.least_exponent = product.d == MatrixElement::F16 ? core.least_half_exponent : core.least_exponent;
 }
 
 void lower_product(Lowering& lowering) {
@@ -167,8 +189,6 @@ void lower_product(Lowering& lowering) {
   product.a = implicit ? MatrixElement::F16 : element_for(*form.types[1]);
   product.b = implicit ? MatrixElement::F16 : element_for(*form.types[2]);
   product.c = element_for(*form.types.back());
-  const unsigned gpu = lowering.setup.module.gpu;
-  set_accumulation(product, gpu);
   if (lowering.is("mma") && product.m == 8 && product.a == MatrixElement::F16) {
     const auto is_layout = [](std::string_view word) { return word == "row" || word == "col"; };
     const auto first = std::ranges::find_if(form.qualifiers, is_layout);
@@ -176,9 +196,7 @@ void lower_product(Lowering& lowering) {
     product.a_by_columns = *first == "col";
     product.b_by_rows = *std::find_if(first + 1, form.qualifiers.end(), is_layout) == "row";
   }
-  // Later generations emulate these, in ways that have not been measured.
-  if ((product.in_quads && gpu >= 80) || (bits_of(product.a) == 8 && product.a < MatrixElement::F32 && gpu >= 90))
-    lowering.block().inexact.push_back({std::string(form.spelling), "approximate"});
+  if (product.a < MatrixElement::F32) set_accumulation(product, form, lowering.setup.module.gpu);
 
   const auto fragment = [&](unsigned position) {
     const DataType& type = *form.operands[position].type;

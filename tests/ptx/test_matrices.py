@@ -41,21 +41,56 @@ def quad_place(which, kind, layout, lane, i):
 
 
 def term(kind, bits):
+    """A value and the exponent that aligns it, which is None for one that takes no part."""
     kind, bits = ("f32", bits & ~0x1FFF) if kind == "tf32" else (kind, bits)
     value = exact.decode(kind, bits)
-    return value, -126 if value == NAN or not value[1] else value[2] + exact.layout(kind)[1]
+    return value, None if value == NAN or not value[1] else value[2] + exact.layout(kind)[1]
 
 
-def step(pairs, addend, kind, fraction_bits):
-    terms = [addend] + [(exact.multiply(x, y), e + f) for (x, e), (y, f) in pairs]
+def step(pairs, addend, kind, sm, fraction_bits):
+    terms = [addend] + [(exact.multiply(x, y), None if None in (e, f) else e + f) for (x, e), (y, f) in pairs]
     special = sum(exact.number(value) for value, _ in terms if value == NAN or value[1] is INF)
     if special:
         return exact.encode(kind, NAN if math.isnan(special) else (special < 0, INF, 0))
-    unit = max(exponent for _, exponent in terms) - fraction_bits
+    least = {70: -19, 90: -21}.get(sm, -20) if kind == "f16" else -133 if sm == 90 else -132
+    unit = max([least] + [exponent for _, exponent in terms if exponent is not None]) - fraction_bits
     total = sum(int((-1) ** negative * n * Fraction(2) ** (e - unit)) for (negative, n, e), _ in terms)
     if kind == "f16" or abs(total) * Fraction(2) ** unit >= 2**128:
-        return exact.encode(kind, (total < 0, abs(total), unit))
-    return exact.encode(kind, (total < 0, abs(total), unit), "rz") & -(1 << max(23 - fraction_bits, 0))
+        bits = exact.encode(kind, (total < 0, abs(total), unit))
+    else:
+        bits = exact.encode(kind, (total < 0, abs(total), unit), "rz") & -(1 << max(23 - fraction_bits, 0))
+    return 0 if bits == exact.layout(kind)[0] else bits
+
+
+def ieee_sum(kind, *values):
+    """From left to right, rounding each time."""
+    total = values[0]
+    for value in values[1:]:
+        total = exact.decode(kind, exact.encode(kind, exact.add(total, value, "rn")))
+    return total
+
+
+def float_element(spelling, sm, row, column, addend):
+    d, a, b, c = (spelling.type_of(operand) for operand in spelling.operands)
+    addend = exact.decode(c, addend)
+    if "m8n8k4" in spelling.qualifiers and sm >= 80:
+        p = [exact.multiply(exact.decode(a, x), exact.decode(b, y)) for x, y in zip(row, column, strict=True)]
+        if d == "f32":
+            return exact.encode(d, ieee_sum(d, (False, 0, 0), *p, addend))
+        return exact.encode(d, ieee_sum("f32", addend, ieee_sum("f32", *p[:2]), ieee_sum("f32", *p[2:])))
+    if bits_of(a) == 8 and sm == 90:
+        halves = [[exact.encode("f16", exact.decode(kind, x)) for x in line] for kind, line in ((a, row), (b, column))]
+        pairs = [(term("f16", x), term("f16", y)) for x, y in zip(*halves, strict=True)]
+        total = 0
+        for late in (False, True):
+            total = step([pair for k, pair in enumerate(pairs) if (k % 4 >= 2) == late], term(d, total), d, sm, 25)
+        return exact.encode(d, ieee_sum(d, exact.decode(d, total), addend))
+    fraction_bits, group = {70: (23, 4), 90: (25, 32)}.get(sm, (13 if bits_of(a) == 8 else 24, 128 // bits_of(a)))
+    pairs = [(term(a, x), term(b, y)) for x, y in zip(row, column, strict=True)]
+    total = exact.encode(d, addend)
+    for first in range(0, len(pairs), group):
+        total = step(pairs[first : first + group], term(d, total), d, sm, fraction_bits)
+    return total
 
 
 def element(spelling, sm, row, column, addend):
@@ -72,12 +107,7 @@ def element(spelling, sm, row, column, addend):
             product = exact.multiply(exact.decode(d, x), exact.decode(d, y))
             addend = NAN if addend == NAN else exact.encode(d, exact.add(product, exact.decode(d, addend), mode), mode)
         return addend
-    fraction_bits, group = {70: (23, 4), 90: (25, 32)}.get(sm, (13 if bits_of(a) == 8 else 24, 128 // bits_of(a)))
-    pairs = [(term(a, x), term(b, y)) for x, y in zip(row, column, strict=True)]
-    addend = exact.encode(d, exact.decode(c, addend))
-    for first in range(0, len(pairs), group):
-        addend = step(pairs[first : first + group], term(d, addend), d, fraction_bits)
-    return addend
+    return float_element(spelling, sm, row, column, addend)
 
 
 def run(case, sm, *options):
@@ -112,7 +142,7 @@ class Matrices(PtxCase):
                         self.check_mma(spelling, sm)
 
     def check_mma(self, spelling, sm):
-        case = cases.product_case(spelling, 5)
+        case = cases.product_case(spelling, 6)
         results, *others = (run(case, sm, "--simd", simd) for simd in simd_sets())
         self.assertEqual(others, [results] * len(others))
         kinds = dict(zip("dabc", map(spelling.type_of, spelling.operands), strict=True))

@@ -1,7 +1,11 @@
 // Matrix products: the fragments are spread out into whole matrices, multiplied, and gathered again.
 #include <bit>
+#include <cmath>
+#include <functional>
+#include <numeric>
 
 #include "alu/convert.hpp"
+#include "alu/float_arithmetic.hpp"
 #include "alu/matrix_sum.hpp"
 #include "alu/small_floats.hpp"
 #include "sim/interpreter/simd/operands.hpp"
@@ -29,16 +33,18 @@ struct Fragments {
   template <class Action>
   void for_each(Role role, Element element, Action action) const {
     const FragmentLayout layout(product, role, element);
-    std::array<MatrixPlace, kRowLanes> lanes;
-    for (unsigned lane = 0; lane < kRowLanes; ++lane) lanes[lane] = layout.of_lane(lane);
-    for (unsigned index = 0; index < product.elements_a_lane(role); ++index) {
-      const MatrixPlace own = layout.of_index(index);
-      const unsigned first_bit = index * bits_of(element);
-      for (unsigned lane = 0; lane < kRowLanes; ++lane) {
-        if (layout.batch_of(lane) == batch)
-          action(own + lanes[lane], (first_bit / 32 * kRowBytes) + (4 * lane), first_bit % 32);
+    const auto walk = [&]<unsigned Lanes>(auto lane_at) {
+      std::array<MatrixPlace, Lanes> places;
+      for (unsigned turn = 0; turn < Lanes; ++turn) places[turn] = layout.of_lane(lane_at(turn));
+      for (unsigned index = 0, count = product.elements_a_lane(role); index < count; ++index) {
+        const MatrixPlace own = layout.of_index(index);
+        const unsigned first_bit = index * bits_of(element);
+        for (unsigned turn = 0; turn < Lanes; ++turn)
+          action(own + places[turn], (first_bit / 32 * kRowBytes) + (4 * lane_at(turn)), first_bit % 32);
       }
-    }
+    };
+    if (!product.in_quads) return walk.template operator()<kRowLanes>(std::identity());
+    walk.template operator()<8>([&](unsigned turn) { return FragmentLayout::lane_in_quads(batch, turn); });
   }
 
   /// Elements are not cleared of their neighbours' bits above them.
@@ -62,23 +68,36 @@ struct Fragments {
   }
 };
 
-alu::Term<Strip> term_of(Strip bits, Element element) {
+alu::Term<Strip> term_of(Strip bits, Element element, Summation summation = Summation::TensorCore) {
   const auto of_half = [](auto half, int lowest) {
     return alu::term_of(alu::host_bits(alu::to_host<alu::Half>(half)), lowest);
   };
   switch (element) {
     case Element::F16: return of_half(alu::convert<u16>(bits), -14);
     case Element::E5M2: return of_half(alu::widen_fp8(alu::convert<u16>(bits), 2), -14);
-    case Element::E4M3: return of_half(alu::widen_fp8(alu::convert<u16>(bits), 3), -6);
+    case Element::E4M3:
+      return of_half(alu::widen_fp8(alu::convert<u16>(bits), 3), summation == Summation::WidenedToHalves ? -14 : -6);
     case Element::BF16: return alu::term_of(bits << 16, -126);
     default: return alu::term_of(element == Element::TF32 ? bits & ~0x1fffU : bits, -126);
   }
 }
 
+/// The place of product `k` in the order in which the steps take them.
+unsigned turn_of(const MatrixProduct& product, unsigned k) {
+  if (product.summation != Summation::WidenedToHalves) return k;
+  return (k / 2 % 2 * product.products_a_step) + (k / 4 * 2) + (k % 2);
+}
+
+Strip ieee_sum(Strip a, Strip b, Element element) {
+  constexpr alu::FloatPolicy kPolicy{.canonical_nan = true};
+  if (element == Element::F32) return alu::add<alu::Single>(a, b, kPolicy);
+  return alu::convert<u32>(alu::add<alu::Half>(alu::convert<u16>(a), alu::convert<u16>(b), kPolicy));
+}
+
 /// Each strip is 16 rows of one column of the result.
 [[gnu::flatten]] void multiply_floats(const Fragments& fragments) {
   using Line = std::array<u32, kLongestSide>;
-  const MatrixProduct& product = fragments.product;
+  const MatrixProduct product = fragments.product;
   std::array<Line, kLongestSide> a_columns;
   std::array<Line, kLongestSide> b_rows;
   std::array<Line, kLongestSide> sum_columns;
@@ -95,16 +114,19 @@ alu::Term<Strip> term_of(Strip bits, Element element) {
   std::array<std::array<i32, kLongestSide>, kLongestSide> b_exponents;
   for (unsigned k = 0; k < product.k; ++k) {
     for (unsigned column = 0; column < product.n; column += kStrip) {
-      const alu::Term<Strip> terms = term_of(Strip::load(&b_rows[k][column]), product.b);
-      terms.significand.store(&b_significands[k][column]);
-      terms.exponent.store(&b_exponents[k][column]);
+      const alu::Term<Strip> terms = term_of(Strip::load(&b_rows[k][column]), product.b, product.summation);
+      terms.significand.store(&b_significands[turn_of(product, k)][column]);
+      terms.exponent.store(&b_exponents[turn_of(product, k)][column]);
     }
   }
+  const bool adds_last = product.summation == Summation::WidenedToHalves;
+  const u32 negative_zero = product.d == Element::F32 ? alu::Single::kSign : alu::Half::kSign;
   std::array<alu::Term<Strip>, kLongestSide> a_terms;
   for (unsigned row = 0; row < product.m; row += kStrip) {
-    for (unsigned k = 0; k < product.k; ++k) a_terms[k] = term_of(Strip::load(&a_columns[k][row]), product.a);
+    for (unsigned k = 0; k < product.k; ++k)
+      a_terms[turn_of(product, k)] = term_of(Strip::load(&a_columns[k][row]), product.a, product.summation);
     for (unsigned column = 0; column < product.n; ++column) {
-      Strip sum = Strip::load(&sum_columns[column][row]);
+      Strip sum = adds_last ? Strip(0) : Strip::load(&sum_columns[column][row]);
       // The addend is first converted to the result's type.
       if (product.c == Element::F16 && product.d == Element::F32)
         sum = alu::host_bits(alu::to_host<alu::Half>(alu::convert<u16>(sum)));
@@ -116,20 +138,22 @@ alu::Term<Strip> term_of(Strip bits, Element element) {
           return alu::Term<Strip>{a_terms[k].significand * b_significands[k][column],
                                   a_terms[k].exponent + b_exponents[k][column]};
         };
-        const auto exact =
-            alu::aligned_sum(term_of(sum, product.d), term, product.products_a_step, product.fraction_bits);
+        const auto exact = alu::aligned_sum(term_of(sum, product.d), term, product.products_a_step,
+                                            product.fraction_bits, product.least_exponent);
         sum = product.d == Element::F32
                   ? alu::truncate_sum(exact, std::min<int>(product.fraction_bits, alu::Single::kMantissaBits))
                   : alu::convert<u32>(
                         alu::convert_float<alu::Half, alu::Double>(alu::host_bits(exact), {.canonical_nan = true}));
       }
+      sum = select(sum == negative_zero, Strip(0), sum);
+      if (adds_last) sum = ieee_sum(sum, Strip::load(&sum_columns[column][row]), product.d);
       sum.store(&sum_columns[column][row]);
     }
   }
   fragments.write([&](MatrixPlace at) { return sum_columns[at.column][at.row]; });
 }
 
-/// For f64 and integers. `dot(a_row, b_column, addend)` gives one element of the result.
+/// `dot(a_row, b_column, addend)` gives one element of the result.
 template <class T, size_t Room, class Decode, class Dot>
 void multiply_by_elements(const Fragments& fragments, Decode decode, Dot dot) {
   const MatrixProduct& product = fragments.product;
@@ -156,6 +180,25 @@ void multiply_doubles(const Fragments& fragments) {
           sum = alu::fused_multiply_add<alu::Double, Lane>(a[k], b[k], sum, fragments.op.control.floats);
         return sum.lanes[0];
       });
+}
+
+/// The f16 m8n8k4, in the order of the routines that ptxas calls. A product of two f16 values is exact in f32.
+void multiply_in_f32(const Fragments& fragments) {
+  using Lane = Vector<u32, 1>;
+  const MatrixProduct& product = fragments.product;
+  const auto decode = [](u64 bits, Element element) {
+    if (element == Element::F32) return std::bit_cast<float>(static_cast<u32>(bits));
+    return alu::to_host<alu::Half>(Vector<u16, 1>(static_cast<u16>(bits))).lanes[0];
+  };
+  multiply_by_elements<float, 32>(fragments, decode, [&](const float* a, const float* b, u64 addend) -> u64 {
+    const float c = decode(addend, product.c);
+    if (product.d == Element::F32) {
+      const float sum = std::inner_product(a, a + product.k, b, 0.0F) + c;
+      return std::isnan(sum) ? alu::Single::kMagnitude : std::bit_cast<u32>(sum);
+    }
+    const float sum = (c + ((a[0] * b[0]) + (a[1] * b[1]))) + ((a[2] * b[2]) + (a[3] * b[3]));
+    return alu::convert_float<alu::Half, alu::Single>(Lane(std::bit_cast<u32>(sum)), {.canonical_nan = true}).lanes[0];
+  });
 }
 
 void multiply_integers(const Fragments& fragments) {
@@ -186,6 +229,8 @@ void multiply(const Step* step, u8* registers, Machine& machine) {
   for (; fragments.batch < (fragments.product.in_quads ? 4U : 1U); ++fragments.batch) {
     if (kind == Element::F64) {
       multiply_doubles(fragments);
+    } else if (fragments.product.summation == Summation::Scalar) {
+      multiply_in_f32(fragments);
     } else {
       kind < Element::F64 ? multiply_floats(fragments) : multiply_integers(fragments);
     }
