@@ -13,8 +13,12 @@ V round_to_tf32(V x, unsigned variant, Rounding rounding) {
   const V increment =
       (variant & kTiesAway) != 0 ? V(0x1000) : rounding_increment(magnitude, V(13), has_sign(x), rounding);
   const V largest = (variant & kStaysFinite) != 0 ? Single::kMaxFinite : Single::kInfinity;
-  return select(is_nan<Single>(x), V(Single::kMagnitude), sign_of<Single>(x) | min(magnitude + increment, largest)) &
-         ~kDropped;
+  V nan = Single::kMagnitude & ~kDropped;
+  if ((variant & kTiesAway) != 0) {
+    // ptxas builds .rna of integer operations, which treat a NaN as they do an infinity.
+    nan = (x & ~kDropped) - ((variant & kStaysFinite) != 0 ? kDropped + 1 : 0);
+  }
+  return select(is_nan<Single>(x), nan, (sign_of<Single>(x) | min(magnitude + increment, largest)) & ~kDropped);
 }
 
 /// From f32, to nearest-even. Overflow and infinity give the largest finite value.

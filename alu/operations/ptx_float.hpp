@@ -59,6 +59,12 @@ void define_ptx_float_operations(Table& table) {
     define<T, T, T>(table, Div, [](Control control, auto a, auto b) { return divide<F>(a, b, control.floats); });
     define<T, T>(table, SquareRoot, [](Control control, auto a) { return square_root<F>(a, control.floats); });
   });
+  define<F64, F64, F64>(table, ExtremeByRules, [](Control control, auto a, auto b) {
+    constexpr FloatPolicy kPolicy{.quiet_signalling = false, .second_nan_wins = true};
+    const auto result = (control.variant & kGreatest) != 0 ? extreme<Double, Extreme::Greatest>(a, b, kPolicy)
+                                                           : extreme<Double, Extreme::Least>(a, b, kPolicy);
+    return canonicalize<Double>(result, {});
+  });
   define<F32, F32>(table, Canonicalize,
                    [](Control control, auto a) { return canonicalize<Single>(a, control.floats); });
 }

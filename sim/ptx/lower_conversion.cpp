@@ -56,6 +56,9 @@ Slot between_floats(Lowering& lowering, Type to, Slot value) {
   value = widened(lowering, value, policy.canonical_nan);
   if (value.type == to)
     return lowering.has("ftz") && from != Type::F16 ? lowering.apply(Canonicalize, {value}, {.floats = policy}) : value;
+  // ptxas flushes by an f32 multiplication, which also replaces a NaN.
+  if (to == Type::F64 && lowering.has("ftz"))
+    value = lowering.apply(Canonicalize, {value}, {.floats = float_policy(lowering.form(), from)});
   // .ftz is for f32 alone, and as measured it leaves the source of a conversion to f16.
   policy.flush_inputs = policy.flush_inputs && from == Type::F32 && to != Type::F16;
   policy.flush_outputs = policy.flush_outputs && to == Type::F32;

@@ -47,7 +47,8 @@ Slot extreme(Lowering& lowering, alu::Control control) {
   const unsigned rules = (lowering.has("NaN") ? kNanWins : 0) | (lowering.has("xorsign") ? kByMagnitude : 0);
   control.variant = static_cast<u8>(rules | (lowering.is("max") ? kGreatest : 0));
   const Operation plain = lowering.is("max") ? Max : Min;
-  return lowering.apply(rules != 0 ? ExtremeByRules : plain, {lowering.in(1), lowering.in(2)}, control);
+  const bool by_rules = rules != 0 || lowering.type().type == Type::F64;
+  return lowering.apply(by_rules ? ExtremeByRules : plain, {lowering.in(1), lowering.in(2)}, control);
 }
 
 Slot approximation(Lowering& lowering, alu::Control control) {
@@ -74,10 +75,7 @@ Slot float_result(Lowering& lowering) {
     return lowering.apply(Div, {Slot::constant(type == Type::F32 ? 0x3f80'0000 : u64{0x3ff} << 52, type), a}, control);
   if (lowering.is("sqrt")) return lowering.apply(SquareRoot, {a}, control);
   if (lowering.is("neg")) return lowering.apply(Negate, {a}, control);
-  if (lowering.is("abs")) {
-    control.floats.quiet_signalling = false;
-    return lowering.apply(Abs, {a}, control);
-  }
+  if (lowering.is("abs")) return lowering.apply(Abs, {a}, control);
   if (lowering.is("testp")) {
     // Operation::Classify's bits. Zeros count as normal.
     constexpr std::array<u32, 6> kClasses{0x1f8, 0x204, 0x3fc, 0x003, 0x168, 0x090};

@@ -138,7 +138,7 @@ def floats(name, q, types, *bits):
         truths = {"finite": finite, "infinite": x != NAN and not finite, "number": x != NAN, "notanumber": x == NAN}
         return {**truths, "normal": finite and not tiny, "subnormal": tiny}[q[0]]
     if name == "abs" and x == NAN and kind == "f64":
-        return bits[0]
+        return bits[0] | 1 << 51
     result = {
         "add": lambda: exact.add(x, y, mode),
         "sub": lambda: exact.add(x, exact.negate(y), mode),
@@ -197,6 +197,8 @@ def convert_one(q, to, source, bits):
             return 2 ** (bits_of(to) - 1) if source == "f64" or bits_of(to) == 64 else 0
         return clamp(to, (-1) ** x[0] * (2**70 if x[1] is INF else x[1] << max(x[2], 0)))
     if to == "tf32":
+        if x == NAN and mode == "rna":
+            return (bits >> 13) - ("satfinite" in q) << 13
         bits = limited(q, "f32", encode("f32", x))
         rounded = min(exact.shifted(False, bits % 2**31, 13, mode), 0x3FC00 - ("satfinite" in q))
         return 0x7FFFE000 if x == NAN else bits & 2**31 | rounded << 13
