@@ -1,1 +1,2 @@
-lanewise_layer(base SOURCES error.cpp file.cpp parallel.cpp process.cpp text.cpp USES fmt::fmt Threads::Threads)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+lanewise_layer(base SOURCES ${sources} USES fmt::fmt Threads::Threads)

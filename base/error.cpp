@@ -2,6 +2,8 @@
 
 #include <system_error>
 
+#include "base/interrupt.hpp"
+
 namespace lanewise {
 
 Error current_error() {
@@ -9,6 +11,8 @@ Error current_error() {
     throw;
   } catch (const Error& error) {
     return error;
+  } catch (const Interrupted& interrupted) {
+    return fault("interrupted{}", interrupted.whereabouts);
   } catch (const std::bad_alloc&) {
     return bad_input("this computer has not got enough memory for the job");
   } catch (const std::system_error& error) {

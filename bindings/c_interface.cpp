@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "base/host_state.hpp"
+#include "base/interrupt.hpp"
 #include "cli/command.hpp"
 #include "config/session.hpp"
 #include "report/counter_dump.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
-#include "sim/float_state.hpp"
 
 using namespace lanewise;
 
@@ -16,7 +17,6 @@ struct lanewise_simulator {  // NOLINT(readability-identifier-naming): C's name
   config::JobResult last;
   std::string message;
   std::string text;
-  std::atomic<bool> interrupted;
   int (*poll)(void*) = nullptr;
   void* poll_data = nullptr;
 };
@@ -26,7 +26,8 @@ namespace {
 template <class Action>
 lanewise_status guarded(lanewise_simulator* simulator, Action action) noexcept {
   if (simulator == nullptr) return LANEWISE_BAD_INPUT;
-  const sim::DefaultFloatState float_state;
+  const DefaultHostState host_state;
+  const Interrupt job([simulator] { return simulator->poll != nullptr && simulator->poll(simulator->poll_data) != 0; });
   simulator->message.clear();
   try {
     action();
@@ -74,7 +75,6 @@ lanewise_memory memory_of(const memory::Window& window) { return {window.address
 template <class Action>
 lanewise_status launched(lanewise_simulator* simulator, Action action) noexcept {
   const lanewise_status status = guarded(simulator, [&] {
-    simulator->interrupted = false;
     simulator->last = config::result_of(action);
     simulator->message = report::message(simulator->last);
   });
@@ -99,14 +99,7 @@ const char* lanewise_message(const lanewise_simulator* simulator) {
 }
 
 lanewise_status lanewise_set_options(lanewise_simulator* simulator, const char* const* words, size_t count) {
-  return guarded(simulator, [&] {
-    config::JobOptions options = cli::library_options(words_of(words, count));
-    options.run.interrupted = &simulator->interrupted;
-    options.run.progress = [simulator](double /*share*/) {
-      if (simulator->poll != nullptr && simulator->poll(simulator->poll_data) != 0) simulator->interrupted = true;
-    };
-    simulator->session.options = std::move(options);
-  });
+  return guarded(simulator, [&] { simulator->session.options = cli::library_options(words_of(words, count)); });
 }
 
 void lanewise_set_poll(lanewise_simulator* simulator, int (*poll)(void*), void* data) {

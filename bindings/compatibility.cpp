@@ -2,10 +2,10 @@
 // accesses are checked only against the process's own mappings.
 #include <list>
 
+#include "base/host_state.hpp"
 #include "cli/command.hpp"
 #include "config/session.hpp"
 #include "report/text.hpp"
-#include "sim/float_state.hpp"
 
 using namespace lanewise;
 
@@ -15,7 +15,7 @@ thread_local std::string last_failure;
 
 /// Gives the status, and prints any message.
 int reported(const std::function<void(sim::Outcome&)>& action) noexcept {
-  const sim::DefaultFloatState float_state;
+  const DefaultHostState host_state;
   const config::JobResult result = config::result_of(action);
   (void)std::fputs(result.outcome.printed.c_str(), stdout);
   if (result.status == Status::Ok) return 0;

@@ -63,8 +63,8 @@ config::JobOptions library_options(const std::vector<std::string>& words);
 /// Parses the words after the command's name, and runs it.
 Reply run_command(const Command& command, const std::vector<std::string>& words);
 
-/// The first Ctrl-C sets this, so that the command can stop in good order. A second ends the program at once.
-const std::atomic<bool>& catch_interrupt();
+/// Writes to standard error. If that is closed or full, there is nobody left to tell.
+inline void tell(std::string_view text) { (void)std::fwrite(text.data(), 1, text.size(), stderr); }
 
 Reply run_fuzz(const Arguments& arguments);
 Reply run_reduce(const Arguments& arguments);

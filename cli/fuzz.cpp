@@ -55,11 +55,10 @@ Reply run_fuzz(const Arguments& arguments) {
   const bool shows_progress = isatty(STDERR_FILENO) != 0;
   if (shows_progress)
     options.progress = [](const fuzz::Summary& summary) {
-      fmt::print(stderr, "\r{}\033[K", report::campaign_line(summary));
+      tell(fmt::format("\r{}\033[K", report::campaign_line(summary)));
     };
-  options.interrupted = &catch_interrupt();
   const fuzz::Summary summary = fuzz::run_campaign(options);
-  if (shows_progress) fmt::print(stderr, "\r\033[K");
+  if (shows_progress) tell("\r\033[K");
   return reply_for(summary, arguments);
 }
 

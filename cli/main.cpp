@@ -1,8 +1,11 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/signals.hpp"
 #include "report/json.hpp"
 
 namespace lanewise::cli {
@@ -21,27 +24,43 @@ Reply dispatch(const std::vector<std::string>& words) {
   return run_command(command_named(words[0]), {words.begin() + 1, words.end()});
 }
 
-Reply reply_to(const std::vector<std::string>& words) {
+Reply error_reply(const Error& error, const std::vector<std::string>& words) {
+  if (std::ranges::find(words, "--json") != words.end())
+    return {.status = error.status(), .output = report::error_json(error.status(), error.what())};
+  return {.status = error.status(), .message = error.what()};
+}
+
+/// Exits with no destructors run, since other threads may be at work. Only the first reply is printed.
+[[noreturn]] void end_with(const Reply& reply) {
+  static std::atomic_flag has_replied;
+  if (has_replied.test_and_set()) std::_Exit(static_cast<int>(Status::Fault));
+  Status status = reply.status;
+  if (std::fwrite(reply.output.data(), 1, reply.output.size(), stdout) != reply.output.size() ||
+      std::fflush(stdout) != 0) {
+    // A reader such as `head` has left on purpose.
+    if (errno != EPIPE) std::perror("cannot write the output");
+    if (status == Status::Ok) status = Status::BadInput;
+  }
+  if (!reply.message.empty()) tell(reply.message + '\n');
+  std::_Exit(static_cast<int>(status));
+}
+
+[[noreturn]] void run(const std::vector<std::string>& words) {
+  guard_streams();
+  Interrupt job;
   try {
-    return dispatch(words);
+    watch_signals(job, [&words] {
+      clean_up_for_exit();
+      alarm(1);  // the reader of the reply may be what the job is stuck on
+      end_with(error_reply(fault("interrupted"), words));
+    });
+    end_with(dispatch(words));
   } catch (...) {
-    const Error error = current_error();
-    if (std::ranges::find(words, "--json") != words.end())
-      return {.status = error.status(), .output = report::error_json(error.status(), error.what())};
-    return {.status = error.status(), .message = error.what()};
+    end_with(error_reply(current_error(), words));
   }
 }
 
 }  // namespace
 }  // namespace lanewise::cli
 
-int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape)
-  const lanewise::cli::Reply reply = lanewise::cli::reply_to({arguments + std::min(count, 1), arguments + count});
-  if (std::fwrite(reply.output.data(), 1, reply.output.size(), stdout) != reply.output.size() ||
-      std::fflush(stdout) != 0) {
-    std::perror("cannot write the output");
-    return static_cast<int>(lanewise::Status::BadInput);
-  }
-  if (!reply.message.empty()) fmt::print(stderr, "{}\n", reply.message);
-  return static_cast<int>(reply.status);
-}
+int main(int count, char** arguments) { lanewise::cli::run({arguments + std::min(count, 1), arguments + count}); }

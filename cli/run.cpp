@@ -1,8 +1,7 @@
-// `lanewise run`, with its Ctrl-C handler and progress bar.
+// `lanewise run`, with its progress bar.
 #include <unistd.h>
 
 #include <chrono>
-#include <csignal>
 
 #include "base/text.hpp"
 #include "cli/profiling.hpp"
@@ -21,12 +20,12 @@ class ProgressBar {
     next_ = now + std::chrono::milliseconds(100);
     shown_ = true;
     constexpr double kWidth = 40;
-    fmt::print(stderr, "\r[{:<40}] {:3.0f}% {:.0f} s", std::string(static_cast<size_t>(share * kWidth), '#'),
-               share * 100, std::chrono::duration<double>(now - start_).count());
+    tell(fmt::format("\r[{:<40}] {:3.0f}% {:.0f} s", std::string(static_cast<size_t>(share * kWidth), '#'), share * 100,
+                     std::chrono::duration<double>(now - start_).count()));
   }
 
   void erase() const {
-    if (shown_) fmt::print(stderr, "\r\033[K");
+    if (shown_) tell("\r\033[K");
   }
 
  private:
@@ -38,15 +37,6 @@ class ProgressBar {
 
 }  // namespace
 
-const std::atomic<bool>& catch_interrupt() {
-  static std::atomic<bool> interrupted;
-  struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  sigaction(SIGINT, &action, nullptr);
-  return interrupted;
-}
-
 Reply run_launch_file(const Arguments& arguments) {
   const Path launch_file = arguments.only_operand("launch file");
   config::JobOptions options{arguments.text("code"), arguments.text("target"), arguments.toolchain(),
@@ -54,7 +44,6 @@ Reply run_launch_file(const Arguments& arguments) {
   Profiling profiling(arguments, options.run);
   ProgressBar bar;
   if (isatty(STDERR_FILENO) != 0) options.run.progress = [&](double share) { bar.show(share); };
-  options.run.interrupted = &catch_interrupt();
 
   const config::JobResult result = config::run_job(launch_file, options);
   bar.erase();

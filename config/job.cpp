@@ -4,6 +4,7 @@
 #include <cstring>
 #include <list>
 
+#include "base/interrupt.hpp"
 #include "base/text.hpp"
 #include "sim/device.hpp"
 
@@ -35,6 +36,7 @@ class Job {
       result_.status = Status::Fault;
       return;
     }
+    throw_if_interrupted();
     save();
     if (shows_changes) collect_changes(before);
     if (!std::ranges::all_of(result_.comparisons, &Comparison::holds)) result_.status = Status::Mismatch;

@@ -7,11 +7,12 @@
 #include <chrono>
 #include <list>
 #include <mutex>
-#include <thread>
 
+#include "base/host_state.hpp"
+#include "base/interrupt.hpp"
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "sim/checks/checks.hpp"
-#include "sim/float_state.hpp"
 #include "sim/jit/tiering.hpp"
 #include "sim/kernel_cache.hpp"
 #include "sim/profile/profiler.hpp"
@@ -123,7 +124,7 @@ class Worker final : public Turn {
   }
 
   void run() {
-    const DefaultFloatState float_state;
+    const DefaultHostState host_state;
     bool is_sound = false;
     try {
       run_workgroups();
@@ -236,7 +237,7 @@ class Worker final : public Turn {
     const u64 total = launch_.instructions += instructions_ - reported_;
     reported_ = instructions_;
     if (!launch_.order.wanted(current_)) throw Abandoned{};
-    if (options.interrupted != nullptr && *options.interrupted) throw fault("interrupted{}", group.whereabouts());
+    if (is_interrupted()) throw Interrupted{group.whereabouts()};
     if (options.max_instructions && total > *options.max_instructions) {
       throw fault("the instruction budget is spent{}", group.whereabouts());
     }
@@ -317,6 +318,7 @@ LaunchProfile finish_profile(Launch& launch) {
 }  // namespace
 
 void dispatch(Program& program, const memory::GlobalMemory& global, const RunOptions& options, Counters& counters) {
+  throw_if_interrupted();
   const auto start = std::chrono::steady_clock::now();
   program.shows_every_op = static_cast<bool>(options.observer);
   const u64 workgroups = volume(program.shape.grid);
@@ -329,13 +331,10 @@ void dispatch(Program& program, const memory::GlobalMemory& global, const RunOpt
                 resident, threads};
   if (options.model) launch.recorder.emplace(options.model(program.resources.target), program);
   {
-    std::vector<std::jthread> helpers;
+    Threads helpers;
     for (unsigned thread = 1; thread < threads; ++thread) {
-      try {
-        helpers.emplace_back([&launch, thread] { Worker(launch, thread).run(); });
-      } catch (const std::system_error&) {
-        launch.order.leave(thread);  // the result is the same without it
-      }
+      // The result is the same without a thread that cannot start.
+      if (!helpers.start([&launch, thread] { Worker(launch, thread).run(); })) launch.order.leave(thread);
     }
     Worker(launch, 0).run();
   }

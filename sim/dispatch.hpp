@@ -41,8 +41,6 @@ struct RunOptions {
   bool marks_instructions = false;
   /// Makes an observer of every Op, for each workgroup that is in flight.
   std::function<std::unique_ptr<Observer>()> observer;
-  /// Set from anywhere, a signal handler included, to stop the launch.
-  const std::atomic<bool>* interrupted = nullptr;
   /// Called now and then on the calling thread, with the share of workgroups that have started.
   std::function<void(double)> progress;
 };

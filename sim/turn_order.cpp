@@ -4,6 +4,8 @@
 #include <chrono>
 #include <thread>
 
+#include "base/interrupt.hpp"
+
 namespace lanewise::sim {
 
 TurnOrder::Range TurnOrder::claim() {
@@ -23,6 +25,7 @@ bool TurnOrder::wait(u64 workgroup) const {
   for (const Place& place : places_) {
     while (place.workgroup.load(std::memory_order_acquire) < workgroup) {
       if (++attempts > kSpins + kYields) {
+        throw_if_interrupted();
         std::this_thread::sleep_for(std::chrono::microseconds(100));
       } else if (attempts > kSpins) {
         std::this_thread::yield();

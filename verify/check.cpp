@@ -1,7 +1,8 @@
 #include "verify/check.hpp"
 
+#include "base/host_state.hpp"
+#include "base/interrupt.hpp"
 #include "base/text.hpp"
-#include "sim/float_state.hpp"
 #include "verify/machine/tracing.hpp"
 #include "verify/shrink.hpp"
 #include "verify/trials.hpp"
@@ -77,6 +78,7 @@ class Check {
 
   /// True if the IR is defined on any of it.
   bool judge(Trial& trial, const Draw* draw, bool shrinks) {
+    throw_if_interrupted();
     Judgement judgement = judge_.judge(trial, draw);
     verdict_.judged += judgement.judged;
     verdict_.discarded += judgement.discarded;
@@ -209,7 +211,7 @@ class Check {
 }  // namespace
 
 void check(Subject& subject, LoadedCode& code, const CheckOptions& options, Verdict& verdict) {
-  const sim::DefaultFloatState float_state;
+  const DefaultHostState host_state;
   std::optional<Trial> launched = options.launch ? std::optional(trial_from(*options.launch, subject)) : std::nullopt;
   const std::unique_ptr<Harness> harness = make_harness(code, subject);
   Check check(subject, *harness, options, verdict);

@@ -1,10 +1,14 @@
 // The C interface for Python. The package's own files give it its shape.
+#include <cxxabi.h>
+#include <pthread.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <atomic>
 #include <bit>
 #include <chrono>
 #include <lanewise/lanewise.hpp>
+#include <thread>
 
 namespace py = pybind11;
 
@@ -13,6 +17,30 @@ namespace {
 using Size = std::array<uint32_t, 3>;
 /// Its kind, then a value's bytes, or else a buffer's address, size and offset.
 using Argument = std::tuple<int, std::string, uintptr_t, size_t, size_t>;
+
+using Clock = std::chrono::steady_clock;
+constexpr std::chrono::milliseconds kPollInterval{50};
+
+std::atomic<unsigned> calls_running;
+std::atomic<bool> is_exiting;
+/// The thread on which Python runs signal handlers.
+unsigned long main_thread;
+
+/// Daemon threads may be in a call when Python ends. They must leave before the library's own state is destroyed.
+void stop_calls() {
+  is_exiting = true;
+  while (calls_running != 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+/// Python that is shutting down ends a thread that asks for the GIL, by unwinding its stack. No C++ frame can stand
+/// that, so such a thread sleeps until the process ends.
+void retake_gil(PyThreadState* state) {
+  try {
+    PyEval_RestoreThread(state);
+  } catch (const abi::__forced_unwind&) {
+    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+}
 
 class Simulator {
  public:
@@ -23,29 +51,30 @@ class Simulator {
   /// Runs `call` without the GIL, and gives its status.
   template <class Call>
   int unlocked(Call call) {
-    lanewise_status status = LANEWISE_OK;
-    {
-      const py::gil_scoped_release release;
-      next_poll_ = Clock::now() + kPollInterval;
-      status = call(get());
-    }
+    takes_signals_ = PyThread_get_thread_ident() == main_thread;
+    next_poll_ = Clock::now() + kPollInterval;
+    ++calls_running;
+    PyThreadState* const state = PyEval_SaveThread();
+    const lanewise_status status = call(get());
+    --calls_running;
+    retake_gil(state);
+    takes_signals_ = false;
     if (PyErr_Occurred() != nullptr) throw py::error_already_set();
     return status;
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds kPollInterval{50};
-
   static int poll(void* data) {
     Simulator& self = *static_cast<Simulator*>(data);
-    if (Clock::now() < self.next_poll_) return 0;
+    if (is_exiting) return 1;
+    if (!self.takes_signals_ || Clock::now() < self.next_poll_) return 0;
     self.next_poll_ = Clock::now() + kPollInterval;
     const py::gil_scoped_acquire acquire;
     return PyErr_CheckSignals();
   }
 
   lanewise::api::Simulator simulator_;
+  bool takes_signals_ = false;
   Clock::time_point next_poll_;
 };
 
@@ -95,6 +124,12 @@ int launch_bare(Simulator& self, uintptr_t code, size_t size, Size grid, Size bl
 
 PYBIND11_MODULE(_core, module) {
   using Words = const std::vector<std::string>&;
+  main_thread = py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
+  Py_AtExit(stop_calls);
+  pthread_atfork(nullptr, nullptr, [] {
+    calls_running = 0;
+    main_thread = PyThread_get_thread_ident();
+  });
   module.attr("version") = lanewise_version();
   py::class_<Simulator>(module, "Simulator")
       .def(py::init())

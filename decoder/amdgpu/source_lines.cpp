@@ -3,10 +3,10 @@
 #include <llvm/Object/ObjectFile.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/parallel.hpp"
 #include "decoder/amdgpu/code_object.hpp"
 
 namespace lanewise::amdgpu {
@@ -19,8 +19,7 @@ struct CodeObject::LineTable {
 std::string CodeObject::source_line(u64 offset) const {
   const auto after = std::ranges::upper_bound(sections, offset, {}, &Section::offset);
   if (file_with_lines.empty() || after == sections.begin()) return "";
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(process_mutex());
   if (!lines) {
     // Damaged debug information only costs the line.
     const auto ignore = [](llvm::Error error) { llvm::consumeError(std::move(error)); };

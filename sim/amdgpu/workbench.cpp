@@ -2,8 +2,8 @@
 
 #include <cstring>
 
+#include "base/host_state.hpp"
 #include "sim/amdgpu/code_program.hpp"
-#include "sim/float_state.hpp"
 #include "sim/interpreter/interpreter.hpp"
 
 namespace lanewise::sim::amd {
@@ -52,7 +52,7 @@ void Workbench::run(std::span<const u8> code, const std::function<bool()>& betwe
   interpreter.context().memory.shared = {.size = shared_.size(), .host = shared_.data()};
   const u64 budget = options_.max_instructions.value_or(kDefaultBudget);
   while (between_runs()) {
-    const DefaultFloatState float_state;
+    const DefaultHostState host_state;
     snippet.entry.mode = scalar(kModeIndex);
     interpreter.start(wave_, {});
     try {

@@ -10,8 +10,10 @@
 
 #include <future>
 #include <mutex>
+#include <semaphore>
 #include <thread>
 
+#include "base/interrupt.hpp"
 #include "sim/jit/block_emitter.hpp"
 
 namespace lanewise::sim::jit {
@@ -35,23 +37,64 @@ llvm::orc::LLJIT* start_session() {
 }
 
 using Entry = decltype(Code::run);
+using Clock = std::chrono::steady_clock;
 
-/// LLVM 22's x86 back end loops for ever on some vector code, so it works on a thread that can be left behind.
-Entry generate(llvm::orc::LLJIT& session, const std::string& name, size_t instructions) {
-  std::packaged_task<Entry()> task([&session, name] {
-    return llvm::expectedToOptional(session.lookup(name)).value_or(llvm::orc::ExecutorAddr()).toPtr<Entry>();
-  });
-  std::future<Entry> entry = task.get_future();
-  std::thread worker;
+/// The right to use the one ORC session. LLVM 22's x86 back end loops for ever on some vector code, so it works on a
+/// thread that can be left behind, and that thread holds this until it ends. Once it is past its deadline, nobody waits
+/// for it any more.
+class SessionLock {
+ public:
+  /// Null if LLVM hangs. `while_waiting` may throw.
+  static std::shared_ptr<SessionLock> acquire(void (*while_waiting)() = [] {}) {
+    while (!free.try_acquire_for(kInterruptInterval)) {
+      if (Clock::now() > deadline.load()) return nullptr;
+      while_waiting();
+    }
+    return std::make_shared<SessionLock>();
+  }
+
+  SessionLock() = default;
+  SessionLock(const SessionLock&) = delete;
+  SessionLock& operator=(const SessionLock&) = delete;
+  ~SessionLock() {
+    deadline = Clock::time_point::max();
+    free.release();
+  }
+
+  static inline std::atomic<Clock::time_point> deadline = Clock::time_point::max();
+
+ private:
+  static inline std::binary_semaphore free{1};
+};
+
+/// A child would inherit LLVM's state half changed, and an exit would destroy it under the thread that is using it.
+void make_fork_and_exit_wait() {
+  static thread_local std::shared_ptr<SessionLock> held;
+  const auto release = [] { held.reset(); };
+  pthread_atfork([] { held = SessionLock::acquire(); }, release, release);
+  (void)std::atexit([] { SessionLock::acquire(); });
+}
+
+Entry generate(llvm::orc::LLJIT& session, std::shared_ptr<SessionLock> lock, const std::string& name,
+               size_t instructions) {
+  // Some thirty times what it should take.
+  const Clock::time_point deadline = Clock::now() + std::chrono::milliseconds(2000 + instructions);
+  SessionLock::deadline = deadline;
+  std::promise<Entry> promise;
+  std::future<Entry> entry = promise.get_future();
   try {
-    worker = std::thread(std::move(task));
+    std::thread([&session, lock = std::move(lock), name, promise = std::move(promise)]() mutable {
+      promise.set_value(
+          llvm::expectedToOptional(session.lookup(name)).value_or(llvm::orc::ExecutorAddr()).toPtr<Entry>());
+    }).detach();
   } catch (const std::system_error&) {
     return nullptr;
   }
-  // Some thirty times what it should take.
-  const bool is_done = entry.wait_for(std::chrono::milliseconds(2000 + instructions)) == std::future_status::ready;
-  is_done ? worker.join() : worker.detach();
-  return is_done ? entry.get() : nullptr;
+  while (entry.wait_for(kInterruptInterval) != std::future_status::ready) {
+    if (Clock::now() > deadline) return nullptr;
+    throw_if_interrupted();
+  }
+  return entry.get();
 }
 
 llvm::Function& declare(llvm::Module& module, const std::string& name, HostSimd simd) {
@@ -85,9 +128,11 @@ void simplify(llvm::Function& function) {
 }  // namespace
 
 std::shared_ptr<const Code> compile(Region region) {
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  static llvm::orc::LLJIT* session = start_session();
+  static std::once_flag once;
+  std::call_once(once, make_fork_and_exit_wait);
+  std::shared_ptr<SessionLock> lock = SessionLock::acquire(throw_if_interrupted);
+  if (!lock) return nullptr;
+  static llvm::orc::LLJIT* const session = start_session();
   static u64 functions = 0;
   if (session == nullptr) return nullptr;
   auto code = std::make_shared<Code>(Code{.region = std::move(region)});
@@ -104,11 +149,8 @@ std::shared_ptr<const Code> compile(Region region) {
   const size_t instructions = function.getInstructionCount();
   const llvm::orc::ResourceTrackerSP tracker = session->getMainJITDylib().createResourceTracker();
   if (!llvm::errorToBool(session->addIRModule(tracker, {std::move(module), std::move(context)})))
-    code->run = generate(*session, name, instructions);
-  if (code->run == nullptr) {
-    session = nullptr;
-    return nullptr;
-  }
+    code->run = generate(*session, std::move(lock), name, instructions);
+  if (code->run == nullptr) return nullptr;
   code->memory = std::shared_ptr<void>(nullptr, [tracker](void*) { llvm::consumeError(tracker->remove()); });
   return code;
 }

@@ -6,6 +6,7 @@
 #include <boost/container_hash/hash.hpp>
 #include <chrono>
 
+#include "base/parallel.hpp"
 #include "sim/workgroup.hpp"
 
 namespace lanewise::sim::jit {
@@ -25,8 +26,6 @@ struct Past {
   u64 instructions = 0;
   std::shared_ptr<const Code> code;
 };
-
-std::mutex past_mutex;
 
 std::unordered_map<size_t, Past>& pasts() {
   static auto& known = *new std::unordered_map<size_t, Past>;  // freeing code while the process ends is of no use
@@ -196,7 +195,7 @@ void Tiering::compile_all() {
 void Tiering::recall() {
   key_ = key_of(program_, interpreter_.block_at(program_.entry).block);
   {
-    const std::scoped_lock lock(past_mutex);
+    const std::scoped_lock lock(process_mutex());
     const auto found = pasts().find(*key_);
     if (found == pasts().end()) return;
     earlier_instructions_ = found->second.instructions;
@@ -248,7 +247,7 @@ u64 Tiering::finish(u64 instructions) {
   u64 compiled = 0;
   for (InstalledCode& code : installed_) compiled += code.collect();
   if (!key_) return compiled;
-  const std::scoped_lock lock(past_mutex);
+  const std::scoped_lock lock(process_mutex());
   if (pasts().size() >= kMostKernels && !pasts().contains(*key_)) pasts().erase(pasts().begin());
   Past& past = pasts()[*key_];
   past.instructions += instructions;

@@ -3,6 +3,7 @@
 #include <deque>
 #include <queue>
 
+#include "base/interrupt.hpp"
 #include "sim/profile/recorder.hpp"
 #include "sim/workgroup.hpp"
 
@@ -55,7 +56,8 @@ class Scheduler {
   /// Gives the cycles.
   u64 run() {
     for (u32 first = 0; first < residents_.size(); first += waves_) start_workgroup(first, 0);
-    while (!queue_.empty()) {
+    for (u16 tick = 0; !queue_.empty(); ++tick) {
+      if (tick == 0) throw_if_interrupted();
       const u32 slot = queue_.top().second;
       queue_.pop();
       issue(slot);

@@ -5,6 +5,7 @@
 
 #include <chrono>
 
+#include "base/interrupt.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "verify/diff.hpp"
@@ -89,9 +90,7 @@ class Campaign {
     return functions;
   }
 
-  [[nodiscard]] bool must_stop() const {
-    return has_failed_ || (options_.interrupted != nullptr && *options_.interrupted);
-  }
+  [[nodiscard]] bool must_stop() const { return has_failed_ || is_interrupted(); }
 
   [[nodiscard]] bool stops() const {
     return must_stop() || (options_.seconds && Clock::now() - start_ >= std::chrono::seconds(*options_.seconds));

@@ -23,7 +23,6 @@ struct CampaignOptions {
   std::vector<std::string> corpus;
   std::vector<std::string> muted;
   Path folder;
-  const std::atomic<bool>* interrupted = nullptr;
   /// Called now and then, by one thread at a time.
   std::function<void(const Summary&)> progress;
 };

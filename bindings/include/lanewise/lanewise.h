@@ -79,7 +79,8 @@ const char* lanewise_message(const lanewise_simulator* simulator);
 
 /* Replaces all options. Each word is as on the command line, such as "--target=gfx900". */
 lanewise_status lanewise_set_options(lanewise_simulator* simulator, const char* const* words, size_t count);
-/* A long launch calls `poll` now and then on the calling thread, and stops if that does not give 0. */
+/* A long call asks `poll` now and then, on the calling thread, and stops with LANEWISE_FAULT if that does not give 0.
+ */
 void lanewise_set_poll(lanewise_simulator* simulator, int (*poll)(void* data), void* data);
 
 /* A code or source file. Modules are numbered from 0, and `module` may be null. */
