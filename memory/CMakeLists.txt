@@ -1,1 +1,2 @@
-lanewise_layer(memory SOURCES global_memory.cpp host_bytes.cpp junk.cpp scratch.cpp spaces.cpp USES lanewise_alu)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+lanewise_layer(memory SOURCES ${sources} USES lanewise_alu)

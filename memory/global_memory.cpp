@@ -4,29 +4,10 @@
 #include "base/text.hpp"
 
 namespace lanewise::memory {
-namespace {
-
-// More than a 32-bit index of 4-byte elements can span.
-constexpr u64 kGap = u64{1} << 35;
-// Buffer descriptors hold 48 address bits.
-constexpr u64 kAddressLimit = u64{1} << 47;
-
-}  // namespace
 
 u64 GlobalMemory::reserve(u64 size) {
-  const auto after = [](u64 end) { return round_up(end + (kGap / 2), kGap); };
-  // Freed addresses are used again only when all others have been, so that a stale pointer faults.
-  for (u64 address : {next_address_, kFirstAddress}) {
-    while (size <= kAddressLimit && address + size <= kAddressLimit) {
-      const auto next = allocations_.lower_bound(address + size + (kGap / 2));
-      const Allocation* const last = next != allocations_.begin() ? &std::prev(next)->second : nullptr;
-      if (last == nullptr || after(last->address + last->size) <= address) {
-        next_address_ = after(address + size);
-        return address;
-      }
-      address = after(last->address + last->size);
-    }
-  }
+  if (const auto address = checkpoint_ != nullptr ? addresses_.reserve_again(size) : addresses_.reserve(size))
+    return *address;
   throw bad_input("there is no room for {} more bytes after {}", size, counted(allocations_.size(), "allocation"));
 }
 
@@ -60,19 +41,25 @@ const Allocation& GlobalMemory::map(u64 address, std::string name, std::span<con
 
 const Allocation& GlobalMemory::add(Allocation allocation) {
   const u64 address = allocation.address;
+  addresses_.hold(address, allocation.size);
   release(address);
   if (checkpoint_ != nullptr) checkpoint_->added_.push_back(address);
   allocated_bytes_ += allocation.storage.size();
   return allocations_.emplace(address, std::move(allocation)).first->second;
 }
 
-void GlobalMemory::release(u64 address) {
-  if (const auto released = allocations_.extract(address)) allocated_bytes_ -= released.mapped().storage.size();
+void GlobalMemory::release(u64 address) { remove(address, AddressMap::Reuse::Late); }
+
+void GlobalMemory::remove(u64 address, AddressMap::Reuse reuse) {
+  const auto removed = allocations_.extract(address);
+  if (!removed) return;
+  allocated_bytes_ -= removed.mapped().storage.size();
+  addresses_.release(address, reuse);
 }
 
 GlobalMemory::Checkpoint::~Checkpoint() {
-  for (const u64 address : added_) memory_->release(address);
-  memory_->next_address_ = address_;
+  for (auto address = added_.rbegin(); address != added_.rend(); ++address)
+    memory_->remove(*address, AddressMap::Reuse::Next);
   memory_->checkpoint_ = outer_;
 }
 
@@ -85,14 +72,19 @@ const Allocation* GlobalMemory::find(u64 address) const {
 
 std::string GlobalMemory::explain(u64 address) const {
   const Allocation* nearest = nullptr;
-  u64 least = (kGap / 2) + 1;
-  for (const auto& [start, allocation] : allocations_) {
-    const u64 distance = address < start ? start - address : address - std::min(address, start + allocation.size);
-    if (distance < least || allocation.holds(address, 1)) {
-      least = distance;
-      nearest = &allocation;
-    }
+  // As far as a wrapped 32-bit index of 64-byte elements reaches.
+  u64 least = (u64{1} << 38) + (u64{1} << 32);
+  const auto consider = [&](const Allocation& allocation, u64 distance) {
+    if (distance >= least) return;
+    least = distance;
+    nearest = &allocation;
+  };
+  const auto above = allocations_.upper_bound(address);
+  if (above != allocations_.begin()) {
+    const Allocation& below = std::prev(above)->second;
+    consider(below, address - std::min(address, below.address + below.size));
   }
+  if (above != allocations_.end()) consider(above->second, above->first - address);
   if (address < (1 << 20)) return fmt::format("{:#x}, which is a null pointer or near one", address);
   if (nearest == nullptr) return fmt::format("{:#x}, which is in no buffer", address);
   const std::string place = fmt::format("{}{:+}", nearest->name, static_cast<i64>(address - nearest->address));

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "memory/address_map.hpp"
 #include "memory/host_bytes.hpp"
 
 namespace lanewise::memory {
@@ -58,8 +59,7 @@ class GlobalMemory {
   /// Frees, when it ends, all that was allocated after it began.
   class Checkpoint {
    public:
-    explicit Checkpoint(GlobalMemory& memory)
-        : memory_(&memory), address_(memory.next_address_), outer_(std::exchange(memory.checkpoint_, this)) {}
+    explicit Checkpoint(GlobalMemory& memory) : memory_(&memory), outer_(std::exchange(memory.checkpoint_, this)) {}
     Checkpoint(const Checkpoint&) = delete;
     Checkpoint& operator=(const Checkpoint&) = delete;
     ~Checkpoint();
@@ -68,7 +68,6 @@ class GlobalMemory {
     friend GlobalMemory;
 
     GlobalMemory* memory_;
-    u64 address_;
     Checkpoint* outer_;
     std::vector<u64> added_;
   };
@@ -82,12 +81,11 @@ class GlobalMemory {
   [[nodiscard]] std::string explain(u64 address) const;
 
  private:
-  static constexpr u64 kFirstAddress = u64{0x1000} << 32;
-
   const Allocation& add(Allocation allocation);
+  void remove(u64 address, AddressMap::Reuse reuse);
 
   std::map<u64, Allocation> allocations_;
-  u64 next_address_ = kFirstAddress;
+  AddressMap addresses_;
   Checkpoint* checkpoint_ = nullptr;
   u64 allocated_bytes_ = 0;
 };

@@ -7,8 +7,9 @@
 namespace lanewise::verify {
 namespace {
 
+constexpr u64 kLine = u64{1} << 32;
 /// Buffers lie across a multiple of 4 GiB, so that a lost carry in an address shows.
-constexpr u64 kBufferStart = (u64{1} << 32) - 8192;
+constexpr u64 kBufferStart = kLine - 8192;
 
 std::string finding_text(const sim::Finding& finding) {
   std::string text = finding.message;
@@ -29,8 +30,8 @@ Harness::Harness(LoadedCode& code, Subject& subject) : code_(code), subject_(sub
       llvm::append_range(storage.before, object.contents);
     const u64 size = storage.before.size();
     if (object.space == 1 && object.is_output) {
-      storage.now = memory.allocate_at(memory.reserve(kBufferStart + size) + kBufferStart, object.name, size,
-                                       memory::Permission::Write);
+      storage.now = memory.allocate_at(round_up(memory.reserve((2 * kLine) + size), kLine) + kBufferStart, object.name,
+                                       size, memory::Permission::Write);
       object.address = storage.now.address;
     } else {
       storage.own = memory::HostBytes(size);
