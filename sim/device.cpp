@@ -1,6 +1,5 @@
 #include "sim/device.hpp"
 
-#include <boost/core/demangle.hpp>
 #include <cstring>
 
 #include "base/text.hpp"
@@ -15,55 +14,67 @@ using amdgpu::CodeObject;
 using amdgpu::Kernel;
 using memory::Permission;
 
-bool answers_to(std::string_view symbol, std::string_view name) {
-  if (!symbol.starts_with("_Z")) return symbol == name;
-  const std::string full = boost::core::demangle(std::string(symbol).c_str());
-  std::string_view plain = full;
-  if (plain.starts_with("void ")) plain.remove_prefix(5);
-  return symbol == name || plain == name || plain.substr(0, plain.find('(')) == name;
-}
-
-std::string choices(std::string_view noun, std::string_view wanted, std::vector<std::string_view> names) {
-  if (names.empty()) return fmt::format("; the code has no {}", noun);
-  std::string near_miss = suggestion(wanted, names);
-  if (!near_miss.empty()) return near_miss;
-  constexpr size_t kShown = 12;
-  const size_t count = names.size();
-  names.resize(std::min(count, kShown));
-  return fmt::format("; the {} are {}{}", noun, join(names), count > kShown ? ", ..." : "");
-}
-
 }  // namespace
 
 size_t find_kernel(std::span<const std::string_view> symbols, std::string_view name) {
-  if (const auto exact = std::ranges::find(symbols, name); exact != symbols.end())
-    return static_cast<size_t>(exact - symbols.begin());
-  std::map<std::string_view, size_t> matches;
-  for (size_t index = 0; index < symbols.size(); ++index) {
-    if (name.empty() || answers_to(symbols[index], name)) matches.try_emplace(symbols[index], index);
-  }
-  if (matches.size() == 1) return matches.begin()->second;
-  const std::vector all(symbols.begin(), symbols.end());
-  if (all.empty())
-    throw bad_input(
-        "the code has no kernel; one needs a descriptor, as the amdgcn-amd-amdhsa triple gives it, or is a PTX .entry");
-  if (name.empty()) throw bad_input("say which kernel to run, with `kernel:`{}", choices("kernels", "", all));
-  throw bad_input("{} kernel is named '{}'{}", matches.empty() ? "no" : "more than one", name,
-                  choices("kernels", name, all));
+  SymbolIndex index;
+  for (const std::string_view symbol : symbols) index.add(symbol);
+  return index.find_kernel(name);
 }
 
 u32 Device::load(Code code, const RunOptions& options, Outcome& outcome) {
   Unit added;
   for (CodeObject& object : code.objects) {
-    load_object(std::move(object), options, outcome);
-    added.objects.push_back(&modules_.back());
+    const Module& module = load_object(std::move(object));
+    for (const Kernel& kernel : module.object.kernels) {
+      KernelCache cache;
+      if (kernel.is_initializer)
+        amd::run_kernel(module, kernel, {.place = kernel.name}, memory, options, cache, outcome);
+    }
+    add_to(added, module);
   }
-  for (ptx::Module& module : code.modules)
-    added.modules.push_back(&ptx_modules_.emplace_back(std::move(module), code.sm, memory));
-  std::ranges::copy(added.objects, std::back_inserter(all_.objects));
-  std::ranges::copy(added.modules, std::back_inserter(all_.modules));
+  for (ptx::Module& module : code.modules) add_to(added, ptx_modules_.emplace_back(std::move(module), code.sm, memory));
   units_.push_back(std::move(added));
   return static_cast<u32>(units_.size() - 1);
+}
+
+void Device::add_to(Unit& unit, const Module& module) {
+  for (Unit* each : {&unit, &all_}) each->objects.push_back(&module);
+  for (const Kernel& kernel : module.object.kernels) {
+    add_kernel(unit, {kernel.name, [&](auto&... launch) { amd::run_kernel(module, kernel, launch...); }},
+               kernel.is_initializer || kernel.is_finalizer);
+  }
+  for (const amdgpu::Symbol& symbol : module.object.symbols) {
+    if (symbol.kind == amdgpu::Symbol::Kind::Variable && !symbol.name.ends_with(".kd"))
+      add_variable(unit, symbol.name, {module.base + symbol.offset, symbol.size});
+  }
+}
+
+void Device::add_to(Unit& unit, const nv::LoadedModule& module) {
+  for (Unit* each : {&unit, &all_}) each->modules.push_back(&module);
+  for (const ptx::Function& kernel : module.code.functions) {
+    if (kernel.is_kernel && kernel.is_defined)
+      add_kernel(unit, {kernel.name, [&](auto&... launch) { nv::run_kernel(module, kernel, launch...); }}, false);
+  }
+  for (u32 index = 0; index < module.addresses.size(); ++index) {
+    if (const auto* home = module.addresses[index] != 0 ? memory.find(module.generic_address(index)) : nullptr)
+      add_variable(unit, module.code.variables[index].name, {home->address, home->size});
+  }
+}
+
+void Device::add_kernel(Unit& unit, LoadedKernel kernel, bool is_hidden) {
+  LoadedKernel& added = kernels_.emplace_back(std::move(kernel));
+  for (Unit* each : {&unit, &all_}) {
+    each->kernel_names.add(added.symbol, is_hidden);
+    each->kernels.push_back(&added);
+  }
+}
+
+void Device::add_variable(Unit& unit, std::string_view symbol, LoadedVariable variable) {
+  for (Unit* each : {&unit, &all_}) {
+    each->variable_names.add(symbol);
+    each->variables.push_back(variable);
+  }
 }
 
 const Device::Unit& Device::unit(std::optional<u32> number) const {
@@ -72,7 +83,7 @@ const Device::Unit& Device::unit(std::optional<u32> number) const {
   return number ? units_[*number] : all_;
 }
 
-void Device::load_object(CodeObject object, const RunOptions& options, Outcome& outcome) {
+const Module& Device::load_object(CodeObject object) {
   const u64 base = memory.reserve(object.image_size);
   for (const amdgpu::Section& section : object.sections) {
     const Permission data = section.writable ? Permission::Write : Permission::Read;
@@ -92,62 +103,25 @@ void Device::load_object(CodeObject object, const RunOptions& options, Outcome& 
   for (const auto& [offset, word] : object.scratch_words)
     std::memcpy(memory.find(base + offset)->at(base + offset),
                 &amd::BufferDescriptor::for_gfx9_scratch(memory::kScratchAddress)[word], 4);
-  const Module& module = modules_.emplace_back(Module{std::move(object), base});
-  for (const Kernel& kernel : module.object.kernels) {
-    if (kernel.is_initializer)
-      amd::run_kernel(module, kernel, {.place = kernel.name}, memory, options, caches_[&kernel], outcome);
-  }
+  return modules_.emplace_back(Module{std::move(object), base});
 }
 
 memory::Window Device::variable(std::string_view name, std::optional<u32> number) const {
-  std::vector<std::string_view> all;
-  for (const Module* each : unit(number).objects) {
-    const Module& module = *each;
-    for (const amdgpu::Symbol& symbol : module.object.symbols) {
-      if (symbol.kind != amdgpu::Symbol::Kind::Variable || symbol.name.ends_with(".kd")) continue;
-      all.emplace_back(symbol.name);
-      if (!answers_to(symbol.name, name)) continue;
-      const u64 address = module.base + symbol.offset;
-      const memory::Allocation* section = memory.find(address);
-      if (section == nullptr || !section->holds(address, symbol.size))
-        throw bad_input("variable '{}' lies outside its section", name);
-      return {address, symbol.size, section->at(address)};
-    }
-  }
-  for (const nv::LoadedModule* each : unit(number).modules) {
-    const nv::LoadedModule& module = *each;
-    for (u32 index = 0; index < module.addresses.size(); ++index) {
-      const ptx::Variable& variable = module.code.variables[index];
-      const memory::Allocation* const home =
-          module.addresses[index] != 0 ? memory.find(module.generic_address(index)) : nullptr;
-      if (home == nullptr) continue;
-      if (answers_to(variable.name, name)) return *home;
-      all.push_back(variable.name);
-    }
-  }
-  throw bad_input("no variable is named '{}'{}", name, choices("variables", name, all));
+  const auto [address, size] = unit(number).variables[unit(number).variable_names.find_variable(name)];
+  const memory::Allocation* section = memory.find(address);
+  if (section == nullptr || !section->holds(address, size))
+    throw bad_input("variable '{}' lies outside its section", name);
+  return {address, size, section->at(address)};
+}
+
+LoadedKernel& Device::kernel_for(const LaunchRequest& request) const {
+  const Unit& code = unit(request.unit);
+  return *code.kernels[located(request.place, [&] { return code.kernel_names.find_kernel(request.kernel); })];
 }
 
 void Device::launch(const LaunchRequest& request, const RunOptions& options, Outcome& outcome) {
-  std::vector<std::string_view> symbols;
-  std::vector<std::function<void()>> launchers;
-  for (const Module* module : unit(request.unit).objects) {
-    for (const Kernel& kernel : module->object.kernels) {
-      if ((kernel.is_initializer || kernel.is_finalizer) && kernel.name != request.kernel) continue;
-      symbols.emplace_back(kernel.name);
-      launchers.emplace_back(
-          [&, module] { amd::run_kernel(*module, kernel, request, memory, options, caches_[&kernel], outcome); });
-    }
-  }
-  for (const nv::LoadedModule* module : unit(request.unit).modules) {
-    for (const ptx::Function& kernel : module->code.functions) {
-      if (!kernel.is_kernel || !kernel.is_defined) continue;
-      symbols.push_back(kernel.name);
-      launchers.emplace_back(
-          [&, module] { nv::run_kernel(*module, kernel, request, memory, options, caches_[&kernel], outcome); });
-    }
-  }
-  launchers[located(request.place, [&] { return find_kernel(symbols, request.kernel); })]();
+  LoadedKernel& kernel = kernel_for(request);
+  kernel.run(request, memory, options, kernel.cache, outcome);
 }
 
 }  // namespace lanewise::sim

@@ -5,12 +5,26 @@
 #include "sim/kernel_cache.hpp"
 #include "sim/launch.hpp"
 #include "sim/ptx/loaded_module.hpp"
+#include "sim/symbol_index.hpp"
 
 namespace lanewise::sim {
 
 struct Module {
   amdgpu::CodeObject object;
   u64 base = 0;
+  /// What its kernels share of their analysis, made when one first needs it.
+  mutable std::any analysis{};
+};
+
+struct LoadedKernel {
+  std::string_view symbol;
+  std::function<void(const LaunchRequest&, memory::GlobalMemory&, const RunOptions&, KernelCache&, Outcome&)> run;
+  KernelCache cache;
+};
+
+struct LoadedVariable {
+  u64 address;
+  u64 size;
 };
 
 class Device {
@@ -19,6 +33,10 @@ class Device {
   struct Unit {
     std::vector<const Module*> objects;
     std::vector<const nv::LoadedModule*> modules;
+    SymbolIndex kernel_names;
+    std::vector<LoadedKernel*> kernels;
+    SymbolIndex variable_names;
+    std::vector<LoadedVariable> variables;
   };
 
   /// Also runs the constructors of the code's variables. Gives the number of its Unit.
@@ -30,6 +48,8 @@ class Device {
   /// Without a number, all the code.
   [[nodiscard]] const Unit& unit(std::optional<u32> number) const;
 
+  [[nodiscard]] LoadedKernel& kernel_for(const LaunchRequest& request) const;
+
   void launch(const LaunchRequest& request, const RunOptions& options, Outcome& outcome);
 
   [[nodiscard]] const std::deque<Module>& modules() const { return modules_; }
@@ -38,13 +58,17 @@ class Device {
   memory::GlobalMemory memory;
 
  private:
-  void load_object(amdgpu::CodeObject object, const RunOptions& options, Outcome& outcome);
+  const Module& load_object(amdgpu::CodeObject object);
+  void add_to(Unit& unit, const Module& module);
+  void add_to(Unit& unit, const nv::LoadedModule& module);
+  void add_kernel(Unit& unit, LoadedKernel kernel, bool is_hidden);
+  void add_variable(Unit& unit, std::string_view symbol, LoadedVariable variable);
 
   std::deque<Module> modules_;
   std::deque<nv::LoadedModule> ptx_modules_;
   std::vector<Unit> units_;
   Unit all_;
-  std::map<const void*, KernelCache> caches_;  ///< by kernel
+  std::deque<LoadedKernel> kernels_;
 };
 
 /// The index of a kernel, by its symbol or its C++ name, with or without parameters. An empty name finds the only one.
