@@ -7,9 +7,32 @@
 namespace lanewise::cli {
 namespace {
 
+/// `reason` finishes the sentence "--option does nothing".
+void refuse(const Arguments& arguments, std::initializer_list<const char*> options, std::string_view reason) {
+  for (const char* option : options) {
+    if (arguments.has(option)) throw bad_input("--{} does nothing {}", option, reason);
+  }
+}
+
+void refuse_idle_options(const Arguments& arguments, const verify::DiffOptions& options) {
+  if (arguments.has("before-code")) throw bad_input("--before-code compares two binaries, and goes with no file of IR");
+  if (arguments.has("code") && (options.files.size() > 1 || arguments.has("passes")))
+    throw bad_input("--code goes with one file, and not with --passes");
+  if (arguments.has("launch") && arguments.has("input")) throw bad_input("give either --launch or --input");
+  if (!arguments.has("passes")) refuse(arguments, {"opt"}, "without --passes");
+  if (arguments.has("launch") || arguments.has("input"))
+    refuse(arguments, {"effort", "seed"}, "with --input or --launch, since no input is generated");
+  if (!arguments.has("code")) return;
+  if (!options.has_ir_as_code()) refuse(arguments, {"llc"}, "with --code, which stands in for what llc emits");
+  if (ending_of(options.code) != ".s" && !arguments.has("before"))
+    refuse(arguments, {"llvm-mc"}, "unless --code is a .s file");
+}
+
 Reply compare_binaries(const Arguments& arguments) {
   if (!arguments.has("launch") || !arguments.has("before-code"))
     throw bad_input("give a file of LLVM IR, or --launch and --before-code to compare two binaries; --help says more");
+  refuse(arguments, {"before", "effort", "function", "input", "llc-arg", "opt", "passes", "seed", "strict"},
+         "when two binaries are compared");
   const config::JobOptions options{arguments.text("code"), arguments.text("target"), arguments.toolchain(),
                                    arguments.run_options()};
   const config::JobResult result =
@@ -37,10 +60,7 @@ Reply run_diff(const Arguments& arguments) {
       .threads = arguments.run_options().threads,
       .is_strict = arguments.has("strict")};
   options.toolchain.flags = arguments.list("llc-arg");
-  if (arguments.has("before-code")) throw bad_input("--before-code compares two binaries, and goes with no file of IR");
-  if (arguments.has("code") && (options.files.size() > 1 || arguments.has("passes")))
-    throw bad_input("--code goes with one file, and not with --passes");
-  if (arguments.has("launch") && arguments.has("input")) throw bad_input("give either --launch or --input");
+  refuse_idle_options(arguments, options);
   if (arguments.has("launch")) options.check.launch = config::read_launch_file(arguments.text("launch"));
   if (options.target.empty() && options.check.launch) options.target = options.check.launch->target;
   const verify::DiffResult result = verify::diff(options);

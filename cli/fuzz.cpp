@@ -1,6 +1,7 @@
 // `lanewise fuzz`, `reduce` and `merge`.
 #include <unistd.h>
 
+#include "base/file_roster.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "report/campaigns.hpp"
@@ -13,8 +14,24 @@ namespace {
 namespace fuzz = verify::fuzz;
 
 Reply reply_for(const fuzz::Summary& summary, const Arguments& arguments) {
-  return {report::status_of(summary),
-          arguments.has("json") ? report::campaign_json(summary) : report::campaign_text(summary)};
+  if (arguments.has("json")) return {report::status_of(summary), report::campaign_json(summary)};
+  return {report::status_of(summary), report::campaign_text(summary), report::campaign_message(summary)};
+}
+
+config::Toolchain toolchain_from(const Arguments& arguments) {
+  config::Toolchain toolchain = arguments.toolchain();
+  toolchain.flags = arguments.list("llc-arg");
+  return toolchain;
+}
+
+/// Every cause has a space and a colon, so a text of those alone would mute them all.
+std::vector<std::string> muted_from(const Arguments& arguments) {
+  std::vector<std::string> muted = arguments.list("mute");
+  for (const std::string& words : muted) {
+    if (std::ranges::none_of(words, [](char letter) { return std::isalnum(static_cast<u8>(letter)) != 0; }))
+      throw bad_input("--mute takes a cause's id or some of its words, not '{}'", words);
+  }
+  return muted;
 }
 
 Path folder_from(const Arguments& arguments) {
@@ -35,15 +52,14 @@ void set_shard(const std::string& text, fuzz::CampaignOptions& options) {
 
 Reply run_fuzz(const Arguments& arguments) {
   fuzz::CampaignOptions options{
-      .llc = arguments.toolchain().llc,
-      .flags = arguments.list("llc-arg"),
+      .toolchain = toolchain_from(arguments),
       .varies = !arguments.has("fixed-flags"),
       .seed = arguments.number("seed", 0, ~u64{0}).value_or(0),
       .seconds = arguments.number("seconds", 1, 1'000'000'000),
       .count = arguments.number("count", 1, u64{1} << 48),
       .jobs = static_cast<unsigned>(arguments.number("jobs", 1, 1024).value_or(arguments.run_options().threads)),
       .corpus = arguments.list("operand"),
-      .muted = arguments.list("mute"),
+      .muted = muted_from(arguments),
       .folder = folder_from(arguments)};
   for (const std::string& list : arguments.list("target")) {
     for (const std::string_view target : split(list, ',')) options.targets.push_back(lower_case(trimmed(target)));
@@ -63,26 +79,28 @@ Reply run_fuzz(const Arguments& arguments) {
 }
 
 Reply run_reduce(const Arguments& arguments) {
-  std::optional<Replacement> file;
-  if (arguments.has("out")) file.emplace(arguments.text("out"));
+  const std::string input = arguments.only_operand("file of IR");
+  FileRoster roster;
+  roster.add_input(input == "-" ? "/dev/stdin" : input, "the file to reduce");
+  roster.add_input(arguments.toolchain().llc, "the compiler");
+  if (arguments.has("json")) roster.reserve_standard_output("--json");
+  if (arguments.has("out")) roster.add_output(arguments.text("out"), "--out");
   const fuzz::Finding finding =
-      fuzz::reduce({arguments.only_operand("file of IR"), arguments.text("function"), arguments.text("target"),
-                    arguments.toolchain().llc, arguments.list("llc-arg")});
-  if (file) {
-    file->write(bytes_of(finding.text));
-    file->commit();
+      fuzz::reduce({input, arguments.text("function"), arguments.text("target"), toolchain_from(arguments)});
+  std::string text = finding.text;
+  if (arguments.has("out")) {
+    Replacement file(arguments.text("out"));
+    file.write(bytes_of(finding.text));
+    file.commit();
+    text =
+        fmt::format("{}: {}, {}\n", arguments.text("out"), finding.cause, counted(finding.instructions, "instruction"));
   }
-  const std::string text = file ? fmt::format("{}: {}, {}\n", arguments.text("out"), finding.cause,
-                                              counted(finding.instructions, "instruction"))
-                                : finding.text;
   return {.output = arguments.has("json") ? report::text_json(finding.text) : text};
 }
 
 Reply run_merge(const Arguments& arguments) {
   if (!arguments.has("operand")) throw bad_input("give the folders to merge");
-  fuzz::Folder folder(folder_from(arguments));
-  for (const std::string& other : arguments.list("operand")) folder.merge(other);
-  return reply_for(folder.summary(arguments.list("mute")), arguments);
+  return reply_for(fuzz::merge(arguments.list("operand"), folder_from(arguments), muted_from(arguments)), arguments);
 }
 
 }  // namespace lanewise::cli

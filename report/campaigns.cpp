@@ -1,5 +1,7 @@
 #include "report/campaigns.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "report/json_values.hpp"
 
@@ -7,7 +9,21 @@ namespace lanewise::report {
 
 using verify::fuzz::Summary;
 
-Status status_of(const Summary& summary) { return summary.miscompiles.empty() ? Status::Ok : Status::Mismatch; }
+Status status_of(const Summary& summary) {
+  const auto is_refusal = [](const Summary::Entry& entry) { return entry.finding.is_refusal(); };
+  if (!summary.miscompiles.empty() || !std::ranges::all_of(summary.failures, is_refusal)) return Status::Mismatch;
+  if (summary.was_interrupted) return Status::Fault;
+  return summary.has_checked ? Status::Ok : Status::Unsupported;
+}
+
+std::string campaign_message(const Summary& summary) {
+  std::vector<std::string> lines;
+  if (summary.was_interrupted) lines.emplace_back("interrupted; the same command goes on from here");
+  if (status_of(summary) == Status::Unsupported) lines.emplace_back("nothing was checked: no program was judged");
+  for (const std::string& words : summary.idle_mutes)
+    lines.push_back(fmt::format("--mute '{}' matches no cause", words));
+  return join(lines, {}, "\n");
+}
 
 std::string campaign_line(const Summary& summary) {
   return fmt::format("{}, {} skipped; {} of miscompiles, {} of compiler failures, {} muted",
@@ -34,7 +50,7 @@ std::string campaign_json(const Summary& summary) {
                         {"hits", entry.hits},
                         {"instructions", entry.finding.instructions}};
   };
-  json::object object = envelope(status_of(summary), "");
+  json::object object = envelope(status_of(summary), campaign_message(summary));
   const verify::fuzz::Tally& tally = summary.tally;
   object.insert({{"programs", tally.programs},
                  {"skipped", tally.skipped},

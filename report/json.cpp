@@ -58,6 +58,10 @@ json::object verdict_object(const verify::Verdict& verdict, const verify::DiffOp
   if (verdict.before)
     object.insert({{"before", valid(name_of(*verdict.before))}, {"change", valid(change_of(verdict))}});
   if (!verdict.reason.empty()) object["reason"] = valid(verdict.reason);
+  if (!verdict.reason_before.empty()) object["reason_before"] = valid(verdict.reason_before);
+  if (verdict.kind == verify::Verdict::Kind::CompilerFailed)
+    object["crashed"] = verdict.crash != verify::Verdict::Crash::None;
+  if (!verdict.warnings.empty()) object["warnings"] = array_of(verdict.warnings, valid);
   object.insert({{"judged", verdict.judged},
                  {"discarded", verdict.discarded},
                  {"undecided", verdict.undecided},

@@ -5,6 +5,9 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "report/json_values.hpp"
+#include "verify/build_choice.hpp"
+#include "verify/shell_words.hpp"
 
 namespace lanewise::report {
 namespace {
@@ -12,13 +15,22 @@ namespace {
 using verify::Verdict;
 using Kind = Verdict::Kind;
 
-std::string quoted(const std::string& word) {
-  const auto is_plain = [](char letter) {
-    return std::isalnum(static_cast<u8>(letter)) != 0 ||
-           std::string_view("_-+=,./:%@").find(letter) != std::string_view::npos;
-  };
-  return !word.empty() && std::ranges::all_of(word, is_plain) ? word
-                                                              : "'" + boost::replace_all_copy(word, "'", "'\\''") + "'";
+bool is_control(char letter) { return static_cast<u8>(letter) < ' ' || letter == '\x7f'; }
+
+/// Writes each letter that `is_odd` picks by `format`, which takes its code.
+std::string escaped(std::string_view text, bool (*is_odd)(char), fmt::format_string<u8> format) {
+  std::string result;
+  for (const char letter : text)
+    result += is_odd(letter) ? fmt::format(format, static_cast<u8>(letter)) : std::string(1, letter);
+  return result;
+}
+
+/// A name stays on its line, in LLVM's notation.
+std::string printable(std::string_view name) { return escaped(name, is_control, "\\{:02X}"); }
+
+/// The odd letters of a command are all inside single quotes.
+std::string with_shell_escapes(std::string_view command, bool (*is_odd)(char)) {
+  return escaped(command, is_odd, "'$'\\x{:02x}''");
 }
 
 std::string row(std::string_view label, const std::string& text) {
@@ -45,7 +57,7 @@ std::string counterexample_rows(const Verdict& verdict, const verify::DiffOption
   text += row("allowed", found.allowed) + row("got", found.got);
   if (!found.instructions.empty()) text += row("from", join(found.instructions, {}, "\n"));
   if (!verdict.rests_on.empty()) text += row("rests on", join(verdict.rests_on));
-  return text + row("replay", replay_command(verdict, options));
+  return text + row("replay", with_shell_escapes(replay_command(verdict, options), is_control));
 }
 
 std::string agreement(const Verdict& verdict) {
@@ -57,13 +69,19 @@ std::string agreement(const Verdict& verdict) {
   return verdict.rests_on.empty() ? text : text + "; rests on " + join(verdict.rests_on);
 }
 
+std::string indented(const std::string& text) { return boost::replace_all_copy(text, "\n", "\n      ") + "\n"; }
+
 std::string verdict_text(const Verdict& verdict, const verify::DiffOptions& options) {
   const std::string change =
       verdict.before ? fmt::format("{} (before: {}): ", change_of(verdict), name_of(*verdict.before)) : "";
-  const std::string head = fmt::format("  @{}: {}{}", verdict.name, change, name_of(verdict.kind));
-  if (verdict.kind == Kind::Agrees) return head + agreement(verdict) + "\n";
-  if (verdict.kind == Kind::Miscompiled) return head + "\n" + counterexample_rows(verdict, options);
-  return fmt::format("{}: {}\n", head, boost::replace_all_copy(verdict.reason, "\n", "\n      "));
+  std::string text = fmt::format("  @{}: {}{}", printable(verdict.name), change, name_of(verdict.kind));
+  text += verdict.kind == Kind::Agrees        ? agreement(verdict) + "\n"
+          : verdict.kind == Kind::Miscompiled ? "\n" + counterexample_rows(verdict, options)
+                                              : ": " + indented(verdict.reason);
+  if (!verdict.reason_before.empty() && verdict.reason_before != verdict.reason)
+    text += row("before", verdict.reason_before);
+  for (const std::string& warning : verdict.warnings) text += "    " + indented(warning);
+  return text;
 }
 
 }  // namespace
@@ -84,13 +102,21 @@ std::string replay_command(const Verdict& verdict, const verify::DiffOptions& op
       "lanewise", "diff", verdict.file.starts_with('-') && verdict.file != "-" ? "./" + verdict.file : verdict.file,
       "--function=" + verdict.name};
   if (!verdict.build.processor.empty()) words.push_back("--target=" + verdict.build.processor);
-  words.push_back(options.code.empty() ? "--llc=" + options.toolchain.llc : "--code=" + options.code.string());
+  if (options.code.empty() || options.has_ir_as_code()) words.push_back("--llc=" + options.toolchain.llc);
+  if (!options.code.empty()) words.push_back("--code=" + options.code.string());
   words.push_back("--llc-arg=-mtriple=" + verdict.build.triple);
-  for (const std::string& flag : verdict.build.flags) words.push_back("--llc-arg=" + flag);
+  for (const std::string& flag : verdict.build.flags) {
+    if (options.code.empty() || options.has_ir_as_code() || verify::describes_code(flag))
+      words.push_back("--llc-arg=" + flag);
+  }
   if (!options.passes.empty()) words.insert(words.end(), {"--opt=" + options.opt, "--passes=" + options.passes});
   words.push_back(options.check.launch ? "--launch=" + options.check.launch->name
                                        : "--input=" + verdict.counterexample->replay);
-  return join(words, quoted, " ");
+  const std::string command = join(words, verify::shell_quoted, " ");
+  // JSON can hold only UTF-8.
+  return valid(command) == command
+             ? command
+             : with_shell_escapes(command, [](char letter) { return static_cast<u8>(letter) >= 0x80; });
 }
 
 std::string diff_text(const verify::DiffResult& result, const verify::DiffOptions& options) {
@@ -99,7 +125,7 @@ std::string diff_text(const verify::DiffResult& result, const verify::DiffOption
   std::map<Kind, u64> counts;
   for (const Verdict& verdict : result.verdicts) {
     if (last == nullptr || last->file != verdict.file || last->build != verdict.build)
-      text += fmt::format("{}, {}\n", verdict.file,
+      text += fmt::format("{}, {}\n", printable(verdict.file),
                           trimmed(fmt::format("{} {} {}", verdict.build.triple, verdict.build.processor,
                                               join(verdict.build.flags, {}, " "))));
     text += verdict_text(verdict, options);
@@ -115,10 +141,11 @@ std::string diff_text(const verify::DiffResult& result, const verify::DiffOption
 std::string diff_message(const verify::DiffResult& result) {
   std::vector<std::string> lines;
   for (const Error& error : result.errors) lines.emplace_back(error.what());
-  if (result.status() == Status::Unsupported && result.errors.empty())
-    lines.push_back(result.verdicts.empty() ? "there is no function to check"
-                                            : fmt::format("nothing could be checked; @{}: {}", result.verdicts[0].name,
-                                                          result.verdicts[0].reason));
+  const auto unchecked = std::ranges::find_if_not(result.verdicts, &Verdict::is_right);
+  if (result.status() == Status::Unsupported && unchecked != result.verdicts.end())
+    lines.push_back(fmt::format(
+        "{}; @{}: {}", result.is_strict ? "--strict: not all was checked" : "nothing could be checked",
+        printable(unchecked->name), unchecked->kind == Kind::Agrees ? unchecked->reason_before : unchecked->reason));
   return join(lines, {}, "\n");
 }
 

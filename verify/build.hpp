@@ -33,25 +33,7 @@ struct Build {
   friend bool operator==(const Build&, const Build&) = default;
 };
 
-/// What the user asked for.
-struct Request {
-  std::string target;  ///< may be empty
-  std::vector<std::string> flags;
-  bool follows_run_lines = true;
-};
-
-/// What follows "; KEY:" among the comments at the top of a file; empty if nothing does.
-std::string_view commented_value(std::string_view file, std::string_view key);
-
-/// Whether a file may ask for it: it is a flag, and names no file or plugin.
-bool is_safe_flag(std::string_view flag);
-
-/// A triple to read a file with before its own is known; may be empty.
-std::string likely_triple(std::string_view file, const Request& request);
-
-/// The requested build, or else each one in the RUN lines that is modelled, or else the one that the file names.
-/// Throws status 4 if there is none.
-std::vector<Build> choose_builds(std::string_view file, const std::string& its_triple, const std::string& its_processor,
-                                 const Request& request);
+/// A flag's name without its dashes, and its value.
+std::pair<std::string_view, std::string_view> parts_of_flag(std::string_view flag);
 
 }  // namespace lanewise::verify

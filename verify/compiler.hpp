@@ -5,22 +5,55 @@
 
 namespace lanewise::verify {
 
+/// The compiler gave no code. Trouble with this computer, such as a full disk, is an Error instead.
+class NoCode : public std::runtime_error {
+ public:
+  enum class Cause : u8 {
+    Crash,
+    Timeout,
+    Refusal,      ///< it says in an error message what it does not support
+    Incompatible  ///< it does not know the file's syntax, a flag or the GPU, or its output cannot be loaded
+  };
+
+  NoCode(Cause its_cause, const std::string& reason) : std::runtime_error(reason), cause(its_cause) {}
+
+  Cause cause;
+};
+
+struct CompilerOptions {
+  std::string llc;
+  /// Assembles llc's text, if llc cannot write an object itself.
+  std::string llvm_mc;
+  std::string opt;
+  /// A pipeline for `opt` to run first, if it is not empty.
+  std::string passes;
+  /// The flags that the user gave. It is an Error, and no NoCode, if llc does not know one.
+  std::vector<std::string> required_flags;
+  /// Of CPU time, that a run on a small file may take.
+  u64 seconds = 60;
+};
+
 class Compiler {
  public:
-  /// `passes` is a pipeline for `opt` to run first, if it is not empty. Throws status 2 if llc does not run.
-  Compiler(std::string llc, std::string opt, std::string passes, u64 seconds = 60);
+  /// Throws status 2 if llc does not run, or opt does not know the passes.
+  explicit Compiler(CompilerOptions options);
 
   /// With what is known of the compiler filled in.
   [[nodiscard]] Build complete(Build build) const;
 
-  /// `name` stands for the IR in messages. Throws status 2 if the compiler fails, and 4 if its output cannot be read.
+  /// `name` stands for the IR in messages. These two throw NoCode.
   [[nodiscard]] Compiled compile(const std::string& ir, const std::string& name, const Build& build) const;
+  /// The machine IR just after instruction selection.
+  [[nodiscard]] std::string select_instructions(const std::string& ir, const std::string& name,
+                                                const Build& build) const;
+
+  /// A hash of llc's executable, of any that it starts, and of the libraries and plugins that they load.
+  [[nodiscard]] u64 hash_of_files() const;
 
  private:
-  std::string llc_;
-  std::string opt_;
-  std::string passes_;
-  u64 seconds_;  ///< that a run on a small file may take
+  class Workspace;
+
+  CompilerOptions options_;
   unsigned version_ = 0;
 };
 

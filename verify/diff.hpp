@@ -6,6 +6,8 @@
 
 namespace lanewise::verify {
 
+struct IrFile;
+
 struct DiffOptions {
   std::vector<std::string> files;
   /// If empty, the files' RUN lines say.
@@ -20,12 +22,16 @@ struct DiffOptions {
   CheckOptions check;
   unsigned threads = 1;
   bool is_strict = false;
+
+  /// The code is IR, for llc to compile.
+  [[nodiscard]] bool has_ir_as_code() const;
+  [[nodiscard]] bool runs_llc() const { return code.empty() || !earlier_llc.empty() || has_ir_as_code(); }
 };
 
 struct DiffResult {
   /// In the order of the files, their builds and their functions.
   std::vector<Verdict> verdicts;
-  /// For files that could not be checked at all, if there are several.
+  /// For what has no verdict: a RUN line, one of several files, or a function that none of them has.
   std::vector<Error> errors;
   /// What could not be checked counts against the status.
   bool is_strict = false;
@@ -35,12 +41,7 @@ struct DiffResult {
 
 DiffResult diff(const DiffOptions& options);
 
-class Compiler;
-class Source;
-
-/// The same for IR that is in memory, on one thread.
-std::vector<Verdict> check_functions(const std::shared_ptr<const Source>& source,
-                                     const std::vector<std::string>& functions, const Build& build,
-                                     const Compiler& compiler, const CheckOptions& options);
+/// For a file that has been read already, in place of those in the options.
+DiffResult diff(const IrFile& file, const DiffOptions& options);
 
 }  // namespace lanewise::verify

@@ -30,6 +30,8 @@ struct Counterexample {
 
 struct Verdict {
   enum class Kind : u8 { Agrees, Miscompiled, Skipped, CompilerFailed };
+  /// A hang counts as a crash.
+  enum class Crash : u8 { None, Alone, AmongOthers };
 
   std::string file;
   std::string name;
@@ -47,6 +49,19 @@ struct Verdict {
   std::optional<Counterexample> counterexample;
   /// With the earlier compiler, if one was given.
   std::optional<Kind> before;
+  std::string reason_before;
+  /// Of the compiler. One that fails with an orderly error message has not crashed.
+  Crash crash = Crash::None;
+  /// They do not change the verdict.
+  std::vector<std::string> warnings;
+
+  /// Whether --strict lets it pass.
+  [[nodiscard]] bool is_right() const { return kind == Kind::Agrees && before != Kind::Skipped; }
+  /// Whether it makes the exit status 1.
+  [[nodiscard]] bool is_failure() const {
+    return kind == Kind::Miscompiled || crash != Crash::None ||
+           (kind == Kind::CompilerFailed && before == Kind::Agrees);
+  }
 };
 
 }  // namespace lanewise::verify

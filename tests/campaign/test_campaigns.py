@@ -1,14 +1,13 @@
 """`fuzz`, `reduce` and `merge`, on llc and on wrappers that give it faults."""
 
 import json
-import shutil
 import signal
 import statistics
 import subprocess
 import time
 import unittest
 
-from harness import LANEWISE, ROOT, Case
+from harness import LANEWISE, ROOT, Case, need
 
 FINDINGS = sorted((ROOT / "examples/findings").glob("*.ll"))
 SUBTRACTS = """
@@ -54,7 +53,8 @@ class Campaigns(Case):
         command = [LANEWISE, "fuzz", "--target", target, "--out", out, "--json", *options]
         done = subprocess.run(command, cwd=self.folder, capture_output=True, check=False)
         result = json.loads(done.stdout)
-        self.assertEqual(done.returncode, 1 if result.get("findings") else 0, result["message"])
+        crashes = [each for each in result.get("failures", []) if ": failed: " not in each["cause"]]
+        self.assertEqual(done.returncode, 1 if result.get("findings") or crashes else 0, result["message"])
         return result
 
     def mutants(self, *options, **more):
@@ -121,13 +121,16 @@ class Campaigns(Case):
     def test_it_goes_on_after_a_kill(self):
         whole = self.mutants("--count=320", out="whole")
         command = [LANEWISE, "fuzz", "--target=gfx1100", "--out=found", "--fixed-flags", "mix.ll", "--seconds=600"]
-        stalls = self.compiler('grep -qs -- "@program64(" "$input" && touch stalled && exec sleep 10')
+        stalls = self.compiler(
+            'grep -qs -- "@program64(" "$input" && mkdir stalled 2>/dev/null && exec sleep 10\n'
+            'grep -qs -- "@program63(" "$input" && test -e stalled && exit 1'
+        )
         with subprocess.Popen([*command, "--jobs=1", stalls], cwd=self.folder) as first:
             while not (self.folder / "stalled").exists() and first.poll() is None:
                 time.sleep(0.02)
             self.lanewise(*command[1:], status=2, says=["in use"])
             first.send_signal(signal.SIGKILL)
-        resumed = self.mutants("--count=320", self.compiler('grep -qs -- "@program63(" "$input" && exit 1'))
+        resumed = self.mutants("--count=320", stalls)
         for field in ["programs", "instructions", "inputs", "failures"]:
             self.assertEqual(resumed[field], whole[field])
 
@@ -135,9 +138,8 @@ class Campaigns(Case):
         for option, message in [("--shard=4/3", "K/N"), ("--target=,", "give a GPU"), ("none.ll", "none.ll")]:
             self.lanewise("fuzz", "--target=gfx900", "--count=1", "--out=found", option, status=2, says=[message])
 
-    @unittest.skipUnless(shutil.which("llc-14"), "there is no llc-14")
     def test_an_old_compiler_reads_the_programs(self):
-        result = self.fuzz("--count=16", "--llc=llc-14", target="gfx900")
+        result = self.fuzz("--count=16", "--llc", need("llc-14"), target="gfx900")
         self.assertGreater(result["inputs"], 8 * 200)
 
     def test_the_examples_are_still_convicted(self):

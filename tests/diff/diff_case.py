@@ -17,8 +17,12 @@ class DiffCase(Case):
         )
         result = json.loads(done.stdout)
         self.assertIn("functions", result, result["message"])
-        verdicts = {function["verdict"] for function in result["functions"]}
-        self.assertEqual(done.returncode, 1 if "miscompiled" in verdicts else 0 if "agrees" in verdicts else 4)
+        agrees = any(function["verdict"] == "agrees" for function in result["functions"])
+        fails = any(
+            function["verdict"] == "miscompiled" or function.get("crashed") or function.get("change") == "broken"
+            for function in result["functions"]
+        )
+        self.assertEqual(done.returncode, 1 if fails else 0 if agrees else 4)
         return result["functions"]
 
     def verdicts(self, ir, *options):

@@ -1,11 +1,10 @@
 """`lanewise diff` as people run it."""
 
 import shlex
-import shutil
 import unittest
 
 from diff_case import CORRECT, DiffCase
-from harness import ROOT, buffer
+from harness import ROOT, buffer, need
 
 REVIEWS = ROOT / "examples/reviews"
 ADD = "define i32 @add(i32 %x, i32 %y) {\n  %r = add i32 %x, %y\n  ret i32 %r\n}\n"
@@ -31,7 +30,7 @@ class Command(DiffCase):
     def test_run_lines(self):
         lines = f"""; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s
 ; RUN: llc -global-isel -march=amdgcn \\
-; RUN:   -mcpu gfx1100 -info-output-file={self.folder}/log -load=x.so %s -o - | FileCheck %s
+; RUN:   -mcpu gfx1100 -info-output-file={self.folder}/log %s -o - | FileCheck %s
 ; RUN: llc -mtriple=amdgcn -mcpu=tahiti < %s
 ; RUN: not llc -mtriple=amdgcn -mcpu=gfx906 < %s
 ; RUN: llc -mtriple=nvptx64 -mcpu=sm_70 < %s
@@ -123,9 +122,7 @@ class Command(DiffCase):
             ("d135428-neg-ftz-f16", ["--input=x=0x0001"], "llc-22", "llc-15", "0x8000"),
         ]:
             for source, verdict in [(wrong, "miscompiled"), (right, "agrees")]:
-                if source.startswith("llc") and not shutil.which(source):
-                    continue
-                choice = ["--llc", source] if source.startswith("llc") else ["--code", REVIEWS / source]
+                choice = ["--llc", need(source)] if source.startswith("llc") else ["--code", REVIEWS / source]
                 [found] = self.diff(REVIEWS / f"{file}.ll", *options, *choice)
                 self.assertEqual(found["verdict"], verdict, (file, source))
                 if got and verdict == "miscompiled":

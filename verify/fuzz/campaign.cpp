@@ -8,9 +8,11 @@
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "verify/build_choice.hpp"
 #include "verify/diff.hpp"
 #include "verify/fuzz/reducer.hpp"
 #include "verify/fuzz/writer.hpp"
+#include "verify/ir/source.hpp"
 
 namespace lanewise::verify::fuzz {
 namespace {
@@ -26,37 +28,48 @@ constexpr u64 kCompilerSeconds = 5;
 /// Of the miscompiles that look like a known one, one in this many is reduced all the same.
 constexpr u64 kDoubtedGuesses = 32;
 
-struct CorpusFile {
-  std::string name;
-  std::string text;
-};
+constexpr u64 kSamplePrograms = 8;
 
 u64 hash_of(const auto&... parts) { return llvm::xxh3_64bits((fmt::format("{}\n", parts) + ...)); }
 
+IrFile empty_file() { return {"an empty file", std::make_shared<const std::string>()}; }
+
+CompilerOptions compiler_options(const config::Toolchain& toolchain) {
+  return {.llc = toolchain.llc, .llvm_mc = toolchain.llvm_mc, .required_flags = Request("", toolchain.flags).flags};
+}
+
+CompilerOptions impatient(CompilerOptions options) {
+  options.seconds = kCompilerSeconds;
+  return options;
+}
+
 class Campaign {
  public:
+  /// The folder comes last, so that a bad option or file creates nothing.
   explicit Campaign(const CampaignOptions& options)
       : options_(options),
-        compiler_(options.llc, "", "", kCompilerSeconds),
+        compiler_(impatient(compiler_options(options.toolchain))),
         builds_(checked_builds()),
         corpus_(read_corpus()),
-        folder_(options.folder) {
-    u64 hash = hash_of(join(options.targets), join(options.flags), options.varies, builds_[0].version);
-    for (const CorpusFile& file : corpus_) hash = hash_of(hash, file.text);
+        fingerprint_(fingerprint()),
+        folder_(options.folder, {options.corpus.begin(), options.corpus.end()}) {
+    u64 hash = hash_of(join(options.targets), join(options.toolchain.flags), options.varies, builds_[0].version);
+    for (const IrFile& file : corpus_) hash = hash_of(hash, *file.bytes);
     name_ = fmt::format("{:08x}/{}", hash >> 32, options.seed);
   }
 
   Summary run() {
-    std::atomic<u64> next = 0;
-    parallel_for(options_.jobs, options_.jobs, [&](size_t /*job*/) {
-      try {
-        while (!stops() && run_batch((next++ * options_.shards) + options_.shard)) report_progress();
-      } catch (...) {
-        has_failed_ = true;
-        throw;
-      }
-    });
+    bool was_interrupted = false;
+    try {
+      std::atomic<u64> next = 0;
+      parallel_for(options_.jobs, options_.jobs, [&](size_t /*job*/) { run_batches(next); });
+      throw_if_interrupted();
+    } catch (const Interrupted&) {
+      was_interrupted = true;
+    }
     Summary summary = folder_.summary(options_.muted);
+    summary.has_checked = has_checked_;
+    summary.was_interrupted = was_interrupted;
     summary.judging_seconds = judging_seconds_;
     summary.reducing_seconds = reducing_seconds_;
     return summary;
@@ -64,22 +77,61 @@ class Campaign {
 
  private:
   [[nodiscard]] std::vector<Build> checked_builds() const {
+    const Source nothing(empty_file(), "");
     std::vector<Build> builds;
     for (const std::string& target : options_.targets) {
-      builds.push_back(compiler_.complete(choose_builds("", "", "", {target, options_.flags, false}).at(0)));
-      (void)compiler_.compile("", "an empty file", builds.back());
+      builds.push_back(compiler_.complete(requested_build(nothing, {target, options_.toolchain.flags})));
+      try {
+        (void)compiler_.compile("", nothing.name(), builds.back());
+      } catch (const NoCode& failure) {
+        throw bad_input("{}", failure.what());
+      }
     }
     return builds;
   }
 
-  [[nodiscard]] std::vector<CorpusFile> read_corpus() const {
-    std::vector<CorpusFile> files;
+  [[nodiscard]] std::vector<IrFile> read_corpus() const {
+    std::vector<IrFile> files;
     for (const std::string& name : options_.corpus) {
-      files.push_back({name, read_file(name, 1 << 26)});
-      if (definitions_in(Workshop(compiler_, builds_[0], files.back().text, name)).empty())
+      files.push_back(read_ir_file(name));
+      if (definitions_in(Workshop(compiler_, builds_[0], *files.back().bytes, name)).empty())
         throw bad_input("{}: it defines no function", name);
     }
+    if (options_.count && *options_.count < round_size())
+      throw bad_input("--count must be at least {}, to give each target and file a program", round_size());
     return files;
+  }
+
+  /// Changes when the compiler is rebuilt. Its code for a few programs shows a change that its files do not, such as
+  /// one in a script that it runs.
+  [[nodiscard]] std::string fingerprint() const {
+    u64 hash = compiler_.hash_of_files();
+    Workshop workshop(compiler_, builds_[0]);
+    std::vector<llvm::Function*> samples;
+    for (u64 number = 0; number < kSamplePrograms; ++number)
+      samples.push_back(generate(*workshop.module, fmt::format("sample{}", number), builds_[0], number, kInstructions));
+    try {
+      const Compiled code = compiler_.compile(workshop.text_of(samples), "samples.ll", builds_[0]);
+      hash = hash_of(hash, code.ptx);
+      for (const amdgpu::Section& section :
+           code.object ? std::span(code.object->sections) : std::span<amdgpu::Section>())
+        hash = hash_of(hash, as_text(section.bytes));
+    } catch (const NoCode& failure) {
+      hash = hash_of(hash, static_cast<int>(failure.cause));
+    }
+    return fmt::format("{:016x}", hash);
+  }
+
+  /// So many batches in a row take each file to each target.
+  [[nodiscard]] u64 round_size() const { return builds_.size() * std::max<size_t>(options_.corpus.size(), 1); }
+
+  /// A count that does not fill one round of batches is shared out among them.
+  [[nodiscard]] u64 programs_in(u64 batch) const {
+    if (!options_.count) return kBatchPrograms;
+    const u64 count = *options_.count;
+    if (count < round_size() * kBatchPrograms)
+      return batch < round_size() ? (count / round_size()) + (batch < count % round_size() ? 1 : 0) : 0;
+    return std::min(kBatchPrograms, count - std::min(count, batch * kBatchPrograms));
   }
 
   static std::vector<llvm::Function*> definitions_in(const Workshop& workshop) {
@@ -92,8 +144,10 @@ class Campaign {
 
   [[nodiscard]] bool must_stop() const { return has_failed_ || is_interrupted(); }
 
+  /// The first batch is finished however long it takes.
   [[nodiscard]] bool stops() const {
-    return must_stop() || (options_.seconds && Clock::now() - start_ >= std::chrono::seconds(*options_.seconds));
+    return must_stop() ||
+           (has_batch_ && options_.seconds && Clock::now() - start_ >= std::chrono::seconds(*options_.seconds));
   }
 
   /// A campaign that has seen a miscompile must not end with none to show.
@@ -104,10 +158,11 @@ class Campaign {
   /// Varies only what the user's flags leave open.
   [[nodiscard]] Build build_for(u64 batch) const {
     std::mt19937_64 random(hash_of(options_.seed, batch));
-    Build build = builds_[random() % builds_.size()];
+    random.discard(1);  // a seed keeps the flags that it had in 0.2.0
+    Build build = builds_[batch % builds_.size()];
     if (!options_.varies) return build;
-    const bool has_level =
-        std::ranges::any_of(build.flags, [](const std::string& flag) { return flag.starts_with("-O"); });
+    const bool has_level = std::ranges::any_of(
+        build.flags, [](const std::string& flag) { return parts_of_flag(flag).first.starts_with('O'); });
     constexpr std::array kLevels{"-O0", "-O1", "-O3"};
     if (const u64 level = random() % 8; level < kLevels.size() && !has_level) build.flags.emplace_back(kLevels[level]);
     if (random() % 3 == 0 && !build.is_ptx() && !build.flag("global-isel"))
@@ -117,18 +172,35 @@ class Campaign {
     return build;
   }
 
-  /// False if it is past the last.
-  bool run_batch(u64 batch) {
+  void run_batches(std::atomic<u64>& next) {
+    try {
+      while (!stops()) {
+        const u64 batch = (next++ * options_.shards) + options_.shard;
+        if (programs_in(batch) == 0) return;
+        run_batch(batch);
+        report_progress();
+      }
+    } catch (...) {
+      has_failed_ = true;
+      throw;
+    }
+  }
+
+  void note_judged(const Tally& tally) {
+    has_batch_ = true;
+    if (tally.inputs != 0) has_checked_ = true;
+  }
+
+  void run_batch(u64 batch) {
     const u64 first = batch * kBatchPrograms;
-    if (options_.count && first >= *options_.count) return false;
-    const u64 count = std::min(kBatchPrograms, options_.count.value_or(~u64{0}) - first);
+    const u64 count = programs_in(batch);
     const std::string name = fmt::format("{}/{}", name_, batch);
-    if (folder_.programs_in(name) >= count) return true;
+    if (const std::optional<Tally> done = folder_.finished(name, fingerprint_); done && done->programs >= count)
+      return note_judged(*done);
 
     const Clock::time_point start = Clock::now();
-    const CorpusFile none;
-    const CorpusFile& file = corpus_.empty() ? none : corpus_[batch % corpus_.size()];
-    Workshop workshop(compiler_, build_for(batch), file.text, file.name);
+    const IrFile file = corpus_.empty() ? empty_file() : corpus_[batch / builds_.size() % corpus_.size()];
+    Workshop workshop(compiler_, build_for(batch), *file.bytes, file.name);
     const std::vector<llvm::Function*> originals = definitions_in(workshop);
     std::vector<llvm::Function*> programs;
     for (u64 number = first; number < first + count; ++number) {
@@ -139,21 +211,25 @@ class Campaign {
       programs.push_back(mutant != nullptr ? mutant
                                            : generate(*workshop.module, own, workshop.build, seed, kInstructions));
     }
+    bool is_cut_short = false;
     const std::vector<Verdict> verdicts = workshop.judge(
-        programs, workshop.build, {.seed = batch, .count = kInputs, .stops = [this] { return stops(); }});
-    if (stops()) return true;
+        programs, workshop.build,
+        {.seed = batch, .count = kInputs, .stops = [&] { return is_cut_short = is_cut_short || stops(); }});
     const Clock::time_point judged = Clock::now();
     Tally tally{.programs = count};
     for (size_t index = 0; index < count && !stops_reducing(); ++index)
-      take(workshop, *programs[index], verdicts[index], first + index, tally);
+      take(workshop, programs, index, verdicts[index], first + index, tally);
     judging_seconds_ += Seconds(judged - start).count();
     reducing_seconds_ += Seconds(Clock::now() - judged).count();
     // A batch that was cut short is done again when the campaign goes on.
-    if (!stops_reducing()) folder_.record(name, tally);
-    return true;
+    if (is_cut_short || stops_reducing()) return;
+    folder_.record(name, {fingerprint_, tally});
+    note_judged(tally);
   }
 
-  void take(Workshop& workshop, llvm::Function& program, const Verdict& verdict, u64 number, Tally& tally) {
+  void take(Workshop& workshop, std::span<llvm::Function* const> programs, size_t index, const Verdict& verdict,
+            u64 number, Tally& tally) {
+    llvm::Function& program = *programs[index];
     tally.instructions += program.getInstructionCount();
     tally.inputs += verdict.judged;
     if (verdict.kind == Verdict::Kind::Skipped) ++tally.skipped;
@@ -162,8 +238,9 @@ class Campaign {
     Finding finding;
     if (verdict.kind == Verdict::Kind::CompilerFailed) {
       finding = {cause_of_failure(verdict), false, verdict.name, {}, program.getInstructionCount()};
-      llvm::Function* const alone = &program;
-      write_text(finding, verdict, "", workshop.text_of({&alone, 1}));
+      write_text(
+          finding, verdict, "",
+          workshop.text_of(verdict.crash == Verdict::Crash::AmongOthers ? programs : programs.subspan(index, 1)));
     } else {
       Reducer reducer(workshop, program, verdict, [this] { return stops_reducing(); });
       reducer.slice();
@@ -171,7 +248,7 @@ class Campaign {
           folder_.likely_id(back_end_of(workshop.build), operations_in(reducer.function()));
       if (known && hash_of(number) % kDoubtedGuesses != 0) return void(++tally.hits[*known]);
       if (stops_reducing()) return;
-      finding = reducer.finish(options_.flags.size());
+      finding = reducer.finish(builds_[0].flags.size());
       if (stops_reducing()) return;
     }
     ++tally.hits[finding.id()];
@@ -189,10 +266,14 @@ class Campaign {
   Clock::time_point start_ = Clock::now();
   Compiler compiler_;
   std::vector<Build> builds_;
-  std::vector<CorpusFile> corpus_;
+  std::vector<IrFile> corpus_;
+  std::string fingerprint_;
   Folder folder_;
   std::string name_;
   std::atomic<bool> has_failed_ = false;
+  /// This compiler has finished a batch with these settings, now or in an earlier run; and one with a judged input.
+  std::atomic<bool> has_batch_ = false;
+  std::atomic<bool> has_checked_ = false;
   std::atomic<double> judging_seconds_ = 0;
   std::atomic<double> reducing_seconds_ = 0;
   std::mutex progress_mutex_;
@@ -203,18 +284,33 @@ class Campaign {
 
 Summary run_campaign(const CampaignOptions& options) { return Campaign(options).run(); }
 
+Summary merge(const std::vector<std::string>& folders, const Path& into, std::span<const std::string> muted) {
+  std::vector<Contents> sources;
+  std::vector<Path> inputs;
+  for (const std::string& folder : folders) {
+    sources.push_back(read_campaign(folder));
+    for (const Stored& each : sources.back().findings) inputs.push_back(each.file);
+  }
+  Folder merged(into, inputs);
+  for (Contents& source : sources) merged.merge(std::move(source));
+  return merged.summary(muted);
+}
+
 Finding reduce(const ReduceOptions& options) {
-  DiffOptions whole{
-      .files = {options.file}, .target = options.target, .toolchain = {.llc = options.llc, .flags = options.flags}};
+  const IrFile file = read_ir_file(options.file);
+  DiffOptions whole{.target = options.target, .toolchain = options.toolchain};
   if (!options.function.empty()) whole.functions = {options.function};
-  const std::vector<Verdict> verdicts = diff(whole).verdicts;
+  const std::vector<Verdict> verdicts = diff(file, whole).verdicts;
   const auto wrong = std::ranges::find(verdicts, Verdict::Kind::Miscompiled, &Verdict::kind);
   if (wrong == verdicts.end())
     throw bad_input("{}: no function is miscompiled, so there is nothing to reduce; `lanewise diff` says more",
                     options.file);
-  const Compiler compiler(options.llc, "", "");
-  Workshop workshop(compiler, wrong->build, read_file(options.file, u64{1} << 30), options.file);
+  const Compiler compiler(compiler_options(options.toolchain));
+  Workshop workshop(compiler, wrong->build, *file.bytes, file.name);
   Reducer reducer(workshop, *workshop.module->getFunction(wrong->name), *wrong, [] { return false; });
+  if (!reducer.is_reproduced())
+    throw unsupported("{}: @{} is not miscompiled once it is taken out of its file, so it cannot be reduced", file.name,
+                      wrong->name);
   reducer.slice();
   return reducer.finish(wrong->build.flags.size());
 }

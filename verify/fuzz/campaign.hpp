@@ -1,17 +1,16 @@
 // `lanewise fuzz` and `lanewise reduce`.
 #pragma once
 
-#include <atomic>
 #include <functional>
 
+#include "config/toolchain.hpp"
 #include "verify/fuzz/folder.hpp"
 
 namespace lanewise::verify::fuzz {
 
 struct CampaignOptions {
   std::vector<std::string> targets;
-  std::string llc;
-  std::vector<std::string> flags;
+  config::Toolchain toolchain;  ///< its flags go to llc
   /// Whether batches also differ in optimisation level, instruction selector and wave size.
   bool varies = true;
   u64 seed = 0;
@@ -30,12 +29,14 @@ struct CampaignOptions {
 /// The summary is of the whole folder, earlier runs included.
 Summary run_campaign(const CampaignOptions& options);
 
+/// Nothing is written unless all the `folders` can be read.
+Summary merge(const std::vector<std::string>& folders, const Path& into, std::span<const std::string> muted);
+
 struct ReduceOptions {
   std::string file;
   std::string function;  ///< by default the first that is miscompiled
   std::string target;
-  std::string llc;
-  std::vector<std::string> flags;
+  config::Toolchain toolchain;  ///< its flags go to llc
 };
 
 /// Throws status 2 if nothing is miscompiled.

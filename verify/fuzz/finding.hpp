@@ -19,6 +19,8 @@ struct Finding {
 
   /// Names its file.
   [[nodiscard]] std::string id() const;
+  /// The compiler gave an orderly error message, and did not crash or hang.
+  [[nodiscard]] bool is_refusal() const;
 };
 
 /// Fills in `text`, from the IR and the rest.

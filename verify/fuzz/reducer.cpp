@@ -60,7 +60,11 @@ std::string cause_of_failure(const Verdict& verdict) {
     return fmt::format("{}: cannot select {}", verdict.build.is_ptx() ? "NVPTX" : "AMDGPU", node.str(1));
   static const std::regex kParticular(
       R"(\S*\.ll\S*|<unknown>\S*|(?:on|in) function:? [^:\n]*|[%@]\S+|\bt\d+\b|0x\w+|\b\d+\b|'|\n.*\bStack dump.*)");
-  const std::string_view reason = std::string_view(verdict.reason).substr(verdict.reason.find(' ') + 1);
+  static const std::regex kAfterProgram(" (crashed|ran too long|failed): ");
+  std::smatch verb;
+  std::regex_search(verdict.reason, verb, kAfterProgram);
+  const std::string_view reason =
+      std::string_view(verdict.reason).substr(verb.empty() ? 0 : static_cast<size_t>(verb.position()) + 1);
   const std::vector<std::string_view> lines = split(reason, '\n');
   const std::string gist = fmt::format("{} {}", lines.front().substr(0, 110),
                                        lines.size() > 1 && lines.back().find("Running pass") != std::string::npos
@@ -90,6 +94,8 @@ Build Reducer::with_passes(u64 count) const {
 bool Reducer::is_right_with_passes(llvm::Function* function, u64 count) const {
   return judge({&function, 1}, with_passes(count))[0].kind == Verdict::Kind::Agrees;
 }
+
+bool Reducer::is_reproduced() const { return is_same_bug(judge({&function_, 1}, verdict_.build)[0]); }
 
 bool Reducer::accept_any(std::span<llvm::Function* const> candidates) {
   for (llvm::Function* const candidate : candidates)
@@ -145,8 +151,12 @@ std::string Reducer::blame() const {
   if (!is_right_with_passes(function_, 0)) return "";
   std::vector<std::string> passes;
   static const std::regex kLine(R"(BISECT: running pass \(\d+\) (.*) on )");
-  const std::string log =
-      workshop_.compiler.compile(workshop_.text_of({&function_, 1}), "program.ll", with_passes(1 << 30)).log;
+  std::string log;
+  try {
+    log = workshop_.compiler.compile(workshop_.text_of({&function_, 1}), "program.ll", with_passes(1 << 30)).log;
+  } catch (const NoCode&) {
+    return "";
+  }
   for (std::sregex_iterator line(log.begin(), log.end(), kLine), end; line != end; ++line) passes.push_back((*line)[1]);
   size_t right = 0;
   for (size_t wrong = passes.size(); wrong - right > 1;) {

@@ -12,6 +12,9 @@ class Reducer {
   /// `stops` is asked between runs of the compiler.
   Reducer(Workshop& workshop, llvm::Function& function, Verdict verdict, std::function<bool()> stops);
 
+  /// Whether the function is still wrong in the workshop, which prints it anew without the rest of its file.
+  [[nodiscard]] bool is_reproduced() const;
+
   /// Cuts the function down to one wrong result, which is most of the way and costs little.
   void slice() { shrink(true); }
   [[nodiscard]] const llvm::Function& function() const { return *function_; }

@@ -8,9 +8,8 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/text.hpp"
-#include "verify/diff.hpp"
 #include "verify/ir/modules.hpp"
-#include "verify/ir/source.hpp"
+#include "verify/unit.hpp"
 
 namespace lanewise::verify::fuzz {
 namespace {
@@ -62,11 +61,11 @@ std::string Workshop::text_of(std::span<llvm::Function* const> functions) const 
 
 std::vector<Verdict> Workshop::judge(std::span<llvm::Function* const> functions, const Build& how,
                                      const CheckOptions& options) const {
-  std::vector<std::string> names;
-  for (const llvm::Function* function : functions) names.push_back(function->getName().str());
-  const auto source =
-      std::make_shared<const Source>("program.ll", std::make_shared<const std::string>(text_of(functions)), how.triple);
-  return check_functions(source, names, how, compiler, options);
+  const Source source({"program.ll", std::make_shared<const std::string>(text_of(functions))}, how.triple);
+  std::vector<Verdict> verdicts;
+  for (const llvm::Function* function : functions) verdicts.push_back({source.name(), function->getName().str(), how});
+  check_unit({source, verdicts, Unit::Extent::File}, compiler, options, 1);
+  return verdicts;
 }
 
 std::set<std::string> operations_in(const llvm::Function& function) {

@@ -6,6 +6,8 @@
 
 namespace lanewise::verify {
 
+bool is_bitcode(std::string_view bytes);
+
 /// `triple` gives the data layout; if it is empty, the file's own does. Throws status 2 for bad IR.
 std::unique_ptr<llvm::Module> parse_module(const std::string& bytes, const std::string& name, const std::string& triple,
                                            llvm::LLVMContext& context);

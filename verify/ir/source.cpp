@@ -1,72 +1,32 @@
 #include "verify/ir/source.hpp"
 
-#include <llvm/AsmParser/LLLexer.h>
-#include <llvm/Bitcode/BitcodeReader.h>
-#include <llvm/Bitcode/BitcodeWriter.h>
-#include <llvm/Support/SourceMgr.h>
-
-#include "base/text.hpp"
+#include "base/file.hpp"
+#include "verify/ir/entities.hpp"
 #include "verify/ir/modules.hpp"
 #include "verify/ir/translator.hpp"
 
 namespace lanewise::verify {
-namespace {
 
-std::string extract_bitcode(const llvm::Module& module, const Needed& needed) {
-  std::string bytes;
-  llvm::raw_string_ostream stream(bytes);
-  llvm::WriteBitcodeToFile(*copy_of(module, needed), stream);
-  return bytes;
+IrFile read_ir_file(const std::string& name) {
+  constexpr u64 kLargestFile = u64{1} << 30;
+  return {name, std::make_shared<const std::string>(
+                    without_byte_order_mark(read_file(name == "-" ? "/dev/stdin" : name, kLargestFile), name))};
 }
 
-/// Drops the other functions, or their bodies if something still names them. Of a definition's outer braces, the body's
-/// are the first after its parameters.
-std::string extract_text(const std::string& text, const llvm::Module& module, const Needed& needed) {
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
-  llvm::SMDiagnostic error;
-  llvm::LLLexer lexer(text, sources, error, module.getContext());
-  const auto next = [&] {
-    const llvm::lltok::Kind token = lexer.Lex();
-    if (token == llvm::lltok::Error)
-      throw bad_input("cannot take functions out of the file: {}", error.getMessage().str());
-    return token;
-  };
-  const auto skip_to = [&](llvm::lltok::Kind open, llvm::lltok::Kind close) {
-    while (lexer.getKind() != open && next() != llvm::lltok::Eof) {
-    }
-    const char* const start = lexer.getLoc().getPointer();
-    for (int depth = 1; depth != 0 && next() != llvm::lltok::Eof;)
-      depth += lexer.getKind() == open ? 1 : lexer.getKind() == close ? -1 : 0;
-    return std::pair{start, lexer.getLoc().getPointer()};
-  };
-  std::string result;
-  const char* copied = text.data();
-  while (next() != llvm::lltok::Eof) {
-    if (lexer.getKind() != llvm::lltok::kw_define) continue;
-    const char* const start = lexer.getLoc().getPointer();
-    while (next() != llvm::lltok::GlobalVar && lexer.getKind() != llvm::lltok::GlobalID &&
-           lexer.getKind() != llvm::lltok::Eof) {
-    }
-    const llvm::Function* const function =
-        lexer.getKind() == llvm::lltok::GlobalVar ? module.getFunction(lexer.getStrVal()) : nullptr;
-    skip_to(llvm::lltok::lparen, llvm::lltok::rparen);
-    const auto [open, close] = skip_to(llvm::lltok::lbrace, llvm::lltok::rbrace);
-    if (function == nullptr || needed.contains(function)) continue;
-    const bool is_named_elsewhere =
-        function->isUsedByMetadata() || !llvm::all_of(function->users(), llvm::IsaPred<llvm::Instruction>);
-    result.append(copied, is_named_elsewhere ? open : start).append(is_named_elsewhere ? "{ unreachable }" : "");
-    copied = close + 1;
-  }
-  return result.append(copied, text.data() + text.size());
+std::string without_byte_order_mark(std::string text, const std::string& name) {
+  constexpr std::string_view kMark = "\xef\xbb\xbf";
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    throw bad_input("{} is saved as UTF-16; save it as UTF-8", name);
+  if (text.starts_with(kMark)) text.erase(0, kMark.size());
+  return text;
 }
 
-}  // namespace
+std::string_view IrFile::text() const { return is_bitcode(*bytes) ? std::string_view() : *bytes; }
 
-Source::Source(std::string name, std::shared_ptr<const std::string> bytes, const std::string& triple)
-    : name_(std::move(name)), bytes_(std::move(bytes)), context_(std::make_unique<llvm::LLVMContext>()) {
-  module_ = parse_module(*bytes_, name_, triple, *context_);
-}
+Source::Source(IrFile file, const std::string& triple)
+    : file_(std::move(file)),
+      context_(std::make_unique<llvm::LLVMContext>()),
+      module_(parse_module(*file_.bytes, file_.name, triple, *context_)) {}
 
 Source::~Source() = default;
 
@@ -80,6 +40,17 @@ std::string Source::processor() const {
   return "";
 }
 
+bool Source::has_shaders() const {
+  namespace cc = llvm::CallingConv;
+  const std::scoped_lock lock(mutex_);
+  return llvm::any_of(*module_, [](const llvm::Function& function) {
+    return llvm::is_contained<unsigned>(
+        {cc::AMDGPU_VS, cc::AMDGPU_GS, cc::AMDGPU_PS, cc::AMDGPU_CS, cc::AMDGPU_HS, cc::AMDGPU_LS, cc::AMDGPU_ES,
+         cc::AMDGPU_Gfx, cc::AMDGPU_CS_Chain, cc::AMDGPU_CS_ChainPreserve},
+        function.getCallingConv());
+  });
+}
+
 std::vector<std::string> Source::functions() const {
   const std::scoped_lock lock(mutex_);
   std::vector<std::string> names;
@@ -90,13 +61,12 @@ std::vector<std::string> Source::functions() const {
 }
 
 std::string Source::extract(std::span<const std::string> functions) const {
-  const std::scoped_lock lock(mutex_);
-  std::vector<const llvm::Value*> roots;
-  for (const std::string& function : functions) roots.push_back(module_->getFunction(function));
-  const Needed needed = needed_by(std::move(roots));
-  return llvm::isBitcode(bytes_of(*bytes_).data(), bytes_of(*bytes_).data() + bytes_->size())
-             ? extract_bitcode(*module_, needed)
-             : extract_text(*bytes_, *module_, needed);
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!entities_ && text().empty()) llvm::raw_string_ostream(printed_) << *module_;
+    if (!entities_) entities_ = std::make_unique<Entities>(text().empty() ? printed_ : bytes());
+  }
+  return entities_->extract(functions);
 }
 
 std::unique_ptr<Subject> Source::translate(const std::string& function, const Build& build) const {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/text.hpp"
 #include "decoder/amdgpu/listing.hpp"
 
 namespace lanewise::verify {
@@ -136,9 +137,20 @@ Observed Harness::run(const Trial& trial, const sim::RunOptions& options) {
     execute(trial, options, outcome, observed);
   } catch (const Error& error) {
     if (error.status() != Status::Fault) throw;
-    observed.breach = {"that it runs to its end", error.what()};
+    // llc adds calls to libraries that the IR does not name, such as a sanitizer's runtime.
+    constexpr std::string_view kUndefined = "the undefined symbol ";
+    const std::string_view message = error.what();
+    if (const size_t start = message.rfind(kUndefined); start != std::string_view::npos)
+      throw unsupported("its code needs {}, which is not linked in",
+                        split(message.substr(start + kUndefined.size()), ' ')[0]);
+    observed.breach = {.expected = "that it runs to its end", .found = error.what(), .is_fault = true};
   }
   observed.counters = std::move(outcome.counters);
+  for (const sim::Finding& finding : observed.counters.findings) {
+    const std::string check(sim::kCheckNames[static_cast<size_t>(finding.check)]);
+    if (finding.is_warning && !code_.warnings.contains(check))
+      code_.warnings[check] = fmt::format("warning [{}]: {}", check, finding_text(finding));
+  }
   const auto error = std::ranges::find(observed.counters.findings, false, &sim::Finding::is_warning);
   if (error != observed.counters.findings.end())
     observed.breach = {"no missing wait and no hazard", finding_text(*error)};

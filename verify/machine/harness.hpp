@@ -13,6 +13,8 @@ struct Breach {
   std::string expected;
   std::string found;
   std::optional<u32> thread;
+  /// A bad address, a trap or a hang, as against a hazard or a broken convention.
+  bool is_fault = false;
 };
 
 struct Observed {

@@ -54,11 +54,18 @@ std::string caller_of(const ptx::Module& module, const ptx::Function& function) 
 Code with_callers(const std::string& text, std::span<const std::string> functions) {
   const ptx::Module module = ptx::parse_module(text);
   std::string whole = text;
+  const std::set<std::string_view> wanted(functions.begin(), functions.end());
   for (const ptx::Function& function : module.functions) {
-    if (function.is_defined && !function.is_kernel && std::ranges::find(functions, function.name) != functions.end())
+    if (function.is_defined && !function.is_kernel && wanted.contains(function.name))
       whole += caller_of(module, function);
   }
   return read_code(std::move(whole), "", true);
+}
+
+const auto& function_in(const auto& functions, const std::string& name) {
+  const auto found = functions.find(name);
+  if (found == functions.end()) throw unsupported("the code has no function of that name");
+  return *found->second;
 }
 
 }  // namespace
@@ -79,25 +86,32 @@ LoadedCode::LoadedCode(const Compiled& its_compiled, const Build& its_build, std
     if (allocation.permission == memory::Permission::Write)
       variables_.emplace_back(allocation, std::vector(allocation.host, allocation.host + allocation.size));
   }
+  for (const sim::Module& module : device.modules()) {
+    for (const amdgpu::Symbol& symbol : module.object.symbols) {
+      if (symbol.kind == amdgpu::Symbol::Kind::Function) symbols_.emplace(symbol.name, &symbol);
+    }
+    for (const amdgpu::Kernel& kernel : module.object.kernels) kernels_.emplace(kernel.name, &kernel);
+  }
+  for (const sim::nv::LoadedModule& module : device.ptx_modules()) {
+    for (const ptx::Function& function : module.code.functions) {
+      if (function.is_defined) ptx_functions_.emplace(function.name, &function);
+    }
+  }
 }
 
 void LoadedCode::restore() {
   for (const auto& [window, bytes] : variables_) std::ranges::copy(bytes, window.host);
 }
 
-const amdgpu::Symbol& LoadedCode::symbol(const std::string& name) const {
-  const std::vector<amdgpu::Symbol>& symbols = device.modules()[0].object.symbols;
-  const auto found = std::ranges::find(symbols, name, &amdgpu::Symbol::name);
-  if (found == symbols.end() || found->kind != amdgpu::Symbol::Kind::Function)
-    throw unsupported("the code has no function of that name");
-  return *found;
-}
+const amdgpu::Symbol& LoadedCode::symbol(const std::string& name) const { return function_in(symbols_, name); }
 
 const ptx::Function& LoadedCode::ptx_function(const std::string& name) const {
-  const std::deque<ptx::Function>& functions = device.ptx_modules()[0].code.functions;
-  const auto found = std::ranges::find(functions, name, &ptx::Function::name);
-  if (found == functions.end() || !found->is_defined) throw unsupported("the code has no function of that name");
-  return *found;
+  return function_in(ptx_functions_, name);
+}
+
+const amdgpu::Kernel* LoadedCode::kernel(const std::string& name) const {
+  const auto found = kernels_.find(name);
+  return found != kernels_.end() ? found->second : nullptr;
 }
 
 }  // namespace lanewise::verify

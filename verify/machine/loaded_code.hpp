@@ -1,7 +1,9 @@
 // A compiler's output, and that output on a device of its own.
 #pragma once
 
+#include <bitset>
 #include <set>
+#include <unordered_map>
 
 #include "sim/device.hpp"
 #include "verify/build.hpp"
@@ -12,11 +14,12 @@ struct Compiled {
   /// One of these two is there.
   std::optional<amdgpu::CodeObject> object;
   std::string ptx;
-  /// For kernels of the bare triple whose attributes the compiler changes: the pointers that each is passed, by their
-  /// names in LLVM's MIR.
-  std::map<std::string, std::set<std::string, std::less<>>> passed;
-  std::string log;  ///< what llc printed
+  std::string log;      ///< what llc printed
+  std::string warning;  ///< about how it was made; may be empty
 };
+
+/// Which pointers and values a kernel is passed, by the enable bits of its descriptor.
+using UserSgprs = std::bitset<7>;
 
 class LoadedCode {
  public:
@@ -29,12 +32,21 @@ class LoadedCode {
   /// These throw status 4 if the code has no such function.
   [[nodiscard]] const amdgpu::Symbol& symbol(const std::string& name) const;
   [[nodiscard]] const ptx::Function& ptx_function(const std::string& name) const;
+  /// Null if there is no descriptor of that name.
+  [[nodiscard]] const amdgpu::Kernel* kernel(const std::string& name) const;
 
   const Compiled& compiled;
   const Build& build;
   sim::Device device;
+  /// For the kernel that runs next, if it has no descriptor and this is known.
+  std::optional<UserSgprs> user_sgprs;
+  /// The first that each check has given, by the check's name.
+  std::map<std::string, std::string> warnings;
 
  private:
+  std::unordered_map<std::string_view, const amdgpu::Symbol*> symbols_;
+  std::unordered_map<std::string_view, const amdgpu::Kernel*> kernels_;
+  std::unordered_map<std::string_view, const ptx::Function*> ptx_functions_;
   std::vector<std::pair<memory::Window, std::vector<u8>>> variables_;
 };
 
