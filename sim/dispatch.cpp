@@ -17,6 +17,7 @@
 #include "sim/kernel_cache.hpp"
 #include "sim/profile/profiler.hpp"
 #include "sim/profile/trace.hpp"
+#include "sim/store_log.hpp"
 #include "sim/turn_order.hpp"
 #include "sim/workgroup.hpp"
 
@@ -72,6 +73,7 @@ struct Launch {
   memory::Junk junk = junk_for(options.junk_seed);
   LaunchChecks checks{program, options.simd};
   std::optional<Recorder> recorder{};
+  ReplayQueue replays{};
 
   /// Only the holder of the turn uses these.
   std::list<Workgroup> waiting{};
@@ -119,8 +121,10 @@ class Worker final : public Turn {
   }
 
   void take() override {
-    if (!has_turn_ && !launch_.order.wait(current_)) throw Abandoned{};
+    if (has_turn_) return;
+    if (!launch_.order.wait(current_)) throw Abandoned{};
     has_turn_ = true;
+    if (std::exchange(interpreter_.context().store_log, nullptr) != nullptr) store_log_.replay();
   }
 
   void run() {
@@ -154,6 +158,7 @@ class Worker final : public Turn {
         if (!launch_.order.wanted(current_)) return;
         launch_.order.enter(thread_, current_);
         has_turn_ = false;
+        if (launch_.program.logs_stores && current_ == range.first) start_logging();
         if (own.empty()) own.emplace_back(launch_.program, make_observers(), launch_.options.schedule_seed);
         tiering_.poll(instructions_, current_);
         own.front().start(shuffled(current_, last + 1, launch_.options.schedule_seed), interpreter_);
@@ -169,7 +174,14 @@ class Worker final : public Turn {
           resume_waiting(0);
         }
       }
+      // A thread that leaves this batch passes the turn on, so its log must be in the queue by then.
+      if (launch_.program.logs_stores) launch_.replays.finish(range, store_log_);
     }
+  }
+
+  void start_logging() {
+    interpreter_.context().store_log = &store_log_;
+    if (launch_.replays.is_due(current_)) take();
   }
 
   /// True if the workgroup finished.
@@ -289,6 +301,7 @@ class Worker final : public Turn {
   Interpreter interpreter_;
   jit::Tiering tiering_;
   std::optional<Profiler> profiler_;
+  StoreLog store_log_;
   u64 current_ = 0;
   bool has_turn_ = false;
   u64 waves_ = 0;

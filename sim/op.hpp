@@ -64,6 +64,8 @@ struct Access {
   bool sign_extends = false;
   /// Other workgroups may depend on its order, so it waits for this workgroup's turn.
   bool ordered = false;
+  /// A store that another workgroup may make to the same place, in code that never waits for its turn; see StoreLog.
+  bool logged = false;
   /// Another thread of the workgroup may wait for it, or it for another.
   bool is_volatile = false;
   /// NVIDIA's rules: a misaligned address or one outside shared memory faults, the offset counts towards a generic
@@ -104,11 +106,14 @@ struct Op {
     Compute,      ///< result = operation(sources), in each lane of `mask`
     ComputeOnce,  ///< the same on scalars
     /// result[lane] = sources[0][sources[1][lane]], or 0 where that is no lane of the mask sources[2].
-    /// Lanes are numbered within groups of `immediate`, which is 32 or 64.
+    /// Lanes are numbered within groups of `immediate`, which is 32 or 64. If there is a constant sources[3], the
+    /// hardware leaves those results undefined, and the constant takes the place of 0.
     Gather,
-    ReadLane,    ///< scalar result = sources[0][sources[1] modulo the wave size]
-    WriteLane,   ///< result[sources[1] modulo the wave size] = sources[0]
-    Load,        ///< result = memory[sources[0] + sources[1] + immediate]; a vector and a scalar, either absent
+    ReadLane,   ///< scalar result = sources[0][sources[1] modulo the wave size]
+    WriteLane,  ///< result[sources[1] modulo the wave size] = sources[0]
+    /// result = memory[sources[0] + sources[1] + immediate]; a vector and a scalar, either absent. If a Load or Store
+    /// has a sources[3], it is the register that must hold the address of the wave's scratch for it to get there.
+    Load,
     Store,       ///< the same address = sources[2]
     Atomic,      ///< the same address = operation(old, sources[2], sources[3]); result = old
     LoadOnce,    ///< scalar result = memory[sources[0] + sources[1] + immediate], with the low two bits dropped

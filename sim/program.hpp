@@ -79,6 +79,8 @@ class Program {
   /// A compare-and-swap loop starts from a plain load. Ahead of its turn, that would see a value that depends on
   /// timing.
   bool needs_one_thread = false;
+  /// Its stores to global memory are Access::logged.
+  bool logs_stores = false;
 
   /// May be null.
   KernelCache* cache = nullptr;

@@ -88,6 +88,7 @@ struct Activity {
 };
 
 class Observer;
+class StoreLog;
 
 class WaveContext {
  public:
@@ -96,6 +97,8 @@ class WaveContext {
 
   Program* program;
   Turn* turn;
+  /// Null unless stores to global memory are to be logged now.
+  StoreLog* store_log = nullptr;
   memory::Spaces memory;
   Wave* wave = nullptr;
   Activity activity;

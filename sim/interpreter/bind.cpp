@@ -7,6 +7,7 @@
 #include "sim/checks/checks.hpp"
 
 #include "sim/profile/float_events.hpp"
+#include "sim/store_log.hpp"
 
 namespace lanewise::sim {
 namespace {
@@ -27,6 +28,14 @@ void show_to_observers(const Step* step, u8* registers, Machine& machine) {
   machine.risky_op = step->site->op;
   machine.observed_block = step->site->block;
   observe(*step->site->op, machine);
+  LANEWISE_NEXT_STEP();
+}
+
+void log_store(const Step* step, u8* registers, Machine& machine) {
+  if (machine.store_log != nullptr) {
+    machine.store_log->add(*step->site->op, machine);
+    if (machine.store_log->is_full()) machine.turn->take();
+  }
   LANEWISE_NEXT_STEP();
 }
 
@@ -65,7 +74,7 @@ class Binder {
 
   void bind_all() {
     Block& block = bound_.block;
-    if (checked_ != nullptr && checked_->checks.uninit && block.exit.operand.present()) {
+    if (checked_ != nullptr && (checked_->checks.uninit || checked_->checks.races) && block.exit.operand.present()) {
       block.ops.push_back({.kind = Op::Kind::Event,
                            .effect = Effect::Branch,
                            .sources = {block.exit.operand},
@@ -73,7 +82,7 @@ class Binder {
                            .immediate = static_cast<i64>(block.exit.kind),
                            .address = block.exit.address});
     }
-    bound_.sites.reserve(block.ops.size() * (layout_.rows() + 1));
+    bound_.sites.reserve(block.ops.size() * (layout_.rows() + 2));
     for (const LaneTable& table : bound_.block.lane_tables)
       constants_.insert(constants_.end(), table.begin(), table.end());
     for (const Op& op : block.ops) {
@@ -104,7 +113,8 @@ class Binder {
 
   void bind_observation(const Op& op) {
     const std::optional<DoubtIndices> indices =
-        checked_->checks.uninit && !checked_->shows_every_op ? doubt_indices(op, layout_) : std::nullopt;
+        checked_->checks.uninit && !checked_->checks.races && !checked_->shows_every_op ? doubt_indices(op, layout_)
+                                                                                        : std::nullopt;
     bound_.steps.push_back({.handler = indices ? show_if_in_doubt : show_to_observers,
                             .sources = std::bit_cast<std::array<u32, 4>>(indices.value_or(DoubtIndices{})),
                             .site = &bound_.sites.emplace_back(Site{.op = &op, .block = &bound_.block})});
@@ -204,6 +214,7 @@ class Binder {
     const bool once = op.kind == Op::Kind::LoadOnce || op.sources[2].kind == Slot::Kind::Scalar;
     for (unsigned row = 0; row < (once ? 1 : layout_.rows()); ++row)
       add_step_with_site(fast != nullptr ? fast : access_slowly, op, row);
+    if (op.access.logged) add_step_with_site(log_store, op, 0);
   }
 
   void bind_op(const Op& op) {
