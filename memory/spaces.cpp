@@ -12,19 +12,32 @@ namespace lanewise::memory {
 namespace {
 
 constexpr u8 kJunk = 0xa5;
+constexpr u8 kOtherJunk = 0x5a;
 
 Error bad_access(bool writes, u64 bytes, std::string_view where) {
   return fault("{} {} at {}", writes ? "writes" : "reads", counted(bytes, "byte"), where);
 }
 
 Error beyond_scratch(const Scratch& scratch, bool writes, u64 bytes, u64 lane_offset) {
+  if (scratch.lane_limit() == 0) {
+    return bad_access(writes, bytes,
+                      fmt::format("scratch{:+}, but the kernel declares no private memory, or does not enable it",
+                                  static_cast<i32>(lane_offset)));
+  }
   return bad_access(writes, bytes,
                     fmt::format("scratch{:+}, but a work-item has {} of it; a deeper stack needs a larger stack_bytes",
                                 static_cast<i32>(lane_offset), counted(scratch.lane_limit(), "byte")));
 }
 
-/// The host bytes of a global access. A load may get fewer than it asked for.
-std::span<u8> global_bytes(const Spaces& spaces, u64 address, u64 bytes, bool writes) {
+Error beyond_shared(const Window& shared, bool writes, u64 bytes, u64 address) {
+  return bad_access(
+      writes, bytes,
+      fmt::format("shared{:+}, but a workgroup has {} of it; dynamic shared memory is set by shared_bytes",
+                  static_cast<i32>(address), counted(shared.size, "byte")));
+}
+
+/// The host bytes of a global access that starts in `allocation`, or in none. A load may get fewer than it asked for.
+std::span<u8> global_bytes(const Spaces& spaces, const Allocation* allocation, u64 address, u64 bytes, bool writes) {
   Scratch& scratch = *spaces.scratch;
   if (is_scratch_address(address)) {
     const u64 position = address - kScratchAddress;
@@ -33,7 +46,10 @@ std::span<u8> global_bytes(const Spaces& spaces, u64 address, u64 bytes, bool wr
     scratch.extend(position + bytes);
     return {scratch.window().at(address), bytes};
   }
-  const Allocation* allocation = spaces.global->find(address);
+  if (kScratchAddress - address <= kScratchWaveOffset) {
+    throw bad_access(writes, bytes,
+                     "scratch that was not set up: the kernel must add its scratch wave offset to the base");
+  }
   if (allocation != nullptr) {
     if (allocation->permission == Permission::Unmodelled)
       throw unsupported("uses {}, which is not modelled", allocation->name);
@@ -47,6 +63,57 @@ std::span<u8> global_bytes(const Spaces& spaces, u64 address, u64 bytes, bool wr
     if (address + bytes <= reach) return {allocation->at(address), std::min(bytes, end - address)};
   }
   throw bad_access(writes, bytes, spaces.global->explain(address));
+}
+
+/// Null if that byte is in no buffer that can be written, or is beyond the shared window.
+u8* writable_byte(const Spaces& spaces, Space space, u64 address) {
+  if (space == Space::Shared) return spaces.shared.holds(address, 1) ? spaces.shared.at(address) : nullptr;
+  const Allocation* const allocation = space == Space::Global ? spaces.global->find(address) : nullptr;
+  return allocation != nullptr && allocation->permission == Permission::Write ? allocation->at(address) : nullptr;
+}
+
+void load_from_edge_word(const Spaces& spaces, const Place& place, std::span<u8> into, u8 junk) {
+  for (u64 byte = 0; byte < into.size(); ++byte) {
+    const u8* const host = writable_byte(spaces, place.space, place.address + byte);
+    into[byte] = host != nullptr ? *host : junk;
+  }
+}
+
+/// What a compare-and-swap finds outside. One that would change nothing finds the junk's complement, as if another
+/// thread had stored it, so its loop goes round again and shows whether it works on those bytes.
+u8 junk_for_swap(const Spaces& spaces, const Place& place, u64 bytes, u64 data, u64 compared) {
+  bool expects_complement = false;
+  for (u64 byte = 0; byte < bytes; ++byte) {
+    expects_complement |= writable_byte(spaces, place.space, place.address + byte) == nullptr &&
+                          static_cast<u8>(compared >> (8 * byte)) == kOtherJunk;
+  }
+  return expects_complement || data == compared ? kOtherJunk : kJunk;
+}
+
+/// The bytes outside must stay as they were whatever they hold, so the atomic is first tried on their complement.
+Spaces::Exchanged update_edge_word(const Spaces& spaces, const Place& place, const Atomic& atomic, u64 data,
+                                   u64 second) {
+  const size_t bytes = bits_of(atomic.type) / 8;
+  std::array<u8, 4> word{};
+  Spaces::Exchanged outcome{};
+  const u8 found =
+      atomic.operation == Operation::CompareSwap ? junk_for_swap(spaces, place, bytes, data, second) : kJunk;
+  for (const u8 junk : {static_cast<u8>(~found), found}) {
+    load_from_edge_word(spaces, place, {word.data(), bytes}, junk);
+    AtomicLane lane{word.data(), data, second};
+    outcome.changed = apply_atomics(atomic, {&lane, 1});
+    outcome.old = lane.old;
+    for (u64 byte = 0; byte < bytes; ++byte) {
+      const u64 address = place.address + byte;
+      if (word[byte] == junk || writable_byte(spaces, place.space, address) != nullptr) continue;
+      throw place.space == Space::Shared ? beyond_shared(spaces.shared, true, bytes, place.address)
+                                         : bad_access(true, bytes, spaces.global->explain(place.address));
+    }
+  }
+  for (u64 byte = 0; byte < bytes; ++byte) {
+    if (u8* const host = writable_byte(spaces, place.space, place.address + byte)) *host = word[byte];
+  }
+  return outcome;
 }
 
 /// Calls `copy(host, done, count)` for each run of bytes that lies together in scratch.
@@ -111,15 +178,23 @@ void Spaces::check_strictly(const Place& place, u64 bytes, bool writes) const {
                                                              : fmt::format("{}+{}", space, place.address);
     throw bad_access(writes, bytes, fmt::format("{}, which is misaligned: not a multiple of {}", where, bytes));
   }
-  if (place.space == Space::Shared && !shared.holds(place.address, bytes)) {
-    throw bad_access(
-        writes, bytes,
-        fmt::format("shared{:+}, but a workgroup has {} of it; dynamic shared memory is set by shared_bytes",
-                    static_cast<i32>(place.address), counted(shared.size, "byte")));
-  }
+  if (place.space == Space::Shared && !shared.holds(place.address, bytes))
+    throw beyond_shared(shared, writes, bytes, place.address);
+}
+
+bool Spaces::is_in_edge_word(const Place& place, u64 bytes) const {
+  if (place.space == Space::Private || bytes > 4 || place.address % bytes != 0) return false;
+  const u64 word = place.address & ~u64{3};
+  const Window* const home = place.space == Space::Shared ? &shared : global->find(place.address);
+  if (home != nullptr && home->holds(place.address, bytes)) return false;
+  return std::ranges::any_of(std::array{word, word + 1, word + 2, word + 3},
+                             [&](u64 address) { return writable_byte(*this, place.space, address) != nullptr; });
 }
 
 void Spaces::load(const Place& place, std::span<u8> into) const {
+  const Allocation* const allocation = place.space == Space::Global ? global->find(place.address) : nullptr;
+  if (allocation == nullptr && into.size() == 4 && is_in_edge_word(place, 4))
+    return load_from_edge_word(*this, place, into, kJunk);
   if (place.space == Space::Shared) {
     if (!shared.holds(place.address, into.size())) return void(std::ranges::fill(into, 0));
     std::memcpy(into.data(), shared.at(place.address), into.size());
@@ -130,7 +205,7 @@ void Spaces::load(const Place& place, std::span<u8> into) const {
     return for_private_bytes(*scratch, place, into.size(), false,
                              [&](const u8* host, u64 done, u64 count) { std::memcpy(&into[done], host, count); });
   }
-  std::ranges::copy(global_bytes(*this, place.address, into.size(), false), into.begin());
+  std::ranges::copy(global_bytes(*this, allocation, place.address, into.size(), false), into.begin());
 }
 
 void Spaces::store(const Place& place, std::span<const u8> from) const {
@@ -143,7 +218,7 @@ void Spaces::store(const Place& place, std::span<const u8> from) const {
     for_private_bytes(*scratch, place, from.size(), true,
                       [&](u8* host, u64 done, u64 count) { std::memcpy(host, &from[done], count); });
   } else {
-    std::ranges::copy(from, global_bytes(*this, place.address, from.size(), true).begin());
+    std::ranges::copy(from, global_bytes(*this, global->find(place.address), place.address, from.size(), true).begin());
   }
 }
 
@@ -153,10 +228,13 @@ Spaces::Exchanged Spaces::atomic(const Place& place, const Atomic& atomic, u64 d
     throw fault("does an atomic on {} at {:#x}, which is not a multiple of {}", counted(bytes, "byte"), place.address,
                 bytes);
   }
+  if (is_in_edge_word(place, bytes)) return update_edge_word(*this, place, atomic, data, second);
   u64 value = 0;
   const std::span raw(reinterpret_cast<u8*>(&value), bytes);
   const bool in_place = place.space == Space::Global;
-  AtomicLane lane{in_place ? global_bytes(*this, place.address, bytes, true).data() : raw.data(), data, second};
+  AtomicLane lane{
+      in_place ? global_bytes(*this, global->find(place.address), place.address, bytes, true).data() : raw.data(), data,
+      second};
   if (!in_place) load(place, raw);
   const bool changed = apply_atomics(atomic, {&lane, 1});
   if (!in_place) store(place, raw);

@@ -19,6 +19,9 @@ enum class Space : u8 {
 constexpr u32 kSharedAperture = 0x1000'0000;
 constexpr u32 kPrivateAperture = 0x2000'0000;
 
+/// The least 32-bit offset that looks negative. No offset into shared memory or scratch is that large.
+constexpr u32 kNegativeOffset = 0x8000'0000;
+
 struct Place {
   Space space;
   u64 address;
@@ -56,6 +59,10 @@ struct Spaces {
 
   /// Throws status 3 for an address that is misaligned, or outside the shared window.
   void check_strictly(const Place& place, u64 bytes, bool writes) const;
+
+  /// Whether the access lies in an aligned word, only part of which is in a buffer or in shared memory. Compilers widen
+  /// an 8- or 16-bit atomic to such a word. `load` may read all of it, and `atomic` may change the part inside.
+  [[nodiscard]] bool is_in_edge_word(const Place& place, u64 bytes) const;
 
   struct Exchanged {
     u64 old;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "sim/checks/observer.hpp"
+#include "sim/store_log.hpp"
 
 namespace lanewise::sim {
 namespace {
@@ -21,11 +22,39 @@ memory::Atomic atomic_of(const Op& op, memory::Space space) {
   return atomic;
 }
 
+/// AMD's rules for the address of an access to LDS or scratch, which `place_of` has wrapped to 32 bits.
+void check_short_address(const Op& op, const memory::Place& place, const WaveContext& context) {
+  const bool is_private = place.space == memory::Space::Private;
+  const auto vector = static_cast<u32>(context.read(op.sources[0], place.lane));
+  const auto scalar = static_cast<u32>(context.read(op.sources[1]));
+  if (op.access.space == memory::Space::Private && std::max(vector, scalar) >= memory::kNegativeOffset) {
+    throw fault("has the scratch offset {} in {}, where the hardware takes it as unsigned",
+                static_cast<i32>(std::max(vector, scalar)), vector > scalar ? "a VGPR" : "an SGPR");
+  }
+  if (op.access.space == memory::Space::Generic && place.address < vector)
+    throw fault("adds an offset that takes its flat address out of the aperture, which is undefined");
+  if (!is_private) return;
+  if (op.kind == Op::Kind::Atomic) {
+    if (bits_of(op.sources[2].type) > 32) throw fault("does a 64-bit atomic on scratch, which is a memory violation");
+  } else if (const u64 base = context.read(op.sources[3]); op.sources[3].present() && base != memory::kScratchAddress) {
+    if (memory::is_scratch_address(base))
+      throw unsupported("has moved FLAT_SCRATCH within scratch, which is not modelled");
+    throw fault(
+        "uses scratch, but FLAT_SCRATCH was not set up: it holds {:#x}, not the flat scratch init plus the wave offset",
+        base);
+  }
+}
+
 void access_lane(const Op& op, unsigned lane, WaveContext& context) {
   const Access& access = op.access;
   memory::Place place = context.place_of(op, lane);
-  if (access.strict)
+  const bool may_be_widened = op.kind == Op::Kind::Atomic || (op.kind == Op::Kind::Load && access.bytes == 4);
+  if (!access.strict) {
+    if (place.space != memory::Space::Global) check_short_address(op, place, context);
+  } else if (place.space != memory::Space::Shared || !may_be_widened ||
+             !context.memory.is_in_edge_word(place, access.bytes)) {
     context.memory.check_strictly(place, access.bytes, op.kind == Op::Kind::Store || op.kind == Op::Kind::Atomic);
+  }
   if (op.kind == Op::Kind::Atomic) {
     return context.write(op.result,
                          context.atomic(place, atomic_of(op, place.space), context.read(op.sources[2], lane),
@@ -91,6 +120,7 @@ void WaveContext::store(const memory::Place& place, std::span<const u8> from, bo
   if (ordered && global) turn->take();
   if (global || place.space == memory::Space::Shared) note_change(global);
   memory.store(place, from);
+  if (store_log != nullptr && global) store_log->add(memory.global->find(place.address)->at(place.address), from);
 }
 
 void WaveContext::store_known(const memory::Place& place, std::span<const u8> from, bool ordered) {

@@ -107,6 +107,11 @@ Value* BlockEmitter::host_address(const Op& op, const Shape& shape, Value* lanes
     const u32 aperture = shape.home == Home::Shared ? memory::kSharedAperture : memory::kPrivateAperture;
     require(ir_.CreateOr((((base >> 32) == aperture) & ((start >> 32) == aperture)).value, skips));
   }
+  if (shape.home == Home::Private && op.sources[3].present())
+    require(ir_.CreateOr((Lanes<u64>(registers_.pair(op.sources[3])) == memory::kScratchAddress).value, skips));
+  // The parts of a scratch offset are unsigned on AMD's GPUs, so the interpreter must see a sum that wraps.
+  if (op.access.space == memory::Space::Private && !op.access.strict)
+    require(ir_.CreateOr((base < memory::kNegativeOffset).value, skips));
   const bool is_in_words = op.kind == Op::Kind::LoadOnce || shape.home == Home::Private;
   const u64 alignment = op.access.strict ? op.access.bytes : is_in_words ? 4 : 1;
   if (alignment > 1 &&
@@ -129,7 +134,8 @@ bool BlockEmitter::emit_access(const Op& op) {
     return false;
   const Shape& shape = found->second;
   const Transfer transfer(ir_, op, shape);
-  if (!transfer.is_worthwhile() || (op.access.ordered && shape.home == Home::Global)) return false;
+  if (!transfer.is_worthwhile() || ((op.access.ordered || op.access.logged) && shape.home == Home::Global))
+    return false;
   const Home storage = shape.home == Home::Private ? Home::Scratch : shape.home;
   if (op.kind != Op::Kind::Store && stretch_.stored_to.contains(storage)) commit();
   Value* lanes = op.kind == Op::Kind::LoadOnce ? nullptr : lanes_of(op.mask);

@@ -95,15 +95,19 @@ template <int Bytes, bool Stores>
 
 /// Scratch interleaves the lanes word by word, so a wider access is several.
 template <int Bytes, bool Stores>
-[[gnu::noinline]] bool transfer_private(const Step* step, u8* registers, const Machine& machine, u32 mask,
-                                        u32 displacement) {
+[[gnu::noinline]] bool transfer_private(const Step* step, u8* registers, const Machine& machine, u32 mask) {
   constexpr int kPiece = Bytes < 4 ? Bytes : 4;
   const memory::Scratch& scratch = *machine.memory.scratch;
   const u32 stride = scratch.lanes() * 4;
   const u32 usable = std::min(static_cast<u32>(scratch.window().size / stride * 4), scratch.lane_limit());
-  const Row offsets = ((step->forms[0] & kAbsent) != 0 ? Row(0) : row_of(step, registers, 0)) + displacement;
-  if (usable < Bytes ||
-      !all_in(mask, (offsets <= usable - Bytes) & ((offsets & ((kPiece - 1) | step->alignment_bits)) == 0)))
+  const Row bases = (step->forms[0] & kAbsent) != 0 ? Row(0) : row_of(step, registers, 0);
+  const u32 scalar = read_scalar<u32>(source_address(step, registers, 1));
+  const Row offsets = bases + (scalar + static_cast<u32>(step->immediate));
+  const Row bad_bits = (offsets & ((kPiece - 1) | step->alignment_bits)) | (bases & memory::kNegativeOffset);
+  if (usable < Bytes || scalar >= memory::kNegativeOffset ||
+      !all_in(mask, (offsets <= usable - Bytes) & (bad_bits == 0)))
+    return false;
+  if ((step->forms[3] & kAbsent) == 0 && read_scalar<u64>(registers + step->sources[3]) != memory::kScratchAddress)
     return false;
   const Row positions =
       ((offsets >> 2) * stride) + (offsets & 3) + ((memory::lane_numbers() + (step->site->row * kRowLanes)) << 2);
@@ -120,11 +124,7 @@ template <int Bytes, bool Stores>
 template <Addressing Form, int Bytes, bool Stores>
 [[gnu::always_inline]] inline bool try_access(const Step* step, u8* registers, Machine& machine, u32 mask) {
   const auto immediate = static_cast<u64>(i64{step->immediate});
-  if constexpr (Form == Addressing::Private) {
-    return transfer_private<Bytes, Stores>(
-        step, registers, machine, mask,
-        read_scalar<u32>(source_address(step, registers, 1)) + static_cast<u32>(immediate));
-  }
+  if constexpr (Form == Addressing::Private) return transfer_private<Bytes, Stores>(step, registers, machine, mask);
   LaneOffsets lanes{nullptr, 0, row_of(step, registers, 0), mask, first_lane_word(step, registers, mask, 0)};
   if (step->alignment_bits != 0 &&
       !all_in(mask, ((lanes.offsets + static_cast<u32>(immediate)) & step->alignment_bits) == 0))
@@ -139,9 +139,9 @@ template <Addressing Form, int Bytes, bool Stores>
     const u32 upper = first_lane_word(step, registers, mask, 1);
     if (!all_in(mask, row_of(step, registers, 1) == upper)) return false;
     const bool aperture = upper >= memory::kSharedAperture && step->site->op->access.space == Space::Generic;
-    if (aperture && upper == memory::kPrivateAperture) {
-      return transfer_private<Bytes, Stores>(step, registers, machine, mask, static_cast<u32>(immediate));
-    }
+    if (aperture && upper == memory::kPrivateAperture)
+      return transfer_private<Bytes, Stores>(step, registers, machine, mask);
+    if (aperture && !all_in(mask, lanes.offsets < memory::kNegativeOffset)) return false;
     aimed = aperture && upper == memory::kSharedAperture
                 ? aim_shared<Bytes>(lanes, static_cast<u32>(immediate), machine)
                 : aim_global<Bytes, Stores>(lanes, (u64{upper} << 32) + immediate, step, machine);
