@@ -35,6 +35,7 @@ std::vector<TimingHit> CodeProgram::follow_timing(const Location& start, u32 ins
     const Issued issued(setup_.isa, *issue, start.address + offset);
     if (checks.waitcnt) follow_counters(issued, pending, hits);
     if (checks.hazards) follow_hazards(issued, pending, hits);
+    if (may_free_scratch_early_) note_scratch_store(issued, pending);
     offset += issue->size;
   }
   return hits;

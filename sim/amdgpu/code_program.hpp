@@ -27,12 +27,14 @@ class CodeProgram : public Program {
   [[nodiscard]] virtual CodePlace place(u64 address) const = 0;
   void set_checks(const Checks& wanted) {
     checks = wanted;
+    setup_.checks_offsets = checks.hazards;
     tracks_timing = checks.waitcnt || checks.hazards;
   }
   /// To the end of its section; empty if there is no code there.
   [[nodiscard]] std::span<const u8> code_at(u64 address) const;
 
   LoweringSetup setup_;
+  bool may_free_scratch_early_ = false;
 
  private:
   const memory::GlobalMemory* memory_;

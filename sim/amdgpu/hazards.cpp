@@ -27,6 +27,8 @@ enum Recent : u8 {
   kFreshVector,     ///< `detail` says whether the scalar unit has written EXEC since
   kReadAsMask,
   kMaskOverwritten,
+  kScratchStore,
+  kDeallocated,
 };
 
 constexpr u32 kModeRegister = 1;
@@ -69,14 +71,20 @@ class Rules {
       if (entry.kind >= kFirstHazardKind) check_gfx11(entry);
     }
     std::erase_if(pending_, [&](Pending& entry) { return entry.kind >= kFirstHazardKind && expires(entry); });
+    if (deallocates(issued_.isa, instruction_)) note(kDeallocated);
     if (!issued_.is_vector_alu()) return;
     if (row_.shape == Shape::CompareExec) note(kExecCompared);
     if (row_.shape == Shape::Wmma) note(kMatrixResult, Halves::of(instruction_.result));
+    if (row_.shape == Shape::Wmma && takes_as_factor(Halves::of(instruction_.result)))
+      report("the result of a WMMA overlaps its own A or B, which LLVM avoids", nullptr, true);
     if (early_silicon && is_transcendental()) note(kTranscendental, issued_.writes[0]);
-    if (!early_silicon || issued_.isa.wave_size != 64) return;
+    if (issued_.isa.wave_size != 64) return;
     if (instruction_.result.is_vector()) note(kFreshVector, issued_.writes[0]);
-    if (row_.shape == Shape::Select || row_.shape == Shape::CarryInOut)
-      note(kReadAsMask, Halves::of(instruction_.sources[2]));
+    const Halves mask = Halves::of(instruction_.sources[2]);
+    if ((row_.shape == Shape::Select || row_.shape == Shape::CarryInOut) &&
+        !mask.overlaps(Halves::of_scalars(isa::code::kExec, 2)))
+      note(kReadAsMask, mask);
+    if (row_.shape == Shape::ReadsVcc) note(kReadAsMask, Halves::of_scalars(isa::code::kVcc, 2));
   }
 
  private:
@@ -88,6 +96,9 @@ class Rules {
     return find_overlap(issued_.reads, Halves::of(entry)) != nullptr;
   }
   [[nodiscard]] bool writes(const Halves& halves) const { return find_overlap(issued_.writes, halves) != nullptr; }
+  [[nodiscard]] bool takes_as_factor(const Halves& halves) const {
+    return Halves::of(instruction_.sources[0]).overlaps(halves) || Halves::of(instruction_.sources[1]).overlaps(halves);
+  }
   static bool is_in(const Pending& entry, unsigned pair) {
     return Halves::of(entry).overlaps(Halves::of_scalars(pair, 2));
   }
@@ -163,17 +174,23 @@ class Rules {
       report(fmt::format("{}; compilers put s_waitcnt_depctr {}(0) before it", what, counter), &entry, true);
     };
     const bool vector_reads = issued_.is_vector_alu() && reads(entry);
-    if (entry.kind == kExecCompared && row_.shape == Shape::PermuteRow)
+    if (entry.kind == kExecCompared && (row_.shape == Shape::PermuteRow || row_.shape == Shape::SwapWaveHalves))
       report(
           "v_permlane may not come straight after v_cmpx; a vector ALU instruction between them, such as v_nop, would "
           "cure it",
           &entry);
-    if (entry.kind == kMatrixResult && row_.shape == Shape::Wmma &&
-        (Halves::of(instruction_.sources[0]).overlaps(Halves::of(entry)) ||
-         Halves::of(instruction_.sources[1]).overlaps(Halves::of(entry)))) {
+    if (entry.kind == kMatrixResult && row_.shape == Shape::Wmma && takes_as_factor(Halves::of(entry))) {
       report("a WMMA may not take the result of the one before it as A or B; a v_nop between them would cure it",
              &entry);
     }
+    if (entry.kind == kScratchStore && deallocates(issued_.isa, instruction_)) {
+      report(
+          "MSG_DEALLOC_VGPRS also frees scratch, to which a store may be outstanding; s_waitcnt_vscnt null, 0 before "
+          "it would cure that",
+          &entry, true);
+    }
+    if (entry.kind == kDeallocated && instruction_.table >= Table::Valu)
+      report("a vector instruction follows MSG_DEALLOC_VGPRS, after which the wave may only end", &entry);
     if (entry.kind == kTranscendental && vector_reads)
       warn("a transcendental's result is read within 5 vector ALU instructions", "va_vdst");
     if (entry.kind == kMaskOverwritten && issued_.is_scalar_alu() && reads(entry))
@@ -192,6 +209,8 @@ class Rules {
     const bool drains = row_.variant == isa::kDependencies && row_.shape == Shape::Wait;
     const bool vector = issued_.is_vector_alu();
     if (entry.kind == kExecCompared || entry.kind == kMatrixResult) return vector;
+    if (entry.kind == kScratchStore) return waits_of(issued_.isa, instruction_).stores < kMostVectorCount;
+    if (entry.kind == kDeallocated) return instruction_.table >= Table::Valu || deallocates(issued_.isa, instruction_);
     if (entry.kind == kReadAsMask || entry.kind == kMaskOverwritten) {
       if (entry.kind == kReadAsMask && issued_.is_scalar_alu() && writes(Halves::of(entry)))
         entry = {issued_.address, entry.first, entry.count, kMaskOverwritten};
@@ -199,7 +218,7 @@ class Rules {
         return source.kind == Operand::Kind::Scalar || source.kind == Operand::Kind::Literal;
       };
       return (drains && !bit(instruction_.immediate, 0)) ||
-             (vector && std::ranges::any_of(instruction_.sources, is_scalar));
+             (vector && (row_.shape == Shape::ReadsVcc || std::ranges::any_of(instruction_.sources, is_scalar)));
     }
     if (entry.kind == kFreshVector && issued_.is_scalar_alu() && writes(Halves::of_scalars(isa::code::kExec, 2)))
       entry.detail = 1;
@@ -245,6 +264,11 @@ class Rules {
 void follow_hazards(const Issued& issued, std::vector<Pending>& pending, std::vector<TimingHit>& hits) {
   Rules rules(issued, pending, hits);
   issued.isa.is_gfx9() ? rules.follow_gfx9() : rules.follow_gfx11();
+}
+
+void note_scratch_store(const Issued& issued, std::vector<Pending>& pending) {
+  if (stores_to_scratch(issued.instruction) && std::ranges::count(pending, u8{kScratchStore}, &Pending::kind) == 0)
+    pending.push_back({.address = issued.address, .kind = kScratchStore});
 }
 
 }  // namespace lanewise::sim::amd

@@ -8,6 +8,7 @@
 #include "sim/amdgpu/code_program.hpp"
 #include "sim/amdgpu/launch_memory.hpp"
 #include "sim/amdgpu/survey.hpp"
+#include "sim/store_spread.hpp"
 #include "sim/workgroup.hpp"
 
 namespace lanewise::sim::amd {
@@ -24,10 +25,16 @@ u32 initial_mode(u32 resource1) {
          (field(resource1, 23, 23) << Mode::kIeee) | (field(resource1, 26, 26) << Mode::kHalfOverflow);
 }
 
+/// What a kernel's cache keeps. Each part is made when a launch first needs it.
+struct Analysis {
+  std::optional<Survey> survey;
+  std::optional<u8> spreading_axes;
+};
+
 class KernelProgram final : public CodeProgram {
  public:
   KernelProgram(const Module& module, const Kernel& kernel, LaunchMemory& launch, const memory::GlobalMemory& memory,
-                const RunOptions& options, KernelCache& its_cache, std::string& printed)
+                const RunOptions& options, KernelCache& its_cache, std::string& printed, bool follows_hsa_abi)
       : CodeProgram(memory, {module.object.target, kernel.wave_size}, vgprs_of(kernel), options.perturbation),
         module_(module),
         kernel_(kernel),
@@ -39,19 +46,14 @@ class KernelProgram final : public CodeProgram {
                  setup_.isa.is_gfx9() ? 64U : 128U};
     entry = {module.base + kernel.entry, initial_mode(kernel.resource1)};
     set_checks(options.checks);
-    const bool several_groups = volume(shape.grid) > 1;
-    const bool watches_barriers = checks.waitcnt && shape.shared_bytes != 0 && Workgroup::waves_in(*this) > 1;
-    const bool needs_survey = several_groups || watches_barriers || checks.races;
-    if (needs_survey && !its_cache.analysis.has_value()) its_cache.analysis = survey(module.object, kernel);
-    const Survey found = needs_survey ? std::any_cast<Survey>(its_cache.analysis) : Survey{};
-    setup_.orders_stores = found.communicates && (several_groups || checks.races);
-    needs_one_thread = found.swaps_in_global_memory;
-    may_leave_stores_at_barrier = watches_barriers && found.may_leave_stores_at_barrier;
     for (u32 axis = 0, next = field(kernel.resource2, 5, 1); axis < 3; ++axis) {
       if (bit(kernel.resource2, 7 + axis)) position_registers[axis] = next++;
     }
     cache = &its_cache;
-    signature = {setup_.orders_stores, options.perturbation};
+    if (follows_hsa_abi) apply_descriptor_limits();
+    plan_checks_and_order(options.threads);
+    signature = {setup_.orders_stores,    setup_.logs_stores, setup_.shows_loads_to_lds,
+                 may_free_scratch_early_, follows_hsa_abi,    options.perturbation};
     prepare_user_sgprs();
     prepare_item_ids();
   }
@@ -66,7 +68,7 @@ class KernelProgram final : public CodeProgram {
     u32* next = scalars + field(kernel_.resource2, 5, 1) + std::popcount(field(kernel_.resource2, 9, 7));
     const u64 items = volume(shape.block);
     if (bit(kernel_.resource2, 10)) *next++ = workgroup_info(wave, Workgroup::waves_in(*this));
-    if (bit(kernel_.resource2, 0) && setup_.isa.is_gfx9()) *next = 0;  // each wave has scratch of its own
+    if (bit(kernel_.resource2, 0) && setup_.isa.is_gfx9()) *next = scratch_wave_offset_;
     const u64 lanes =
         low_bits(static_cast<unsigned>(std::min<u64>(items - (u64{wave} * layout.wave_size), layout.wave_size)));
     std::memcpy(scalars + isa::code::kExec, &lanes, sizeof lanes);
@@ -93,20 +95,55 @@ class KernelProgram final : public CodeProgram {
             .source = module_.object.source_line(address - module_.base)};
   }
 
+  void apply_descriptor_limits() {
+    const bool enables_scratch = bit(kernel_.resource2, 0);
+    if (!enables_scratch) shape.scratch_bytes = 0;
+    if (!setup_.isa.is_gfx9()) return;
+    // The field counts blocks of 8, but the hardware allocates 16 at a time.
+    setup_.allocated_sgprs = round_up((field(kernel_.resource1, 9, 6) + 1) * 8, 16);
+    setup_.needs_flat_scratch = true;
+    if (enables_scratch) scratch_wave_offset_ = memory::kScratchWaveOffset;
+  }
+
+  /// Reads the code only if this launch depends on what is in it.
+  void plan_checks_and_order(unsigned threads) {
+    if (!cache->analysis.has_value()) cache->analysis = Analysis{};
+    auto& known = std::any_cast<Analysis&>(cache->analysis);
+    const bool several_groups = volume(shape.grid) > 1;
+    const bool watches_lds = checks.waitcnt && shape.shared_bytes != 0;
+    const bool watches_scratch = checks.hazards && shape.scratch_bytes != 0;
+    if (!several_groups && !watches_lds && !watches_scratch && !checks.races) return;
+    if (!known.survey) known.survey = survey(module_, kernel_);
+    const Survey& found = *known.survey;
+    setup_.orders_stores = found.communicates && (several_groups || checks.races);
+    needs_one_thread = found.swaps_in_global_memory;
+    may_leave_stores_at_barrier = watches_lds && Workgroup::waves_in(*this) > 1 && found.may_leave_stores_at_barrier;
+    copies_asynchronously = setup_.shows_loads_to_lds = watches_lds && found.loads_to_lds;
+    may_free_scratch_early_ = watches_scratch && found.stores_to_scratch && found.deallocates;
+
+    // An atomic store is encoded as a plain one, so any store that workgroups may share has to keep their order.
+    if (threads == 1 || !several_groups || found.communicates || checks.races) return;
+    if (!known.spreading_axes) known.spreading_axes = axes_that_spread_stores(*this);
+    for (unsigned axis = 0; axis < shape.grid.size(); ++axis)
+      logs_stores |= shape.grid[axis] > 1 && !bit(*known.spreading_axes, axis);
+    setup_.logs_stores = logs_stores;
+  }
+
   [[nodiscard]] u32 workgroup_info(unsigned wave, u32 waves) const {
     return (wave == 0 ? 1U << 31 : 0) | (setup_.isa.is_gfx9() ? 0 : wave << 20) | waves;
   }
 
   void prepare_user_sgprs() {
     const auto pair = [](u64 value) { return std::vector{static_cast<u32>(value), static_cast<u32>(value >> 32)}; };
-    const std::array<u32, 4> descriptor = BufferDescriptor::for_gfx9_scratch(memory::kScratchAddress);
+    const u64 scratch_base = memory::kScratchAddress - scratch_wave_offset_;
+    const std::array<u32, 4> descriptor = BufferDescriptor::for_gfx9_scratch(scratch_base);
     // In the order of the descriptor's enable bits.
     const std::array<std::vector<u32>, 7> groups{std::vector(descriptor.begin(), descriptor.end()),
                                                  pair(launch_.packet_address),
                                                  pair(launch_.queue_address),
                                                  pair(launch_.arguments_address),
                                                  pair(0),
-                                                 pair(memory::kScratchAddress),
+                                                 pair(scratch_base),
                                                  {static_cast<u32>(round_up(shape.scratch_bytes, 4))}};
     for (unsigned group = 0; group < groups.size(); ++group) {
       if (bit(kernel_.properties, group)) std::ranges::copy(groups[group], std::back_inserter(user_sgprs_));
@@ -136,6 +173,8 @@ class KernelProgram final : public CodeProgram {
   std::vector<u32> user_sgprs_;
   std::vector<u32> item_ids_;
   unsigned id_registers_ = 1;
+  /// Each wave sees its own scratch at one address, so they all get the same offset.
+  u32 scratch_wave_offset_ = 0;
 };
 
 }  // namespace
@@ -144,7 +183,9 @@ void run_kernel(const Module& module, const Kernel& kernel, const LaunchRequest&
                 const RunOptions& options, KernelCache& cache, Outcome& outcome) {
   const memory::GlobalMemory::Checkpoint checkpoint(memory);
   LaunchMemory launch(module, kernel, request, memory);
-  KernelProgram program(module, kernel, launch, memory, options, cache, outcome.printed);
+  // For other triples, and for code with no descriptor, the driver's part in setting a wave up is not written down.
+  const bool follows_hsa_abi = module.object.settings.empty() && !request.user_sgprs;
+  KernelProgram program(module, kernel, launch, memory, options, cache, outcome.printed, follows_hsa_abi);
   if (request.user_sgprs) program.set_user_sgprs(*request.user_sgprs);
   try {
     dispatch(program, memory, options, outcome.counters);

@@ -33,6 +33,8 @@ void emit_store(Lowering& lowering, const Opcode& row, Op op, const Slot& data) 
   if (op.access.bytes == 0) op.access.bytes = row.variant;
   // An atomic store is encoded as a plain one.
   op.access.ordered = lowering.setup.orders_stores;
+  op.access.logged =
+      lowering.setup.logs_stores && (op.access.space == Space::Global || op.access.space == Space::Generic);
   op.sources[2] = row.has(isa::kHighHalf) ? lowering.extract(data.word(0), 16, 16) : data_slot(data, op.access.bytes);
   lowering.add(op);
 }
@@ -76,8 +78,12 @@ void lower_vector_memory(Lowering& lowering, const Instruction& instruction) {
   constexpr std::array kSpaces{Space::Generic, Space::Private, Space::Global};
   const Slot address =
       row.has(isa::kAddLane) ? lowering.in_vector(lowering.lane_numbers(4)) : lowering.source(fields.address);
-  Op op = access_op(kSpaces[static_cast<size_t>(fields.segment)], address, lowering.source(fields.base),
-                    instruction.immediate, exec());
+  // A flat instruction ignores the top bit of its offset field.
+  const i64 offset = instruction.immediate & (fields.segment == isa::Segment::Flat ? 0xfff : -1);
+  Op op =
+      access_op(kSpaces[static_cast<size_t>(fields.segment)], address, lowering.source(fields.base), offset, exec());
+  if (lowering.setup.needs_flat_scratch && fields.segment != isa::Segment::Global)
+    op.sources[3] = Slot::scalar(isa::code::kFlatScratch, Type::U64);
   op.access.ordered = communicates(instruction);
   if (row.shape == Shape::Atomic) return emit_grouped_atomic(lowering, instruction, op);
   if (row.shape == Shape::Store) return emit_store(lowering, row, op, lowering.source(fields.data[0]));

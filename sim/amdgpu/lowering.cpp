@@ -28,6 +28,17 @@ void refuse_unmodelled(const Lowering& lowering, const Instruction& instruction)
   if (instruction.memory.tfe) throw not_modelled("with a texture fault status (tfe)");
 }
 
+/// Vector memory instructions finish in order, so each is a group of its own, and vmcnt counts groups.
+void show_loads_to_lds(Lowering& lowering, const Instruction& instruction) {
+  const auto await = [&](unsigned left) { lowering.event(Effect::AwaitCopies, {}, {}, left); };
+  if (const unsigned left = waits_of(lowering.setup.isa, instruction).loads; left < kMostVectorCount) await(left);
+  const bool is_vector_memory = instruction.table == Table::Vmem || instruction.table == Table::Mtbuf;
+  if (!is_vector_memory || instruction.memory.segment == isa::Segment::Flat) return;
+  if (loads_to_lds(instruction)) lowering.block().ops.back().access.asynchronous = true;
+  lowering.event(Effect::CommitCopies);
+  await(kMostVectorCount);
+}
+
 void lower_instruction(Lowering& lowering, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
   // Between workgroups, compilers release by waiting for stores, and acquire by invalidating the caches.
@@ -71,7 +82,9 @@ void lower_issue(Lowering& lowering, const isa::Issue& issue) {
   const Instruction& instruction = issue.first;
   if (lowering.gfx9() && lowering.mode.has(Mode::kSkip) && is_vector_table(instruction.table)) return;
   refuse_unmodelled(lowering, instruction);
+  if (lowering.setup.checks_offsets) check_offsets(lowering, instruction);
   issue.second ? lower_pair(lowering, instruction, *issue.second) : lower_instruction(lowering, instruction);
+  if (lowering.setup.shows_loads_to_lds) show_loads_to_lds(lowering, instruction);
   const isa::Grade grade = instruction.opcode->grade_on(*lowering.setup.isa.target);
   if (grade == isa::Grade::Approximate || grade == isa::Grade::Disputed) lowering.note_inexact(instruction, grade);
 }
@@ -90,6 +103,10 @@ Slot Lowering::source(const Operand& operand, u32 literal) {
       }
       return Slot::vector(operand.index, operand.type).in(part);
     case Operand::Kind::Scalar:
+      if (const unsigned end = operand.index + operand.dwords;
+          setup.allocated_sgprs && operand.index < code::kFlatScratch && end > *setup.allocated_sgprs) {
+        throw fault("uses s{}, but the kernel's descriptor allocates only {} SGPRs", end - 1, *setup.allocated_sgprs);
+      }
       return operand.is_null() ? Slot::constant(0, operand.type) : Slot::scalar(operand.index, operand.type).in(part);
     case Operand::Kind::Special: break;
     default: return Slot::constant(isa::constant_bits(operand, literal), operand.type).in(part);

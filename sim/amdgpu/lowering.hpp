@@ -17,6 +17,14 @@ struct LoweringSetup {
   RegisterLayout layout;
   u8 perturbation = 0;
   bool orders_stores = false;
+  bool logs_stores = false;
+  /// The checks are to see loads to LDS, and the waits for them.
+  bool shows_loads_to_lds = false;
+  bool checks_offsets = false;
+  /// Flat and scratch instructions reach scratch only if the code has set FLAT_SCRATCH up.
+  bool needs_flat_scratch = false;
+  /// How many SGPRs the kernel's descriptor allocates, if that is fewer than can be named.
+  std::optional<unsigned> allocated_sgprs;
   /// An address at which a wave ends, if not 0.
   u64 ends_at = 0;
 };
@@ -53,6 +61,9 @@ Block lower_block(const LoweringSetup& setup, Location start, std::span<const u8
 
 /// Whether other workgroups can tell when this instruction runs, leaving plain stores aside.
 bool communicates(const Instruction& instruction);
+
+/// Adds the Ops that report an offset which the hardware does not allow.
+void check_offsets(Lowering& lowering, const Instruction& instruction);
 
 void lower_scalar(Lowering& lowering, const Instruction& instruction);
 void lower_control(Lowering& lowering, const Instruction& instruction);

@@ -1,19 +1,24 @@
 // What a kernel's code may do, found by reading it before it runs.
 #pragma once
 
-#include "decoder/amdgpu/code_object.hpp"
 #include "sim/amdgpu/registers.hpp"
+#include "sim/device.hpp"
 
 namespace lanewise::sim::amd {
 
 struct Survey {
   bool communicates = false;
   bool swaps_in_global_memory = false;
+  bool loads_to_lds = false;
+  bool stores_to_scratch = false;
+  bool deallocates = false;
+  bool has_barrier = false;
   /// False only if every way from an LDS store to a barrier passes a wait for all of them.
   bool may_leave_stores_at_barrier = false;
 };
 
-/// Looks at the kernel's own code, and at all the code if the kernel can leave it.
-Survey survey(const isa::CodeObject& object, const isa::Kernel& kernel);
+/// Looks at the kernel's own code, and at the module's functions if the kernel can leave it. The module remembers what
+/// those do, so that the time for all its kernels is linear in its size.
+Survey survey(const Module& module, const isa::Kernel& kernel);
 
 }  // namespace lanewise::sim::amd

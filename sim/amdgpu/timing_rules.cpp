@@ -97,4 +97,18 @@ bool may_store_to_lds(const Instruction& instruction) {
           shape == Shape::AtomicInMemory);
 }
 
+bool loads_to_lds(const Instruction& instruction) {
+  return instruction.memory.lds && instruction.opcode->shape != Shape::StoreFromLds;
+}
+
+bool deallocates(const isa::Isa& isa, const Instruction& instruction) {
+  constexpr u32 kDeallocateMessage = 3;
+  return !isa.is_gfx9() && instruction.opcode->shape == Shape::Message &&
+         field(static_cast<u32>(instruction.immediate), 7, 0) == kDeallocateMessage;
+}
+
+bool stores_to_scratch(const Instruction& instruction) {
+  return instruction.memory.segment == isa::Segment::Scratch && instruction.opcode->shape == Shape::Store;
+}
+
 }  // namespace lanewise::sim::amd

@@ -61,10 +61,20 @@ Waits waits_of(const isa::Isa& isa, const isa::Instruction& instruction);
 /// Whether it writes LDS and has no result whose wait would cover that.
 bool may_store_to_lds(const isa::Instruction& instruction);
 
+bool loads_to_lds(const isa::Instruction& instruction);
+/// Whether it is the message that frees the wave's VGPRs and scratch.
+bool deallocates(const isa::Isa& isa, const isa::Instruction& instruction);
+bool stores_to_scratch(const isa::Instruction& instruction);
+
+/// The most vector memory instructions that can be outstanding.
+constexpr unsigned kMostVectorCount = 63;
+
 /// Pending::kind below this is the counters', and from it on the hazards'.
 constexpr u8 kFirstHazardKind = 16;
 
 void follow_counters(const Issued& issued, std::vector<Pending>& pending, std::vector<TimingHit>& hits);
 void follow_hazards(const Issued& issued, std::vector<Pending>& pending, std::vector<TimingHit>& hits);
+/// Has follow_hazards remember a store to scratch. That adds states, so it is only for code that deallocates.
+void note_scratch_store(const Issued& issued, std::vector<Pending>& pending);
 
 }  // namespace lanewise::sim::amd

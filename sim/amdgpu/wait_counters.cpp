@@ -20,8 +20,6 @@ enum Standing : u8 {
   kFlatByCount,
 };
 
-constexpr unsigned kMostVectorCount = 63;
-
 std::optional<Queue> own_queue(const Issued& issued) {
   if (issued.is_vector_memory()) {
     // GFX11 counts stores apart, and nothing here has to wait for them.

@@ -1,4 +1,5 @@
-// Shared memory that is used while a cp.async into it has not been waited for.
+// Shared memory that is used while a copy into it has not been waited for: PTX's cp.async, or AMD's load to LDS.
+// Where lanes run in lockstep the counter is the wave's, so its first lane stands for all of them.
 #include <algorithm>
 
 #include "sim/checks/checks.hpp"
@@ -8,7 +9,8 @@ namespace {
 
 class AsyncCopies final : public Observer {
  public:
-  explicit AsyncCopies(const Program& program) : words_(round_up(program.shape.shared_bytes, 4) / 4) {}
+  explicit AsyncCopies(const Program& program)
+      : by_wave_(program.has_lockstep_lanes), words_(round_up(program.shape.shared_bytes, 4) / 4) {}
 
   void start(std::span<Wave> waves) override {
     threads_.assign(waves.size() * kRowLanes, {});
@@ -18,13 +20,13 @@ class AsyncCopies final : public Observer {
   void access(const Op& op, const LaneAccesses& lanes, WaveContext& context) override {
     bool reported = false;
     for_each_lane(lanes.shared, [&](unsigned lane) {
-      const auto thread = static_cast<u16>((context.wave->index * kRowLanes) + lane);
+      const auto thread = thread_of(context, lane);
       const u64 end = std::min<u64>((lanes.addresses[lane] + lanes.bytes + 3) / 4, words_.size());
       if (op.access.asynchronous) ++threads_[thread].issued;
       for (u64 word = lanes.addresses[lane] / 4; word < end; ++word) {
         Copy& copy = words_[word];
         if (op.access.asynchronous) {
-          copy = {static_cast<u32>(op.address), threads_[thread].issued, thread};
+          copy = {op.address, threads_[thread].issued, thread, static_cast<u8>(lane)};
         } else if (copy.number > threads_[copy.thread].complete && !std::exchange(reported, true)) {
           report(op, lane, word * 4, copy, context);
         }
@@ -37,8 +39,8 @@ class AsyncCopies final : public Observer {
       for (Thread& thread : threads_) thread.complete = std::max(thread.complete, thread.tracked);
     }
     if (op.effect < Effect::CommitCopies) return;
-    for_each_lane(context.lanes_of(op), [&](unsigned lane) {
-      Thread& thread = threads_[(context.wave->index * kRowLanes) + lane];
+    for_each_lane(by_wave_ ? 1 : context.lanes_of(op), [&](unsigned lane) {
+      Thread& thread = threads_[thread_of(context, lane)];
       std::vector<u32>& groups = thread.groups;
       const auto allowed = static_cast<size_t>(op.immediate);
       if (op.effect == Effect::CommitCopies) groups.push_back(thread.issued);
@@ -47,6 +49,12 @@ class AsyncCopies final : public Observer {
       thread.complete = std::max(thread.complete, groups[groups.size() - allowed - 1]);
       groups.erase(groups.begin(), groups.end() - op.immediate);
     });
+  }
+
+  /// s_endpgm waits for everything.
+  void stopped(WaveContext& context) override {
+    Thread& wave = threads_[thread_of(context, 0)];
+    if (by_wave_ && context.wave->state == Wave::State::Done) wave.complete = wave.issued;
   }
 
  private:
@@ -58,28 +66,39 @@ class AsyncCopies final : public Observer {
     std::vector<u32> groups;  ///< the last copy of each
   };
   struct Copy {
-    u32 address = 0;
+    u64 address = 0;
     u32 number = 0;
     u16 thread = 0;
+    u8 lane = 0;
   };
+
+  [[nodiscard]] u16 thread_of(const WaveContext& context, unsigned lane) const {
+    return static_cast<u16>((context.wave->index * kRowLanes) + (by_wave_ ? 0 : lane));
+  }
+
+  [[nodiscard]] std::string wait_for(const Copy& copy) const {
+    const auto from_its_own =
+        std::ranges::count_if(threads_[copy.thread].groups, [&](u32 last) { return last >= copy.number; });
+    if (by_wave_) return fmt::format("s_waitcnt vmcnt({})", std::max<ptrdiff_t>(from_its_own - 1, 0));
+    return from_its_own == 0 ? "cp.async.wait_all" : fmt::format("cp.async.wait_group {}", from_its_own - 1);
+  }
 
   void report(const Op& op, unsigned lane, u64 byte, const Copy& copy, WaveContext& context) const {
     context.findings.add({Check::Waitcnt, 2, op.address, copy.address}, context.wave->workgroup, [&] {
-      const std::vector<u32>& groups = threads_[copy.thread].groups;
-      const auto from_its_own = std::ranges::count_if(groups, [&](u32 last) { return last >= copy.number; });
-      const std::string wait =
-          from_its_own == 0 ? "cp.async.wait_all" : fmt::format("cp.async.wait_group {}", from_its_own - 1);
       const std::string place = place_text(context, true, byte);
-      const bool own = copy.thread == (context.wave->index * kRowLanes) + lane;
+      const std::string where =
+          copy.thread == thread_of(context, lane)
+              ? "before the use"
+              : fmt::format("in the copying {}, and then a barrier,", by_wave_ ? "wave" : "thread");
       return Finding{
-          .message = fmt::format("{} is used while a copy into it may be outstanding; {} {} would cure it", place, wait,
-                                 own ? "before the use" : "in the copying thread, and then a barrier,"),
+          .message = fmt::format("{} is used while a copy into it may be outstanding; {} {} would cure it", place,
+                                 wait_for(copy), where),
           .parties = {party_of(context, (op.kind == Op::Kind::Load ? "reads " : "writes ") + place, op.address, lane),
-                      {"copies into it", copy.address, context.wave->workgroup, copy.thread / kRowLanes,
-                       copy.thread % kRowLanes}}};
+                      {"copies into it", copy.address, context.wave->workgroup, copy.thread / kRowLanes, copy.lane}}};
     });
   }
 
+  bool by_wave_;
   std::vector<Thread> threads_;
   std::vector<Copy> words_;
 };

@@ -36,6 +36,7 @@ class Hazards(AmdCase):
     def test_gfx11_forbidden_sequences(self):
         for first, second, words in [
             ("v_cmpx_eq_u32 v0, v0", "v_permlane16_b32 v2, v0, s2, s3", "v_permlane"),
+            ("v_cmpx_eq_u32 v0, v0", "v_permlane64_b32 v2, v0", "v_permlane"),
             (WMMA.format(16, 23, 8, 15), WMMA.format(24, 31, 16, 23), "WMMA"),
         ]:
             self.reports("hazards", f"{first}; s_nop 3; {second}", words)
@@ -52,10 +53,28 @@ class Hazards(AmdCase):
             ("v_rcp_f32 v2, v0", "v_mov_b32 v3, v2", 0x0FFF, False),
             (fresh, "v_add_f32 v4, v2, v3", 0x0FFF, True),
             ("v_cndmask_b32 v2, 0, 1, s[8:9]; s_mov_b64 s[8:9], 0", "s_mov_b32 s10, s8", 0xFFFE, True),
+            ("v_div_fmas_f32 v2, v0, v0, v0; s_mov_b64 vcc, 0", "s_mov_b32 s10, vcc_lo", 0xFFFE, True),
         ]:
-            self.reports("hazards", f"{first}; {second}", "s_waitcnt_depctr", severity="warning", wave64=wave64)
-            self.clean(f"{first}; s_waitcnt_depctr {cure}; {second}", wave64=wave64)
+            # RDNA3.5 has mended only the first.
+            for target in ["gfx1100", "gfx1150"] if wave64 else ["gfx1100"]:
+                keys = {"wave64": wave64, "target": target}
+                self.reports("hazards", f"{first}; {second}", "s_waitcnt_depctr", severity="warning", **keys)
+                self.clean(f"{first}; s_waitcnt_depctr {cure}; {second}", **keys)
+        self.clean("v_rcp_f32 v2, v0; v_mov_b32 v3, v2", target="gfx1150")
+        self.clean("v_cndmask_b32 v2, 0, 1, exec; s_mov_b64 exec, -1; s_mov_b32 s10, exec_lo", wave64=True)
         self.reports("hazards", "v_mad_u64_u32 v[2:3], null, v2, v0, 0", "overlaps", severity="warning")
+
+    def test_a_wmma_that_overwrites_its_factor(self):
+        # The assembler refuses this overlap too, so the result's field is changed from v[16:23] to v[8:15].
+        self.clean(".long 0xcc404010, 0x1c421108")
+        self.reports("hazards", ".long 0xcc404008, 0x1c421108", "its own A or B", severity="warning")
+
+    def test_deallocation(self):
+        store, free = "scratch_store_b32 off, v0, off", "s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)"
+        self.reports("hazards", f"{store}; s_branch on; on:; {free}", "also frees scratch", severity="warning")
+        self.clean(f"{store}; s_waitcnt_vscnt null, 0; {free}")
+        self.clean(f"global_store_b32 v1, v0, s[2:3]; {free}")
+        self.reports("hazards", f"{free}; global_store_b32 v1, v0, s[2:3]", "may only end")
 
     def test_a_wave64_compare_may_overwrite_its_source(self):
         self.clean("v_cmp_gt_u32_e64 s[8:9], s8, v0", wave64=True, threads=64)

@@ -76,6 +76,23 @@ class Waits(AmdCase):
             self.clean(f"ds_write_b32 v1, v0; s_waitcnt lgkmcnt(0); {read}", target=target, threads=128)
             self.clean("ds_write_b32 v1, v0; s_barrier; ds_read_b32 v2, v1", target=target, threads=128)
 
+    def test_a_load_to_lds(self):
+        descriptor = "s_mov_b64 s[8:9], s[2:3]; s_mov_b32 s10, 4096; s_mov_b32 s11, 0x27000"
+        start, read = f"{descriptor}; s_mov_b32 m0, 0; s_nop 0", "ds_read_b32 v2, v1"
+        keys = {"target": "gfx900", "threads": 64}
+        for load in ["global_load_dword v1, s[2:3] lds", "buffer_load_dword v1, s[8:11], 0 offen lds"]:
+            self.needs(f"{start}; {load}; s_waitcnt lgkmcnt(0); {read}", "s_waitcnt vmcnt(0)", **keys)
+            self.needs(f"{start}; {load}; ds_write_b32 v1, v0", "LDS+0 is used", **keys)
+            self.needs(f"{start}; {load}; {B}; {STORE}; s_waitcnt vmcnt(3); {read}", "vmcnt(2)", **keys)
+            self.clean(f"{start}; {load}; {B}; {STORE}; s_waitcnt vmcnt(2); {read}", **keys)
+            self.clean(f"{start}; {load}; {read} offset:256", **keys)
+
+    def test_a_barrier_does_not_wait_for_a_load_to_lds(self):
+        load = "v_readfirstlane_b32 s8, v1; s_mov_b32 m0, s8; s_nop 0; global_load_dword v1, s[2:3] lds"
+        read, wait = "v_xor_b32 v1, 256, v1; ds_read_b32 v2, v1", "s_waitcnt vmcnt(0)"
+        self.needs(f"{load}; s_barrier; {wait}; {read}", "in the copying wave", target="gfx900", threads=128)
+        self.clean(f"{load}; {wait}; s_barrier; {read}", target="gfx900", threads=128)
+
     def test_the_report(self):
         finding = self.findings(f"{A}; {USE}", "--threads=2", threads=64, groups=5, status=3)[0]
         use, load = finding["accesses"]

@@ -41,6 +41,51 @@ class Scheduling(Case):
             expect={"total": {"values": [float(np.cumsum(x)[-1])]}, "tickets": {"range": {"start": 0}}},
         )
 
+    def test_the_highest_workgroup_wins_among_atomic_stores(self):
+        """Even workgroups work first, so on several threads the odd one after each would store before it."""
+        source = """extern "C" __global__ void k(unsigned* out, const unsigned* table) {{
+          const unsigned g = blockIdx.x + blockIdx.y * 16, t = threadIdx.x;
+          for (unsigned i = 0; i < (g % 2 ? 0 : 20000); ++i) asm volatile("");
+          __atomic_store_n(&{}, g, __ATOMIC_RELAXED); }}"""
+        table = np.arange(64) // 2
+        for place, element in [
+            ("out[g / 2]", lambda g, t: g // 2),
+            ("out[table[g] * 32 + t]", lambda g, t: g // 2 * 32 + t),
+            ("out[t]", lambda g, t: t),
+            ("out[blockIdx.y * 32 + t]", lambda g, t: g // 16 * 32 + t),
+        ]:
+            wanted = [0] * 2048
+            for g, t in np.ndindex(64, 32):
+                wanted[element(g, t)] = g
+            keys = {
+                "code": self.write("k.cu", source.format(place)),
+                "grid": [16, 4],
+                "block": [32],
+                "args": [buffer("out", count=len(wanted)), buffer("table", values=table.tolist())],
+                "expect": {"out": {"values": wanted}},
+            }
+            for target, engine in [("gfx1100", "interpret"), ("gfx1100", "jit"), ("gfx900", "auto"), ("sm_80", "auto")]:
+                with self.subTest(place, target=target, engine=engine):
+                    self.launch("--threads=4", f"--engine={engine}", target=target, **keys)
+
+    def test_logged_stores_keep_their_own_order(self):
+        """Each work-item stores to a place of its own many times, in two widths, which fills the logs."""
+        source = """extern "C" __global__ void k(unsigned* out, const unsigned* table, unsigned rounds) {
+          unsigned* own = &out[table[blockIdx.x] * 64 + threadIdx.x];
+          for (unsigned i = 1; i <= rounds; ++i) {
+            *own += 256; asm volatile("" ::: "memory");
+            *(char*)own = 7; asm volatile("" ::: "memory");
+          } }"""
+        for rounds in [3, 3000]:
+            arguments = [buffer("out", count=512), buffer("table", values=[*range(8)][::-1]), buffer("n", value=rounds)]
+            keys = {
+                "grid": [8],
+                "block": [64],
+                "args": arguments,
+                "expect": {"out": {"values": [256 * rounds + 7] * 512}},
+            }
+            self.launch("--threads=3", code=self.write("k.cu", source), target="gfx1100", **keys)
+
     def test_lock(self):
         self.everywhere(
             kernel="locked",
