@@ -27,7 +27,10 @@ class BarriersAndBounds final : public Observer {
     const u64 needed = op.kind == Op::Kind::Load ? 1 : lanes.bytes;
     if (lanes.shared == 0 || lanes.highest + needed <= size) return;
     u64 outside = 0;
-    for_each_lane(lanes.shared, [&](unsigned lane) { outside |= u64{lanes.addresses[lane] + needed > size} << lane; });
+    for_each_lane(lanes.shared, [&](unsigned lane) {
+      const u64 reach = may_be_widened(op) ? std::bit_width(bytes_changed(op, context, lane) | 1U) : needed;
+      outside |= u64{lanes.addresses[lane] + reach > size} << lane;
+    });
     if (outside == 0) return;
     const auto lane = static_cast<unsigned>(std::countr_zero(outside));
     context.findings.add({Check::Races, 1, op.address}, context.wave->workgroup, [&] {

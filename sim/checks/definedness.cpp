@@ -1,9 +1,10 @@
-// Values that were never written, followed bit by bit through registers, shared memory and scratch, and reported
-// where they reach global memory, an address or a branch.
+// Values that were never written, or that a shuffle left undefined. They are followed bit by bit through registers,
+// shared memory and scratch, and reported where they reach global memory, an address or a branch.
 #include <algorithm>
 #include <cstring>
 
 #include "sim/checks/checks.hpp"
+#include "sim/checks/origins.hpp"
 #include "sim/checks/trials.hpp"
 
 namespace lanewise::sim {
@@ -27,10 +28,12 @@ class Definedness final : public Observer {
     scratch_.resize(waves.size());
     for (MemoryShadow& scratch : scratch_) scratch.clear();
     shared_.assign(program_.shape.shared_bytes, 0xff);
+    origins_.clear();
   }
 
   void compute(const Op& op, WaveContext& context) override {
     RegisterShadow& shadow = registers_[context.wave->index];
+    origin_ = origins_.of_sources(op, context.wave->index, shadow);
     if (op.kind == Op::Kind::ReadLane || op.kind == Op::Kind::WriteLane) return move_lane(op, shadow, context);
     if (op.effect == Effect::ReadsIndexed || op.effect == Effect::WritesIndexed)
       return move_indexed(op, shadow, context);
@@ -58,18 +61,30 @@ class Definedness final : public Observer {
       shadow.set_lanes(op.result, words_of(op, kResultIndex, wave_size_), lanes, doubtful);
       shadow.set_lanes(op.flag, once ? 1 : wave_size_ / 32, lanes, doubtful);
     }
+    if (op.kind == Op::Kind::Gather && op.sources[3].present()) mark_absent_sources(op, lanes, shadow, context);
+    pass_origin(op, lanes, shadow, context);
     if (doubtful != 0) check_active_lanes(op, shadow, context);
   }
 
   void access(const Op& op, const LaneAccesses& lanes, WaveContext& context) override {
     RegisterShadow& shadow = registers_[context.wave->index];
     const u64 all = lanes.global | lanes.shared | lanes.scratch;
+    const unsigned wave = context.wave->index;
+    origin_ = origins_.of_sources(op, wave, shadow);
     const auto doubtful = [&](size_t index) {
       return shadow.doubtful_lanes(op.sources[index], dwords_of(op.sources[index].type)) & all;
     };
     if (const u64 astray = doubtful(0) | doubtful(1); astray != 0) report(op, "finds an address", astray, context);
+    if (op.kind == Op::Kind::Store || (op.kind == Op::Kind::Atomic && origin_))
+      origins_.set_memory(lanes, wave, origin_);
     if (op.kind == Op::Kind::Store) return store(op, lanes, doubtful(2), shadow, context);
-    if (op.kind == Op::Kind::Atomic) return update(op, lanes, doubtful(2) | doubtful(3), shadow, context);
+    origin_ = origin_ ? origin_ : origins_.of_memory(lanes, wave);
+    pass_origin(op, all, shadow, context);
+    if (op.kind == Op::Kind::Atomic) {
+      if (op.operation == Operation::CompareSwap && may_be_widened(op))
+        for_each_lane(doubtful(3), [&](unsigned lane) { forgive_neighbours(op, lane, shadow, context); });
+      return update(op, lanes, doubtful(2) | doubtful(3), shadow, context);
+    }
     const unsigned words = (lanes.bytes + 3) / 4;
     shadow.set_lanes(op.result.as(Type::U32), words, all);
     if (is_plainly_known(lanes, context)) return;
@@ -103,6 +118,7 @@ class Definedness final : public Observer {
     if (op.effect != Effect::Branch) return;
     const Slot& operand = op.sources[0];
     const RegisterShadow& shadow = registers_[context.wave->index];
+    origin_ = origins_.of_sources(op, context.wave->index, shadow);
     const auto kind = static_cast<Exit::Kind>(op.immediate);
     if (kind != Exit::Kind::Branch) {
       const u64 lanes = shadow.doubtful_lanes(operand, dwords_of(operand.type)) &
@@ -206,21 +222,60 @@ class Definedness final : public Observer {
     if (escaping != 0) report_store(op, lanes, escaping, context);
   }
 
+  void pass_origin(const Op& op, u64 lanes, const RegisterShadow& shadow, const WaveContext& context) {
+    if (!origin_ && origins_.empty()) return;
+    const bool keeps_lanes = (shadow.doubtful_lanes(op.result, dwords_of(op.result.type)) & ~lanes) != 0;
+    origins_.set_results(op, context.wave->index, origin_, keeps_lanes);
+  }
+
+  void mark_absent_sources(const Op& op, u64 lanes, RegisterShadow& shadow, const WaveContext& context) {
+    const u64 readable = context.read(op.sources[2]);
+    u64 absent = 0;
+    for_each_lane(lanes & context.read(program_.layout.active_lanes), [&](unsigned lane) {
+      const u64 from = context.read(op.sources[1], lane);
+      if (from < wave_size_ && bit(readable, static_cast<unsigned>(from))) return;
+      if (absent == 0) origin_ = {op.address, context.wave->index};
+      absent |= u64{1} << lane;
+    });
+    shadow.set_lanes(op.result, 1, absent, absent);
+  }
+
+  /// A compare-and-swap loop for 8 or 16 bits loads a whole word, swaps the rest of it back in, and compares the word
+  /// with what was there. It works whatever the rest holds, so that becomes known, in every copy of the word.
+  void forgive_neighbours(const Op& op, unsigned lane, RegisterShadow& shadow, const WaveContext& context) const {
+    const Slot& compared = op.sources[3];
+    const u32 unknown = shadow.unknown(compared, 0, lane);
+    const u64 word = context.read(compared, lane);
+    if (unknown == ~0U || ((word ^ context.read(op.sources[2], lane)) & unknown) != 0) return;
+    shadow.set(op.sources[2], 0, lane, 0, unknown);
+    for (unsigned index = 0; index < program_.layout.vectors; ++index) {
+      const Slot copy = Slot::vector(index, Type::U32);
+      if (shadow.unknown(copy, 0, lane) == unknown && context.read(copy, lane) == word) shadow.set(copy, 0, lane, 0);
+    }
+  }
+
   void update(const Op& op, const LaneAccesses& lanes, u64 doubtful, RegisterShadow& shadow, WaveContext& context) {
     if ((doubtful & lanes.global) != 0) report_store(op, lanes, doubtful & lanes.global, context);
-    u64 unknown_before = 0;
-    for_each_lane(
-        doubtful == 0 && is_plainly_known(lanes, context) ? 0 : lanes.shared | lanes.scratch, [&](unsigned lane) {
-          if (!bit(doubtful, lane) && bit(lanes.shared, lane) && is_known(lanes.addresses[lane], lanes.bytes)) return;
-          for (unsigned byte = 0; byte < lanes.bytes; ++byte) {
-            u8* const place = find(lanes, lane, byte, context);
-            if (place == nullptr) continue;
-            unknown_before |= u64{*place != 0} << lane;
-            *place =
-                bit(doubtful, lane) || (bit(unknown_before, lane) && op.operation != Operation::Exchange) ? 0xff : 0;
-          }
-        });
-    shadow.set_lanes(op.result, dwords_of(op.result.type), lanes.global | lanes.shared | lanes.scratch, unknown_before);
+    const u64 in_doubt = doubtful == 0 && is_plainly_known(lanes, context) ? 0 : lanes.shared | lanes.scratch;
+    shadow.set_lanes(op.result, dwords_of(op.result.type), lanes.global | lanes.shared | lanes.scratch);
+    for_each_lane(in_doubt, [&](unsigned lane) {
+      if (!bit(doubtful, lane) && bit(lanes.shared, lane) && is_known(lanes.addresses[lane], lanes.bytes)) return;
+      const u8 changed = bit(doubtful, lane) ? 0xff : bytes_changed(op, context, lane);
+      u64 before = 0;
+      bool changes_unknown = false;
+      for (unsigned byte = 0; byte < lanes.bytes; ++byte) {
+        u8* const place = find(lanes, lane, byte, context);
+        if (place == nullptr) continue;
+        before |= u64{*place} << (8 * byte);
+        if (!bit(changed, byte)) continue;
+        changes_unknown = changes_unknown || *place != 0;
+        *place = bit(doubtful, lane) || (changes_unknown && op.operation != Operation::Exchange) ? 0xff : 0;
+      }
+      // The next round of a widened loop compares with this result.
+      if (op.operation == Operation::CompareSwap && !changes_unknown && before != low_bits(8 * lanes.bytes)) before = 0;
+      for (unsigned word = 0; word < dwords_of(op.result.type); ++word)
+        shadow.set(op.result, word, lane, static_cast<u32>(before >> (32 * word)));
+    });
   }
 
   void move_lane(const Op& op, RegisterShadow& shadow, WaveContext& context) const {
@@ -255,22 +310,28 @@ class Definedness final : public Observer {
     shadow.set_lanes(active, wave_size_ / 32, 0);
   }
 
-  static void report_store(const Op& op, const LaneAccesses& lanes, u64 escaping, WaveContext& context) {
+  void report_store(const Op& op, const LaneAccesses& lanes, u64 escaping, WaveContext& context) const {
     report(op, "", escaping, context, lanes.addresses[std::countr_zero(escaping)]);
   }
 
-  static void report(const Op& op, std::string_view action, u64 lanes, WaveContext& context,
-                     std::optional<u64> stored_at = {}) {
+  void report(const Op& op, std::string_view action, u64 lanes, WaveContext& context,
+              std::optional<u64> stored_at = {}) const {
     context.findings.add({Check::Uninit, static_cast<u8>(stored_at ? 1 : 0), op.address}, context.wave->workgroup, [&] {
       const std::string deed =
           stored_at ? "stores it to " + place_text(context, false, *stored_at) : fmt::format("{} by it", action);
       const std::string_view sink = action == "branches" ? "a branch" : "an address";
-      return Finding{
-          .message = fmt::format("a value from a register, {} that was never written reaches {}",
-                                 context.program->has_lockstep_lanes ? "LDS or scratch" : "shared or local memory",
-                                 stored_at ? "global memory" : sink),
+      const std::string value =
+          origin_ ? "a value that a shuffle took from a lane that had no part in it"
+                  : fmt::format("a value from a register, {} that was never written",
+                                context.program->has_lockstep_lanes ? "LDS or scratch" : "shared or local memory");
+      Finding finding{
+          .message = fmt::format("{} reaches {}", value, stored_at ? "global memory" : sink),
           .parties = {party_of(context, deed, op.address,
                                lanes == 0 ? std::nullopt : std::optional<unsigned>(std::countr_zero(lanes)))}};
+      if (origin_)
+        finding.parties.push_back({"reads a lane that has exited or is not in the mask", origin_->address,
+                                   context.wave->workgroup, origin_->wave});
+      return finding;
     });
   }
 
@@ -281,6 +342,8 @@ class Definedness final : public Observer {
   std::vector<RegisterShadow> registers_;
   std::vector<MemoryShadow> scratch_;
   MemoryShadow shared_;
+  Origins origins_;
+  std::optional<Origins::Origin> origin_;  ///< of what is in doubt in the Op at hand
 };
 
 }  // namespace

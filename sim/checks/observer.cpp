@@ -47,6 +47,28 @@ LaneAccesses::LaneAccesses(const Op& op, const WaveContext& context)
   });
 }
 
+bool may_be_widened(const Op& op) {
+  using enum Operation;
+  if (op.kind != Op::Kind::Atomic) return false;
+  const Type type = op.sources[2].type;
+  if (is_float(type)) return op.operation == Add && bits_of(type) == 16;
+  return bits_of(type) == 32 &&
+         (op.operation == And || op.operation == Or || op.operation == Xor || op.operation == CompareSwap);
+}
+
+u8 bytes_changed(const Op& op, const WaveContext& context, unsigned lane) {
+  const Slot& data = op.sources[2];
+  const auto all = static_cast<u8>(low_bits(bits_of(data.type) / 8));
+  if (!may_be_widened(op)) return all;
+  u64 bits = context.read(data, lane);
+  if (is_float(data.type)) return (bits & 0x7fff) != 0 ? all : 0;
+  if (op.operation == Operation::And) bits = ~bits;
+  if (op.operation == Operation::CompareSwap) bits ^= context.read(op.sources[3], lane);
+  u8 changed = 0;
+  for (unsigned byte = 0; byte < 4; ++byte) changed |= ((bits >> (8 * byte)) & 0xff) != 0 ? 1U << byte : 0;
+  return changed;
+}
+
 std::optional<DoubtIndices> doubt_indices(const Op& op, const RegisterLayout& layout) {
   if (op.kind > Op::Kind::ComputeOnce || op.effect > Effect::Pure) return std::nullopt;
   DoubtIndices indices{};

@@ -25,6 +25,12 @@ void for_each_lane(u64 lanes, Action action) {
   for (; lanes != 0; lanes &= lanes - 1) action(static_cast<unsigned>(std::countr_zero(lanes)));
 }
 
+/// A bit for each byte that one lane of an Atomic can change. An 8- or 16-bit atomic that a compiler has widened leaves
+/// the rest of its word alone: by a mask, by swapping in what it compares with, or by adding zero to the other half.
+u8 bytes_changed(const Op& op, const WaveContext& context, unsigned lane);
+/// Whether that can be fewer than all.
+bool may_be_widened(const Op& op);
+
 /// A register's place among Wave::doubts. Place 0 is no register's.
 constexpr u16 doubt_index(unsigned index, bool is_vector, size_t scalars) {
   return static_cast<u16>(1 + index + (is_vector ? scalars : 0));

@@ -203,7 +203,7 @@ bool BlockEmitter::emit_gather(const Op& op) {
     if (ir_.wave_size > kRowLanes) bits = select(from < kRowLanes, bits, Lanes<u32>(ir_.word_of(readable, 1)));
     is_valid = is_valid & (((bits >> (from & 31)) & 1) != 0);
   }
-  write(op.result, select(is_valid, Lanes<u32>(picked), 0).value, lanes);
+  write(op.result, select(is_valid, Lanes<u32>(picked), static_cast<u32>(op.sources[3].value)).value, lanes);
   write_flags(op.flag, is_valid.value, lanes);
   return true;
 }

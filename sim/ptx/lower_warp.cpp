@@ -7,6 +7,10 @@ namespace {
 
 using enum Operation;
 
+/// What a shuffle gets from a lane that takes no part. With 0, a sum that counts on it would come out right. This is
+/// large as an integer, and a NaN as an f32, as the upper word of an f64, and as each half.
+constexpr u32 kFromAbsentLane = 0x7ff5'7ff5;
+
 void check_membership(const Op& op, WaveContext& context) {
   const u64 lanes = context.lanes_of(op);
   if (!op.sources[0].varies_by_lane() && (lanes & ~context.read(op.sources[0])) == 0) return;
@@ -62,6 +66,8 @@ Slot members_of(Lowering& lowering, const Meeting& meeting) {
   return lowering.apply(And, {meeting.mask, meeting.present.as(Type::U32)});
 }
 
+bool is_whole_warp(const Slot& mask) { return mask.is_constant() && mask.value == ~0U; }
+
 void lower_shuffle(Lowering& lowering, const Meeting& meeting) {
   const std::span<const Operand> results = lowering.operands(0);
   const Op pick{.operation = ShuffleSource,
@@ -70,9 +76,17 @@ void lower_shuffle(Lowering& lowering, const Meeting& meeting) {
                 .flag = lowering.scalar_temporary(Type::Bool),
                 .sources = {lowering.lane_numbers(), lowering.in(2), lowering.in(3)}};
   lowering.add(pick);
+  Slot from = pick.result;
+  Slot readable = meeting.present;
+  if (meeting.mask.varies_by_lane()) {
+    const Slot is_member = lowering.apply(And, {lowering.apply(ShiftRight, {meeting.mask, from}), word(1)});
+    from = lowering.choose(lowering.test(is_member, kEqual, word(0)), word(kRowLanes), from);
+  } else if (!is_whole_warp(meeting.mask)) {
+    readable = lowering.combine(And, readable, meeting.mask.as(Type::Bool));
+  }
   const Op gather{.kind = Op::Kind::Gather,
                   .result = lowering.vector_temporary(Type::U32),
-                  .sources = {lowering.in_vector(meeting.value), pick.result, meeting.present},
+                  .sources = {lowering.in_vector(meeting.value), from, readable, word(kFromAbsentLane)},
                   .immediate = kRowLanes};
   lowering.add(gather);
   lowering.set(results[0], gather.result);
@@ -125,7 +139,7 @@ void lower_warp(Lowering& lowering) {
   Meeting meeting{.value = brings_value ? lowering.in(1) : Slot{}, .present = lowering.active(), .mask = word(~0U)};
   if (lowering.has("sync")) {
     meeting.mask = lowering.source(lowering.instruction().operands.back(), Type::U32);
-    if (lowering.phase != kResumed && (!meeting.mask.is_constant() || meeting.mask.value != ~0U))
+    if (lowering.phase != kResumed && !is_whole_warp(meeting.mask))
       lowering.call(check_membership, {}, {meeting.mask}, 0, lowering.active());
     const Slot staged =
         lowering.is("vote") ? Slot::scalar(kStagedVote, Type::Bool) : Slot::vector(kStaged, meeting.value.type);

@@ -25,7 +25,8 @@ template <int Lanes>
   }
   const auto valid = (from < Lanes) & (((bits >> (from & 31)) & 1) != 0);
   const u32 mask = read_scalar<u32>(registers + step->mask);
-  write_words(registers + step->result, select(valid, values, Row(0)), mask, 0);
+  const Row otherwise = read_scalar<u32>(reinterpret_cast<const u8*>(step) + step->sources[3]);
+  write_words(registers + step->result, select(valid, values, otherwise), mask, 0);
   write_scalar(registers + step->flag, alu::to_bits(valid) & mask);
   LANEWISE_NEXT_STEP();
 }
