@@ -18,9 +18,8 @@ Observers LaunchChecks::make_observers() const {
 }
 
 bool is_observed(const Program& program, const Op& op) {
-  if (program.checks.uninit || program.shows_every_op) return op.kind < Op::Kind::CountLanes;
+  if (program.checks.uninit || program.checks.races || program.shows_every_op) return op.kind < Op::Kind::CountLanes;
   const bool synchronises = op.effect >= Effect::Fence;
-  if (program.checks.races) return synchronises || is_access(op);
   const bool may_be_shared = op.access.space == memory::Space::Shared || op.access.space == memory::Space::Generic;
   return (program.may_leave_stores_at_barrier || program.copies_asynchronously) &&
          (synchronises || (is_access(op) && may_be_shared));

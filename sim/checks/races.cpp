@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "sim/checks/checks.hpp"
+#include "sim/checks/load_uses.hpp"
 #include "sim/checks/ordering.hpp"
 
 namespace lanewise::sim {
@@ -67,6 +68,7 @@ class GlobalRaces {
 
   LaunchOrder order;
   std::vector<u64> sites;
+  EndedLoads ended_loads;
 
  private:
   std::map<u64, memory::HostBytes> cells_;
@@ -93,36 +95,41 @@ class Races final : public Observer {
         lanes_race_(program.lanes_may_race),
         global_(global),
         order_(global.order, lockstep_),
+        uses_(program.layout, global.ended_loads),
         shared_(Cells::bytes_for(program.shape.shared_bytes)) {}
 
   void start(std::span<Wave> waves) override {
     waves_ = static_cast<u32>(waves.size());
     first_wave_ = static_cast<u32>(waves[0].workgroup * waves_);
     order_.start(first_wave_, waves_);
+    uses_.start(first_wave_, waves_);
     started_ = global_.order.tick();
   }
 
   void access(const Op& op, const LaneAccesses& lanes, WaveContext& context) override {
+    const u32 site = global_.site_of(op.address);
+    uses_.access(op, site, lanes, context);
     if ((lanes.global | lanes.shared) == 0) return;
     const u32 wave = first_wave_ + context.wave->index;
     const Strength strength = strength_of(op);
     if (strength != Strength::Plain && op.kind != Op::Kind::Store)
       order_.before_read(wave, op.access, op.result.present());
-    Visit visit{op,
-                lanes,
-                context,
-                {.time = global_.order.now, .wave = wave, .site = global_.site_of(op.address), .strength = strength}};
+    Visit visit{op, lanes, context, {.time = global_.order.now, .wave = wave, .site = site, .strength = strength}};
     if (op.kind == Op::Kind::Load || op.kind == Op::Kind::LoadOnce)
       return visit_lanes<false>(visit, visit_plainly<false>(visit));
     visit_lanes<true>(visit, visit_plainly<true>(visit));
     order_.after_write(wave, op.access, lanes.global != 0, strength != Strength::Plain || visit.unlocks);
   }
 
+  void compute(const Op& op, WaveContext& context) override { uses_.compute(op, context); }
+
   void event(const Op& op, WaveContext& context) override {
+    if (op.effect == Effect::Branch) uses_.branch(op, context);
     if (op.effect > Effect::Branch && context.lanes_of(op) != 0) order_.event(first_wave_ + context.wave->index, op);
   }
 
   void stopped(WaveContext& context) override {
+    if (context.wave->state == Wave::State::Done) uses_.end(context.wave->index);
     // The other waves may be at a barrier that only some take part in.
     if (!lockstep_ && context.wave->state == Wave::State::AtBarrier)
       order_.event(first_wave_ + context.wave->index, {.effect = Effect::Arrive});
@@ -157,13 +164,13 @@ class Races final : public Observer {
     const u64 all = lanes.global | lanes.shared;
     const memory::Allocation* const allocation =
         shared ? nullptr : visit.context.memory.global->find(lanes.addresses[std::countr_zero(all)]);
-    if (lanes.bytes % 4 != 0 ||
+    if (lanes.bytes % 4 != 0 || may_be_widened(visit.op) ||
         (shared ? lanes.global != 0 : allocation == nullptr || allocation->permission != memory::Permission::Write))
       return all;
     const memory::Window window = shared ? visit.context.memory.shared : memory::Window(*allocation);
     const Cells cells = shared ? Cells::in(shared_) : global_.cells_of(*allocation);
     Record access = visit.access;
-    access.bytes = 15;
+    access.bytes = kWholeWord;
     const Time barrier = shared ? std::max(started_, order_.last_barrier()) : order_.last_barrier();
     const Time acquired =
         shared ? std::max(started_, order_.last_acquire(access.wave)) : order_.last_acquire(access.wave);
@@ -186,7 +193,7 @@ class Races final : public Observer {
         return true;
       }
       return !Writes && read.time >= acquired && read.strength == Strength::Plain &&
-             (read.wave != access.wave || (read.several && read.time == access.time));
+             (read.wave != access.wave ? !is_dropped(read) : read.several && read.time == access.time);
     };
     u64 others = 0;
     for_each_lane(Writes || lanes_race_ ? all : without_repeats(lanes, all), [&](unsigned lane) {
@@ -228,6 +235,8 @@ class Races final : public Observer {
       next = std::min((byte | 3) + 1, end);
       Record access = visit.access;
       access.bytes = low_bits(static_cast<unsigned>(next - byte)) << (byte % 4);
+      if (may_be_widened(visit.op))
+        access.bytes &= (bytes_changed(visit.op, visit.context, access.lane) >> (byte - start)) << (byte % 4);
       const Cell cell{cells.writes[byte / 4], cells.reads[byte / 4]};
       // Shared memory is new with each workgroup.
       const Time oldest = visit.shared ? started_ : 1;
@@ -239,12 +248,12 @@ class Races final : public Observer {
         // A store of what is already there gives the same in any order.
         access.several = (after_write || after_read) &&
                          stores_the_same(visit, cell.write, window.host + byte, byte - start, next - byte);
-        if (after_write && !access.several) report(visit, cell.write, true, window.address + byte);
-        if (after_read && !access.several) report(visit, cell.read, false, window.address + byte);
-        if (access.bytes == 15 && access.strength == Strength::Plain) cell.read.time = 0;
+        if (after_write && !access.several) report(visit, access, cell.write, true, window.address + byte);
+        if (after_read && !access.several) report(visit, access, cell.read, false, window.address + byte);
+        if (access.bytes == kWholeWord && access.strength == Strength::Plain) cell.read.time = 0;
         remember(cell.write, access, oldest);
       } else {
-        if (after_write && !cell.write.several) report(visit, cell.write, true, window.address + byte);
+        if (after_write && !cell.write.several) report(visit, access, cell.write, true, window.address + byte);
         remember_read(cell.read, access, oldest);
       }
     }
@@ -252,7 +261,8 @@ class Races final : public Observer {
 
   /// For two accesses of which one writes.
   [[nodiscard]] bool conflicts(const Record& earlier, const Record& access, bool from_other_lanes = false) const {
-    if ((earlier.bytes & access.bytes) == 0) return false;
+    // An atomic that changes no byte has none, but still races with an access to the whole word.
+    if ((earlier.bytes & access.bytes) == 0 && earlier.bytes != kWholeWord && access.bytes != kWholeWord) return false;
     const auto [weaker, stronger] = std::minmax({earlier.strength, access.strength});
     if (weaker > Strength::WithinWorkgroup || (weaker == Strength::WithinWorkgroup && order_.has(earlier.wave)))
       return false;
@@ -282,7 +292,7 @@ class Races final : public Observer {
   }
 
   static void remember(Record& kept, Record access, Time oldest) {
-    if (access.bytes != 15 && kept.time >= oldest && kept.wave == access.wave && kept.time == access.time &&
+    if (access.bytes != kWholeWord && kept.time >= oldest && kept.wave == access.wave && kept.time == access.time &&
         (kept.bytes & ~access.bytes) != 0) {
       access.merged = kept.merged || kept.lane != access.lane;
       access.bytes |= kept.bytes;
@@ -290,10 +300,15 @@ class Races final : public Observer {
     kept = access;
   }
 
+  /// Whether its wave has ended with no use for the value in any lane.
+  [[nodiscard]] bool is_dropped(const Record& read) const {
+    return !global_.ended_loads.empty() && uses_.use_of({read.wave, read.site, ~u64{0}}) == LoadUses::Use::Dropped;
+  }
+
   /// Of two reads that are not ordered, the older is kept, since the newer wave's own write would not show it.
   void remember_read(Record& kept, Record access, Time oldest) const {
     if (kept.time >= oldest && kept.wave != access.wave && kept.strength <= access.strength &&
-        !order_.follows(access.wave, kept.wave, kept.time))
+        !order_.follows(access.wave, kept.wave, kept.time) && !is_dropped(kept))
       return;
     access.several = lanes_race_ && kept.wave == access.wave && kept.bytes == access.bytes &&
                      kept.time >= std::max(oldest, order_.last_warp_sync(access.wave)) &&
@@ -302,36 +317,55 @@ class Races final : public Observer {
     remember(kept, access, oldest);
   }
 
-  [[gnu::cold]] void report(Visit& visit, const Record& earlier, bool wrote, u64 address) const {
+  /// The lanes that `read` stands for, but for one that only races with its own `write`.
+  [[nodiscard]] Reading reading_of(const Record& read, const Record& write, u64 address) const {
+    const u64 named = u64{1} << read.lane;
+    u64 lanes =
+        lockstep_ || read.several || read.merged ? uses_.lanes_with(read.wave, read.site, read.lane, address) : named;
+    if (const u64 others = lanes & ~(u64{1} << write.lane); read.wave == write.wave)
+      lanes = others != 0 ? others : ~u64{0};
+    return {read.wave, read.site, lanes, static_cast<u8>(write.bytes)};
+  }
+
+  [[gnu::cold]] void report(Visit& visit, const Record& access, const Record& earlier, bool wrote, u64 address) {
     const Op& op = visit.op;
     const bool writes = op.kind == Op::Kind::Store || op.kind == Op::Kind::Atomic;
     // A retry loop starts from a plain load.
     const bool retries = wrote ? !writes && earlier.strength == Strength::Swap : op.operation == Operation::CompareSwap;
-    if (retries || std::exchange(visit.reported_site, earlier.site) == earlier.site) return;
-    WaveContext& context = visit.context;
+    if (retries || visit.reported_site == earlier.site) return;
     const u64 other = global_.sites[earlier.site];
-    context.findings.add(
-        {Check::Races, 0, std::min(op.address, other), std::max(op.address, other)}, context.wave->workgroup, [&] {
-          const std::string place = place_text(context, visit.shared, address);
-          std::string_view between =
-              order_.has(earlier.wave) ? "two waves, with no barrier" : "two workgroups, with no release and acquire";
-          if (earlier.wave == visit.access.wave) between = "two threads of a warp, with no barrier or bar.warp.sync";
-          const bool lane_known =
-              !earlier.merged && (earlier.wave != visit.access.wave || earlier.lane != visit.access.lane);
-          return Finding{
-              .message = fmt::format("{} is {} by {} between them", place,
-                                     writes && wrote ? "written" : "read and written", between),
-              .parties = {
-                  party_of(context, (writes ? "writes " : "reads ") + place, op.address, u32{visit.access.lane}),
-                  {wrote ? "wrote it" : "read it", other, earlier.wave / waves_, earlier.wave % waves_,
-                   lane_known ? std::optional(u32{earlier.lane}) : std::nullopt}}};
-        });
+    const Findings::Key key{Check::Races, 0, std::min(op.address, other), std::max(op.address, other)};
+    const auto make = [&] { return finding_for(visit, earlier, wrote, address); };
+    if (!writes || !wrote) {
+      const Reading reading = writes ? reading_of(earlier, access, address) : reading_of(access, earlier, address);
+      const LoadUses::Use use = uses_.use_of(reading);
+      if (use == LoadUses::Use::NotYet) uses_.report_if_used(reading, key, make);
+      if (use != LoadUses::Use::Used) return;
+    }
+    visit.reported_site = earlier.site;
+    visit.context.findings.add(key, visit.context.wave->workgroup, make);
+  }
+
+  [[nodiscard]] Finding finding_for(const Visit& visit, const Record& earlier, bool wrote, u64 address) const {
+    const bool writes = visit.op.kind == Op::Kind::Store || visit.op.kind == Op::Kind::Atomic;
+    const std::string place = place_text(visit.context, visit.shared, address);
+    std::string_view between =
+        order_.has(earlier.wave) ? "two waves, with no barrier" : "two workgroups, with no release and acquire";
+    if (earlier.wave == visit.access.wave) between = "two threads of a warp, with no barrier or bar.warp.sync";
+    const bool lane_known = !earlier.merged && (earlier.wave != visit.access.wave || earlier.lane != visit.access.lane);
+    return {.message = fmt::format("{} is {} by {} between them", place,
+                                   writes && wrote ? "written" : "read and written", between),
+            .parties = {party_of(visit.context, (writes ? "writes " : "reads ") + place, visit.op.address,
+                                 u32{visit.access.lane}),
+                        {wrote ? "wrote it" : "read it", global_.sites[earlier.site], earlier.wave / waves_,
+                         earlier.wave % waves_, lane_known ? std::optional(u32{earlier.lane}) : std::nullopt}}};
   }
 
   bool lockstep_;
   bool lanes_race_;
   GlobalRaces& global_;
   WorkgroupOrder order_;
+  LoadUses uses_;
   memory::HostBytes shared_;
   u32 waves_ = 1;
   u32 first_wave_ = 0;

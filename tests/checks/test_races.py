@@ -54,6 +54,43 @@ class Races(AmdCase):
         fenced = PASS.format("__threadfence(); atomicExch(flag, 1);", "atomicAdd(flag, 0)", "__threadfence();")
         self.differ(relaxed, fenced, "p+0", groups=2)
 
+    def test_a_broadcast_that_is_then_overwritten(self):
+        body = """if (t == 0) s[0] = p[0]; __syncthreads(); int x = s[0]; {}
+            if (t == 0) s[0] = p[1] + 1; __syncthreads(); p[t] = x + s[0];"""
+        self.differ(body.format(""), body.format("__syncthreads();"), "read and written")
+
+    def test_a_racing_load_counts_only_if_its_value_is_used(self):
+        # All four waves load the same elements, and one stores them. The others may use theirs after that.
+        load = "s_mov_b32 s8, exec_lo; v_and_b32 v3, 124, v1; global_load_b32 v2, v3, s[2:3]; s_waitcnt vmcnt(0)"
+        store = "v_add_nc_u32 v2, 1, v2; v_lshrrev_b32 v4, 5, v0; v_cmpx_eq_u32 {}, v4; global_store_b32 v3, v2, s[2:3]"
+        keep = "global_store_b32 v1, v2, s[2:3] offset:1024"
+        for writer in [0, 3]:
+            body = f"{load}; {store.format(writer)}; s_mov_b32 exec_lo, s8; {{}}"
+            for between in ["s_nop 0", "s_barrier"]:
+                for unused in [
+                    "s_nop 0",
+                    f"v_mov_b32 v2, 0; {keep}",
+                    f"s_mov_b32 s9, 0; v_cndmask_b32 v2, 0, v2, s9; {keep}",
+                ]:
+                    self.clean(body.format(f"{between}; {unused}"), "--check=races", threads=128)
+                for used in [
+                    keep,
+                    "ds_store_b32 v1, v2",
+                    "v_cmpx_eq_u32 1, v2",
+                    "v_readfirstlane_b32 s9, v2; s_cmp_eq_u32 s9, 1; s_cbranch_scc1 on; on:",
+                    "v_and_b32 v2, 4, v2; ds_load_b32 v2, v2",
+                ]:
+                    self.reports("races", body.format(f"{between}; {used}"), "two waves", "--check=races", threads=128)
+
+    def test_an_unused_load_by_another_workgroup(self):
+        load = "global_load_b32 v2, v1, s[2:3]; s_waitcnt vmcnt(0); v_add_nc_u32 v2, 1, v2"
+        store = "s_cmp_eq_u32 s4, {}; s_cbranch_scc0 on; global_store_b32 v1, v2, s[2:3]; on:"
+        keep = "s_cmp_eq_u32 s4, 1; s_cbranch_scc0 end; ds_store_b32 v1, v2; end:"
+        for writer in [0, 2]:
+            self.clean(f"{load}; {store.format(writer)}", "--check=races", groups=3)
+            # The first workgroup's unused load must not hide the second's.
+            self.reports("races", f"{load}; {store.format(writer)}; {keep}", "workgroups", "--check=races", groups=3)
+
     def test_lds_out_of_range(self):
         self.reports("races", "ds_write_b32 v1, v0 offset:900", "LDS+1024 is outside", "--check=races")
         self.clean("ds_write_b32 v1, v0 offset:896", "--check=races")
@@ -76,6 +113,14 @@ class Ptx(PtxCase):
         body = f"{OWN} st.shared.u32 [a], thread; {{}} xor.b32 a, a, 4; ld.shared.u32 r, [a];"
         self.reports(body.format(""), "two threads of a warp")
         self.clean(body.format("bar.warp.sync -1;"))
+
+    def test_spare_threads_of_a_warp_may_load_what_they_do_not_use(self):
+        body = """and.b32 a, thread, 15; mad.wide.u32 x, a, 4, out; ld.global.u32 c, [x]; add.u32 c, c, 1;
+            setp.lt.u32 p, thread, 16; @p st.global.u32 [x], c; {} exit;"""
+        self.clean(body.format(""), threads=128)
+        self.reports(body.format("@!p st.global.u32 [mine], c;"), "two threads of a warp")
+        shuffled = "shfl.sync.bfly.b32 c, c, 16, 31, -1; @p st.global.u32 [x+64], c;"
+        self.reports(body.format(shuffled), "two threads of a warp")
 
     def test_a_barrier_that_some_threads_go_round(self):
         body = "setp.lt.u32 p, thread, 32; @p {}; bar.sync 0; after:"
