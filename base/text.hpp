@@ -16,6 +16,9 @@ std::string lower_case(std::string_view text);
 
 std::string_view trimmed(std::string_view text);
 
+/// Some editors put one at the start of UTF-8 text.
+std::string_view without_byte_order_mark(std::string_view text);
+
 /// Empty parts are kept.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace lanewise::config {
 namespace {
@@ -47,18 +48,27 @@ Data filled_data(const ElementType& type, u64 count, u64 bits) {
 }
 
 Data range_data(const ElementType& type, u64 count, std::string_view start, std::string_view step) {
+  const u64 steps = count == 0 ? 0 : count - 1;
+  const auto too_long = [&] {
+    return bad_input("{} steps of {} from {} leave the range of type {}", steps, step, start, type.name);
+  };
   if (!type.is_float()) {
-    return generated(type, count, [from = type.parse(start), by = element_type("i64").parse(step)](u64 index) {
-      return from + (index * by);
-    });
+    const u64 from = type.parse(start);
+    const u64 by = element_type("i64").parse(step);
+    const __int128 last = static_cast<__int128>(type.number(from)) + (__int128{static_cast<i64>(by)} * steps);
+    if (static_cast<__int128>(type.number(static_cast<u64>(last) & low_bits(8 * type.bytes))) != last) throw too_long();
+    return generated(type, count, [=](u64 index) { return from + (index * by); });
   }
   const auto real = [&](std::string_view text) {
-    const ElementType& reader = text.starts_with("0x") ? type : element_type("f64");
+    const ElementType& reader = lower_case(text).starts_with("0x") ? type : element_type("f64");
     return static_cast<double>(reader.number(reader.parse(text)));
   };
-  return generated(type, count, [&type, from = real(start), by = real(step)](u64 index) {
+  const auto element = [&type, from = real(start), by = real(step)](u64 index) {
     return type.from_double(from + (static_cast<double>(index) * by));
-  });
+  };
+  const bool is_finite = std::isfinite(real(start)) && std::isfinite(real(step));
+  if (is_finite && (std::isinf(type.number(element(0))) || std::isinf(type.number(element(steps))))) throw too_long();
+  return generated(type, count, element);
 }
 
 Data random_data(const ElementType& type, u64 count, u64 seed, u64 low, u64 high) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/file.hpp"
+#include "config/data_format.hpp"
 #include "config/element.hpp"
 
 namespace lanewise::config {
@@ -21,16 +22,18 @@ struct Data {
 
 Data listed_data(const ElementType& type, std::vector<u8> bytes);
 Data filled_data(const ElementType& type, u64 count, u64 bits);
-/// start, start + step, ...; integers wrap.
+/// start, start + step, ...; throws status 2 if they leave the type's range.
 Data range_data(const ElementType& type, u64 count, std::string_view start, std::string_view step);
 /// Uniform over [low, high) for floats and [low, high] for integers. The same on every host.
 Data random_data(const ElementType& type, u64 count, u64 seed, u64 low, u64 high);
 
-/// A .npy file, or raw little-endian bytes.
-Data file_data(const ElementType& type, const Path& path);
+/// Without a `format`, the file says which it has. `has_count` tells that the caller will check the number of elements.
+Data file_data(const ElementType& type, const Path& path, std::optional<DataFormat> format, bool has_count);
+Data text_data(const ElementType& type, std::string_view text, bool has_count);
 
-/// As a .npy file if `path` ends so, and otherwise raw.
+/// In the format that the ending of `path` names.
 void write_data(Replacement& file, const Path& path, const ElementType& type, std::span<const u64> shape,
                 std::span<const u8> bytes);
+void write_text(Replacement& file, const ElementType& type, u64 columns, char separator, std::span<const u8> bytes);
 
 }  // namespace lanewise::config

@@ -1,4 +1,4 @@
-// Raw files, and NumPy's .npy format (versions 1 to 3, as numpy.lib.format describes them).
+// Data files: raw ones, and NumPy's .npy format (versions 1 to 3, as numpy.lib.format describes them).
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,24 +12,24 @@
 namespace lanewise::config {
 namespace {
 
-constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr u64 kLargestText = u64{2} << 30;
 constexpr u64 kLongestHeader = 1 << 16;
 
-bool is_npy(const Path& path) { return lower_case(path.extension().string()) == ".npy"; }
-
+/// It is open only while it is read, since a launch file may name more files than a process can hold open.
 class Source {
  public:
-  explicit Source(const Path& path) : path_(path), file_(open_for_reading(path)) {
-    std::error_code error;
-    size_ = std::filesystem::file_size(path, error);
-    if (error) throw bad_input("cannot read {}: it is not a plain file", path.string());
+  explicit Source(Path path) : path_(std::move(path)) {
+    if (std::filesystem::is_other(path_)) throw bad_input("cannot read {}: it is not a plain file", path_.string());
+    open_for_reading(path_);
+    size_ = std::filesystem::file_size(path_);
   }
 
   [[nodiscard]] u64 size() const { return size_; }
 
   void read(u64 offset, std::span<u8> into) const {
+    const FileHandle file = open_for_reading(path_);
     while (!into.empty()) {
-      const ssize_t count = pread(fileno(file_.get()), into.data(), into.size(), static_cast<off_t>(offset));
+      const ssize_t count = pread(fileno(file.get()), into.data(), into.size(), static_cast<off_t>(offset));
       if (count <= 0) throw bad_input("{} is cut short at byte {}", path_.string(), offset);
       into = into.subspan(static_cast<size_t>(count));
       offset += static_cast<u64>(count);
@@ -44,7 +44,6 @@ class Source {
 
  private:
   Path path_;
-  FileHandle file_;
   u64 size_ = 0;
 };
 
@@ -63,8 +62,9 @@ std::string_view entry(std::string_view dictionary, std::string_view key) {
 }
 
 Header read_header(const Source& source) {
-  const std::string start = source.text(0, 12);
-  const size_t length_bytes = start[kMagic.size()] == 1 ? 2 : 4;
+  const std::string start = source.text(0, std::min<u64>(12, source.size()));
+  if (!start.starts_with(kNpyMagic) || start.size() < 12) throw bad_input("it does not start as a .npy file does");
+  const size_t length_bytes = start[kNpyMagic.size()] == 1 ? 2 : 4;
   u64 length = 0;
   std::memcpy(&length, &start[8], length_bytes);
   if (length > kLongestHeader) throw bad_input("its header is {} bytes long; the limit is {}", length, kLongestHeader);
@@ -117,11 +117,9 @@ Data in_c_order(const Data& stored) {
   return data;
 }
 
-Data read_source(const ElementType& type, const std::shared_ptr<const Source>& source, bool named_npy) {
-  const bool npy = source->size() >= kMagic.size() && source->text(0, kMagic.size()) == kMagic;
-  if (named_npy && !npy) throw bad_input("it does not start as a .npy file does");
-  const Header header = npy ? read_header(*source) : Header{};
-  const u64 size = source->size() - header.size;
+Data read_binary(const ElementType& type, const Source& source, bool npy) {
+  const Header header = npy ? read_header(source) : Header{};
+  const u64 size = source.size() - header.size;
   if (npy) {
     check_type(type, header.descr);
     u64 wanted = type.bytes;
@@ -135,7 +133,7 @@ Data read_source(const ElementType& type, const std::shared_ptr<const Source>& s
   Data data{.type = &type, .count = size / type.bytes, .shape = header.shape};
   data.read = [&type, source, start = header.size, swapped = header.descr.starts_with('>')](u64 first,
                                                                                             std::span<u8> into) {
-    source->read(start + (first * type.bytes), into);
+    source.read(start + (first * type.bytes), into);
     for (u64 at = 0; swapped && at < into.size(); at += type.bytes) std::ranges::reverse(into.subspan(at, type.bytes));
   };
   return header.fortran_order && header.shape.size() > 1 ? in_c_order(data) : data;
@@ -143,14 +141,23 @@ Data read_source(const ElementType& type, const std::shared_ptr<const Source>& s
 
 }  // namespace
 
-Data file_data(const ElementType& type, const Path& path) {
-  const auto source = std::make_shared<const Source>(path);
-  return located(path.string(), [&] { return read_source(type, source, is_npy(path)); });
+Data file_data(const ElementType& type, const Path& path, std::optional<DataFormat> format, bool has_count) {
+  const Source source(path);
+  return located(path.string(), [&] {
+    if (!format) format = format_of(path, source.text(0, std::min(source.size(), kHeadBytes)));
+    if (format == DataFormat::Text) return text_data(type, read_file(path, kLargestText), has_count);
+    return read_binary(type, source, format == DataFormat::Npy);
+  });
 }
 
 void write_data(Replacement& file, const Path& path, const ElementType& type, std::span<const u64> shape,
                 std::span<const u8> bytes) {
-  if (is_npy(path)) {
+  const DataFormat format = format_by_name(path);
+  if (format == DataFormat::Text) {
+    const char separator = ending_of(path) == ".csv" ? ',' : '\t';
+    return write_text(file, type, shape.size() > 1 ? shape.back() : 1, separator, bytes);
+  }
+  if (format == DataFormat::Npy) {
     std::string extents = shape.empty() ? fmt::format("{},", bytes.size() / type.bytes) : "";
     for (const u64 extent : shape) extents += fmt::format("{},", extent);
     std::string dictionary =
@@ -160,7 +167,7 @@ void write_data(Replacement& file, const Path& path, const ElementType& type, st
     dictionary += '\n';
     const std::array<u8, 4> version_and_length{1, 0, static_cast<u8>(dictionary.size()),
                                                static_cast<u8>(dictionary.size() >> 8)};
-    file.write(bytes_of(kMagic));
+    file.write(bytes_of(kNpyMagic));
     file.write(version_and_length);
     file.write(bytes_of(dictionary));
   }

@@ -141,7 +141,7 @@ class Reader {
       const Yaml source = node.get(form);
       const Path path = form == "file" ? folder_ / source.text() : Path();
       Data data = form == "values" ? listed_data(type, elements(type, source))
-                                   : located(source.place(), [&] { return file_data(type, path); });
+                                   : located(source.place(), [&] { return file_data(type, path, {}, false); });
       if (count && *count != data.count)
         throw node.get("count").error("count is {}, but there are {}", *count, counted(data.count, "element"));
       return data;

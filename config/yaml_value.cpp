@@ -39,6 +39,41 @@ using Kind = Yaml::Node::Kind;
 constexpr u64 kMostNodes = 1 << 24;
 constexpr size_t kDeepestNesting = 64;
 
+Error too_many_values(std::string_view place) {
+  return bad_input("{}: this has over {} values; put them in a .npy file", place, kMostNodes);
+}
+
+/// `<<: *other` adds the entries of that map, or of a list of maps, whose keys this one lacks.
+void apply_merge_keys(Yaml::Node& map) {
+  std::vector<const Yaml::Node*> own;
+  std::vector<const Yaml::Node*> others;
+  for (size_t i = 0; i < map.children.size(); i += 2) {
+    const Yaml::Node* const value = map.children[i + 1];
+    if (map.children[i]->text != "<<") {
+      own.insert(own.end(), {map.children[i], value});
+    } else if (value->kind == Kind::List) {
+      others.insert(others.end(), value->children.begin(), value->children.end());
+    } else {
+      others.push_back(value);
+    }
+  }
+  if (others.empty()) return;
+  std::set<std::string> keys;
+  for (size_t i = 0; i < own.size(); i += 2) keys.insert(lower_case(own[i]->text));
+  for (const Yaml::Node* other : others) {
+    if (other->kind != Kind::Map) {
+      YAML::Mark mark;
+      std::tie(mark.line, mark.column) = std::pair{map.line - 1, map.column - 1};
+      throw YAML::ParserException(mark, "`<<` takes a map or a list of maps");
+    }
+    for (size_t i = 0; i < other->children.size(); i += 2) {
+      if (keys.insert(lower_case(other->children[i]->text)).second)
+        own.insert(own.end(), {other->children[i], other->children[i + 1]});
+    }
+  }
+  map.children = std::move(own);
+}
+
 class Builder final : public YAML::EventHandler {
  public:
   explicit Builder(Yaml::Document& document) : document_(document) {}
@@ -66,7 +101,10 @@ class Builder final : public YAML::EventHandler {
     open(Kind::Map, mark, anchor);
   }
   void OnSequenceEnd() override { close(); }
-  void OnMapEnd() override { close(); }
+  void OnMapEnd() override {
+    apply_merge_keys(*open_.back().first);
+    close();
+  }
 
   const Yaml::Node* root = nullptr;
 
@@ -95,9 +133,7 @@ class Builder final : public YAML::EventHandler {
     Yaml::Node& parent = *open_.back().first;
     parent.children.push_back(&node);
     parent.weight += node.weight;
-    if (parent.weight > kMostNodes)
-      throw bad_input("{}:{}: this has over {} values; put them in a .npy file", document_.name, parent.line,
-                      kMostNodes);
+    if (parent.weight > kMostNodes) throw too_many_values(fmt::format("{}:{}", document_.name, parent.line));
   }
 
   Yaml::Document& document_;
@@ -109,6 +145,8 @@ class Builder final : public YAML::EventHandler {
 
 Yaml Yaml::parse(std::string_view text, std::string file_name) {
   const auto document = std::make_shared<Document>(Document{.name = std::move(file_name)});
+  // yaml-cpp scans a whole line of values before it gives the first, at some 200 bytes each.
+  if (static_cast<u64>(std::ranges::count(text, ',')) > kMostNodes) throw too_many_values(document->name);
   std::string lines(text);
   // YAML allows a CR alone as a line break, but yaml-cpp does not.
   if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
