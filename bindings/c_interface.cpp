@@ -86,10 +86,16 @@ lanewise_status launched(lanewise_simulator* simulator, Action action) noexcept 
 const char* lanewise_version() { return LANEWISE_VERSION; }
 
 lanewise_simulator* lanewise_create() {
-  auto* const simulator = new (std::nothrow) lanewise_simulator;
-  if (lanewise_set_options(simulator, nullptr, 0) == LANEWISE_OK) return simulator;
-  delete simulator;
-  return nullptr;
+  try {
+    return new lanewise_simulator;
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+const char* lanewise_options() {
+  static const std::string text = report::settings_json();
+  return text.c_str();
 }
 
 void lanewise_destroy(lanewise_simulator* simulator) { delete simulator; }
@@ -99,7 +105,7 @@ const char* lanewise_message(const lanewise_simulator* simulator) {
 }
 
 lanewise_status lanewise_set_options(lanewise_simulator* simulator, const char* const* words, size_t count) {
-  return guarded(simulator, [&] { simulator->session.options = cli::library_options(words_of(words, count)); });
+  return guarded(simulator, [&] { simulator->session.options = config::options_from_words(words_of(words, count)); });
 }
 
 void lanewise_set_poll(lanewise_simulator* simulator, int (*poll)(void*), void* data) {
@@ -123,7 +129,10 @@ lanewise_status lanewise_load(lanewise_simulator* simulator, const void* data, s
 }
 
 const char* lanewise_module_info(lanewise_simulator* simulator, uint32_t module) {
-  return text_from(simulator, [&] { return report::info_json(simulator->session.device.unit(module)); });
+  return text_from(simulator, [&] {
+    const sim::Device::Unit& unit = simulator->session.device.unit(module);
+    return report::info_json(unit, simulator->session.signatures[module]);
+  });
 }
 
 lanewise_status lanewise_allocate(lanewise_simulator* simulator, size_t size, lanewise_memory* memory) {
@@ -152,6 +161,11 @@ lanewise_status lanewise_variable(lanewise_simulator* simulator, uint32_t module
 }
 
 lanewise_status lanewise_launch(lanewise_simulator* simulator, const lanewise_launch_info* launch) {
+  return lanewise_launch_typed(simulator, launch, nullptr);
+}
+
+lanewise_status lanewise_launch_typed(lanewise_simulator* simulator, const lanewise_launch_info* launch,
+                                      const char* const* types) {
   return launched(simulator, [&](sim::Outcome& outcome) {
     sim::LaunchRequest request{.kernel = given(launch, "launch")->kernel != nullptr ? launch->kernel : "",
                                .shared_bytes = launch->shared_bytes,
@@ -159,10 +173,12 @@ lanewise_status lanewise_launch(lanewise_simulator* simulator, const lanewise_la
     set_shape(launch->grid, launch->block, request);
     if (launch->stack_bytes != 0) request.stack_bytes = launch->stack_bytes;
     std::vector<config::HostArgument> buffers;
+    std::vector<config::ArgumentType> elements(launch->argument_count);
     for (const lanewise_argument& each : items(launch->arguments, launch->argument_count, "arguments")) {
       const size_t index = request.arguments.size();
       sim::Argument& argument =
           request.arguments.emplace_back(sim::Argument{.place = fmt::format("argument {}", index)});
+      if (types != nullptr && types[index] != nullptr) elements[index].element = &config::element_type(types[index]);
       if (each.kind == LANEWISE_LOCAL) {
         argument.kind = sim::Argument::Kind::Local;
         argument.local_bytes = each.size;
@@ -170,10 +186,10 @@ lanewise_status lanewise_launch(lanewise_simulator* simulator, const lanewise_la
       }
       const std::span bytes = items(static_cast<const u8*>(each.data), each.size, argument.place);
       if (each.kind == LANEWISE_VALUE) argument.bytes.assign(bytes.begin(), bytes.end());
-      if (each.kind == LANEWISE_VALUE && each.size == sizeof(u64)) argument.kind = sim::Argument::Kind::Pointer;
+      argument.may_be_address = each.kind == LANEWISE_VALUE && each.size == sizeof(u64);
       if (each.kind != LANEWISE_VALUE) buffers.push_back({index, bytes, each.offset, each.kind == LANEWISE_BUFFER});
     }
-    simulator->session.launch(request, buffers, outcome);
+    simulator->session.launch(request, elements, buffers, outcome);
   });
 }
 

@@ -3,7 +3,6 @@
 #include <list>
 
 #include "base/host_state.hpp"
-#include "cli/command.hpp"
 #include "config/session.hpp"
 #include "report/text.hpp"
 
@@ -35,7 +34,6 @@ config::Session& session_for(std::string_view ptx) {
   }
   std::list<std::pair<std::string, config::Session>> added(1);
   auto& [text, session] = added.front();
-  session.options = cli::library_options({});
   session.load(text = ptx, "kernel.ptx");
   recent.splice(recent.begin(), added);
   if (recent.size() > kMostKept) recent.pop_back();
@@ -58,7 +56,7 @@ extern "C" int run_asm(const u8* code, u32 size, u32 grid_x, u32 grid_y, u32 gri
     std::vector<u32> sgprs{static_cast<u32>(address), static_cast<u32>(address >> 32)};
     sgprs.resize(16 - axes);
     constexpr u32 kScratchBytes = 32 << 10;
-    config::Session session{cli::library_options({})};
+    config::Session session;
     session.launch_bare({{code, size}, resource2, kScratchBytes},
                         {.grid = {grid_x, grid_y, grid_z},
                          .block = {block_x, block_y, block_z},

@@ -23,10 +23,11 @@ class Arguments {
   /// The one argument that is no option. `what` names it in the error.
   [[nodiscard]] std::string only_operand(std::string_view what) const;
 
-  [[nodiscard]] config::Toolchain toolchain() const;
+  [[nodiscard]] config::JobOptions settings() const;
+  [[nodiscard]] config::Toolchain toolchain() const { return settings().toolchain; }
   /// From --target, which may be left out, and --wave64.
   [[nodiscard]] amdgpu::Isa isa() const;
-  [[nodiscard]] sim::RunOptions run_options() const;
+  [[nodiscard]] sim::RunOptions run_options() const { return settings().run; }
 
  private:
   boost::program_options::variables_map values_;
@@ -56,9 +57,6 @@ struct Command {
 std::vector<Command> commands();
 
 Command command_named(std::string_view name);
-
-/// For the libraries, which take those of `run`'s options that name no file to write.
-config::JobOptions library_options(const std::vector<std::string>& words);
 
 /// Parses the words after the command's name, and runs it.
 Reply run_command(const Command& command, const std::vector<std::string>& words);

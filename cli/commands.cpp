@@ -1,5 +1,6 @@
 // The table of commands, and the ones that only read code.
 #include "cli/command.hpp"
+#include "config/typed_code.hpp"
 #include "decoder/amdgpu/listing.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
@@ -15,7 +16,7 @@ Reply text_reply(const Arguments& arguments, std::string text) {
 
 Reply info(const Arguments& arguments) {
   const std::string file = arguments.only_operand("code file");
-  const Code code = config::load_code(file, arguments.text("target"), arguments.toolchain());
+  const config::TypedCode code = config::load_typed_code(file, arguments.text("target"), arguments.toolchain());
   if (arguments.has("launch") || arguments.has("kernel")) {
     return text_reply(arguments,
                       located(file, [&] { return report::launch_template(code, arguments.text("kernel"), file); }));
@@ -25,8 +26,8 @@ Reply info(const Arguments& arguments) {
 
 Reply disassemble(const Arguments& arguments) {
   if (arguments.has("hex-lines")) {
-    if (!arguments.has("target") || arguments.has("operand"))
-      throw bad_input("--hex-lines goes with --target, and with no other file");
+    if (arguments.toolchain().given != std::set<std::string>{"target"} || arguments.has("operand"))
+      throw bad_input("--hex-lines goes with --target, and with no other file or compiler");
     const std::string file = arguments.text("hex-lines");
     return text_reply(
         arguments,
@@ -34,7 +35,10 @@ Reply disassemble(const Arguments& arguments) {
   }
   std::string text;
   const Code code =
-      config::load_code(arguments.only_operand("code file"), arguments.text("target"), arguments.toolchain());
+      config::load_typed_code(arguments.only_operand("code file"), arguments.text("target"), arguments.toolchain())
+          .code;
+  if (arguments.has("wave64") && code.objects.empty())
+    throw bad_input("--wave64 would have no effect, since this is PTX");
   for (const ptx::Module& module : code.modules) text += *module.text;
   for (const amdgpu::CodeObject& object : code.objects) {
     text += amdgpu::listing(object, arguments.has("wave64") ? 64 : object.target->default_wave_size());
@@ -55,59 +59,48 @@ Reply evaluate(const Arguments& arguments) {
   return {.output = arguments.has("json") ? report::evaluation_json(evaluation) : report::evaluation_text(evaluation)};
 }
 
-Reply coverage(const Arguments& arguments) { return text_reply(arguments, report::coverage_page()); }
+Reply coverage(const Arguments& arguments) {
+  if (arguments.has("operand")) throw bad_input("coverage takes no file");
+  return text_reply(arguments, report::coverage_page());
+}
+
+Option option_for(const config::Setting& setting) {
+  return {setting.name, setting.value, setting.help, setting.repeats};
+}
+
+Option setting(std::string_view name) { return option_for(config::setting_named(name)); }
+
+/// Adds all the settings, or those of one scope.
+std::vector<Option> with_settings(std::vector<Option> options, std::optional<config::Setting::Scope> scope = {}) {
+  for (const config::Setting& each : config::settings()) {
+    if (!scope || each.scope == scope) options.push_back(option_for(each));
+  }
+  return options;
+}
 
 }  // namespace
 
 std::vector<Command> commands() {
-  const Option target{"target", "GPU",
-                      "such as gfx1100, gfx900 or sm_80: what to compile for, or to take from a bundle"};
   const Option wave64{"wave64", nullptr, "take GFX11 code to be for waves of 64"};
-  const Option assembler{"llvm-mc", "PROGRAM", "the assembler for .s files and instructions"};
-  const Option budget{"max-instructions", "N", "stop with status 3 after this many wave instructions"};
-  const Option perturb{"perturb", "SEED", "1 to 255: move approximate and disputed results within what is documented"};
-  const Option simd{"simd", "SET", "portable, avx2 or avx512; the default is the fastest here"};
   const Option llc{"llc", "PROGRAM", "the compiler to check"};
   const Option llc_argument{"llc-arg", "ARG", "pass this to it, as in --llc-arg=-O0; may be repeated", true};
   const Option mute{"mute", "CAUSE", "leave out a cause with this id, or with these words in it; may be repeated",
                     true};
-  const auto with_toolchain = [&](std::vector<Option> options) {
-    options.insert(options.end(),
-                   {{"flag", "FLAG", "pass this to the compiler, as in --flag=-O0; may be repeated", true},
-                    {"clang", "PROGRAM", "the compiler for .cl, .hip and .cu files"},
-                    {"llc", "PROGRAM", "the compiler for .ll and .bc files"},
-                    assembler,
-                    {"device-libs", "FOLDER", "ROCm's bitcode libraries or CUDA's libdevice, for math functions"}});
-    return options;
-  };
+  constexpr auto kLoad = config::Setting::Scope::Load;
   return {
       {"run", "LAUNCH.yaml [options]", "Runs the kernels of a launch file, and checks their results.",
-       with_toolchain(
+       with_settings(
            {{"code", "FILE", "use this code in place of the launch file's"},
-            target,
-            {"threads", "N", "host threads; the default is all cores, and the results are the same"},
-            budget,
-            {"profile", nullptr, "print a summary of the exact counts"},
             {"counters", "FILE", "write the counts to this .json or .csv file"},
             {"annotate", "FILE", "write each instruction and source line with its counts"},
             {"html", "FILE", "write a report with the counts and the estimate"},
-            {"instructions-only", nullptr, "count only instructions, which costs next to no time"},
-            {"model", nullptr, "also estimate occupancy, cache hits and cycles"},
-            {"gpu", "FILE", "the same, for the GPU that this YAML file describes"},
             {"timeline", "FILE", "write the model's waves for Perfetto"},
             {"trace", "FILE", "write each instruction with its values; JSON Lines if the name ends in .jsonl"},
             {"stop-at", "POSITION", "stop before this offset or line of PTX, and print the registers"},
             {"workgroup", "X,Y,Z", "trace or stop only this workgroup"},
             {"wave", "N", "only this wave of a workgroup"},
             {"lane", "N", "only this lane"},
-            {"range", "FIRST-LAST", "trace only these offsets or lines of PTX"},
-            perturb,
-            {"fuse", nullptr, "fuse each PTX mul and add that ptxas may fuse"},
-            {"check", "LIST", "all, none, or some of waitcnt,hazards,races,uninit; the default is the first two"},
-            {"schedule-seed", "SEED", "shuffle the order of workgroups and waves"},
-            {"junk-seed", "SEED", "pick what unwritten registers, LDS and scratch hold"},
-            {"engine", "ENGINE", "auto, interpret or jit"},
-            simd}),
+            {"range", "FIRST-LAST", "trace only these offsets or lines of PTX"}}),
        run_launch_file},
       {"diff",
        "FILE.ll... [options]",
@@ -127,7 +120,7 @@ std::vector<Command> commands() {
         {"effort", "N", "try about N times as many inputs"},
         {"seed", "SEED", "pick other inputs"},
         {"threads", "N", "host threads; the default is all cores, and the verdicts are the same"},
-        assembler},
+        setting("llvm-mc")},
        run_diff},
       {"fuzz",
        "--target GPU --seconds S --out FOLDER [FILE.ll]... [options]",
@@ -165,25 +158,25 @@ std::vector<Command> commands() {
          true}},
        run_compare},
       {"info", "FILE [options]", "Lists the kernels in a code file, with their arguments and resources.",
-       with_toolchain({{"launch", nullptr, "print a launch file to start from"},
-                       {"kernel", "NAME", "the same, for this kernel"},
-                       target}),
+       with_settings(
+           {{"launch", nullptr, "print a launch file to start from"}, {"kernel", "NAME", "the same, for this kernel"}},
+           kLoad),
        info},
       {"disasm", "FILE [options]", "Prints machine code in LLVM's assembly syntax, or a file's PTX.",
-       with_toolchain({{"hex-lines", "FILE", "decode one instruction's bytes from each line; - is standard input"},
-                       target,
-                       wave64}),
+       with_settings(
+           {{"hex-lines", "FILE", "decode one instruction's bytes from each line; - is standard input"}, wave64},
+           kLoad),
        disassemble},
       {"eval",
        "'INSTRUCTIONS' [REGISTER=VALUE]... [options]",
        "Runs a few instructions, as text or hex, and prints the registers that changed.",
-       {target,
+       {setting("target"),
         wave64,
         {"mode", "MODE", "a number, or settings such as round=zero,denorm32=flush,ieee=0"},
-        perturb,
-        budget,
-        simd,
-        assembler},
+        setting("perturb"),
+        setting("max-instructions"),
+        setting("simd"),
+        setting("llvm-mc")},
        evaluate},
       {"coverage", "", "Prints every instruction with its grade.", {}, coverage},
   };

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <list>
 
 #include "base/text.hpp"
 #include "config/gpu_file.hpp"
@@ -13,10 +14,6 @@ namespace {
 
 constexpr size_t kTraceBufferBytes = size_t{1} << 16;
 constexpr u64 kLastPosition = std::numeric_limits<i64>::max();
-
-std::string extension(const Arguments& arguments, const char* option) {
-  return lower_case(Path(arguments.text(option)).extension().string());
-}
 
 std::vector<u64> numbers(const Arguments& arguments, const char* option, char separator, size_t fewest, size_t most,
                          std::string_view example) {
@@ -48,6 +45,7 @@ sim::TraceOptions trace_filters(const Arguments& arguments) {
     if (arguments.has(filter) && !arguments.has("trace") && !trace.stop_at)
       throw bad_input("--{} goes with --trace or --stop-at", filter);
   }
+  if (arguments.has("range") && !arguments.has("trace")) throw bad_input("--range goes with --trace");
   trace.stop = [](const sim::TraceEntry& entry) {
     throw fault("stops before this, as asked; the registers that it has used are\n  {}",
                 trimmed(report::registers_text(entry)));
@@ -68,51 +66,59 @@ report::Threshold threshold_from(const std::string& text) {
 
 }  // namespace
 
-Profiling::Profiling(const Arguments& arguments, sim::RunOptions& run) : trace_(trace_filters(arguments)) {
-  const bool is_csv = extension(arguments, "counters") == ".csv";
-  if (arguments.has("counters") && !is_csv && extension(arguments, "counters") != ".json")
+Profiling::Profiling(const Arguments& arguments, sim::RunOptions& run, FileRoster& files)
+    : trace_path_(arguments.text("trace")), trace_(trace_filters(arguments)) {
+  const std::string dump_ending = ending_of(arguments.text("counters"));
+  const bool is_csv = dump_ending == ".csv";
+  if (arguments.has("counters") && !is_csv && dump_ending != ".json")
     throw bad_input("--counters: the file's name must end in .json or .csv");
+  if (arguments.has("gpu")) files.add_input(arguments.text("gpu"), "the GPU's description");
   const auto add = [&](const char* option, Writer writer) {
-    if (arguments.has(option)) outputs_.emplace_back(arguments.text(option), std::move(writer));
+    if (!arguments.has(option)) return;
+    files.add_output(arguments.text(option), fmt::format("--{}", option));
+    outputs_.push_back({arguments.text(option), std::move(writer)});
   };
   add("counters", [is_csv](const sim::Counters& counters) { return report::counters_dump(counters, is_csv); });
   add("annotate", report::annotated_listing);
   add("html", report::profile_page);
   add("timeline", report::timeline_json);
-  if (arguments.has("gpu")) {
-    run.model = [gpu = config::read_gpu_file(arguments.text("gpu"))](std::string_view) { return gpu; };
-  } else if (arguments.has("model") || arguments.has("html") || arguments.has("timeline")) {
-    run.model = config::gpu_for;
+  if (!run.model && (arguments.has("html") || arguments.has("timeline"))) run.model = config::gpu_for;
+  if (run.counting == sim::Counting::Instructions && run.model)
+    throw bad_input("--instructions-only does not go with --html or --timeline");
+  if (run.counting == sim::Counting::Totals && !outputs_.empty()) run.counting = sim::Counting::Exact;
+  if (!trace_path_.empty()) {
+    files.add_output(trace_path_, "--trace");
+    const auto format = ending_of(trace_path_) == ".jsonl" ? report::trace_json : report::trace_text;
+    trace_.write = [this, format](const sim::TraceEntry& entry) {
+      has_traced_ = true;
+      unwritten_trace_ += format(entry);
+      if (unwritten_trace_.size() >= kTraceBufferBytes) flush_trace();
+    };
   }
-  if (arguments.has("instructions-only")) {
-    if (run.model) throw bad_input("--instructions-only does not go with --model, --gpu, --html or --timeline");
-    run.counting = sim::Counting::Instructions;
-  } else if (run.model || !outputs_.empty() || arguments.has("profile")) {
-    run.counting = sim::Counting::Exact;
-  }
-  if (arguments.has("trace")) open_trace(arguments);
   if (!trace_.write && !trace_.stop_at) return;
   run.marks_instructions = true;
   run.observer = [this] { return sim::make_tracer(trace_); };
 }
 
-void Profiling::open_trace(const Arguments& arguments) {
-  Replacement& file = trace_file_.emplace(arguments.text("trace"));
-  const auto format = extension(arguments, "trace") == ".jsonl" ? report::trace_json : report::trace_text;
-  trace_.write = [this, &file, format](const sim::TraceEntry& entry) {
-    unwritten_trace_ += format(entry);
-    if (unwritten_trace_.size() >= kTraceBufferBytes) file.write(bytes_of(std::exchange(unwritten_trace_, {})));
-  };
+void Profiling::flush_trace() {
+  if (!trace_file_) trace_file_.emplace(trace_path_);
+  trace_file_->write(bytes_of(std::exchange(unwritten_trace_, {})));
 }
 
-void Profiling::finish(const sim::Counters& counters, bool ran_to_the_end) {
-  if (trace_file_) {
-    trace_file_->write(bytes_of(unwritten_trace_));
+void Profiling::finish(config::JobResult& result) {
+  if (has_traced_ && result.status != Status::BadInput) {
+    flush_trace();
     trace_file_->commit();
   }
-  if (!ran_to_the_end) return;
-  for (Output& output : outputs_) output.file.write(bytes_of(output.text(counters)));
-  for (Output& output : outputs_) output.file.commit();
+  if (result.status > Status::Mismatch) return;
+  std::list<Replacement> files;
+  for (const Output& output : outputs_)
+    files.emplace_back(output.path).write(bytes_of(output.text(result.outcome.counters)));
+  for (Replacement& file : files) file.commit();
+  if (!trace_.stop_at && (trace_path_.empty() || has_traced_)) return;
+  result.status = Status::BadInput;
+  result.error = trace_.stop_at ? "--stop-at: no wave that was asked for reached that position"
+                                : "--trace: nothing ran in the workgroup, wave, lane and range that were asked for";
 }
 
 Reply run_compare(const Arguments& arguments) {

@@ -1,8 +1,6 @@
 // The options of `lanewise run` that write profiles and traces.
 #pragma once
 
-#include <list>
-
 #include "cli/command.hpp"
 #include "sim/profile/trace.hpp"
 
@@ -10,23 +8,24 @@ namespace lanewise::cli {
 
 class Profiling {
  public:
-  /// Opens the files, so that a bad name is found before the run, and sets `run` to collect what they need.
-  Profiling(const Arguments& arguments, sim::RunOptions& run);
+  /// Sets `run` to collect what the files need. None is opened before the run has something to put in it.
+  Profiling(const Arguments& arguments, sim::RunOptions& run, FileRoster& files);
 
-  /// The trace is kept even if the run stopped.
-  void finish(const sim::Counters& counters, bool ran_to_the_end);
+  /// The trace is kept even if the kernel faulted. A filter that nothing passed makes the result an error.
+  void finish(config::JobResult& result);
 
  private:
   using Writer = std::function<std::string(const sim::Counters&)>;
   struct Output {
-    Output(const Path& path, Writer writer) : file(path), text(std::move(writer)) {}
-    Replacement file;
+    Path path;
     Writer text;
   };
 
-  void open_trace(const Arguments& arguments);
+  void flush_trace();
 
-  std::list<Output> outputs_;
+  std::vector<Output> outputs_;
+  Path trace_path_;
+  bool has_traced_ = false;
   sim::TraceOptions trace_;
   std::optional<Replacement> trace_file_;
   std::string unwritten_trace_;

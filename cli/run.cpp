@@ -39,15 +39,17 @@ class ProgressBar {
 
 Reply run_launch_file(const Arguments& arguments) {
   const Path launch_file = arguments.only_operand("launch file");
-  config::JobOptions options{arguments.text("code"), arguments.text("target"), arguments.toolchain(),
-                             arguments.run_options()};
-  Profiling profiling(arguments, options.run);
+  config::JobOptions options = arguments.settings();
+  options.code = arguments.text("code");
+  FileRoster files;
+  if (arguments.has("json")) files.reserve_standard_output("--json");
+  Profiling profiling(arguments, options.run, files);
   ProgressBar bar;
   if (isatty(STDERR_FILENO) != 0) options.run.progress = [&](double share) { bar.show(share); };
 
-  const config::JobResult result = config::run_job(launch_file, options);
+  config::JobResult result = config::run_job(launch_file, options, std::move(files));
   bar.erase();
-  profiling.finish(result.outcome.counters, result.status <= Status::Mismatch);
+  profiling.finish(result);
   if (arguments.has("json")) return {.status = result.status, .output = report::job_json(result)};
   const bool shows_profile = arguments.has("profile") || arguments.has("model") || arguments.has("gpu");
   return {.status = result.status,

@@ -6,6 +6,7 @@
 
 #include "base/interrupt.hpp"
 #include "base/text.hpp"
+#include "config/typed_code.hpp"
 #include "sim/device.hpp"
 
 namespace lanewise::config {
@@ -15,15 +16,15 @@ constexpr u64 kElementsShown = 256;
 
 class Job {
  public:
-  Job(LaunchFile file, const JobOptions& options, JobResult& result)
-      : file_(std::move(file)), options_(options), result_(result) {}
+  Job(LaunchFile file, const JobOptions& options, JobResult& result, FileRoster files = {})
+      : file_(std::move(file)), options_(options), result_(result), files_(std::move(files)) {}
 
   void run() {
+    list_files();
     load_code();
+    for (const Launch& launch : file_.launches) check_arguments(launch);
     for (const Buffer& buffer : file_.buffers) windows_.push_back(located(buffer.place, [&] { return place(buffer); }));
     check_expectations_fit();
-    // Finding out now that a file cannot be written saves the wait for the run.
-    for (const Save& save : file_.saves) located(save.place, [&] { const Replacement trial(save.path); });
     const bool shows_changes = file_.expectations.empty() && file_.saves.empty();
     const std::vector<size_t> before = shows_changes ? hashes() : std::vector<size_t>{};
 
@@ -52,13 +53,35 @@ class Job {
     return run;
   }
 
+  /// Finding out now that a file cannot be written saves the wait for the run.
+  void list_files() {
+    files_.add_input(file_.name, "the launch file");
+    for (const Path& code : {file_.code, options_.code}) files_.add_input(code, "the code");
+    for (const Path& path : file_.data_files) files_.add_input(path, "data that the launch file reads");
+    const Toolchain& tools = options_.toolchain;
+    for (const std::string& program : {tools.clang, tools.llc, tools.llvm_mc}) files_.add_input(program, "a compiler");
+    for (const Save& save : file_.saves) {
+      located(save.place,
+              [&] { files_.add_output(save.path, fmt::format("saving '{}'", file_.buffers[save.buffer].name)); });
+    }
+  }
+
   void load_code() {
     code_ = options_.code.empty() ? file_.code : options_.code;
     if (code_.empty()) throw bad_input("{}: `code:` is missing, and --code was not given", file_.name);
     Toolchain toolchain = options_.toolchain;
     toolchain.flags.insert(toolchain.flags.begin(), file_.flags.begin(), file_.flags.end());
-    Code code = config::load_code(code_, options_.target.empty() ? file_.target : options_.target, toolchain);
-    located(code_.string(), [&] { device_.load(std::move(code), run_options(), result_.outcome); });
+    // The file's flags are for its own code, which --code may replace with a binary.
+    if (!file_.flags.empty() && options_.code.empty()) toolchain.given.emplace("flag");
+    TypedCode loaded = load_typed_code(code_, options_.target.empty() ? file_.target : options_.target, toolchain);
+    for (const Path& path : loaded.files_read) files_.add_input(path, "a part of the source");
+    signatures_ = std::move(loaded.signatures);
+    located(code_.string(), [&] { device_.load(std::move(loaded.code), run_options(), result_.outcome); });
+  }
+
+  void check_arguments(const Launch& launch) const {
+    const std::string symbol(device_.kernel_for(launch.request).symbol);
+    check_types(signatures_.at(symbol), launch.request.arguments, launch.types);
   }
 
   memory::Window place(const Buffer& buffer) {
@@ -107,8 +130,10 @@ class Job {
     for (const Save& save : file_.saves) {
       const Buffer& buffer = file_.buffers[save.buffer];
       const std::vector<u64> shape = buffer.data ? buffer.data->shape : std::vector<u64>{};
-      located(save.place,
-              [&] { write_data(files.emplace_back(save.path), save.path, *buffer.type, shape, bytes(save.buffer)); });
+      located(save.place, [&] {
+        write_data(files.emplace_back(save.path), save.path, *buffer.type, shape, bytes(save.buffer));
+        files.back().close();
+      });
     }
     for (Replacement& file : files) file.commit();
     for (const Save& save : file_.saves) result_.saved.push_back(save.path);
@@ -136,7 +161,9 @@ class Job {
   LaunchFile file_;
   const JobOptions& options_;
   JobResult& result_;
+  FileRoster files_;
   Path code_;
+  Signatures signatures_;
   sim::Device device_;
   std::vector<memory::Window> windows_;
 };
@@ -155,29 +182,34 @@ JobResult catching(const std::function<void(JobResult&)>& work) {
   return result;
 }
 
-JobResult run_job(const Path& launch_file, const JobOptions& options) {
-  return catching([&](JobResult& result) { Job(read_launch_file(launch_file), options, result).run(); });
+JobResult run_job(const Path& launch_file, const JobOptions& options, FileRoster files) {
+  return catching(
+      [&](JobResult& result) { Job(read_launch_file(launch_file), options, result, std::move(files)).run(); });
 }
 
 JobResult compare_jobs(const Path& launch_file, const Path& earlier, const JobOptions& options) {
   return catching([&](JobResult& result) {
     LaunchFile file = read_launch_file(launch_file);
+    if (file.buffers.empty()) throw bad_input("{}: it has no buffer or global to compare", file.name);
     file.saves.clear();
-    const std::vector<Expectation> stated = std::exchange(file.expectations, {});
-    JobOptions earlier_options = options;
+    std::vector<std::optional<Tolerance>> tolerances(file.buffers.size());
+    for (const Expectation& stated : std::exchange(file.expectations, {})) tolerances[stated.buffer] = stated.tolerance;
+    // One of the two may be source and the other a binary.
+    JobOptions later_options = options;
+    later_options.toolchain.given.clear();
+    JobOptions earlier_options = later_options;
     earlier_options.code = earlier;
     JobResult earlier_result;
     Job first(file, earlier_options, earlier_result);
     first.run();
     for (size_t index = 0; index < file.buffers.size(); ++index) {
-      const auto own = std::ranges::find(stated, index, &Expectation::buffer);
       const std::span<const u8> bytes = first.bytes(index);
       file.expectations.push_back({.buffer = index,
                                    .place = file.buffers[index].place,
                                    .data = listed_data(*file.buffers[index].type, {bytes.begin(), bytes.end()}),
-                                   .tolerance = own != stated.end() ? own->tolerance : std::nullopt});
+                                   .tolerance = tolerances[index]});
     }
-    Job(std::move(file), options, result).run();
+    Job(std::move(file), later_options, result).run();
   });
 }
 

@@ -1,17 +1,11 @@
 // Carries out a launch file: loads, launches, checks and saves.
 #pragma once
 
+#include "base/file_roster.hpp"
 #include "config/comparison.hpp"
-#include "config/toolchain.hpp"
+#include "config/settings.hpp"
 
 namespace lanewise::config {
-
-struct JobOptions {
-  Path code;           ///< overrides the file's
-  std::string target;  ///< overrides the file's
-  Toolchain toolchain;
-  sim::RunOptions run;
-};
 
 /// A buffer that changed, in a run with nothing to check or save.
 struct Changed {
@@ -33,8 +27,9 @@ struct JobResult {
 /// Puts any error from `work` in the result.
 JobResult catching(const std::function<void(JobResult&)>& work);
 
-/// Errors end up in the result, with whatever was counted and printed before them.
-JobResult run_job(const Path& launch_file, const JobOptions& options);
+/// Errors end up in the result, with whatever was counted and printed before them. `files` has the caller's own
+/// inputs and outputs.
+JobResult run_job(const Path& launch_file, const JobOptions& options, FileRoster files = {});
 
 /// Runs the launch file with `earlier` code too, and expects the buffers to end the same, within the file's tolerances.
 /// Nothing is saved.

@@ -52,6 +52,26 @@ std::string_view which_of(const Yaml& node, std::initializer_list<std::string_vi
   return found;
 }
 
+/// Numbers in hex are bit patterns, and 0 is the same in every type.
+bool writes_bits(const Yaml& numbers) {
+  const std::vector<Yaml> items = numbers.items();
+  const auto is_hex = [](const Yaml& item) { return lower_case(item.text()).starts_with("0x"); };
+  return std::ranges::any_of(items, is_hex) ||
+         std::ranges::all_of(items, [](const Yaml& item) { return item.text() == "0"; });
+}
+
+/// Bytes always stand for bits. So do wider unsigned integers, unless the launch file gives their values in decimal.
+bool holds_bits(const ElementType& type, const Yaml& node) {
+  if (type.kind != ElementType::Kind::Unsigned) return false;
+  if (type.bytes == 1) return true;
+  if (const auto range = node.find("range"))
+    return range->find("start") && lower_case(range->get("start").text()).starts_with("0x");
+  if (const auto random = node.find("random")) return !random->find("max") || writes_bits(random->get("max"));
+  const std::string_view form = which_of(node, {"values", "fill"});
+  if (!form.empty()) return writes_bits(node.get(form));
+  return !node.find("file") || node.find("format") || format_by_name(node.get("file").text()) != DataFormat::Text;
+}
+
 Data random_elements(const ElementType& type, u64 count, const Yaml& node) {
   node.allow_only({"seed", "min", "max"});
   const u64 all = low_bits(8 * type.bytes);
@@ -132,16 +152,24 @@ class Reader {
     return node.find(key) ? node.get(key).items() : std::vector<Yaml>{};
   }
 
+  Data read_data_file(const Yaml& node, const ElementType& type, bool has_count) {
+    std::optional<DataFormat> format;
+    if (const auto name = node.find("format"))
+      format = located(name->place(), [&] { return data_format_named(name->text()); });
+    const Yaml name = node.get("file");
+    const Path& path = file_.data_files.emplace_back(folder_ / name.text());
+    return located(name.place(), [&] { return file_data(type, path, format, has_count); });
+  }
+
   [[nodiscard]] std::optional<Data> read_data(const Yaml& node, const ElementType& type,
-                                              std::optional<u64> usual_count) const {
+                                              std::optional<u64> usual_count) {
     const std::string_view form = which_of(node, {"values", "file", "fill", "range", "random"});
+    if (form != "file" && node.find("format")) throw node.get("format").error("`format:` goes with `file:`");
     std::optional<u64> count;
     if (const auto given = node.find("count")) count = given->whole_number(kMostElements);
     if (form == "values" || form == "file") {
-      const Yaml source = node.get(form);
-      const Path path = form == "file" ? folder_ / source.text() : Path();
-      Data data = form == "values" ? listed_data(type, elements(type, source))
-                                   : located(source.place(), [&] { return file_data(type, path, {}, false); });
+      Data data = form == "values" ? listed_data(type, elements(type, node.get(form)))
+                                   : read_data_file(node, type, count || usual_count);
       if (count && *count != data.count)
         throw node.get("count").error("count is {}, but there are {}", *count, counted(data.count, "element"));
       return data;
@@ -155,9 +183,10 @@ class Reader {
   }
 
   size_t add_buffer(const Yaml& node, const std::string& name, bool is_variable) {
-    node.allow_only({"name", "type", "values", "file", "count", "fill", "range", "random"});
+    node.allow_only({"name", "type", "values", "file", "format", "count", "fill", "range", "random"});
     const ElementType& type = type_of(node);
     Buffer buffer{name, node.place(), &type, read_data(node, type, {}), is_variable};
+    buffer.is_bits = holds_bits(type, node);
     if (!buffer.data && !is_variable)
       throw node.error("'{}' needs one of `value:`, `values:`, `file:` or `count:`", name);
     if (!by_name_.try_emplace(name, file_.buffers.size()).second) {
@@ -180,17 +209,22 @@ class Reader {
     std::vector<u8> bytes;
     std::vector<Pointer> pointers;
     u64 alignment = 1;
+    const ElementType* type = nullptr;  ///< of the value or of what it points to, unless that is only bits
   };
 
   [[nodiscard]] Value read_pointer(const Yaml& node) const {
     node.allow_only({"name", "type", "buffer", "offset", "at"});
     Value value{.bytes = std::vector<u8>(8), .alignment = 8};
     const Yaml name = node.get("buffer");
+    if (name.is_null() && node.find("offset")) throw node.get("offset").error("a null pointer takes no offset");
     if (name.is_null()) return value;
     const size_t index = buffer_named(name);
     const ElementType& type = node.find("type") ? type_of(node) : *file_.buffers[index].type;
     const u64 offset = node.find("offset") ? element(element_type("i64"), node.get("offset")) : 0;
-    value.pointers.push_back({.buffer = index, .byte_offset = static_cast<i64>(offset * type.bytes)});
+    Pointer& pointer = value.pointers.emplace_back(Pointer{.buffer = index});
+    if (__builtin_mul_overflow(static_cast<i64>(offset), type.bytes, &pointer.byte_offset))
+      throw node.get("offset").error("this offset does not fit in an address");
+    if (node.find("type") ? type.name != "u8" : !file_.buffers[index].is_bits) value.type = &type;
     return value;
   }
 
@@ -226,13 +260,15 @@ class Reader {
     const ElementType& type = type_of(node);
     Value value{.bytes = elements(type, node.get("value")), .alignment = type.bytes};
     if (value.bytes.empty()) throw node.error("`value:` has no value");
+    const bool is_bytes = type.name == "u8" && value.bytes.size() > 1;
+    if (type.is_float() || !(is_bytes || writes_bits(node.get("value")))) value.type = &type;
     return value;
   }
 
   void read_argument(const Yaml& node, Launch& launch) {
     if (!node.is_map()) throw node.error("an argument is a map, such as {{name: n, type: u32, value: 4}}");
-    node.allow_only({"name", "type", "value", "values", "file", "count", "fill", "range", "random", "fields", "size",
-                     "buffer", "offset", "local"});
+    node.allow_only({"name", "type", "value", "values", "file", "format", "count", "fill", "range", "random", "fields",
+                     "size", "buffer", "offset", "local"});
     const std::string name = node.find("name") ? node.get("name").text() : fmt::format("arg{}", argument_count_);
     ++argument_count_;
     const std::string_view form = which_of(node, {"value", "fields", "buffer", "local"});
@@ -244,6 +280,7 @@ class Reader {
       argument.local_bytes = node.get("local").whole_number(~0U) * (node.find("type") ? type_of(node).bytes : 1);
     } else if (form.empty()) {
       value.pointers.push_back({.buffer = add_buffer(node, name, false)});
+      if (!file_.buffers.back().is_bits) value.type = file_.buffers.back().type;
     } else {
       value = read_value(node, 0);
     }
@@ -251,6 +288,7 @@ class Reader {
     argument.bytes = std::move(value.bytes);
     launch.request.arguments.push_back(std::move(argument));
     launch.pointers.push_back(std::move(value.pointers));
+    launch.types.push_back({.element = value.type, .is_written = true});
   }
 
   /// What a launch leaves out comes from the top of the file.
@@ -278,7 +316,7 @@ class Reader {
   }
 
   void read_expectation(const Yaml& name, const Yaml& node) {
-    node.allow_only({"values", "file", "count", "fill", "range", "random", "sha256", "ulp", "rtol", "atol"});
+    node.allow_only({"values", "file", "format", "count", "fill", "range", "random", "sha256", "ulp", "rtol", "atol"});
     Expectation expectation{.buffer = buffer_named(name), .place = name.place(), .tolerance = read_tolerance(node)};
     const Buffer& buffer = file_.buffers[expectation.buffer];
     if (which_of(node, {"values", "file", "fill", "range", "random", "sha256"}) == "sha256") {
@@ -297,10 +335,9 @@ class Reader {
   }
 
   void add_save(const Yaml& name, const Yaml& node) {
-    const Path path = (folder_ / node.text()).lexically_normal();
-    if (std::ranges::any_of(file_.saves, [&](const Save& save) { return save.path.lexically_normal() == path; }))
-      throw node.error("two buffers are saved to {}", node.text());
-    file_.saves.push_back({buffer_named(name), node.place(), folder_ / node.text()});
+    const Path path = node.text();
+    located(node.place(), [&] { format_by_name(path); });
+    file_.saves.push_back({buffer_named(name), node.place(), folder_ / path});
   }
 
   Path folder_;

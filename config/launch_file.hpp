@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "config/data.hpp"
-#include "sim/launch.hpp"
+#include "config/signature.hpp"
 
 namespace lanewise::config {
 
@@ -15,6 +15,8 @@ struct Buffer {
   const ElementType* type = nullptr;
   std::optional<Data> data;  ///< absent for a variable that keeps its own value
   bool is_variable = false;
+  /// Its type only says how to write its bits, so it fits any parameter.
+  bool is_bits = false;
 };
 
 /// A pointer among an argument's bytes.
@@ -27,6 +29,7 @@ struct Pointer {
 struct Launch {
   sim::LaunchRequest request;
   std::vector<std::vector<Pointer>> pointers;  ///< for each argument
+  std::vector<ArgumentType> types;             ///< the same
 };
 
 struct Tolerance {
@@ -58,6 +61,7 @@ struct LaunchFile {
   std::vector<Launch> launches;
   std::vector<Expectation> expectations;
   std::vector<Save> saves;
+  std::vector<Path> data_files;
 };
 
 LaunchFile read_launch_file(const Path& path);

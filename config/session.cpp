@@ -16,6 +16,13 @@ Permission permission_for(bool is_writable) { return is_writable ? Permission::W
 
 u64 start_of(std::span<const u8> bytes) { return reinterpret_cast<u64>(bytes.data()); }
 
+/// An array starts at a multiple of 16 bytes, on the host as on a device. So a start between two is that of a view,
+/// which would be as misaligned on a device. The rest of a host address is chance, and must not reach the counters.
+u64 reserve_for(memory::GlobalMemory& memory, std::span<const u8> host) {
+  constexpr u64 kArrayAlignment = 16;
+  return memory.reserve(host.size() + kArrayAlignment) + (start_of(host) % kArrayAlignment);
+}
+
 }  // namespace
 
 std::vector<HostRange> ranges_of_process() {
@@ -40,27 +47,32 @@ JobResult result_of(const std::function<void(sim::Outcome&)>& launch) {
   });
 }
 
-u32 Session::install(Code code) {
+u32 Session::install(TypedCode loaded) {
   sim::Outcome constructors;
-  return device.load(std::move(code), options.run, constructors);
+  const u32 number = device.load(std::move(loaded.code), options.run, constructors);
+  signatures.push_back(std::move(loaded.signatures));
+  for (const sim::Finding& finding : constructors.counters.findings) {
+    if (!finding.is_warning) throw fault("a constructor fails a check: {}", finding.message);
+  }
+  return number;
 }
 
 u32 Session::load_file(const Path& path) {
-  Code code = load_code(path, options.target, options.toolchain);
-  return located(path.string(), [&] { return install(std::move(code)); });
+  TypedCode loaded = load_typed_code(path, options.target, options.toolchain);
+  return located(path.string(), [&] { return install(std::move(loaded)); });
 }
 
 u32 Session::load(std::string_view data, const Path& name) {
-  if (!is_source(name)) return install(read_code(std::string(data), options.target, name.extension() == ".ptx"));
+  if (!is_source(name)) return install(typed_code_in(std::string(data), name, options.target, options.toolchain));
   const TemporaryFolder folder;
   return load_file(folder.add(name.filename(), data));
 }
 
 memory::Window Session::add_buffer(u8* host, u64 size) {
   const std::string name = fmt::format("buffer {}", buffers_made_++);
-  const memory::Window window =
-      host == nullptr ? device.memory.allocate(name, size)
-                      : device.memory.map(device.memory.reserve(size), name, {host, size}, Permission::Write);
+  const memory::Window window = host == nullptr ? device.memory.allocate(name, size)
+                                                : device.memory.map(reserve_for(device.memory, {host, size}), name,
+                                                                    {host, size}, Permission::Write);
   buffers_.insert(window.address);
   return window;
 }
@@ -70,7 +82,8 @@ void Session::free(u64 address) {
   device.memory.release(address);
 }
 
-void Session::launch(sim::LaunchRequest& request, std::vector<HostArgument> buffers, sim::Outcome& outcome) {
+void Session::launch(sim::LaunchRequest& request, std::span<const ArgumentType> types,
+                     std::vector<HostArgument> buffers, sim::Outcome& outcome) {
   const memory::GlobalMemory::Checkpoint checkpoint(device.memory);
   std::ranges::sort(buffers, {},
                     [](const HostArgument& buffer) { return std::pair{start_of(buffer.bytes), buffer.index}; });
@@ -83,16 +96,17 @@ void Session::launch(sim::LaunchRequest& request, std::vector<HostArgument> buff
       end = std::max(end, start_of(last->bytes) + last->bytes.size());
       is_writable = is_writable || last->is_writable;
     }
-    // A device's buffers are aligned; views of one keep their alignment to each other.
-    const u64 address = device.memory.reserve(end - start + 256) + (last - first > 1 ? start % 256 : 0);
-    device.memory.map(address, request.arguments[first->index].place, {first->bytes.data(), end - start},
-                      permission_for(is_writable));
+    const std::span whole(first->bytes.data(), end - start);
+    const u64 address = reserve_for(device.memory, whole);
+    device.memory.map(address, request.arguments[first->index].place, whole, permission_for(is_writable));
     for (const HostArgument& buffer : std::span(first, last)) {
       const auto pointer = std::bit_cast<std::array<u8, 8>>(address + (start_of(buffer.bytes) - start) + buffer.offset);
       request.arguments[buffer.index].kind = sim::Argument::Kind::Pointer;
       request.arguments[buffer.index].bytes.assign(pointer.begin(), pointer.end());
     }
   }
+  const std::string symbol(device.kernel_for(request).symbol);
+  check_types(signatures[*request.unit].at(symbol), request.arguments, types);
   device.launch(request, options.run, outcome);
 }
 

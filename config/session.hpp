@@ -4,6 +4,7 @@
 #include <set>
 
 #include "config/job.hpp"
+#include "config/typed_code.hpp"
 #include "sim/amdgpu/bare_kernel.hpp"
 #include "sim/device.hpp"
 
@@ -30,7 +31,7 @@ JobResult result_of(const std::function<void(sim::Outcome&)>& launch);
 
 class Session {
  public:
-  explicit Session(JobOptions its_options = {}) : options(std::move(its_options)) {}
+  explicit Session(JobOptions its_options = options_from_words({})) : options(std::move(its_options)) {}
 
   /// These give the number of the device's unit.
   u32 load_file(const Path& path);
@@ -40,7 +41,8 @@ class Session {
   memory::Window add_buffer(u8* host, u64 size);
   void free(u64 address);
 
-  void launch(sim::LaunchRequest& request, std::vector<HostArgument> buffers, sim::Outcome& outcome);
+  void launch(sim::LaunchRequest& request, std::span<const ArgumentType> types, std::vector<HostArgument> buffers,
+              sim::Outcome& outcome);
   void launch_bare(const sim::amd::BareKernel& kernel, const sim::LaunchRequest& request, std::vector<HostRange> ranges,
                    sim::Outcome& outcome);
   /// Runs the first PTX kernel. Each argument is the low bytes of a word.
@@ -49,9 +51,10 @@ class Session {
 
   JobOptions options;
   sim::Device device;
+  std::vector<Signatures> signatures;  ///< for each of the device's units
 
  private:
-  u32 install(Code code);
+  u32 install(TypedCode loaded);
   /// Leaves out `hole`.
   void map_ranges(std::vector<HostRange> ranges, std::span<const u8> hole = {});
 

@@ -19,7 +19,7 @@ std::string with_source_name(const std::string& symbol) {
   return symbol.starts_with("_Z") ? fmt::format("{} ({})", symbol, boost::core::demangle(symbol.c_str())) : symbol;
 }
 
-std::string kernel_text(const Kernel& kernel, bool is_ptx) {
+std::string kernel_text(const Kernel& kernel, const config::Signatures& signatures, bool is_ptx) {
   std::string text =
       fmt::format("\nkernel {}\n  wave{}, {} bytes of {}, {} bytes of {}{}\n", with_source_name(kernel.name),
                   kernel.wave_size, kernel.shared_bytes, is_ptx ? "shared memory" : "LDS", kernel.scratch_bytes,
@@ -31,21 +31,24 @@ std::string kernel_text(const Kernel& kernel, bool is_ptx) {
   text += block ? fmt::format("block [{}, {}, {}]\n", (*block)[0], (*block)[1], (*block)[2])
                 : fmt::format("at most {} work-items a block\n", kernel.max_block);
   std::vector<std::string> hidden;
+  auto type = signatures.at(kernel.name).begin();
   for (const KernelArgument& argument : kernel.arguments) {
     if (argument.hidden()) {
       hidden.push_back(argument.kind.substr(7));
       continue;
     }
-    const std::string line = fmt::format("argument at {:<3} {:>2} bytes  {:<14} {} {}", argument.offset, argument.size,
-                                         argument.kind, argument.type_name, argument.name);
+    const std::string line =
+        fmt::format("argument at {:<3} {:>2} bytes  {:<14} {} {}", argument.offset, argument.size, argument.kind,
+                    type->spelling.empty() ? argument.type_name : type->spelling, argument.name);
+    ++type;
     text += fmt::format("  {}\n", trimmed(line));
   }
   return hidden.empty() ? text : text + fmt::format("  hidden arguments: {}\n", join(hidden));
 }
 
-std::string module_text(const ptx::Module& module) {
+std::string module_text(const ptx::Module& module, const config::Signatures& signatures) {
   std::string text = fmt::format("PTX {} for {}\n", ptx::version_text(module.target.version), module.target_name);
-  for (const Kernel& kernel : kernels_of(module)) text += kernel_text(kernel, true);
+  for (const Kernel& kernel : kernels_of(module)) text += kernel_text(kernel, signatures, true);
   std::string others;
   for (const ptx::Variable& variable : module.variables) {
     if (variable.space == ptx::StateSpace::Global || variable.space == ptx::StateSpace::Constant)
@@ -59,34 +62,19 @@ std::string module_text(const ptx::Module& module) {
   return others.empty() ? text : text + '\n' + others;
 }
 
-/// OpenCL's metadata has type names. HIP's has only sizes.
-const config::ElementType& guess_type(const KernelArgument& argument) {
-  constexpr auto kNames = std::to_array<std::pair<std::string_view, std::string_view>>({{"char", "i8"},
-                                                                                        {"uchar", "u8"},
-                                                                                        {"short", "i16"},
-                                                                                        {"ushort", "u16"},
-                                                                                        {"int", "i32"},
-                                                                                        {"uint", "u32"},
-                                                                                        {"long", "i64"},
-                                                                                        {"ulong", "u64"},
-                                                                                        {"half", "f16"},
-                                                                                        {"float", "f32"},
-                                                                                        {"double", "f64"}});
-  const std::string base = argument.type_name.substr(0, argument.type_name.find_first_of("*0123456789"));
-  for (const auto& [source, ours] : kNames) {
-    if (base == source) return config::element_type(ours);
-  }
-  if (argument.type_name == ".f32" || argument.type_name == ".f64")
-    return config::element_type(argument.type_name.substr(1));
+/// Unsigned integers stand for a type that is not known.
+const config::ElementType& element_for(const KernelArgument& argument, const config::ParameterType& parameter) {
+  if (parameter.element != nullptr && parameter.is_pointer == (argument.kind != "by_value")) return *parameter.element;
   if (argument.kind != "by_value") return config::element_type("u32");
   const bool scalar = argument.size == 2 || argument.size == 4 || argument.size == 8;
   return config::element_type(scalar ? fmt::format("u{}", 8 * argument.size) : "u8");
 }
 
-std::string argument_entry(KernelArgument argument, u64 items) {
+std::string argument_entry(KernelArgument argument, const config::ParameterType& parameter, u64 items) {
   // nvcc does not mark pointers, and they are most of its 64-bit arguments.
-  if (argument.kind == "by_value" && argument.type_name == ".u64") argument.kind = "global_buffer";
-  const config::ElementType& type = guess_type(argument);
+  if (argument.kind == "by_value" && (parameter.is_pointer || parameter.spelling == ".u64"))
+    argument.kind = "global_buffer";
+  const config::ElementType& type = element_for(argument, parameter);
   if (argument.kind == "dynamic_shared_pointer") return fmt::format("type: {}, local: {}", type.name, items);
   if (argument.kind != "by_value") return fmt::format("type: {}, count: {}", type.name, items);
   const std::vector<std::string_view> zeros(std::min<u64>(argument.size / type.bytes, 1 << 20), "0");
@@ -103,14 +91,15 @@ std::string yaml_string(std::string_view text) {
 
 }  // namespace
 
-std::string info_text(const Code& code) {
+std::string info_text(const config::TypedCode& loaded) {
+  const auto& [code, signatures] = std::tie(loaded.code, loaded.signatures);
   std::string text;
-  for (const ptx::Module& module : code.modules) text += (text.empty() ? "" : "\n") + module_text(module);
+  for (const ptx::Module& module : code.modules) text += (text.empty() ? "" : "\n") + module_text(module, signatures);
   for (const CodeObject& object : code.objects) {
     text += fmt::format("{}{} code object{}, {}\n", text.empty() ? "" : "\n", object.target->name,
                         object.version == 0 ? "" : fmt::format(" version {}", object.version),
                         object.relocatable ? "relocatable" : "linked");
-    for (const Kernel& kernel : object.kernels) text += kernel_text(kernel, false);
+    for (const Kernel& kernel : object.kernels) text += kernel_text(kernel, signatures, false);
     std::string others;
     for (const amdgpu::Symbol& symbol : object.symbols) {
       if (symbol.kind == amdgpu::Symbol::Kind::Undefined)
@@ -125,7 +114,8 @@ std::string info_text(const Code& code) {
   return text;
 }
 
-std::string launch_template(const Code& code, std::string_view name, std::string_view file) {
+std::string launch_template(const config::TypedCode& loaded, std::string_view name, std::string_view file) {
+  const Code& code = loaded.code;
   std::vector<Kernel> kernels;
   std::vector<std::string_view> targets;
   const auto add = [&](const std::vector<Kernel>& more, std::string_view target) {
@@ -147,7 +137,9 @@ std::string launch_template(const Code& code, std::string_view name, std::string
   for (const KernelArgument& argument : kernel->arguments) {
     if (argument.hidden()) continue;
     const std::string label = argument.name.empty() ? fmt::format("arg{}", position) : argument.name;
-    text += fmt::format("  - {{name: {}, {}}}\n", yaml_string(label), argument_entry(argument, sim::volume(block)));
+    const config::ParameterType& parameter = loaded.signatures.at(kernel->name)[position];
+    text += fmt::format("  - {{name: {}, {}}}\n", yaml_string(label),
+                        argument_entry(argument, parameter, sim::volume(block)));
     ++position;
   }
   return text;

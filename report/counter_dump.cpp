@@ -4,6 +4,7 @@
 #include <iomanip>
 #include <sstream>
 
+#include "base/table.hpp"
 #include "base/text.hpp"
 #include "report/counter_table.hpp"
 #include "report/json_values.hpp"
@@ -101,25 +102,18 @@ std::string csv_text(const CounterTable& table) {
 
 FlatDump read_csv(std::string_view text) {
   FlatDump dump;
-  size_t number = 0;
-  for (const std::string_view raw : split(text, '\n')) {
-    const std::string_view row = trimmed(raw);
-    ++number;
-    if (row.empty() || (dump.empty() && lower_case(row).ends_with("counter,value"))) continue;
-    const size_t comma = row.rfind(',');
-    const std::optional<u64> value = parse_unsigned(trimmed(row.substr(comma + 1)));
-    if (comma == std::string_view::npos || !value)
-      throw bad_input("line {} is not a counter's name, a comma and a whole number", number);
-    std::string name(row.substr(0, comma));
-    if (name.starts_with('"')) std::istringstream(name) >> std::quoted(name, '"', '"');
-    if (!dump.emplace(name, *value).second) throw bad_input("line {}: {} is there twice", number, name);
-  }
+  for_each_row(text, [&](std::span<const std::string> cells) {
+    if (dump.empty() && lower_case(cells[0]) == "counter") return;
+    const std::optional<u64> value = cells.size() == 2 ? parse_unsigned(cells[1]) : std::nullopt;
+    if (!value) throw bad_input("'{}' is not a counter's name and a whole number with all its digits", join(cells));
+    if (!dump.emplace(cells[0], *value).second) throw bad_input("{} is there twice", cells[0]);
+  });
   return dump;
 }
 
 FlatDump read_json(std::string_view text) {
   try {
-    const json::object object = json::parse(text).as_object();
+    const json::object object = json::parse(without_byte_order_mark(text)).as_object();
     const CounterTable table = flattened(object);
     FlatDump dump(table.begin(), table.end());
     dump["version"] = object.at("version").to_number<u64>();
@@ -153,7 +147,7 @@ u64 counter_named(const sim::Counters& counters, std::string_view name) {
 FlatDump read_dump(const Path& path) {
   const std::string text = read_file(path, kLargestDump);
   return located(path.string(), [&] {
-    FlatDump dump = lower_case(path.extension().string()) == ".csv" ? read_csv(text) : read_json(text);
+    FlatDump dump = trimmed(without_byte_order_mark(text)).find_first_of("{[") == 0 ? read_json(text) : read_csv(text);
     if (!dump.contains("version") || !dump.contains("wave_instructions"))
       throw bad_input("this is no counter dump: it has no version or no wave_instructions");
     if (const u64 version = dump.extract("version").mapped(); version != kVersion)

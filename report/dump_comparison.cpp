@@ -1,5 +1,6 @@
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/text.hpp"
@@ -22,6 +23,26 @@ bool matches(const Threshold& threshold, const std::string& name) {
     return fnmatch(threshold.pattern.c_str(), text.c_str(), FNM_CASEFOLD) == 0;
   };
   return fits(name) || fits(name.substr(name.rfind('/') + 1));
+}
+
+/// Such as "0:saxpy".
+std::set<std::string> launches_in(const FlatDump& dump) {
+  constexpr std::string_view kWaves = "/waves";
+  std::set<std::string> launches;
+  for (const auto& [name, value] : dump) {
+    if (name.ends_with(kWaves)) launches.insert(name.substr(0, name.size() - kWaves.size()));
+  }
+  return launches;
+}
+
+/// A dump that has only totals leaves nothing to pair.
+std::vector<std::string> unpaired_launches(const FlatDump& before, const FlatDump& after) {
+  const std::set<std::string> earlier = launches_in(before);
+  const std::set<std::string> later = launches_in(after);
+  std::vector<std::string> unpaired;
+  if (!earlier.empty() && !later.empty())
+    std::ranges::set_symmetric_difference(earlier, later, std::back_inserter(unpaired));
+  return unpaired;
 }
 
 double growth_percent(u64 before, u64 after) {
@@ -69,7 +90,9 @@ DumpComparison compare_dumps(const FlatDump& before, const FlatDump& after, std:
   std::string message = counted(changes.size(), "counter") + " changed";
   if (!thresholds.empty()) message += fmt::format(", {} by more than allowed", failures);
   if (unmatched != 0) message += fmt::format("; not compared: {} in one dump only", counted(unmatched, "counter"));
-  const Status status = failures == 0 ? Status::Ok : Status::Mismatch;
+  const std::vector<std::string> unpaired = unpaired_launches(before, after);
+  if (!unpaired.empty()) message += fmt::format("; these launches are in one dump only: {}", join(unpaired));
+  const Status status = failures == 0 && unpaired.empty() ? Status::Ok : Status::Mismatch;
   json::object object = envelope(status, message);
   object.insert({{"changes", changes}, {"not_compared", unmatched}});
   return {status, text + message + '\n', line(object)};

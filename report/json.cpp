@@ -85,13 +85,28 @@ json::object verdict_object(const verify::Verdict& verdict, const verify::DiffOp
   return object;
 }
 
-json::object kernel_object(const amdgpu::Kernel& kernel) {
-  const auto argument_object = [](const amdgpu::KernelArgument& argument) {
-    return json::object{{"name", valid(argument.name)},
+json::value type_object(const config::ParameterType& type) {
+  json::object object{{"spelling", valid(type.spelling)}, {"is_pointer", type.is_pointer}};
+  const config::ElementType* const element = type.element;
+  object["element"] = element != nullptr ? valid(element->name) : json::value();
+  if (element == nullptr || element->is_float()) return object;
+  const u64 all = type.is_bool ? 1 : low_bits(8 * element->bytes);
+  const bool is_signed = element->kind == config::ElementType::Kind::Signed;
+  object["min"] = is_signed || type.has_either_sign ? static_cast<i64>(~(all >> 1)) : 0;
+  object["max"] = !is_signed || type.has_either_sign ? all : all >> 1;
+  return object;
+}
+
+json::object kernel_object(const amdgpu::Kernel& kernel, const config::Signature& signature) {
+  auto type = signature.begin();
+  const auto argument_object = [&](const amdgpu::KernelArgument& argument) {
+    json::object object{{"name", valid(argument.name)},
                         {"kind", valid(argument.kind)},
                         {"type_name", valid(argument.type_name)},
                         {"offset", argument.offset},
                         {"size", argument.size}};
+    if (!argument.hidden() && type != signature.end()) object["type"] = type_object(*type++);
+    return object;
   };
   return {{"name", valid(kernel.name)},
           {"wave_size", kernel.wave_size},
@@ -104,16 +119,20 @@ json::object kernel_object(const amdgpu::Kernel& kernel) {
           {"args", array_of(kernel.arguments, argument_object)}};
 }
 
-json::value code_object(std::string_view target, unsigned version, const std::vector<amdgpu::Kernel>& kernels) {
-  return json::object{{"target", valid(target)}, {"version", version}, {"kernels", array_of(kernels, kernel_object)}};
+json::value code_object(std::string_view target, unsigned version, const std::vector<amdgpu::Kernel>& kernels,
+                        const config::Signatures& signatures) {
+  const auto typed_kernel = [&](const amdgpu::Kernel& kernel) {
+    return kernel_object(kernel, signatures.at(kernel.name));
+  };
+  return json::object{{"target", valid(target)}, {"version", version}, {"kernels", array_of(kernels, typed_kernel)}};
 }
 
-json::value code_object(const amdgpu::CodeObject& object) {
-  return code_object(object.target->name, object.version, object.kernels);
+json::value code_object(const amdgpu::CodeObject& object, const config::Signatures& signatures) {
+  return code_object(object.target->name, object.version, object.kernels, signatures);
 }
 
-json::value code_object(const ptx::Module& module) {
-  return code_object(module.target_name, module.target.version, kernels_of(module));
+json::value code_object(const ptx::Module& module, const config::Signatures& signatures) {
+  return code_object(module.target_name, module.target.version, kernels_of(module), signatures);
 }
 
 std::string info_line(json::array objects) {
@@ -177,18 +196,29 @@ std::string diff_json(const verify::DiffResult& result, const verify::DiffOption
   return line(object);
 }
 
-std::string info_json(const Code& code) {
+std::string info_json(const config::TypedCode& loaded) {
   json::array objects;
-  for (const amdgpu::CodeObject& each : code.objects) objects.push_back(code_object(each));
-  for (const ptx::Module& module : code.modules) objects.push_back(code_object(module));
+  for (const amdgpu::CodeObject& each : loaded.code.objects) objects.push_back(code_object(each, loaded.signatures));
+  for (const ptx::Module& module : loaded.code.modules) objects.push_back(code_object(module, loaded.signatures));
   return info_line(std::move(objects));
 }
 
-std::string info_json(const sim::Device::Unit& unit) {
+std::string info_json(const sim::Device::Unit& unit, const config::Signatures& signatures) {
   json::array objects;
-  for (const sim::Module* each : unit.objects) objects.push_back(code_object(each->object));
-  for (const sim::nv::LoadedModule* module : unit.modules) objects.push_back(code_object(module->code));
+  for (const sim::Module* each : unit.objects) objects.push_back(code_object(each->object, signatures));
+  for (const sim::nv::LoadedModule* module : unit.modules) objects.push_back(code_object(module->code, signatures));
   return info_line(std::move(objects));
+}
+
+std::string settings_json() {
+  constexpr std::array kScopes{"load", "launch", "counting"};
+  json::object object;
+  for (const config::Setting& setting : config::settings()) {
+    object[setting.name] = json::object{{"scope", kScopes[static_cast<size_t>(setting.scope)]},
+                                        {"is_switch", setting.value == nullptr},
+                                        {"help", setting.help}};
+  }
+  return line(object);
 }
 
 }  // namespace lanewise::report

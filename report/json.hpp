@@ -3,6 +3,7 @@
 
 #include "config/evaluation.hpp"
 #include "config/job.hpp"
+#include "config/typed_code.hpp"
 #include "sim/device.hpp"
 #include "verify/diff.hpp"
 
@@ -16,7 +17,8 @@ std::string text_json(std::string_view text);
 std::string job_json(const config::JobResult& result);
 std::string evaluation_json(const config::Evaluation& evaluation);
 std::string diff_json(const verify::DiffResult& result, const verify::DiffOptions& options);
-std::string info_json(const Code& code);
-std::string info_json(const sim::Device::Unit& unit);
+std::string info_json(const config::TypedCode& loaded);
+std::string info_json(const sim::Device::Unit& unit, const config::Signatures& signatures);
+std::string settings_json();
 
 }  // namespace lanewise::report

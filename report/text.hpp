@@ -3,6 +3,7 @@
 
 #include "config/evaluation.hpp"
 #include "config/job.hpp"
+#include "config/typed_code.hpp"
 
 namespace lanewise::report {
 
@@ -22,10 +23,10 @@ std::string evaluation_text(const config::Evaluation& evaluation);
 std::string register_value_text(const config::ChangedRegister& changed, u64 bits);
 
 /// A code object's kernels, their arguments and resources, and its variables.
-std::string info_text(const Code& code);
+std::string info_text(const config::TypedCode& loaded);
 
 /// A launch file to start from, for the kernel `name` in `file`.
-std::string launch_template(const Code& code, std::string_view name, std::string_view file);
+std::string launch_template(const config::TypedCode& loaded, std::string_view name, std::string_view file);
 
 /// The Markdown page that lists every opcode with its grade.
 std::string coverage_page();

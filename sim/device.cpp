@@ -121,6 +121,7 @@ LoadedKernel& Device::kernel_for(const LaunchRequest& request) const {
 
 void Device::launch(const LaunchRequest& request, const RunOptions& options, Outcome& outcome) {
   LoadedKernel& kernel = kernel_for(request);
+  if (options.fuses && ptx_modules_.empty()) throw bad_input("--fuse would have no effect, since this is not PTX");
   kernel.run(request, memory, options, kernel.cache, outcome);
 }
 

@@ -41,7 +41,7 @@ void check_argument_count(const LaunchRequest& request, std::string_view kernel,
 
 void check_argument(const Argument& argument, Argument::Kind wanted, u64 bytes, std::string_view type) {
   // A pointer may be passed as a 64-bit integer.
-  const bool same_kind = argument.kind == wanted ||
+  const bool same_kind = argument.kind == wanted || (argument.may_be_address && wanted == Argument::Kind::Pointer) ||
                          (argument.kind == Argument::Kind::Pointer && bytes == 8 && wanted != Argument::Kind::Local);
   if (same_kind && (wanted == Argument::Kind::Local || argument.bytes.size() == bytes)) return;
   throw bad_input("this is {}, but the kernel takes {} here{}", kind_text(argument.kind, argument.bytes.size()),

@@ -15,7 +15,8 @@ struct Argument {
   Kind kind = Kind::Value;
   std::vector<u8> bytes;  ///< of a value or a pointer
   u64 local_bytes = 0;
-  std::string place;  ///< where it was written, for errors
+  std::string place;            ///< where it was written, for errors
+  bool may_be_address = false;  ///< a value that will also do for a pointer
 };
 
 struct LaunchRequest {

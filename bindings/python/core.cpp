@@ -15,8 +15,8 @@ namespace py = pybind11;
 namespace {
 
 using Size = std::array<uint32_t, 3>;
-/// Its kind, then a value's bytes, or else a buffer's address, size and offset.
-using Argument = std::tuple<int, std::string, uintptr_t, size_t, size_t>;
+/// Its kind and its type's name or nothing, then a value's bytes, or else a buffer's address, size and offset.
+using Argument = std::tuple<int, std::string, std::string, uintptr_t, size_t, size_t>;
 
 using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kPollInterval{50};
@@ -89,7 +89,9 @@ py::bytes bytes_of(const char* text) { return text != nullptr ? text : ""; }
 int launch(Simulator& self, const std::string& kernel, Size grid, Size block, size_t shared_bytes, size_t stack_bytes,
            const std::vector<Argument>& given) {
   std::vector<lanewise_argument> arguments;
-  for (const auto& [kind, value, address, size, offset] : given) {
+  std::vector<const char*> types;
+  for (const auto& [kind, type, value, address, size, offset] : given) {
+    types.push_back(type.empty() ? nullptr : type.c_str());
     arguments.push_back(kind == LANEWISE_VALUE ? lanewise_argument{LANEWISE_VALUE, value.data(), value.size()}
                                                : lanewise_argument{static_cast<lanewise_argument_kind>(kind),
                                                                    std::bit_cast<void*>(address), size, offset});
@@ -102,7 +104,7 @@ int launch(Simulator& self, const std::string& kernel, Size grid, Size block, si
                                   arguments.size(),
                                   shared_bytes,
                                   stack_bytes};
-  return self.unlocked([&](auto* simulator) { return lanewise_launch(simulator, &info); });
+  return self.unlocked([&](auto* simulator) { return lanewise_launch_typed(simulator, &info, types.data()); });
 }
 
 int launch_bare(Simulator& self, uintptr_t code, size_t size, Size grid, Size block, uint32_t resource2,
@@ -130,6 +132,7 @@ PYBIND11_MODULE(_core, module) {
     calls_running = 0;
     main_thread = PyThread_get_thread_ident();
   });
+  module.attr("options") = lanewise_options();
   module.attr("version") = lanewise_version();
   py::class_<Simulator>(module, "Simulator")
       .def(py::init())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import lanewise
 import numpy as np
-from harness import LANEWISE, ROOT, Case
+from harness import LANEWISE, ROOT, Case, missing
 from kernel import module
 
 LIBRARY = ctypes.CDLL(lanewise.LIBRARY)
@@ -78,9 +78,9 @@ class Library(Case):
             self.assertEqual(message and message[-5:], failure)
         self.assertEqual(out.tolist(), list(range(5, 69)))
 
-    @unittest.skipUnless(os.environ.get("LANEWISE_TRITON"), "LANEWISE_TRITON names no Python with Triton and torch")
     def test_triton(self):
-        command = [os.environ["LANEWISE_TRITON"], ROOT / "examples/triton_kernels.py"]
+        python = os.environ.get("LANEWISE_TRITON") or missing("a Python with Triton and torch, in LANEWISE_TRITON")
+        command = [python, ROOT / "examples/triton_kernels.py"]
         self.assertEqual(self.tool("env", f"TRITON_CACHE_DIR={self.folder}", *command).count("matches"), 12)
 
 

@@ -143,6 +143,14 @@ class LaunchFiles(Case):
         self.assertEqual(kept.read_bytes(), b"\2\0\0\0")
         self.assertEqual({path.name for path in self.folder.iterdir()}, {"k.cl", "kept.bin", "launch.yaml"})
 
+    def test_a_wrapped_index_never_reaches_the_next_buffer(self):
+        for kind in ["uchar", "short", "float", "double", "float4", "float8", "float16", "double16", "Odd"]:
+            source = f"""typedef struct {{ char bytes[24]; }} Odd;
+                kernel void k(global uchar* a, global uchar* b, global uchar* c, uint i) {{
+                  (({kind} global*)b + 4)[i - 1] = *({kind} global*)a; }}"""
+            arguments = [*(buffer(name, "u8", count=4096) for name in "abc"), buffer("i", value=0)]
+            self.launch(code=self.write("k.cl", source), args=arguments, status=3, says=["writes"])
+
     def test_counter_dumps(self):
         code = self.assembly("v_mov_b32 v0, 0")
         for name in ["counts.json", "counts.csv"]:

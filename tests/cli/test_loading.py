@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from harness import HIP, KERNELS, LANEWISE, ROOT, Case, buffer
+from harness import HIP, KERNELS, LANEWISE, ROOT, Case, buffer, missing
 
 DEVICE_LIBS = os.environ.get("LANEWISE_DEVICE_LIBS", "")
 DEVICE = ["--cuda-device-only", "--offload-arch=gfx1100"]
@@ -165,10 +165,12 @@ class PrintingWithoutRocm(Case):
             self.assertRegex(result["printf"], r"\A0 ok\n1 ok\n.*k.hip:2: void k\(\): .*threadIdx.x != 1' failed.\n\Z")
 
 
-@unittest.skipUnless(
-    DEVICE_LIBS and Path(DEVICE_LIBS).is_dir(), "LANEWISE_DEVICE_LIBS does not name ROCm's device libraries"
-)
 class Printing(Case):
+    def setUp(self):
+        super().setUp()
+        if not DEVICE_LIBS or not Path(DEVICE_LIBS).is_dir():
+            missing("ROCm's device libraries, in the folder that LANEWISE_DEVICE_LIBS names")
+
     def test_both_forms_of_printf(self):
         code = self.write(
             "k.hip",

@@ -85,7 +85,7 @@ class Outputs(AmdCase, PtxCase):
 
     def test_stop(self):
         says = ["line 9", "id = 0x00000025"]
-        self.results("mov.u32 r, 1;", "--stop-at=99")
+        self.run_text(module("mov.u32 r, 1;"), "--stop-at=99", status=2, says=["reached"])
         self.results("mov.u32 r, 1;", "--stop-at=9", "--workgroup=1", "--lane=5", groups=2, status=3, says=says)
 
     def test_bad_options(self):

@@ -77,6 +77,8 @@ void lanewise_destroy(lanewise_simulator* simulator);
 /* Why the last call failed, or its warnings. Each text that a simulator gives lasts until its next call. */
 const char* lanewise_message(const lanewise_simulator* simulator);
 
+/* As JSON: each option by its name, with its `scope` (load, launch or counting), `is_switch` and `help`. */
+const char* lanewise_options(void);
 /* Replaces all options. Each word is as on the command line, such as "--target=gfx900". */
 lanewise_status lanewise_set_options(lanewise_simulator* simulator, const char* const* words, size_t count);
 /* A long call asks `poll` now and then, on the calling thread, and stops with LANEWISE_FAULT if that does not give 0.
@@ -100,6 +102,10 @@ lanewise_status lanewise_variable(lanewise_simulator* simulator, uint32_t module
                                   lanewise_memory* memory);
 
 lanewise_status lanewise_launch(lanewise_simulator* simulator, const lanewise_launch_info* launch);
+/* The same, and refuses an argument whose type the kernel does not take. `types` has a name such as "f32" for each
+ * value, or for a buffer's elements, and null for plain bits. */
+lanewise_status lanewise_launch_typed(lanewise_simulator* simulator, const lanewise_launch_info* launch,
+                                      const char* const* types);
 lanewise_status lanewise_launch_bare(lanewise_simulator* simulator, const lanewise_bare_launch* launch);
 
 /* These describe the last launch. Most counters need the option "--profile". */

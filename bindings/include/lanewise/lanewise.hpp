@@ -4,6 +4,7 @@
 #include <lanewise/lanewise.h>
 
 #include <array>
+#include <bit>
 #include <memory>
 #include <new>
 #include <optional>
@@ -51,6 +52,7 @@ class Simulator {
   }
 
   /// A contiguous range is a buffer that the kernel uses in place. Anything else is passed by value.
+  /// A number, or a range of them, is refused if the kernel takes another type.
   template <class... Arguments>
   Outcome launch(const Launch& launch, Arguments&&... arguments) const {
     const std::array<lanewise_argument, sizeof...(Arguments)> list{argument(arguments)...};
@@ -58,7 +60,8 @@ class Simulator {
     const lanewise_launch_info info{
         launch.module, launch.kernel.c_str(), {grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]},
         list.data(),   list.size(),           launch.shared_bytes,         0};
-    return after(lanewise_launch(get(), &info));
+    const std::array<const char*, sizeof...(Arguments)> types{type_name<std::remove_cvref_t<Arguments>>()...};
+    return after(lanewise_launch_typed(get(), &info, types.data()));
   }
 
   [[nodiscard]] std::optional<uint64_t> counter(const std::string& name) const {
@@ -68,6 +71,19 @@ class Simulator {
   [[nodiscard]] std::string printed() const { return lanewise_printed(get()); }
 
  private:
+  template <class T>
+  static constexpr const char* type_name() {
+    if constexpr (std::ranges::contiguous_range<T>) {
+      using Element = std::ranges::range_value_t<T>;
+      return sizeof(Element) == 1 ? nullptr : type_name<Element>();
+    } else if constexpr (std::is_integral_v<T> && sizeof(T) <= sizeof(uint64_t)) {
+      constexpr std::array kNames{"u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64"};
+      return kNames[(2 * std::countr_zero(sizeof(T))) + (std::is_signed_v<T> ? 1 : 0)];
+    } else {
+      return std::is_same_v<T, float> ? "f32" : std::is_same_v<T, double> ? "f64" : nullptr;
+    }
+  }
+
   template <class T>
   static lanewise_argument argument(T& value) {
     using Plain = std::remove_const_t<T>;

@@ -1,4 +1,5 @@
 version: str
+options: str
 _Size = tuple[int, ...]
 
 class Simulator:
@@ -17,7 +18,7 @@ class Simulator:
         block: _Size,
         shared_bytes: int,
         stack_bytes: int,
-        arguments: list[tuple[int, bytes, int, int, int]],
+        arguments: list[tuple[int, str, bytes, int, int, int]],
         /,
     ) -> int: ...
     def launch_bare(

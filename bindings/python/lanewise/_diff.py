@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ._core import Simulator
-from ._results import Error, Unsupported, check, error_for, option_words
+from ._options import option_words, with_list
+from ._results import Error, check, error_for
 
 
 @dataclass(frozen=True)
@@ -34,28 +35,36 @@ class Miscompiled(Error, AssertionError):
 @dataclass(frozen=True)
 class Diff:
     functions: list[Verdict]
+    status: int = 0
+    """The command's exit status."""
 
     @property
     def miscompiled(self) -> list[Verdict]:
         return [each for each in self.functions if each.verdict == "miscompiled"]
 
     def check(self) -> None:
-        """Raises Miscompiled, or Unsupported if no function could be checked."""
-        if self.miscompiled:
-            error = Miscompiled("\n".join(map(str, self.miscompiled)))
-            error.verdicts = self.miscompiled
+        """Raises Miscompiled if code is wrong or the compiler broke, and Unsupported if too little was checked."""
+        others = [each for each in self.functions if each.verdict != "agrees"]
+        if self.status == 1:
+            verdicts = self.miscompiled or [each for each in others if each.verdict == "compiler-failed"] or others
+            error = Miscompiled("\n".join(map(str, verdicts)))
+            error.verdicts = verdicts
             raise error
-        if all(each.verdict != "agrees" for each in self.functions):
-            raise Unsupported("\n".join(["nothing could be checked", *map(str, self.functions)]))
+        if self.status != 0:
+            summary = "nothing could be checked" if others == self.functions else "not everything could be checked"
+            raise error_for(self.status, "\n".join([summary, *map(str, others)]))
 
 
 def diff(file: str | os.PathLike[str], *, llc_args: Sequence[str] = (), **options: Any) -> Diff:
     """The options are those of `lanewise diff`."""
     simulator = Simulator()
-    status, text = simulator.diff([*option_words({**options, "llc_arg": list(llc_args)}), b"--", os.fsencode(file)])
+    if not {"json", "help"}.isdisjoint(options):
+        raise error_for(2, "diff() takes neither json nor help")
+    words = option_words(with_list(options, "llc_arg", llc_args))
+    status, text = simulator.diff([*words, b"--", os.fsencode(file)])
     if not text:
         check(status, simulator)
     report = json.loads(text)
     if status > 1 and not report["functions"]:
         raise error_for(status, report["message"])
-    return Diff([Verdict(each["name"], each["verdict"], each) for each in report["functions"]])
+    return Diff([Verdict(each["name"], each["verdict"], each) for each in report["functions"]], status)

@@ -5,16 +5,17 @@ import json
 import operator
 import os
 import threading
+import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, SupportsIndex
 
 from ._arguments import Parameter, pack
 from ._core import Simulator
-from ._results import BadInput, Result, check, option_words, result_of
+from ._options import COUNTING, check_keywords, option_words, with_list
+from ._results import BadInput, Result, check, result_of
 
 Size = SupportsIndex | Sequence[SupportsIndex]
-PROFILING = {"profile", "instructions_only", "model", "gpu"}
 
 
 def _size(size: Size, name: str) -> tuple[int, ...]:
@@ -29,8 +30,11 @@ class Module:
 
     def __init__(self, install: Callable[[Simulator], int], options: dict[str, Any]) -> None:
         self._simulator, self._lock = Simulator(), threading.RLock()
+        check_keywords(options, at_launch=False)
+        self._is_torn = False
+        _modules.add(self)
         self._options = options
-        self._options_in_force: dict[str, Any] | None = None
+        self._words_in_force: list[bytes] | None = None
         self._use(options)
         check(install(self._simulator), self._simulator)
         objects = json.loads(self._simulator.info())["objects"]
@@ -39,9 +43,12 @@ class Module:
         """By their symbols."""
 
     def _use(self, options: dict[str, Any]) -> None:
-        if options != self._options_in_force:
-            check(self._simulator.set_options(option_words(options)), self._simulator)
-            self._options_in_force = options
+        if self._is_torn:
+            raise BadInput("another thread was using this module when the process forked; load it again")
+        words = option_words(options)
+        if words != self._words_in_force:
+            check(self._simulator.set_options(words), self._simulator)
+            self._words_in_force = words
 
     def kernel(self, name: str | None = None) -> "Kernel":
         """By its symbol or its unqualified C++ name. The only one needs no name."""
@@ -56,11 +63,27 @@ class Module:
     def variable(self, name: str) -> memoryview:
         """A device variable's own bytes, for `numpy.frombuffer`."""
         with self._lock:
+            self._use(self._options)
             status, address, size = self._simulator.variable(name)
             check(status, self._simulator)
         storage = (ctypes.c_ubyte * size).from_address(address)
         storage.owner = self  # type: ignore[attr-defined]
         return memoryview(storage).cast("B")
+
+
+_modules: weakref.WeakSet[Module] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    """A thread that held a module's lock is gone, and has left its launch half done."""
+    for module in _modules:
+        if module._lock.acquire(blocking=False):
+            module._lock.release()
+        else:
+            module._lock, module._is_torn = threading.RLock(), True
+
+
+os.register_at_fork(after_in_child=_after_fork)
 
 
 class Kernel:
@@ -70,9 +93,7 @@ class Kernel:
         """Its arguments and resources, as `lanewise info --json` gives them."""
         self._module = module
         explicit = [each for each in info["args"] if not each["kind"].startswith("hidden_")]
-        self._parameters = dict(
-            enumerate(Parameter(each["size"], each["type_name"], each["kind"] != "by_value") for each in explicit)
-        )
+        self._parameters = dict(enumerate(map(Parameter.from_info, explicit)))
 
     def launch(
         self, grid: Size, block: Size, *arguments: Any, shared_bytes: int = 0, stack_bytes: int = 0, **options: Any
@@ -86,6 +107,7 @@ class Kernel:
                 packed.append(pack(argument, self._parameters.get(index)))
             except BadInput as error:
                 raise BadInput(f"argument {index}: {error}") from None
+        check_keywords(options, at_launch=True)
         module = self._module
         options = module._options | options
         with module._lock:
@@ -93,7 +115,7 @@ class Kernel:
             status = module._simulator.launch(
                 self.name, _size(grid, "grid"), _size(block, "block"), shared_bytes, stack_bytes, packed
             )
-            return result_of(status, module._simulator, not PROFILING.isdisjoint(options))
+            return result_of(status, module._simulator, not COUNTING.isdisjoint(options))
 
     def __getitem__(self, shape: tuple[Size, Size]) -> Callable[..., Result]:
         """`kernel[grid, block](arguments)`."""
@@ -103,7 +125,7 @@ class Kernel:
 
 def load(code: str | os.PathLike[str] | bytes, *, flags: Sequence[str] = (), **options: Any) -> Module:
     """A code or source file, or the bytes of a code file. The options are those of `lanewise run`."""
-    options["flag"] = list(flags)
+    options = with_list(options, "flag", flags)
     if isinstance(code, bytes):
         return Module(lambda simulator: simulator.load(code, ""), options)
     return Module(lambda simulator: simulator.load_file(os.fsencode(code)), options)
@@ -114,5 +136,5 @@ def load_source(text: str, language: str, *, flags: Sequence[str] = (), **option
     if language not in ("cl", "hip", "cu", "ll", "s", "ptx"):
         raise BadInput(f"the language '{language}' is not one of cl, hip, cu, ll, s, ptx")
     return Module(
-        lambda simulator: simulator.load(text.encode(), f"source.{language}"), {**options, "flag": list(flags)}
+        lambda simulator: simulator.load(text.encode(), f"source.{language}"), with_list(options, "flag", flags)
     )

@@ -1,8 +1,6 @@
 """What a launch gives or raises."""
 
 import json
-import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -89,17 +87,3 @@ def result_of(status: int, simulator: Simulator, is_profiled: bool = False) -> R
     error = error_for(status, result.report["message"])
     error.result = result
     raise error
-
-
-def option_words(options: Mapping[str, Any]) -> list[bytes]:
-    """`max_instructions=9` is --max-instructions=9, and a list repeats its option."""
-    words = []
-    for name, value in options.items():
-        option = "--" + name.replace("_", "-")
-        if name == "check" and isinstance(value, list | tuple):
-            value = ",".join(value) or "none"
-        if value is True:
-            words.append(option)
-        elif value is not None and value is not False:
-            words += [f"{option}={each}" for each in (value if isinstance(value, list | tuple) else [value])]
-    return [os.fsencode(word) for word in words]

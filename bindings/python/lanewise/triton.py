@@ -16,6 +16,7 @@ from triton.backends.driver import DriverBase
 from triton.runtime.cache import get_cache_manager
 
 from . import BadInput, Result, Unsupported, bf16, load
+from ._options import check_keywords
 
 FORMATS = {
     "i1": "b",
@@ -44,7 +45,7 @@ def _arguments(types: Sequence[Any], values: Sequence[Any]) -> Iterator[Any]:
             # triton.reinterpret wraps a tensor.
             yield value.base if type(value).__name__ == "TensorWrapper" else value
         elif kind == "bf16":
-            yield bf16(value)
+            yield bytes(bf16(value))
         elif kind in FORMATS:
             yield struct.pack("<" + FORMATS[kind], value)
         elif kind != "constexpr":
@@ -80,6 +81,7 @@ class Driver(DriverBase):  # type: ignore[misc]
         """The options are those of `lanewise run`."""
         if not target.startswith("gfx11") and target not in SHARED_KIB:
             raise BadInput(f"the target {target} is no GFX11 GPU, nor one of {', '.join(SHARED_KIB)}")
+        check_keywords(options, at_launch=True)
         self.target, self.options, self.utils = target, options, self
         self.last: Result | None = None
         """The result of the last launch."""
