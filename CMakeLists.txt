@@ -30,7 +30,7 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-psabi;-Wno-missing-field-initializers>")
 add_link_options(-fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed)
 if(LANEWISE_SANITIZE)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-gline-tables-only>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1;-fsanitize=address,undefined;-fno-sanitize-recover=all;-gline-tables-only>")
   add_link_options(-fsanitize=address,undefined)
 endif()
 
