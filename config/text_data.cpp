@@ -9,12 +9,18 @@
 namespace lanewise::config {
 namespace {
 
+/// A spreadsheet's errors, such as #N/A, start with the same sign.
+bool is_comment(std::string_view cell) {
+  return cell.starts_with('#') && (cell.size() == 1 || std::isupper(cell[1]) == 0);
+}
+
+/// Or a failed attempt at one.
 bool is_number(const std::string& cell) {
   try {
     (void)element_type("f64").parse(cell);
     return true;
   } catch (const Error&) {
-    return cell.find_first_of("0123456789+-.") == 0;
+    return cell.find_first_of("0123456789+-.#") == 0;
   }
 }
 
@@ -25,7 +31,7 @@ class TableReader {
   explicit TableReader(const ElementType& type) : type_(type) {}
 
   void add(std::span<const std::string> cells) {
-    if (cells[0].starts_with('#')) return;
+    if (is_comment(cells[0])) return;
     if (rows_ == 0 && cells[0].empty())
       throw bad_input("the first column has no name, so it may be an index; save the table without one");
     if (rows_ == 0 && std::ranges::none_of(cells, is_number)) return;  // a title or the columns' names

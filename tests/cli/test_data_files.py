@@ -43,6 +43,7 @@ class DataFiles(Case):
             ("1.5,2\n3\n", ["line 2"]),
             ("1.5,,3\n", ["empty"]),
             ("1.5\nn/a\n", ["line 2", "n/a"]),
+            ("#DIV/0!\n1.5\n", ["line 1", "#DIV/0!"]),
             ("1e39\n", ["too large"]),
             ("only words\n", ["format: raw"]),
             ("1.5\n".encode("utf-16"), ["UTF-8"]),
