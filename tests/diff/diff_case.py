@@ -8,8 +8,20 @@ from harness import LANEWISE, ROOT, Case
 CORRECT = ROOT / "tests/diff/correct.ll"
 RETURN = "s_waitcnt vmcnt(0) lgkmcnt(0); s_setpc_b64 s[30:31]"
 
+ADD = "define i32 @add(i32 %x, i32 %y) {\n  %r = add i32 %x, %y\n  ret i32 %r\n}\n"
+SUBTRACTS_FOR_ADDING = """[[ -f $input ]] && sed -i 's/= add /= sub /' "$input" """
+
 
 class DiffCase(Case):
+    def wrapper(self, script, name="llc", llc="llc-22"):
+        """The path of a program that runs `llc` after `script` has seen its input."""
+        path = self.write(name, f'#!/bin/bash\ninput="${{@: -1}}"\n{script}\nexec {llc} "$@"\n')
+        path.chmod(0o755)
+        return path
+
+    def wrong_llc(self):
+        return self.wrapper(SUBTRACTS_FOR_ADDING, "wrong llc")
+
     def diff(self, *arguments):
         """The list of functions. The exit status must follow from it."""
         done = subprocess.run(

@@ -3,11 +3,10 @@
 import shlex
 import unittest
 
-from diff_case import CORRECT, DiffCase
+from diff_case import ADD, CORRECT, DiffCase
 from harness import ROOT, buffer, need
 
 REVIEWS = ROOT / "examples/reviews"
-ADD = "define i32 @add(i32 %x, i32 %y) {\n  %r = add i32 %x, %y\n  ret i32 %r\n}\n"
 KERNEL = """define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
   %t = call i32 @llvm.amdgcn.workitem.id.x()
   %q = getelementptr i32, ptr addrspace(1) %p, i32 %t
@@ -20,31 +19,6 @@ KERNEL = """define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %x) {
 
 
 class Command(DiffCase):
-    def wrong_llc(self):
-        """An llc that subtracts where it should add."""
-        script = 'for last; do :; done\n[ -f "$last" ] && sed -i "s/= add /= sub /" "$last"\nexec llc-22 "$@"\n'
-        path = self.write("wrong llc", f"#!/bin/sh\n{script}")
-        path.chmod(0o755)
-        return path
-
-    def test_run_lines(self):
-        lines = f"""; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s
-; RUN: llc -global-isel -march=amdgcn \\
-; RUN:   -mcpu gfx1100 -info-output-file={self.folder}/log %s -o - | FileCheck %s
-; RUN: llc -mtriple=amdgcn -mcpu=tahiti < %s
-; RUN: not llc -mtriple=amdgcn -mcpu=gfx906 < %s
-; RUN: llc -mtriple=nvptx64 -mcpu=sm_70 < %s
-"""
-        for text in [lines + ADD, (lines + ADD).replace("\n", "\r\n")]:
-            builds = [
-                (each["target"], each["llc_args"], each["verdict"]) for each in self.diff(self.write("f.ll", text))
-            ]
-            self.assertEqual(
-                builds, [("gfx900", [], "agrees"), ("gfx1100", ["-global-isel"], "agrees"), ("sm_70", [], "agrees")]
-            )
-        self.write("f.ll", "; RUN: llc -mtriple=amdgcn -mcpu=tahiti < %s\n" + ADD)
-        self.lanewise("diff", "f.ll", status=4, says=["tahiti", "--target"])
-
     def test_one_function_does_not_sink_the_rest(self):
         fails = 'define void @fails() {\n  call void asm "not_an_instruction ; }", ""()\n  ret void\n}\n'
         fails = 'target triple = "amdgcn-amd-amdhsa"\n' + fails
