@@ -81,15 +81,17 @@ class Compiler::Workspace {
 
   /// For when `failure` came of asking for an object, as it does for PAL's functions.
   std::string assembled(const NoCode& failure) {
-    const Path text = absolute(folder_.add("code.s", llc({})));
+    // LLVM 22 no longer knows this directive, which only adds a note.
+    const Path text = absolute(
+        folder_.add("code.s", boost::replace_all_copy(llc({}), "\t.hsa_code_object_", "\t; hsa_code_object_")));
     const Path object = absolute(folder_ / "code.o");
     const Finished finished = run_program({options_.llvm_mc, "-triple=" + build_.triple, "-mcpu=" + build_.processor,
                                            "-mattr=" + build_.features(), "-filetype=obj", "-o", object, text},
                                           seconds_);
     if (finished.failure.empty()) return read_file(object, kLargestOutput);
     check_host(finished, options_.llvm_mc);
-    throw NoCode(Cause::Incompatible,
-                 fmt::format("with -filetype=obj, {}\nand its assembly does not assemble", failure.what()));
+    throw NoCode(Cause::Incompatible, fmt::format("with -filetype=obj, {}\nand {} cannot assemble its text: {}",
+                                                  failure.what(), options_.llvm_mc, split(finished.printed, '\n')[0]));
   }
 
   std::string log;

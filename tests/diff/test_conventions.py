@@ -3,7 +3,10 @@
 import unittest
 
 from diff_case import CORRECT, DiffCase
+from harness import ROOT, need
 
+ENTRY_STATES = ROOT / "tests/diff/entry_states.ll"
+KERNELS = ["plain", "no_arguments", "layout", "only_z", "scratch", "flat_lds", "calls"]
 SAME = "define i32 @f(i32 %x) {\nret i32 %x\n}"
 AMD = """
 define internal float @helper(float %x) noinline { %r = fmul float %x, 3.0  ret float %r }
@@ -96,6 +99,29 @@ class Conventions(DiffCase):
         for target in ["gfx1100", "gfx900"]:
             for flag in ["-O2", "-O0", "-mtriple=amdgcn", "-mattr=+wavefrontsize64"]:
                 self.all_agree(AMD, "--target", target, f"--llc-arg={flag}")
+
+    def test_each_release_has_its_own_entry_states(self):
+        for llc, target in [("llc-14", "gfx900"), ("llc-16", "gfx1100"), ("llc-19", "gfx1100"), ("llc-19", "gfx900")]:
+            options = ["--llc", need(llc), "--target", target, "--llc-arg=-mtriple=amdgcn"]
+            for function in self.diff(ENTRY_STATES, *options, *(f"--function={name}" for name in KERNELS)):
+                self.assertEqual(function["verdict"], "agrees", (llc, function))
+
+    def test_a_ready_made_kernel_does_not_tell_its_entry_state(self):
+        wrong = self.write("wrong.ll", ENTRY_STATES.read_text().replace("sub i64", "add i64"))
+        for llc, target in [("llc-14", "gfx900"), ("llc-19", "gfx1100")]:
+            options = ["--target", target, "--llc-arg=-mtriple=amdgcn", "--function=layout", "--code=k.o"]
+            for source, output in [(ENTRY_STATES, None), (wrong, "out+0")]:
+                self.tool(need(llc), "-mtriple=amdgcn", f"-mcpu={target}", "-filetype=obj", source, "-o", "k.o")
+                [found] = self.diff(ENTRY_STATES, *options)
+                self.assertEqual(
+                    (found["verdict"], found.get("output")), ("miscompiled" if output else "agrees", output)
+                )
+
+    def test_a_wrong_kernel_of_the_bare_triple(self):
+        llc = self.wrapper("""[[ -f $input ]] && sed -i 's/sub i64/add i64/' "$input" """, llc=need("llc-19"))
+        self.write("f.ll", ENTRY_STATES.read_text().replace("@layout", '@"it\'s: odd"'))
+        [found] = self.diff("f.ll", "--llc", llc, "--llc-arg=-mtriple=amdgcn", "--function=it's: odd")
+        self.assertEqual(found["output"], "out+0")
 
     def test_shaders(self):
         for triple in ["amdgcn", "amdgcn-mesa-mesa3d", "amdgcn--amdpal"]:

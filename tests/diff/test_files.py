@@ -122,6 +122,7 @@ class Files(DiffCase):
             f"@g = global ptr {nested('no_cfi ', '@add', '')}",
             f"!n = !{{!0}}\n!0 = {nested('!{', '', '}')}",
             chain(*types, 2000) + "define void @f() {\n  %a = alloca %t0\n  ret void\n}",
+            "\n".join(reversed(chain(*types).splitlines())),
             chain(*nodes) + "!n = !{!0}",
             chain("@a{} = alias i32, ptr @a{}", "@a{} = global i32 0"),
         ]:

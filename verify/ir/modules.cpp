@@ -66,7 +66,7 @@ std::unique_ptr<llvm::Module> parse_module(const std::string& bytes, const std::
                                            llvm::LLVMContext& context) {
   context.setDiagnosticHandler(std::make_unique<Silence>());
   disable_debug_information_upgrade();
-  if (!is_bitcode(bytes)) check_brackets(bytes, name);
+  check_nesting_before_parsing(bytes, name);
   std::unique_ptr<llvm::Module> module;
   with_stack_for(bytes.size(), [&] { module = parse_and_verify(bytes, name, triple, context); });
   return module;

@@ -1,5 +1,7 @@
 #include "verify/ir/nesting.hpp"
 
+#include <llvm/Bitcode/LLVMBitCodes.h>
+#include <llvm/Bitstream/BitstreamReader.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
@@ -9,6 +11,7 @@
 #include <future>
 
 #include "base/error.hpp"
+#include "verify/ir/modules.hpp"
 #include "verify/ir/tokens.hpp"
 
 namespace lanewise::verify {
@@ -108,17 +111,72 @@ class Heights {
   llvm::DenseMap<const void*, unsigned> heights_;
 };
 
-}  // namespace
-
-void check_brackets(const std::string& text, const std::string& name) {
+/// Follows the named types too, since the parser takes time in the square of a chain of them.
+void check_text(const std::string& text, const std::string& name) {
+  namespace token = llvm::lltok;
+  llvm::StringMap<unsigned> type_heights;
+  std::string last_name;
+  unsigned* defined_height = nullptr;
   // Two keywords nest with no bracket.
   unsigned prefixes = 0;
   for (Tokens tokens(text); tokens.next();) {
-    const llvm::lltok::Kind kind = tokens.lexer.getKind();
-    prefixes = kind == llvm::lltok::kw_no_cfi || kind == llvm::lltok::kw_dso_local_equivalent ? prefixes + 1 : 0;
-    if (tokens.depth + prefixes > kDeepest)
-      throw bad_input("{}:{}: the IR is nested more than {} deep", name, tokens.line(), kDeepest);
+    const token::Kind kind = tokens.lexer.getKind();
+    prefixes = kind == token::kw_no_cfi || kind == token::kw_dso_local_equivalent ? prefixes + 1 : 0;
+    unsigned depth = tokens.depth + prefixes;
+    if (kind == token::LocalVar || kind == token::LocalVarID) {
+      last_name = kind == token::LocalVar ? tokens.lexer.getStrVal() : std::to_string(tokens.lexer.getUIntVal());
+      if (defined_height != nullptr) depth += type_heights.lookup(last_name);
+    }
+    if (tokens.depth == 0) defined_height = kind == token::kw_type ? &type_heights[last_name] : nullptr;
+    if (defined_height != nullptr) *defined_height = std::max(*defined_height, depth);
+    if (depth > kDeepest) throw bad_input("{}:{}: the IR is nested more than {} deep", name, tokens.line(), kDeepest);
   }
+}
+
+/// Goes into the next block with that id, past all else. Damage is left for LLVM's reader to report.
+bool enter_block(llvm::BitstreamCursor& cursor, unsigned id) {
+  while (const auto entry = llvm::expectedToOptional(cursor.advance())) {
+    if (entry->Kind == llvm::BitstreamEntry::Record) {
+      if (!llvm::expectedToOptional(cursor.skipRecord(entry->ID))) return false;
+    } else if (entry->Kind != llvm::BitstreamEntry::SubBlock) {
+      return false;
+    } else if (entry->ID == id) {
+      return !errorToBool(cursor.EnterSubBlock(id));
+    } else if (errorToBool(cursor.SkipBlock())) {
+      return false;
+    }
+  }
+  return false;
+}
+
+/// For the same reason, from the table of types, in which each comes after those that it is made of.
+void check_bitcode(const std::string& bytes, const std::string& name) {
+  namespace code = llvm::bitc;
+  llvm::BitstreamCursor cursor(llvm::StringRef(bytes).drop_front(sizeof(u32)));
+  if (!enter_block(cursor, code::MODULE_BLOCK_ID) || !enter_block(cursor, code::TYPE_BLOCK_ID_NEW)) return;
+  std::vector<unsigned> heights;
+  while (const auto entry = llvm::expectedToOptional(cursor.advance())) {
+    llvm::SmallVector<u64> fields;
+    const std::optional<unsigned> kind = entry->Kind == llvm::BitstreamEntry::Record
+                                             ? llvm::expectedToOptional(cursor.readRecord(entry->ID, fields))
+                                             : std::nullopt;
+    if (!kind) return;
+    if (kind == code::TYPE_CODE_NUMENTRY || kind == code::TYPE_CODE_STRUCT_NAME) continue;
+    unsigned height = 0;
+    const bool is_aggregate =
+        kind == code::TYPE_CODE_ARRAY || kind == code::TYPE_CODE_STRUCT_ANON || kind == code::TYPE_CODE_STRUCT_NAMED;
+    // The first field is the length, or whether it is packed.
+    for (size_t index = 1; is_aggregate && index < fields.size(); ++index)
+      height = std::max(height, fields[index] < heights.size() ? heights[fields[index]] + 1 : 0);
+    if (height > kDeepest) throw bad_input("{}: types are nested more than {} deep", name, kDeepest);
+    heights.push_back(height);
+  }
+}
+
+}  // namespace
+
+void check_nesting_before_parsing(const std::string& bytes, const std::string& name) {
+  (is_bitcode(bytes) ? check_bitcode : check_text)(bytes, name);
 }
 
 void check_nesting(const llvm::Module& module, const std::string& name) { Heights(name).add(module); }

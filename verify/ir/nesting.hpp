@@ -8,8 +8,8 @@
 
 namespace lanewise::verify {
 
-/// Throws status 2 if the brackets of a text nest too deeply to parse it.
-void check_brackets(const std::string& text, const std::string& name);
+/// Throws status 2 for what is too deep even to parse.
+void check_nesting_before_parsing(const std::string& bytes, const std::string& name);
 
 /// Throws status 2 if types, constants or metadata nest too deeply, as they can through names and in bitcode.
 void check_nesting(const llvm::Module& module, const std::string& name);

@@ -40,7 +40,10 @@ std::vector<u32> free_scalars(const Subject& subject, const LoadedCode& code) {
   u32 first = has_descriptor || subject.convention == Kind::Graphics ? 4 : 0;
   if (subject.is_shader()) first = code.build.is_mesa() ? 2 : 0;
   std::vector<u32> scalars;
-  for (u32 index = first; index < (subject.is_shader() ? 44 : 30); ++index) {
+  // Whether LLVM 19 keeps s6 and s7 for the queue depends on the code object version, so what follows is not known.
+  const bool is_llvm_19 = subject.convention == Kind::Function && code.build.version == 19;
+  const u32 end = subject.is_shader() ? 44 : is_llvm_19 && !subject.attributes.contains("amdgpu-no-queue-ptr") ? 6 : 30;
+  for (u32 index = first; index < end; ++index) {
     const auto takes = [&](const Implicit& each) {
       return index >= each.first && index < each.end &&
              !subject.attributes.contains(fmt::format("amdgpu-no-{}", each.name));
@@ -88,6 +91,10 @@ unsigned most_results(const Subject& subject) {
   return subject.convention == Kind::Function ? 32 : 64;
 }
 
+/// From LLVM 14 on, a function's implicit arguments are always in the same registers, with the work-item's ids in v31.
+/// Before, those that it used came after its own.
+bool has_fixed_abi(const Build& build) { return !build.is_before(14) || build.enables("amdgpu-fixed-function-abi"); }
+
 void check_compiler(const Subject& subject, const Formal& formal, const Build& build) {
   if (build.is_before(18) &&
       llvm::any_of(formal.fields, [](const Field& field) { return field.type.kind == Leaf::Kind::BFloat; }))
@@ -111,8 +118,10 @@ Convention::Convention(const Subject& subject, const LoadedCode& code) {
   const std::vector<bool> passed = subject.convention == Kind::PixelShader
                                        ? pixel_inputs(subject, code, next_vector)
                                        : std::vector(subject.parameters.size(), true);
-  // v31 has the work-item's ids.
-  const u32 vectors = subject.is_shader() ? 136 : subject.convention == Kind::Function ? 31 : 32;
+  if (!has_fixed_abi(code.build) && subject.convention == Kind::Function && subject.counts_threads)
+    throw unsupported("LLVM {} passes a function its thread's position in a way of its own", code.build.version);
+  const bool has_ids_in_v31 = subject.convention == Kind::Function && has_fixed_abi(code.build);
+  const u32 vectors = subject.is_shader() ? 136 : has_ids_in_v31 ? 31 : 32;
   size_t first = 0;
   for (const auto [formal, is_passed] : llvm::zip(subject.parameters, passed)) {
     check_compiler(subject, formal, code.build);
