@@ -77,7 +77,7 @@ void write_text(Finding& finding, const Verdict& verdict, const std::string& bla
 }
 
 Finding read_finding(const Path& path) {
-  Finding finding{.text = without_byte_order_mark(read_file(path, 1 << 26), path.string())};
+  Finding finding{.text = *read_ir_file(path).bytes};
   const auto field = [&](std::string_view key) { return commented_value(finding.text, key); };
   if (field("LANEWISE-FINDING") != kVersion || field("cause").empty())
     throw bad_input("{}: this is no finding of version {}", path.string(), kVersion);

@@ -6,7 +6,6 @@
 
 #include "base/interrupt.hpp"
 #include "base/text.hpp"
-#include "verify/ir/source.hpp"
 
 namespace lanewise::verify::fuzz {
 namespace {
@@ -35,7 +34,8 @@ std::vector<Stored> findings_in(const Path& folder) {
 /// A line is "NAME[@COMPILER] PROGRAMS SKIPPED INSTRUCTIONS INPUTS [ID HITS]... ;". One that a kill cut short has no
 /// end.
 std::map<std::string, Batch> batches_in(const Path& journal) {
-  const std::string text = without_byte_order_mark(read_file(journal, u64{1} << 32), journal.string());
+  const std::string bytes = read_file(journal, u64{1} << 32);
+  const std::string_view text = without_byte_order_mark(bytes);
   if (!trimmed(text).empty() && !text.starts_with('\n') && text.find(" ;") == std::string::npos)
     throw bad_input("{} is no campaign's journal", journal.string());
   std::map<std::string, Batch> batches;

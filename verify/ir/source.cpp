@@ -1,6 +1,7 @@
 #include "verify/ir/source.hpp"
 
 #include "base/file.hpp"
+#include "base/text.hpp"
 #include "verify/ir/entities.hpp"
 #include "verify/ir/modules.hpp"
 #include "verify/ir/translator.hpp"
@@ -9,16 +10,11 @@ namespace lanewise::verify {
 
 IrFile read_ir_file(const std::string& name) {
   constexpr u64 kLargestFile = u64{1} << 30;
-  return {name, std::make_shared<const std::string>(
-                    without_byte_order_mark(read_file(name == "-" ? "/dev/stdin" : name, kLargestFile), name))};
-}
-
-std::string without_byte_order_mark(std::string text, const std::string& name) {
-  constexpr std::string_view kMark = "\xef\xbb\xbf";
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+  std::string bytes = read_file(name == "-" ? "/dev/stdin" : name, kLargestFile);
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))
     throw bad_input("{} is saved as UTF-16; save it as UTF-8", name);
-  if (text.starts_with(kMark)) text.erase(0, kMark.size());
-  return text;
+  bytes.erase(0, bytes.size() - without_byte_order_mark(bytes).size());
+  return {name, std::make_shared<const std::string>(std::move(bytes))};
 }
 
 std::string_view IrFile::text() const { return is_bitcode(*bytes) ? std::string_view() : *bytes; }

@@ -25,11 +25,8 @@ struct IrFile {
   [[nodiscard]] std::string_view text() const;
 };
 
-/// "-" is standard input.
+/// "-" is standard input. A byte order mark is dropped, since llc does not take one.
 IrFile read_ir_file(const std::string& name);
-
-/// Editors add one, and llc does not take it. Throws status 2 for UTF-16.
-std::string without_byte_order_mark(std::string text, const std::string& name);
 
 class Source {
  public:
