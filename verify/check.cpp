@@ -4,8 +4,10 @@
 #include "base/interrupt.hpp"
 #include "base/text.hpp"
 #include "verify/machine/tracing.hpp"
+#include "verify/nan_bits.hpp"
 #include "verify/shrink.hpp"
 #include "verify/trials.hpp"
+#include "verify/typed_input.hpp"
 
 namespace lanewise::verify {
 namespace {
@@ -15,6 +17,8 @@ constexpr double kWork = 500'000;
 constexpr double kMostInputs = 16'384;
 constexpr u64 kSweepWorkFactor = 4;
 constexpr u64 kLeastTrials = 4;
+/// That rest on a guess, before the search for a firm one ends.
+constexpr u64 kMostConvictions = 8;
 constexpr u64 kMostStepsForTheUser = 200'000'000;
 
 u64 nodes_in(const Script& script) {
@@ -37,11 +41,10 @@ class Check {
         inputs_(subject, options.seed) {}
 
   void generate() {
-    const Chooser choose = [&](const std::string& /*name*/, const Leaf& type, u32 thread) {
-      return inputs_.next(type, thread);
+    const Chooser choose = [&](const std::string& /*name*/, const Leaf& type, u32 thread, const Fit& fit) {
+      return inputs_.next(type, thread, fit);
     };
-    for (u64 number = 0; !verdict_.counterexample && ((number < kLeastTrials && !options_.count) || has_budget());
-         ++number) {
+    for (u64 number = 0; !is_settled() && ((number < kLeastTrials && !options_.count) || has_budget()); ++number) {
       const bool is_wide = goes_wide(number);
       Trial trial = subject_.is_kernel() ? kernel_shape(number, is_wide) : function_shape(number, is_wide);
       inputs_.start_trial(trial.threads.size(), verdict_.discarded > verdict_.judged / 2);
@@ -49,7 +52,7 @@ class Check {
       const Draw draw = draw_into(trial, subject_, choose);
       const bool was_defined = judge(trial, &draw, true);
       ++(is_wide ? wide_ : narrow_)[was_defined ? 1 : 0];
-      for (u32 thread = 0; thread < trial.threads.size() && !verdict_.counterexample; ++thread) {
+      for (u32 thread = 0; thread < trial.threads.size() && !is_settled(); ++thread) {
         if (trial.threads[thread].active) inputs_.keep(thread);
       }
     }
@@ -60,7 +63,9 @@ class Check {
 
   void take_hint() {
     try {
-      if (!options_.hint.empty()) take(options_.hint);
+      if (options_.hint.empty()) return;
+      TypedInput typed(options_.hint, subject_);
+      judge(typed);
     } catch (const Error& error) {
       if (error.status() != Status::BadInput) throw;
     }
@@ -68,12 +73,17 @@ class Check {
 
   void take(std::string_view text) {
     TypedInput typed(text, subject_);
-    const Chooser choose = [&](const std::string& name, const Leaf& type, u32 thread) {
+    typed.check_names();
+    if (judge(typed) && !verdict_.counterexample) typed.check_all_used();
+  }
+
+  bool judge(TypedInput& typed) {
+    const Chooser choose = [&](const std::string& name, const Leaf& type, u32 thread, const Fit& /*fit*/) {
       return typed.value(name, type, thread);
     };
     choose_arguments(typed.trial, subject_, choose);
     const Draw draw = draw_into(typed.trial, subject_, choose);
-    if (judge(typed.trial, &draw, false) && !verdict_.counterexample) typed.check_all_used();
+    return judge(typed.trial, &draw, false);
   }
 
   /// True if the IR is defined on any of it.
@@ -91,7 +101,7 @@ class Check {
         inexact_.insert(fmt::format("{} ({})", instruction.mnemonic, instruction.grade));
     }
     if (judgement.mismatch && shrinks) shrink(subject_, judge_, trial, *judgement.mismatch);
-    if (judgement.mismatch && !verdict_.counterexample) describe(trial, *judgement.mismatch);
+    if (judgement.mismatch && !is_settled()) convict(trial, *judgement.mismatch);
     return judgement.judged + judgement.undecided != 0;
   }
 
@@ -101,10 +111,12 @@ class Check {
     verdict_.instructions_run =
         static_cast<u64>(llvm::count_if(instructions, [&](u64 offset) { return executed_.contains(offset); }));
     verdict_.rests_on.assign(inexact_.begin(), inexact_.end());
+    if (rests_on_nan_bits_) verdict_.rests_on.emplace_back("the bits of a NaN result (unspecified in PTX)");
     verdict_.kind = Verdict::Kind::Skipped;
     if (verdict_.counterexample) {
       verdict_.kind = Verdict::Kind::Miscompiled;
-    } else if (10 * verdict_.undecided > verdict_.judged + verdict_.undecided) {
+    } else if (10 * verdict_.undecided > verdict_.judged + verdict_.undecided ||
+               (verdict_.undecided != 0 && !subject_.doubt.empty())) {
       verdict_.reason = fmt::format("cannot decide {} of {}: {}", verdict_.undecided,
                                     counted(verdict_.judged + verdict_.undecided, "input"), why_undecided_);
     } else if (verdict_.judged == 0) {
@@ -116,6 +128,19 @@ class Check {
   }
 
  private:
+  [[nodiscard]] bool is_settled() const {
+    return verdict_.counterexample && (!rests_on_nan_bits_ || convictions_ == kMostConvictions);
+  }
+
+  /// One that rests on a guess is kept only until a firm one is found.
+  void convict(const Trial& trial, const Mismatch& mismatch) {
+    const bool is_guess = verdict_.build.is_ptx() && passes_nan_on(harness_, trial, judge_.options());
+    if (!verdict_.counterexample || !is_guess) describe(trial, mismatch);
+    if (is_guess) inputs_.avoid_nans();
+    rests_on_nan_bits_ = is_guess;
+    ++convictions_;
+  }
+
   [[nodiscard]] u64 tried() const { return verdict_.judged + verdict_.discarded + verdict_.undecided; }
 
   [[nodiscard]] bool has_budget() const {
@@ -146,12 +171,15 @@ class Check {
     // Two waves, one, and one that is not full.
     const std::array<u32, 4> sizes{subject_.needs_whole_waves ? 2 * wave : wave, wave, 2 * wave,
                                    subject_.needs_whole_waves ? wave : wave - 5};
+    const LaunchLimits& limits = subject_.limits;
     const u32 threads =
-        std::max(std::min(is_wide ? sizes[number % sizes.size()] : 1, subject_.most_threads), subject_.least_threads);
+        std::max(std::min({is_wide ? sizes[number % sizes.size()] : 1, subject_.most_threads, limits.most_threads}),
+                 limits.least_threads);
     Trial trial{.block = {threads, 1, 1}};
     if (subject_.uses_all_axes && threads % 8 == 0 && inputs_.below(2) == 0) trial.block = {threads / 8, 4, 2};
-    trial.block = subject_.required_block.value_or(trial.block);
+    trial.block = limits.required_block.value_or(trial.block);
     if (subject_.uses_groups && inputs_.below(2) == 0) trial.grid[subject_.uses_all_axes ? inputs_.below(3) : 0] = 2;
+    if (!limits.allows_grid(trial.grid)) trial.grid = {1, 1, 1};
     trial.threads.resize(sim::volume(trial.grid) * sim::volume(trial.block));
     return trial;
   }
@@ -163,14 +191,17 @@ class Check {
                                           : kWork * options_.effort / 8 * static_cast<double>(tried() + 1) /
                                                 static_cast<double>(judge_.work() + 1);
     const u32 most = subject_.is_joint || options_.count ? wave : std::min(subject_.most_threads, kMostFunctionThreads);
-    const auto threads = static_cast<u32>(round_up(static_cast<u64>(std::clamp<double>(affordable, 1, most)), wave));
+    const u32 limit = subject_.limits.most_lanes();
+    const sim::Dim3 block =
+        function_block(subject_, static_cast<u32>(std::clamp<double>(affordable, 1, std::min(most, limit))));
+    const u32 lanes = std::min(block[0], limit);
     // Of every eight lanes. Few make branches uniform, and leave work for more values of what is the same in all.
     u64 share = std::array<u64, 4>{8, 4, 8, 1}[number % 4];
     if (subject_.is_joint ? !subject_.counts_threads && number % 8 != 0 : affordable < wave / 2.0)
       share = std::min<u64>(share, 1 + (number % 2));
-    Trial trial{.block = {threads, 1, 1}, .threads = std::vector<ThreadInput>(threads)};
-    for (ThreadInput& input : trial.threads) input.active = is_wide && inputs_.below(8) < share;
-    trial.threads[inputs_.below(threads)].active = true;
+    Trial trial{.block = block, .threads = std::vector<ThreadInput>(block[0], {.active = false})};
+    for (ThreadInput& input : std::span(trial.threads).first(lanes)) input.active = is_wide && inputs_.below(8) < share;
+    trial.threads[inputs_.below(lanes)].active = true;
     return trial;
   }
 
@@ -204,6 +235,8 @@ class Check {
   std::array<u64, 2> narrow_{};
   std::map<u64, u64> executed_;
   std::set<std::string> inexact_;
+  u64 convictions_ = 0;
+  bool rests_on_nan_bits_ = false;
   std::string_view why_discarded_;
   std::string_view why_undecided_;
 };

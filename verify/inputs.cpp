@@ -97,7 +97,7 @@ APInt Inputs::counted(const Leaf& type, Input& input) const {
   return sweep_size() != 0 ? APInt(type.bits, digit) : edge(type, digit);
 }
 
-APInt Inputs::next(const Leaf& type, u32 thread) {
+APInt Inputs::next(const Leaf& type, u32 thread, const Fit& fit) {
   Input& input = inputs_[thread];
   if (input.style == Input::Style::Unset) choose_style(input);
   const size_t position = input.values.size();
@@ -112,6 +112,8 @@ APInt Inputs::next(const Leaf& type, u32 thread) {
   } else {
     value = input.style == Input::Style::Tame || (model != nullptr && below(3) == 0) ? tame(type) : wild(type, input);
   }
+  if (avoids_nans_ && type.is_float() && APFloat(type.format(), value).isNaN()) value = tame(type);
+  if (fit) value = fit(value);
   return input.values.emplace_back(type, std::move(value)).second;
 }
 

@@ -14,9 +14,12 @@ class Inputs {
   /// Each of that many threads is to get an input of its own.
   void start_trial(size_t threads, bool most_are_discarded);
   /// The thread's next value: its arguments, and then what it loads.
-  APInt next(const Leaf& type, u32 thread);
+  APInt next(const Leaf& type, u32 thread, const Fit& fit);
   /// The IR is defined on the thread's input, so others may start from it.
   void keep(u32 thread);
+
+  /// No later float is a NaN.
+  void avoid_nans() { avoids_nans_ = true; }
 
   /// How many inputs a sweep of them all has, or 0 if they are too wide for one.
   [[nodiscard]] u64 sweep_size() const;
@@ -51,6 +54,7 @@ class Inputs {
   u64 counted_ = 0;
   bool all_tame_ = false;
   bool mutates_ = false;
+  bool avoids_nans_ = false;
 };
 
 }  // namespace lanewise::verify

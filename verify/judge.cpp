@@ -1,6 +1,7 @@
 #include "verify/judge.hpp"
 
 #include "verify/machine/tracing.hpp"
+#include "verify/trials.hpp"
 
 namespace lanewise::verify {
 namespace {
@@ -38,12 +39,14 @@ Judge::Judge(const Subject& subject, Harness& harness, u64 most_steps)
 
 std::vector<Judge::Group> Judge::expect(Trial& trial, const Draw* draw, Judgement& judgement) {
   std::vector<Group> groups;
+  const bool is_allowed = is_within_limits(trial, subject_);
   const auto active = static_cast<u64>(std::ranges::count(trial.threads, true, &ThreadInput::active));
   for (u32 thread = 0; thread < (subject_.is_joint ? 1 : trial.threads.size()); ++thread) {
     Group group = subject_.is_joint ? Group{.threads = active} : Group{.alone = thread};
     if (group.alone && !trial.threads[thread].active) continue;
     Search search{.draw = draw, .most_steps = most_steps_};
     try {
+      if (!is_allowed) throw Discarded{"a launch that its attributes rule out"};
       group.likeliest = evaluator_.run(trial, group.alone, search);
       if (group.likeliest.outputs.empty() || !llvm::all_of(group.likeliest.outputs, allows_anything)) {
         groups.push_back(std::move(group));
@@ -102,7 +105,8 @@ Judge::Ruling Judge::search(const Trial& trial, const Observed& observed, std::o
     const Expectation expectation = evaluator_.run(trial, alone, search);
     const std::optional<Mismatch> mismatch = compare(expectation, observed, alone);
     if (!mismatch) return {};
-    if (!expectation.doubt.empty() && !observed.breach) ruling.doubt = expectation.doubt;
+    // A value that the reference cannot bound may be an address or a loop's count. It excuses no other breach.
+    if (!expectation.doubt.empty() && (!observed.breach || observed.breach->is_fault)) ruling.doubt = expectation.doubt;
     if (!ruling.mismatch) {
       ruling.mismatch = mismatch;
     } else if (ruling.mismatch->output.address == mismatch->output.address &&
@@ -135,6 +139,7 @@ Judge::Ruling Judge::rule_on(const Trial& trial, const Observed& observed, const
   if (!observed.breach && !search(trial, observed, group.alone, {.seen = &seen, .most_steps = most_steps_}).mismatch)
     return {};
   Ruling ruling = search(trial, observed, group.alone, {.keeps_all = true, .most_steps = most_steps_});
+  if (ruling.mismatch && !subject_.doubt.empty()) ruling.doubt = subject_.doubt;
   if (ruling.mismatch && ruling.doubt.empty() && passes_if_perturbed(trial, observed, group))
     ruling.doubt = "it depends on bits of an instruction that are not known";
   return ruling;
@@ -183,6 +188,11 @@ Judgement Judge::judge(Trial& trial, const Draw* draw) {
     if (!ruling.doubt.empty()) judgement.why_undecided = ruling.doubt;
     if (ruling.doubt.empty() && ruling.mismatch) judgement.mismatch = std::move(ruling.mismatch);
     if (judgement.mismatch && !observed.breach) break;
+  }
+  // Any of the threads may be the one that faulted.
+  if (observed.breach && observed.breach->is_fault && judgement.undecided != 0) {
+    judgement.undecided += std::exchange(judgement.judged, 0);
+    judgement.mismatch.reset();
   }
   judgement.counters = std::move(observed.counters);
   return judgement;

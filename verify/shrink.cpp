@@ -2,6 +2,10 @@
 
 #include <llvm/ADT/Sequence.h>
 
+#include <map>
+
+#include "verify/trials.hpp"
+
 namespace lanewise::verify {
 namespace {
 
@@ -28,15 +32,34 @@ class Shrinker {
                      [&](Trial& trial, const APInt& bits) { trial.threads[thread].data[datum].bits = bits; });
       }
     }
+    drop_unread_data();
   }
 
  private:
-  /// Keeps the change if the trial still fails.
+  /// Simpler values may steer the loads elsewhere, and --input refuses a place that is not loaded from.
+  void drop_unread_data() {
+    Trial changed = trial_;
+    std::map<Address, Datum> known;
+    for (ThreadInput& input : changed.threads) {
+      for (const Datum& datum : std::exchange(input.data, {})) known.emplace(datum.address, datum);
+    }
+    const Draw draw = [&](const Address& address, const Node& load, u32 thread) -> std::optional<APInt> {
+      const auto found = known.find(address);
+      if (found == known.end() || found->second.type.bits != load.type.bits) return std::nullopt;
+      return changed.threads[thread].data.emplace_back(found->second).bits;
+    };
+    keep_if_it_fails(changed, &draw);
+  }
+
   bool attempt(const std::function<void(Trial&)>& change) {
     if (judge_.work() > work_limit_) return false;
     Trial changed = trial_;
     change(changed);
-    std::optional<Mismatch> found = judge_.judge(changed).mismatch;
+    return keep_if_it_fails(changed, nullptr);
+  }
+
+  bool keep_if_it_fails(Trial& changed, const Draw* draw) {
+    std::optional<Mismatch> found = judge_.judge(changed, draw).mismatch;
     if (!found || found->breach.has_value() != mismatch_.breach.has_value()) return false;
     trial_ = std::move(changed);
     mismatch_ = std::move(*found);
@@ -52,8 +75,8 @@ class Shrinker {
       });
     };
     resize(trial_.block);
-    for (u32 threads = subject_.least_threads; !subject_.required_block && threads < trial_.threads.size();
-         threads *= 2)
+    for (u32 threads = subject_.limits.least_threads;
+         !subject_.limits.required_block && threads < trial_.threads.size(); threads *= 2)
       resize({threads, 1, 1});
 
     for (u32 kept = 0; kept < trial_.threads.size() && !keep_data_of([&](u32 thread) { return thread == kept; });)
@@ -91,8 +114,8 @@ class Shrinker {
     attempt([&](Trial& trial) {
       ThreadInput only = *std::ranges::find(trial.threads, true, &ThreadInput::active);
       for (Datum& datum : only.data) datum.address.thread = 0;
-      trial.block = {subject_.script.wave_size, 1, 1};
-      trial.threads.assign(subject_.script.wave_size, {.active = false});
+      trial.block = function_block(subject_, 1);
+      trial.threads.assign(trial.block[0], {.active = false});
       trial.threads[0] = std::move(only);
     });
   }

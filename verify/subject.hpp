@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "verify/launch_limits.hpp"
 #include "verify/reference/evaluator.hpp"
 
 namespace lanewise::verify {
@@ -12,12 +13,13 @@ constexpr u32 kSharedArgumentAlignment = 256;
 
 /// One scalar of an argument or a result.
 struct Field {
-  std::string name;
+  std::string name;  ///< as an input spells it
   Leaf type;
   u64 offset = 0;  ///< in bytes, as in memory
   u32 element = 0;
   u32 elements = 0;  ///< of the vector that it is in, if any
   u32 object = 0;    ///< that a pointer argument points to
+  Fit fit;
 };
 
 /// An argument or a result.
@@ -56,9 +58,12 @@ struct Subject {
   bool uses_all_axes = false;
   bool uses_groups = false;
   bool needs_whole_waves = false;
-  u32 least_threads = 1;
+  bool reads_block_size = false;
+  LaunchLimits limits;
+  /// That its harness can run in a workgroup.
   u32 most_threads = 1024;
-  std::optional<sim::Dim3> required_block;
+  /// What it has that may free the compiler in ways that the reference does not know. No mismatch then convicts.
+  std::string doubt;
 
   /// What the code mentions, for choosing inputs.
   std::vector<std::pair<Leaf, APInt>> constants;

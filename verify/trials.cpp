@@ -1,34 +1,12 @@
 #include "verify/trials.hpp"
 
-#include <boost/algorithm/string.hpp>
-
 #include "base/text.hpp"
-#include "verify/machine/harness.hpp"
+#include "verify/names.hpp"
 
 namespace lanewise::verify {
 namespace {
 
 constexpr u64 kMostThreads = 1 << 20;
-
-bool is_uniform(const Subject& subject, const Formal& formal) { return subject.is_kernel() || formal.in_register; }
-
-void set_shape(Trial& trial) {
-  const u64 block = sim::volume(trial.block);
-  if (block == 0 || block > 1024 ||
-      llvm::any_of(trial.grid, [](u32 size) { return size == 0 || size > kMostThreads; }) ||
-      sim::volume(trial.grid) > kMostThreads / block)
-    throw bad_input("the reference takes workgroups of 1 to 1024 threads, and up to {} threads in all", kMostThreads);
-  trial.threads.resize(sim::volume(trial.grid) * block);
-}
-
-sim::Dim3 sizes_in(std::string_view text) {
-  sim::Dim3 sizes{1, 1, 1};
-  const std::vector<std::string_view> parts = split(text, 'x');
-  if (parts.size() > sizes.size()) throw bad_input("'{}' has more than three sizes", text);
-  for (const auto [size, part] : llvm::zip(sizes, parts))
-    size = static_cast<u32>(parse_value(Leaf::integer(32), part).getZExtValue());
-  return sizes;
-}
 
 void read_buffer(const config::LaunchFile& file, const config::Pointer& pointer, std::map<size_t, u32>& objects,
                  Field& field, Subject& subject) {
@@ -38,13 +16,36 @@ void read_buffer(const config::LaunchFile& file, const config::Pointer& pointer,
   field.object = objects.try_emplace(pointer.buffer, field.object).first->second;
   Object& object = subject.script.objects[field.object];
   object.writable = true;
-  object.name = buffer.name;
+  object.name = quoted_name(buffer.name);
   object.size = buffer.data->bytes();
   object.contents.resize(object.size);
   buffer.data->read(0, object.contents);
 }
 
 }  // namespace
+
+void set_shape(Trial& trial) {
+  const auto is_out_of_range = [](u32 size) { return size == 0 || size > kMostThreads; };
+  const u64 block = sim::volume(trial.block);
+  if (llvm::any_of(trial.block, is_out_of_range) || block > 1024 || llvm::any_of(trial.grid, is_out_of_range) ||
+      sim::volume(trial.grid) > kMostThreads / block)
+    throw bad_input("the reference takes workgroups of 1 to 1024 threads, and up to {} threads in all", kMostThreads);
+  trial.threads.resize(sim::volume(trial.grid) * block);
+}
+
+sim::Dim3 function_block(const Subject& subject, u32 lanes) {
+  const u32 least = subject.reads_block_size ? std::min(subject.limits.least_block()[0], subject.most_threads) : 1;
+  return {static_cast<u32>(round_up(std::max(lanes, least), subject.script.wave_size)), 1, 1};
+}
+
+bool is_within_limits(const Trial& trial, const Subject& subject) {
+  const LaunchLimits& limits = subject.limits;
+  if (subject.is_kernel()) return limits.allows_block(trial.block) && limits.allows_grid(trial.grid);
+  // A function's workgroup is whole waves, which matters only if it asks for the size.
+  const auto beyond = std::span(trial.threads).subspan(std::min<size_t>(limits.most_lanes(), trial.threads.size()));
+  return llvm::none_of(beyond, std::mem_fn(&ThreadInput::active)) &&
+         (!subject.reads_block_size || limits.allows_block(trial.block));
+}
 
 void choose_arguments(Trial& trial, const Subject& subject, const Chooser& choose) {
   const std::vector<APInt>* first = nullptr;
@@ -55,9 +56,10 @@ void choose_arguments(Trial& trial, const Subject& subject, const Chooser& choos
       for (const Field& field : formal.fields) {
         const bool is_own = !is_uniform(subject, formal);
         const APInt zero(field.type.bits, 0);
-        arguments.push_back(field.object != 0            ? zero
-                            : is_own || first == nullptr ? choose(field.name, field.type, thread).value_or(zero)
-                                                         : (*first)[arguments.size()]);
+        arguments.push_back(field.object != 0 ? zero
+                            : is_own || first == nullptr
+                                ? choose(field.name, field.type, thread, field.fit).value_or(zero)
+                                : (*first)[arguments.size()]);
       }
     }
     if (first == nullptr) first = &arguments;
@@ -65,9 +67,10 @@ void choose_arguments(Trial& trial, const Subject& subject, const Chooser& choos
 }
 
 Draw draw_into(Trial& trial, const Subject& subject, const Chooser& choose) {
-  return [&](const Address& address, const Leaf& type, u32 thread) {
-    const std::optional<APInt> bits = choose(name_of(subject, address), type, thread);
-    if (bits) trial.threads[thread].data.push_back({address, type, *bits});
+  return [&](const Address& address, const Node& load, u32 thread) {
+    const std::optional<APInt> bits =
+        choose(name_of(subject, address), load.type, thread, load.fit != nullptr ? *load.fit : Fit());
+    if (bits) trial.threads[thread].data.push_back({address, load.type, *bits});
     return bits;
   };
 }
@@ -120,63 +123,6 @@ std::string input_text(const Trial& trial, const Subject& subject) {
   if (!subject.is_kernel() && (!lanes.isOne() || subject.is_joint || items.empty()))
     items.push_back("%lanes=" + hex_text(lanes));
   return join(items, {}, ",");
-}
-
-TypedInput::TypedInput(std::string_view text, const Subject& subject) {
-  trial.block = subject.required_block.value_or(sim::Dim3{subject.least_threads, 1, 1});
-  std::vector<std::string> items;
-  boost::split(items, text, boost::is_any_of(", \t\r\n"));
-  std::erase(items, "");
-  u32 last_lane = subject.is_joint ? subject.script.wave_size - 1 : 0;
-  for (const std::string_view item : items) {
-    const size_t equals = item.rfind('=');
-    if (equals == std::string_view::npos) throw bad_input("--input: '{}' is not NAME=VALUE", item);
-    const std::string_view name = item.substr(0, equals);
-    if (name.starts_with('%')) {
-      located("--input", [&] { read_setting(name, item.substr(equals + 1), subject); });
-    } else if (!values_.try_emplace(std::string(name), item.substr(equals + 1)).second) {
-      throw bad_input("--input: {} is given twice", name);
-    }
-    last_lane =
-        std::max(last_lane, static_cast<u32>(std::min<u64>(parse_unsigned(name.substr(0, name.find(':'))).value_or(0),
-                                                           kMostFunctionThreads - 1)));
-  }
-  if (!subject.is_kernel()) {
-    if (!lanes_) lanes_ = APInt::getLowBitsSet(kMostFunctionThreads, last_lane + 1);
-    trial.block = {static_cast<u32>(round_up(std::max(lanes_->getActiveBits(), 1U), subject.script.wave_size)), 1, 1};
-    if (trial.block[0] > subject.most_threads)
-      throw bad_input("--input: this function runs on up to {} lanes", subject.most_threads);
-  }
-  set_shape(trial);
-  for (const auto [thread, input] : llvm::enumerate(trial.threads))
-    input.active = subject.is_kernel() || (*lanes_)[static_cast<unsigned>(thread)];
-}
-
-void TypedInput::read_setting(std::string_view name, std::string_view value, const Subject& subject) {
-  if (name == "%lanes" && !subject.is_kernel()) {
-    lanes_ = parse_value(Leaf::integer(kMostFunctionThreads), value);
-  } else if ((name == "%block" || name == "%grid") && subject.is_kernel()) {
-    (name == "%block" ? trial.block : trial.grid) = sizes_in(value);
-  } else {
-    throw bad_input("{} is not a setting; a kernel has %block and %grid, and a function %lanes", name);
-  }
-}
-
-std::optional<APInt> TypedInput::value(const std::string& name, const Leaf& type, u32 thread) {
-  for (const std::string& key : {fmt::format("{}:{}", thread, name), name}) {
-    const auto found = values_.find(key);
-    if (found == values_.end()) continue;
-    used_.insert({key, name});
-    return located("--input: " + key, [&] { return parse_value(type, found->second); });
-  }
-  return std::nullopt;
-}
-
-void TypedInput::check_all_used() const {
-  for (const auto& [name, value] : values_) {
-    if (!used_.contains(name))
-      throw bad_input("--input: {} is no argument, and no place that the function loads from", name);
-  }
 }
 
 Trial trial_from(const config::LaunchFile& file, Subject& subject) {

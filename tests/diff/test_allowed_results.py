@@ -50,6 +50,35 @@ class AllowedResults(DiffCase):
         negated = "%p = fmul contract float %x, %y; %n = fsub float -0.0, %p; %f = fsub contract float %n, %z"
         self.check(negated, ONE_UP, [0, 0xA8800000], [0x28800000])
 
+    def test_fusing_a_product_that_rounds_to_zero(self):
+        negated = "%p = fmul contract float %x, %y; %n = fsub contract float -0.0, %p; %f = fsub contract float %n, %z"
+        self.check(negated, "x=0x1,y=0.5,z=0x1", [0x80000001, 0x80000002], [0x80000003])
+
+    def test_fusing_what_folds_to_a_product(self):
+        folded = (
+            "%p = call contract float @llvm.fma.f32(float %x, float %y, float -0.0); %f = fadd contract float %p, %z"
+        )
+        self.check(folded, ONE_UP, [0, 0x28800000], [0xA8800000])
+        quotient = "%q = fdiv contract {} float %x, 3.0; %f = fadd contract float %q, %z"
+        self.assertEqual(self.verdict_on(quotient.format("arcp"), "x=3,z=-1", 0x33000000), "skipped")
+        self.assertEqual(self.verdict_on(quotient.format(""), "x=3,z=-1", 0x33000000), "miscompiled")
+
+    def test_an_approximate_fma(self):
+        call = "%f = call afn float @llvm.fma.f32(float %x, float %y, float %z)"
+        self.check(call, ONE_UP, [0, 0x28800000], [])
+        self.assertEqual(self.verdict_on(call, ONE_UP, 1), "skipped")
+
+    def test_a_reduction_in_any_order(self):
+        body = """%u = insertelement <3 x float> poison, float %x, i32 0; %v = insertelement <3 x float> %u, float %y, i32 1
+            %w = insertelement <3 x float> %v, float %z, i32 2; %f = call float @llvm.vector.reduce.fmax(<3 x float> %w)"""
+        self.check(body, "x=1,y=2,z=0x7f800001", [0x3F800000, 0x40000000, 0x7FC00000], [0])
+        self.check(body, "x=1,y=2,z=nan", [0x40000000], [0x3F800000, 0x7FC00000])
+
+    def test_flags_on_an_aggregate(self):
+        body = """%s = insertvalue [1 x float] poison, float %x, 0; %t = select nsz i1 true, [1 x float] %s, [1 x float] %s
+            %f = extractvalue [1 x float] %t, 0"""
+        self.check(body, "x=0", [0, 0x80000000], [1])
+
     def test_other_flags(self):
         self.check("%f = fadd nsz float %x, %y", "x=-0.0,y=0", [0, 0x80000000], [1])
         self.check("%f = fadd float %x, %y", "x=-0.0,y=0", [0], [0x80000000])
@@ -88,6 +117,12 @@ class AllowedResults(DiffCase):
             ("%c = icmp eq i32 %x, undef; br i1 %c, label %a, label %a; a:; %r = add i32 1, 1", "x=0"),
         ]:
             self.assertEqual(self.verdict_on(body, values, 0x55, kind="i32"), "skipped", body)
+
+    def test_a_fault_after_a_value_with_no_bound(self):
+        ir = "define float @f(float %x) {{ %r = call {} float @llvm.sqrt.f32(float %x) ret float %r }}"
+        stray = "v_mov_b32 v1, 0; v_mov_b32 v2, 0; global_load_b32 v0, v[1:2], off"
+        self.assertEqual(self.with_code(ir.format("afn"), stray, "--input=x=2")["verdict"], "skipped")
+        self.assertEqual(self.with_code(ir.format(""), stray, "--input=x=2")["verdict"], "miscompiled")
 
     def test_a_branch_on_what_may_be_fused(self):
         body = """%m = call float @llvm.fmuladd.f32(float %x, float %y, float %z); %c = fcmp oeq float %m, 0.0

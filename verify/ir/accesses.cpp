@@ -65,29 +65,39 @@ u32 commuting_class(const Atomic& atomic, const Globals& globals) {
 
 }  // namespace
 
-Places Translator::load(Place pointer, llvm::Type* type, u64 alignment, bool is_atomic) {
+SyncScope scope_of(const Instruction& instruction) {
+  const std::optional<llvm::SyncScope::ID> id = llvm::getAtomicSyncScopeID(&instruction);
+  if (!id) return SyncScope::Thread;
+  const llvm::StringRef name = instruction.getContext().getSyncScopeName(*id).value_or("");
+  if (name.starts_with("singlethread")) return SyncScope::Thread;
+  if (name.starts_with("wavefront")) return SyncScope::Wave;
+  // Without clusters, a PTX block is a cluster by itself.
+  const bool is_of_workgroup = name.starts_with("workgroup") || name == "block" || name == "cluster";
+  return is_of_workgroup ? SyncScope::Workgroup : SyncScope::Launch;
+}
+
+Places Translator::load(Node access, llvm::Type* type, const ValuePromises& promises) {
   Places results;
+  access.kind = Kind::Load;
   for (const Field& field : globals.fields_of(type)) {
     if (is_packed(field) && field.element != 0) continue;
-    const Leaf leaf = is_packed(field) ? Leaf::integer(field.type.bits * field.elements) : field.type;
-    const Place value = add({.kind = Kind::Load,
-                             .type = leaf,
-                             .operands = {pointer},
-                             .offset = field.offset,
-                             .alignment = alignment,
-                             .is_atomic = is_atomic});
-    results.append(regroup({value}, leaf.bits, field.elements, field.type.bits));
+    access.type = is_packed(field) ? Leaf::integer(field.type.bits * field.elements) : field.type;
+    access.offset = field.offset;
+    if (Fit fit = promises.fit(field.type); fit && !is_packed(field))
+      access.fit = &globals.script.fits.emplace_back(std::move(fit));
+    results.append(regroup({add(access)}, access.type.bits, field.elements, field.type.bits));
   }
-  return results;
+  return promised(results, type, promises);
 }
 
 void Translator::store(const llvm::StoreInst& store) {
-  const Places value = places(store.getValueOperand());
+  const Places value = stored_value(store);
   llvm::Type* const type = store.getValueOperand()->getType();
   Node node{.kind = Kind::Store,
             .operands = {places(store.getPointerOperand())[0], 0},
             .alignment = store.getAlign().value(),
-            .is_atomic = store.isAtomic()};
+            .promises = globals.access_promises(store),
+            .scope = scope_of(store)};
   u64 end = 0;
   const auto pad_to = [&](u64 offset) {
     for (node.type = Leaf::integer(8); end < offset; ++end) {
@@ -125,7 +135,8 @@ Places Translator::update(const Atomic& atomic) {
                            .rule = rule,
                            .offset = results.size() * type.bytes(),
                            .alignment = atomic.getAlign().value(),
-                           .is_atomic = atomic.getSyncScopeID() != llvm::SyncScope::SingleThread,
+                           .promises = globals.access_promises(atomic),
+                           .scope = scope_of(atomic),
                            .commutes = commuting_class(atomic, globals)}));
   }
   return results;
@@ -144,7 +155,8 @@ Places Translator::exchange(const llvm::AtomicCmpXchgInst& atomic) {
            .operands = {places(atomic.getPointerOperand())[0], expected, as_bits(atomic.getNewValOperand())},
            .rule = rule,
            .alignment = atomic.getAlign().value(),
-           .is_atomic = atomic.getSyncScopeID() != llvm::SyncScope::SingleThread});
+           .promises = globals.access_promises(atomic),
+           .scope = scope_of(atomic)});
   return {old, one(compare_rule(llvm::CmpInst::ICMP_EQ), {old, expected})};
 }
 

@@ -151,11 +151,7 @@ std::optional<Places> as_instruction(Intrinsic& intrinsic, const Meaning& meanin
     own.result = intrinsic.type_of(static_cast<unsigned>(index));
     if (!own.result.is_float() || !setting.flags.any()) continue;
     for (const Place checked : translator.each(sign_rule(SignChange::Keep, own), {operand}))
-      bits = translator.one(
-          [](Operands in, Evaluation& evaluation) {
-            evaluation.give(in[1]->is_known() ? *in[0] : Scalar::poisoned(in[0]->width()));
-          },
-          {bits, checked});
+      bits = translator.one(spoiled_by_rule(), {bits, checked});
   }
   Places results = translator.regroup({bits}, count * result.bits, count, result.bits);
   if (!result.is_float()) return results;
@@ -183,6 +179,7 @@ Places launch_data(const Intrinsic& intrinsic, bool is_packet) {
       (!globals.subject.is_kernel() && globals.subject.convention != Subject::Convention::Function))
     throw unsupported("llvm.{} is modelled only for amdhsa, from code object version 5", intrinsic.name);
   globals.subject.counts_threads = globals.subject.uses_groups = globals.subject.uses_all_axes = true;
+  globals.subject.reads_block_size = true;
   const auto fields = [=](const Position& position) {
     std::vector<Object::Special> list;
     const auto add = [&](u64 offset, unsigned bits, u64 value) {
@@ -212,6 +209,12 @@ std::optional<Places> translate_amdgcn(Intrinsic& intrinsic) {
   if (!name.consume_front("amdgcn.")) return std::nullopt;
   if (const auto found = meanings().find(name); found != meanings().end())
     return as_instruction(intrinsic, found->second);
+  if (name.starts_with("workitem.id.") || name.starts_with("workgroup.id.") || name == "dispatch.ptr" ||
+      name == "implicitarg.ptr") {
+    std::string input = name.str();
+    std::ranges::replace(input, '.', '-');
+    intrinsic.translator.use_input(input);
+  }
   if (name.starts_with("workitem.id.")) return intrinsic.axis(&Position::thread);
   if (name.starts_with("workgroup.id.")) return intrinsic.axis(&Position::group);
   if (name == "wavefrontsize") return Places{intrinsic.translator.number(32, intrinsic.subject().script.wave_size)};

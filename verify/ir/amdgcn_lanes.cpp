@@ -115,8 +115,10 @@ std::optional<Places> translate_amdgcn_lanes(Intrinsic& intrinsic) {
       return read(lanes, (lane & ~7U) | ((selectors >> (lane % 8 * 3)) & 7), 0, width);
     });
   if (name == "permlane64")
-    return each_scalar(intrinsic,
-                       [=](Lanes lanes, unsigned lane) { return read(lanes, (lane ^ 32) % lanes.size(), 0, width); });
+    return each_scalar(intrinsic, [=](Lanes lanes, unsigned lane) {
+      // In a wave of 32 the instruction does nothing, and leaves whatever its destination held.
+      return lanes.size() == 32 ? Scalar::poisoned(width) : read(lanes, lane ^ 32, 0, width);
+    });
   if (name != "ds.bpermute") return std::nullopt;
   // GFX11 permutes each half of a wave of 64 by itself.
   const unsigned reach = amdgpu::find_target(intrinsic.translator.globals.build.processor).is_gfx9() ? 63 : 31;

@@ -27,6 +27,13 @@ std::optional<Rule> float_rule_named(std::string_view name, const Intrinsic& int
   return opcode ? arithmetic_rule(*opcode, setting) : float_intrinsic_rule(name, setting);
 }
 
+Rule any_signalling_rule(const Leaf& type) {
+  return [=](Operands operands, Evaluation& evaluation) {
+    const auto signals = [&](const Scalar* operand) { return (classes_of(type, *operand) & llvm::fcSNan) != 0; };
+    evaluation.give(Scalar::known(1, llvm::any_of(operands, signals) ? 1 : 0));
+  };
+}
+
 std::optional<Places> reduction(const Intrinsic& intrinsic, std::string_view name) {
   const std::string on_floats = name.starts_with("fm") && name != "fmul"
                                     ? fmt::format("{}{}", name.substr(1), name.size() == 4 ? "num" : "")
@@ -38,6 +45,13 @@ std::optional<Places> reduction(const Intrinsic& intrinsic, std::string_view nam
   Places elements;
   for (const Places& operand : intrinsic.operands) elements.append(operand);
   Place result = elements[0];
+  if (name == "fmin" || name == "fmax") {
+    Translator& translator = intrinsic.translator;
+    const Place any_signals = translator.one(any_signalling_rule(intrinsic.result()), elements);
+    for (const Place next : llvm::drop_begin(elements))
+      result = translator.one(unordered_step_rule(*rule), {result, next, any_signals});
+    return Places{result};
+  }
   for (const Place next : llvm::drop_begin(elements)) result = intrinsic.translator.one(*rule, {result, next});
   return Places{result};
 }
@@ -61,15 +75,19 @@ std::optional<Places> on_memory(const Intrinsic& intrinsic) {
   const auto alignment = [&](unsigned operand) { return intrinsic.call.getParamAlign(operand).valueOrOne().value(); };
   const auto& operands = intrinsic.operands;
   if (name.starts_with("lifetime.")) {
-    intrinsic.translator.add({.kind = Kind::Forget, .operands = operands.back()});
+    intrinsic.translator.add(
+        {.kind = name == "lifetime.start" ? Kind::StartLife : Kind::EndLife, .operands = operands.back()});
   } else if (name == "memcpy" || name == "memcpy.inline" || name == "memmove" || name == "memset" ||
              name == "memset.inline") {
     const bool fills = name.starts_with("memset");
-    intrinsic.translator.add({.kind = fills ? Kind::Fill : Kind::Copy,
-                              .operands = {operands[0][0], operands[1][0], operands[2][0]},
-                              .offset = alignment(1),
-                              .alignment = alignment(0),
-                              .may_overlap = name == "memmove"});
+    const Node node{.kind = fills ? Kind::Fill : Kind::Copy,
+                    .operands = {operands[0][0], operands[1][0], operands[2][0]},
+                    .offset = alignment(1),
+                    .alignment = alignment(0),
+                    .may_overlap = name == "memmove"};
+    const llvm::MDNode* const fields = fills ? nullptr : intrinsic.call.getMetadata(llvm::LLVMContext::MD_tbaa_struct);
+    fields != nullptr ? intrinsic.translator.copy_fields(node, intrinsic.call, *fields)
+                      : void(intrinsic.translator.add(node));
   } else {
     return std::nullopt;
   }
@@ -138,6 +156,7 @@ Places Intrinsic::axis(sim::Dim3 Position::* which) const {
     throw unsupported("llvm.{} has no value here", name);
   subject().counts_threads = true;
   subject().uses_all_axes = subject().uses_all_axes || index != 0;
+  subject().reads_block_size = subject().reads_block_size || which == &Position::block;
   subject().uses_groups = subject().uses_groups || which == &Position::group || which == &Position::grid;
   return position([=](const Position& where) { return (where.*which)[index]; });
 }
@@ -172,6 +191,12 @@ WaveRule reduction_rule(Rule rule, bool from_zero) {
   };
 }
 
+Rule spoiled_by_rule() {
+  return [](Operands in, Evaluation& evaluation) {
+    evaluation.give(in[1]->is_known() ? *in[0] : Scalar::poisoned(in[0]->width()));
+  };
+}
+
 WaveRule ballot_rule(unsigned width) {
   return [=](std::span<const std::vector<Scalar>> lanes, unsigned /*lane*/) {
     Scalar mask = Scalar::known(width, 0);
@@ -189,18 +214,13 @@ WaveRule ballot_rule(unsigned width) {
 std::optional<Places> translate_generic(Intrinsic& intrinsic) {
   llvm::StringRef name = intrinsic.name;
   Translator& translator = intrinsic.translator;
-  constexpr std::array<std::string_view, 5> kIdle{"donothing", "sideeffect", "experimental.noalias.scope.decl",
-                                                  "prefetch", "fake.use"};
+  constexpr std::array<std::string_view, 4> kIdle{"donothing", "sideeffect", "prefetch", "fake.use"};
   if (llvm::is_contained(kIdle, intrinsic.name)) return Places{};
   if (name == "expect" || name == "expect.with.probability" || name == "arithmetic.fence" ||
-      name == "launder.invariant.group" || name == "strip.invariant.group")
+      name == "strip.invariant.group")
     return intrinsic.operands[0];
   if (name == "trap" || name == "ubsantrap") return translator.add({.kind = Kind::Unreachable}), Places{};
-  if (name == "assume" && !intrinsic.call.hasOperandBundles()) {
-    translator.each(require_defined_rule(),
-                    {intrinsic.each(require_rule([](const Scalar& holds) { return holds.bits.isOne(); }))});
-    return Places{};
-  }
+  if (const std::optional<Places> done = translate_promise(intrinsic)) return done;
   if (name == "ptrmask") return intrinsic.each(mask_rule());
   if (name == "vector.extract")
     return Places(llvm::ArrayRef(intrinsic.operands[0])
@@ -225,40 +245,62 @@ std::optional<Places> translate_generic(Intrinsic& intrinsic) {
   return intrinsic.call.getType()->isVoidTy() ? std::nullopt : on_integers(intrinsic);
 }
 
+Places Translator::call_intrinsic(const llvm::CallInst& call, std::vector<Places> operands) {
+  const llvm::Function& callee = *call.getCalledFunction();
+  const bool is_known = callee.getIntrinsicID() != llvm::Intrinsic::not_intrinsic;
+  Intrinsic intrinsic{*this, call,
+                      (is_known ? llvm::Intrinsic::getBaseName(callee.getIntrinsicID()) : callee.getName()).substr(5),
+                      std::move(operands)};
+  std::optional<Places> results = is_known ? translate_generic(intrinsic) : std::nullopt;
+  if (!results && is_known) results = globals.build.is_ptx() ? translate_nvvm(intrinsic) : translate_amdgcn(intrinsic);
+  if (!results) throw unsupported("llvm.{} is not modelled", intrinsic.name);
+  // The rules for arithmetic apply the flags themselves; those that only move a value do not.
+  const bool only_moves = call.isConvergent() || intrinsic.name == "arithmetic.fence" ||
+                          intrinsic.name.starts_with("vector.") || intrinsic.name.starts_with("nvvm.ldu");
+  return only_moves ? with_flags(std::move(*results), call.getType(), call) : std::move(*results);
+}
+
+Places Translator::call_function(const llvm::CallInst& call, std::vector<Places> operands) {
+  Node node{.kind = Kind::Call, .operands = places(call.getCalledOperand()), .signature = globals.signature_of(call)};
+  if (const llvm::MDNode* const callees = call.getMetadata(llvm::LLVMContext::MD_callees))
+    demand_callee(node.operands[0], *callees);
+  // The call's flags are about its arguments too.
+  Places flagged;
+  for (const auto [argument, value] : llvm::zip(call.args(), operands)) {
+    for (const auto [before, after] : llvm::zip(value, with_flags(value, argument->getType(), call))) {
+      node.operands.push_back(after);
+      if (after != before && (flags_of(call).noNaNs() || flags_of(call).noInfs())) flagged.push_back(after);
+    }
+  }
+  const size_t count = globals.fields_of(call.getType()).size();
+  Places results{add(std::move(node))};
+  while (results.size() < count) results.push_back(routine_.registers++);
+  results.resize(count);
+  for (const Place argument : flagged) results = each(spoiled_by_rule(), {results, {argument}});
+  return with_flags(results, call.getType(), call);
+}
+
 Places Translator::call(const llvm::CallInst& call) {
-  const llvm::Function* const callee = call.getCalledFunction();
+  const llvm::AttributeList attributes = call.getAttributes();
   std::vector<Places> operands;
+  std::optional<Places> returned;
   for (const llvm::Use& argument : call.args()) {
-    if (!argument->getType()->isMetadataTy())
-      operands.push_back(
-          promised(places(argument), argument->getType(), call.getAttributes().getParamAttrs(argument.getOperandNo())));
+    if (argument->getType()->isMetadataTy()) continue;
+    const llvm::AttributeSet own = attributes.getParamAttrs(argument.getOperandNo());
+    operands.push_back(promised(places(argument), argument->getType(), ValuePromises::of(own, globals.layout)));
+    if (own.hasAttribute(llvm::Attribute::Returned)) returned = operands.back();
   }
-  Places results;
-  if (callee != nullptr && callee->isIntrinsic()) {
-    const bool is_known = callee->getIntrinsicID() != llvm::Intrinsic::not_intrinsic;
-    Intrinsic intrinsic{
-        *this, call, (is_known ? llvm::Intrinsic::getBaseName(callee->getIntrinsicID()) : callee->getName()).substr(5),
-        std::move(operands)};
-    std::optional<Places> modelled = is_known ? translate_generic(intrinsic) : std::nullopt;
-    if (!modelled && is_known)
-      modelled = globals.build.is_ptx() ? translate_nvvm(intrinsic) : translate_amdgcn(intrinsic);
-    if (!modelled) throw unsupported("llvm.{} is not modelled", intrinsic.name);
-    results = std::move(*modelled);
-  } else {
-    Node node{.kind = Kind::Call,
-              .operands = places(call.getCalledOperand()),
-              .offset = globals.fields_of(call.getType()).size()};
-    const auto* const direct = llvm::dyn_cast<llvm::Function>(call.getCalledOperand()->stripPointerCastsAndAliases());
-    if (direct != nullptr &&
-        (direct->getCallingConv() != call.getCallingConv() || direct->getFunctionType() != call.getFunctionType()))
-      node.kind = Kind::Unreachable;
-    for (const Places& operand : operands) node.operands.append(operand);
-    const u64 count = node.offset;
-    for (results.push_back(add(std::move(node))); results.size() < count;) results.push_back(routine_.registers++);
-    results.resize(count);
-    results = with_flags(results, call);
-  }
-  return promised(results, call.getType(), call.getAttributes().getRetAttrs());
+  const bool has_entered = enter_call(call, operands);
+  const llvm::Function* const callee = call.getCalledFunction();
+  Places results = callee != nullptr && callee->isIntrinsic() ? call_intrinsic(call, std::move(operands))
+                                                              : call_function(call, std::move(operands));
+  if (has_entered) results = leave(results, call.getType());
+  if (attributes.hasFnAttr(llvm::Attribute::NoReturn)) add({.kind = Kind::Unreachable});
+  if (attributes.hasFnAttr(llvm::Attribute::NoCreateUndefOrPoison) && !llvm::isa<llvm::IntrinsicInst>(call))
+    each(require_defined_rule(), {results});
+  if (returned) demand_returned(results, *returned);
+  results = promised(results, call.getType(), ValuePromises::of(attributes.getRetAttrs(), globals.layout));
+  return promised(results, call.getType(), ValuePromises::of(call));
 }
 
 }  // namespace lanewise::verify

@@ -87,7 +87,10 @@ Scalar Globals::scalar_of(const llvm::Constant& value) {
   if (base.is_known() && step != nullptr && step->accumulateConstantOffset(layout, offset)) {
     base.bits += offset;
     const bool outside = base.bits.ugt(script.objects[base.object].size);
-    return step->isInBounds() && outside && !offset.isZero() ? Scalar::poisoned(type.bits) : base;
+    if (step->getInRange()) doubt("inrange on a getelementptr is not modelled");
+    const bool wraps = step->hasNoUnsignedWrap() && offset.isNegative();
+    return wraps || (step->hasNoUnsignedSignedWrap() && outside && !offset.isZero()) ? Scalar::poisoned(type.bits)
+                                                                                     : base;
   }
   if (base.is_known() && expression->getOpcode() == llvm::Instruction::IntToPtr)
     return Scalar::known(base.bits.zextOrTrunc(type.bits));
@@ -168,12 +171,14 @@ u32 Globals::add_variable(const llvm::GlobalVariable& variable) {
   if (!variable.getValueType()->isSized() || layout.getTypeAllocSize(variable.getValueType()) > kLargestVariable ||
       pointer.space == 5 || variable.isAbsoluteSymbolRef())
     throw unsupported("the size or place of @{} is not modelled", name);
-  const u32 number = add_object({.name = "@" + name,
+  audit(*this, variable);
+  const u32 number = add_object({.name = "@" + quoted_name(name),
                                  .size = layout.getTypeAllocSize(variable.getValueType()),
                                  .alignment = variable.getAlign().value_or(layout.getPreferredAlign(&variable)).value(),
                                  .space = std::max<u8>(pointer.space, 1),
                                  .scope = shared ? Object::Scope::Workgroup : Object::Scope::Launch,
-                                 .writable = !variable.isConstant() && pointer.space != 4});
+                                 .writable = !variable.isConstant() && pointer.space != 4,
+                                 .may_be_merged = variable.isConstant() && variable.hasAtLeastLocalUnnamedAddr()});
   objects_[&variable] = number;
   Object& object = script.objects[number];
   subject.is_joint = subject.is_joint || object.writable;
@@ -193,8 +198,12 @@ u32 Globals::object_of(const llvm::GlobalValue& global) {
   if (function == nullptr || function->isDeclarationForLinker())
     throw unsupported("it calls @{}, which is not defined", global.getName().str());
   functions.push_back(function);
-  return objects_[&global] =
-             add_object({.name = "@" + global.getName().str(), .writable = false, .routine = functions.size() - 1});
+  return objects_[&global] = add_object(
+             {.name = "@" + quoted_name(global.getName()), .writable = false, .routine = functions.size() - 1});
+}
+
+bool Globals::is_on(const llvm::Function& function, const std::string& name) const {
+  return function.getFnAttribute(name).getValueAsString() == "true" || build.enables("enable-" + name);
 }
 
 llvm::DenormalMode Globals::denormal_mode(const llvm::Function& function, bool single) const {

@@ -162,8 +162,9 @@ std::optional<Places> translate_nvvm(Intrinsic& intrinsic) {
   if (words[0] == "redux" && !intrinsic.result().is_float()) return reduce(intrinsic, words[2]);
   if (words[0] == "vote") return vote(intrinsic, words[1]);
   if (words[0] == "ldu")
-    return intrinsic.translator.load(intrinsic.operands[0][0], intrinsic.call.getType(),
-                                     std::max<u64>(intrinsic.immediate(1), 1));
+    return intrinsic.translator.load(
+        {.operands = intrinsic.operands[0], .alignment = std::max<u64>(intrinsic.immediate(1), 1)},
+        intrinsic.call.getType());
   if (intrinsic.operands.empty() || intrinsic.call.getType()->isVoidTy() || intrinsic.call.getType()->isAggregateType())
     return std::nullopt;
   const bool on_floats = intrinsic.type_of(0).is_float() || intrinsic.result().is_float();

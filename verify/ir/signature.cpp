@@ -47,47 +47,72 @@ std::optional<sim::Dim3> sizes_in(llvm::StringRef list) {
   return sizes;
 }
 
-void read_block_limits(const llvm::Function& function, Subject& subject) {
+/// A callee's limits bind the launch as its caller's do.
+void add_limits(const llvm::Function& function, LaunchLimits& limits) {
   if (const auto range = sizes_in(attribute(function, "amdgpu-flat-work-group-size"));
       range && (*range)[0] <= (*range)[1]) {
-    subject.least_threads = std::max((*range)[0], 1U);
-    subject.most_threads = std::max((*range)[1], 1U);
+    limits.least_threads = std::max(limits.least_threads, (*range)[0]);
+    limits.most_threads = std::clamp((*range)[1], 1U, limits.most_threads);
   }
-  if (const auto most = sizes_in(attribute(function, "nvvm.maxntid"))) subject.most_threads = std::max((*most)[0], 1U);
-  subject.required_block = sizes_in(attribute(function, "nvvm.reqntid"));
+  if (const auto most = sizes_in(attribute(function, "nvvm.maxntid")))
+    limits.most_threads = static_cast<u32>(std::clamp<u64>(sim::volume(*most), 1, limits.most_threads));
+  if (const auto groups = sizes_in(attribute(function, "amdgpu-max-num-workgroups"))) {
+    for (auto [most, own] : llvm::zip(limits.most_groups, *groups)) most = own == 0 ? most : std::min(most, own);
+  }
+  std::optional<sim::Dim3> required = sizes_in(attribute(function, "nvvm.reqntid"));
   if (const llvm::MDNode* const sizes = function.getMetadata("reqd_work_group_size");
       sizes != nullptr && sizes->getNumOperands() == 3) {
-    for (auto [size, operand] : llvm::zip(subject.required_block.emplace(), sizes->operands())) {
-      const auto* const value = llvm::mdconst::dyn_extract<llvm::ConstantInt>(operand);
+    for (auto [size, operand] : llvm::zip(required.emplace(), sizes->operands())) {
+      const auto* const value = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(operand);
       size = value == nullptr ? 0 : static_cast<u32>(value->getLimitedValue(2048));
     }
   }
-  const u64 required = sim::volume(subject.required_block.value_or(sim::Dim3{subject.least_threads, 1, 1}));
-  if (required == 0 || required > 1024) throw unsupported("no GPU has a workgroup of the size that it asks for");
+  if (!limits.required_block) limits.required_block = required;
+  if (!limits.allows_block(required.value_or(limits.least_block())))
+    throw unsupported("no workgroup has a size that all its attributes allow");
+}
+
+std::string features_of(const Build& build, const llvm::Function& function) {
+  return build.features() + "," + attribute(function, "target-features");
 }
 
 void read_amd_modes(const Globals& globals) {
   const llvm::Function& function = globals.entry;
   Subject& subject = globals.subject;
-  const std::string features = globals.build.features() + "," + attribute(function, "target-features");
-  const bool gfx9 = amdgpu::find_target(globals.build.processor).is_gfx9();
-  const bool wave64 = features.find("+wavefrontsize64") != std::string::npos;
-  if (features.find("+wavefrontsize32") != std::string::npos && (wave64 || gfx9))
+  const std::string features = features_of(globals.build, function);
+  subject.script.wave_size = amd_wave_size(globals.build, function);
+  if (features.find("+wavefrontsize32") != std::string::npos && subject.script.wave_size == 64)
     throw unsupported("it asks for two wave sizes");
-  if (features.find("+architected-") != std::string::npos && gfx9)
+  if (features.find("+architected-") != std::string::npos && amdgpu::find_target(globals.build.processor).is_gfx9())
     throw unsupported("it asks for a feature that this GPU lacks");
-  subject.script.wave_size = gfx9 || wave64 ? 64 : 32;
+  subject.mode = amd_mode_flags(function);
   for (const bool single : {true, false}) {
     const llvm::DenormalMode mode = globals.denormal_mode(function, single);
     subject.mode |= ((mode.Input != llvm::DenormalMode::PreserveSign ? 1U : 0U) |
                      (mode.Output != llvm::DenormalMode::PreserveSign ? 2U : 0U))
                     << (single ? 4 : 6);
   }
-  const auto is_on = [&](std::string_view name, bool usually) {
-    return function.hasFnAttribute(name) ? attribute(function, name) == "true" : usually;
-  };
-  subject.mode |=
-      (is_on("amdgpu-dx10-clamp", true) ? 0x100U : 0U) | (is_on("amdgpu-ieee", !subject.is_shader()) ? 0x200U : 0U);
+}
+
+/// An argument with no name is called by its position, unless another has that name.
+std::string name_of(const llvm::Argument& argument) {
+  if (argument.hasName()) return quoted_name(argument.getName());
+  std::string name = fmt::format("arg{}", argument.getArgNo());
+  while (
+      llvm::any_of(argument.getParent()->args(), [&](const llvm::Argument& other) { return other.getName() == name; }))
+    name += '_';
+  return name;
+}
+
+/// All that caller and callee must agree on. `has` takes the index of an AttributeList.
+std::string signature_text(const llvm::FunctionType* type, unsigned convention,
+                           llvm::function_ref<bool(unsigned, Attribute::AttrKind)> has) {
+  std::string text = fmt::format("{} {} ", static_cast<const void*>(type), convention);
+  for (unsigned index = llvm::AttributeList::ReturnIndex; index <= type->getNumParams(); ++index) {
+    for (const auto kind : {Attribute::ZExt, Attribute::SExt, Attribute::InReg, Attribute::ByVal})
+      text += has(index, kind) ? '1' : '0';
+  }
+  return text;
 }
 
 Formal formal_of(const Globals& globals, llvm::Type* type, llvm::AttributeSet attributes, const std::string& name) {
@@ -141,7 +166,7 @@ void add_buffer(Globals& globals, const Formal& formal, Field& field, const llvm
                                  : std::min<u64>(size & -size, is_global ? kThreadBufferBytes : kSmallBufferBytes),
                 .space = is_global ? u8{1} : space,
                 .scope = is_uniform ? Object::Scope::Launch : Object::Scope::Thread,
-                .writable = space != 4 && !argument.onlyReadsMemory(),
+                .writable = space != 4,
                 .is_output = !formal.in_place && !is_unset,
                 .is_input = !is_unset};
   if (is_unset) object.scope = Object::Scope::Workgroup;
@@ -153,6 +178,39 @@ void add_buffer(Globals& globals, const Formal& formal, Field& field, const llvm
 }
 
 }  // namespace
+
+unsigned amd_wave_size(const Build& build, const llvm::Function& function) {
+  const bool asks_for_64 = features_of(build, function).find("+wavefrontsize64") != std::string::npos;
+  return asks_for_64 ? 64 : amdgpu::find_target(build.processor).default_wave_size();
+}
+
+u32 amd_mode_flags(const llvm::Function& function) {
+  namespace cc = llvm::CallingConv;
+  const auto is_on = [&](std::string_view name, bool usually) {
+    return function.hasFnAttribute(name) ? attribute(function, name) == "true" : usually;
+  };
+  const bool is_shader =
+      llvm::is_contained({cc::AMDGPU_CS, cc::AMDGPU_VS, cc::AMDGPU_GS, cc::AMDGPU_PS}, function.getCallingConv());
+  return (is_on("amdgpu-dx10-clamp", true) ? 0x100U : 0U) | (is_on("amdgpu-ieee", !is_shader) ? 0x200U : 0U);
+}
+
+u32 Globals::signature_of(const llvm::Function& function) {
+  const auto has = [&](unsigned index, Attribute::AttrKind kind) {
+    return function.getAttributes().hasAttributeAtIndex(index, kind);
+  };
+  return signatures_
+      .try_emplace(signature_text(function.getFunctionType(), function.getCallingConv(), has), signatures_.size())
+      .first->second;
+}
+
+u32 Globals::signature_of(const llvm::CallInst& call) {
+  // As in LLVM's code generators, a direct call has its callee's attributes too.
+  const auto has = [&](unsigned index, Attribute::AttrKind kind) {
+    return index == llvm::AttributeList::ReturnIndex ? call.hasRetAttr(kind) : call.paramHasAttr(index - 1, kind);
+  };
+  return signatures_.try_emplace(signature_text(call.getFunctionType(), call.getCallingConv(), has), signatures_.size())
+      .first->second;
+}
 
 std::unique_ptr<Subject> make_subject(const llvm::Function& function, const Build& build) {
   auto subject = std::make_unique<Subject>(Subject{
@@ -167,21 +225,22 @@ std::unique_ptr<Subject> make_subject(const llvm::Function& function, const Buil
     if (each.isStringAttribute()) subject->attributes.insert(each.getKindAsString().str());
   }
   subject->is_joint = subject->is_kernel();
-  read_block_limits(function, *subject);
   if (!build.is_ptx()) read_amd_modes(globals);
   subject->result = formal_of(globals, function.getReturnType(), function.getAttributes().getRetAttrs(), "result");
   for (const llvm::Argument& argument : function.args()) {
-    const std::string name = argument.hasName() ? argument.getName().str() : fmt::format("arg{}", argument.getArgNo());
-    Formal& formal = subject->parameters.emplace_back(
-        formal_of(globals, argument.getType(), function.getAttributes().getParamAttrs(argument.getArgNo()), name));
+    Formal& formal = subject->parameters.emplace_back(formal_of(
+        globals, argument.getType(), function.getAttributes().getParamAttrs(argument.getArgNo()), name_of(argument)));
     formal.is_used = !argument.use_empty();
     for (Field& field : formal.fields) {
+      field.fit = globals.promises_of(argument).fit(field.type);
       if (field.type.is_pointer()) add_buffer(globals, formal, field, argument);
     }
   }
   globals.object_of(function);
-  for (size_t next = 0; next < globals.functions.size(); ++next)
+  for (size_t next = 0; next < globals.functions.size(); ++next) {
+    add_limits(*globals.functions[next], subject->limits);
     Translator(globals, *globals.functions[next], subject->script.routines.emplace_back()).translate();
+  }
   return subject;
 }
 

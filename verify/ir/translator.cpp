@@ -3,8 +3,8 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/CFG.h>
-#include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 
 namespace lanewise::verify {
@@ -20,21 +20,6 @@ Promises promises_of(const Instruction& instruction) {
   const bool may_wrap = llvm::isa<llvm::OverflowingBinaryOperator, llvm::TruncInst>(instruction);
   return {may_wrap && instruction.hasNoUnsignedWrap(), may_wrap && instruction.hasNoSignedWrap(),
           !may_wrap && instruction.hasPoisonGeneratingFlags()};
-}
-
-Rule range_rule(const llvm::ConstantRange& range) {
-  return require_rule([=](const Scalar& value) {
-    return range.contains(llvm::ConstantRange::getNonEmpty(value.bits, (value.bits | value.loose) + 1));
-  });
-}
-
-Rule class_rule(const Leaf& type, llvm::FPClassTest ruled_out) {
-  return require_rule([=](const Scalar& value) { return (classes_of(type, value) & ruled_out) == 0; });
-}
-
-/// For nonnull, align and dereferenceable.
-Rule object_rule(u64 alignment) {
-  return require_rule([=](const Scalar& pointer) { return pointer.object != 0 && pointer.bits.urem(alignment) == 0; });
 }
 
 /// Where an extractvalue or insertvalue's part starts among the scalars.
@@ -95,31 +80,31 @@ Places Translator::regroup(const Places& from, unsigned from_bits, unsigned coun
   return results;
 }
 
-FloatSetting Translator::setting_of(const Instruction& instruction, const llvm::Type* result) const {
-  const llvm::Value* const first =
-      instruction.getOperand(llvm::isa<llvm::AtomicRMWInst, llvm::SelectInst>(instruction) ? 1 : 0);
-  FloatSetting setting{.result = globals.leaf_of(result != nullptr ? result : instruction.getType()),
-                       .source = globals.leaf_of(first->getType())};
-  if (const auto* const math = llvm::dyn_cast<llvm::FPMathOperator>(&instruction)) {
-    setting.flags = math->getFastMathFlags();
-    setting.ulps = math->getFPAccuracy();
-  }
+llvm::FastMathFlags Translator::flags_of(const Instruction& instruction) const {
   const Build& build = globals.build;
-  const auto is_on = [&](const std::string& name) {
-    return function_.getFnAttribute(name).getValueAsString() == "true" || build.enables("enable-" + name);
-  };
-  llvm::FastMathFlags more;
-  if (is_on("unsafe-fp-math")) more.set();
-  more.setNoNaNs(is_on("no-nans-fp-math"));
-  more.setNoInfs(is_on("no-infs-fp-math"));
-  if (is_on("no-signed-zeros-fp-math")) more.setNoSignedZeros();
-  if (build.flag("fp-contract") == "fast" || build.enables("nvptx-fma-level")) more.setAllowContract();
+  const auto is_on = [&](const std::string& name) { return globals.is_on(function_, name); };
+  llvm::FastMathFlags flags;
+  if (is_on("unsafe-fp-math")) flags.set();
+  flags.setNoNaNs(is_on("no-nans-fp-math"));
+  flags.setNoInfs(is_on("no-infs-fp-math"));
+  if (is_on("no-signed-zeros-fp-math")) flags.setNoSignedZeros();
+  if (build.flag("fp-contract") == "fast" || build.enables("nvptx-fma-level") || is_on("less-precise-fpmad"))
+    flags.setAllowContract();
   const bool coarse_division =
       build.flag("nvptx-prec-divf32").value_or("2") < "2" && instruction.getOpcode() == Instruction::FDiv;
   const bool coarse_root = build.flag("nvptx-prec-sqrtf32") && !build.enables("nvptx-prec-sqrtf32") &&
                            llvm::isa<llvm::CallInst>(instruction);
-  if (is_on("approx-func-fp-math") || coarse_division || coarse_root) more.setApproxFunc();
-  setting.flags |= more;
+  if (is_on("approx-func-fp-math") || coarse_division || coarse_root) flags.setApproxFunc();
+  if (llvm::isa<llvm::FPMathOperator>(instruction)) flags |= instruction.getFastMathFlags();
+  return flags;
+}
+
+FloatSetting Translator::setting_of(const Instruction& instruction, const llvm::Type* result) const {
+  const llvm::Value* const first = instruction.getOperand(llvm::isa<llvm::AtomicRMWInst>(instruction) ? 1 : 0);
+  FloatSetting setting{.result = globals.leaf_of(result != nullptr ? result : instruction.getType()),
+                       .source = globals.leaf_of(first->getType()),
+                       .flags = flags_of(instruction)};
+  if (const auto* const math = llvm::dyn_cast<llvm::FPMathOperator>(&instruction)) setting.ulps = math->getFPAccuracy();
   // A callee runs in its caller's mode, whatever its own attributes say.
   const auto mode_of = [&](const Leaf& type) {
     const llvm::DenormalMode own = globals.denormal_mode(function_, type.kind == Leaf::Kind::Float);
@@ -129,57 +114,21 @@ FloatSetting Translator::setting_of(const Instruction& instruction, const llvm::
   };
   setting.result_mode = mode_of(setting.result);
   setting.source_mode = mode_of(setting.source);
-  setting.quiets = build.is_ptx() || bit(globals.subject.mode, 9);
+  setting.quiets = globals.build.is_ptx() || bit(globals.subject.mode, 9);
   return setting;
 }
 
-Places Translator::with_flags(Places value, const Instruction& instruction) {
-  if (!instruction.getType()->isFPOrFPVectorTy()) return value;
-  const bool has_float_operand = llvm::isa<llvm::SelectInst, llvm::PHINode>(instruction);
-  FloatSetting setting = has_float_operand ? setting_of(instruction)
-                                           : FloatSetting{.result = globals.leaf_of(instruction.getType()),
-                                                          .flags = instruction.getFastMathFlags()};
-  if (!setting.flags.noNaNs() && !setting.flags.noInfs() && !setting.flags.noSignedZeros()) return value;
-  if (!llvm::isa<llvm::SelectInst>(instruction)) return each(sign_rule(SignChange::Keep, setting), {value});
-  return each(sign_rule(SignChange::Keep, setting),
-              {value, places(instruction.getOperand(1)), places(instruction.getOperand(2))});
-}
-
-Places Translator::promised(Places value, llvm::Type* type, llvm::AttributeSet attributes) {
-  if (attributes.hasAttribute(Attribute::Range))
-    value = each(range_rule(attributes.getAttribute(Attribute::Range).getRange()), {value});
-  if (attributes.getNoFPClass() != 0) {
-    for (auto [place, field] : llvm::zip(value, globals.fields_of(type)))
-      place = one(class_rule(field.type, attributes.getNoFPClass()), {place});
+Places Translator::with_flags(Places value, llvm::Type* type, const Instruction& instruction) {
+  if (!llvm::isa<llvm::FPMathOperator>(instruction)) return value;
+  const llvm::FastMathFlags flags = flags_of(instruction);
+  if (!flags.noNaNs() && !flags.noInfs() && !flags.noSignedZeros()) return value;
+  const bool selects = llvm::isa<llvm::SelectInst>(instruction);
+  for (const auto [index, field] : llvm::enumerate(globals.fields_of(type))) {
+    if (!field.type.is_float()) continue;
+    Places operands{value[index]};
+    if (selects) operands.append({places(instruction.getOperand(1))[index], places(instruction.getOperand(2))[index]});
+    value[index] = one(sign_rule(SignChange::Keep, {.result = field.type, .flags = flags}), operands);
   }
-  const bool reachable = attributes.getDereferenceableBytes() != 0 || attributes.getDereferenceableOrNullBytes() != 0;
-  if (type->isPointerTy() && (attributes.hasAttribute(Attribute::NonNull) || attributes.getAlignment() || reachable))
-    value = each(object_rule(attributes.getAlignment().valueOrOne().value()), {value});
-  if (attributes.hasAttribute(Attribute::NoUndef) || reachable) each(require_defined_rule(), {value});
-  return value;
-}
-
-Places Translator::promised_by_metadata(Places value, const Instruction& instruction) {
-  using Context = llvm::LLVMContext;
-  if (const llvm::MDNode* const ranges = instruction.getMetadata(Context::MD_range)) {
-    std::vector<llvm::ConstantRange> list;
-    for (unsigned index = 0; index < ranges->getNumOperands(); index += 2) {
-      const auto bound = [&](unsigned which) {
-        return llvm::mdconst::extract<llvm::ConstantInt>(ranges->getOperand(index + which))->getValue();
-      };
-      list.emplace_back(bound(0), bound(1));
-    }
-    value = each(require_rule([=](const Scalar& scalar) {
-                   return scalar.is_known() &&
-                          llvm::any_of(list, [&](const auto& range) { return range.contains(scalar.bits); });
-                 }),
-                 {value});
-  }
-  const bool reachable = instruction.hasMetadata(Context::MD_dereferenceable) ||
-                         instruction.hasMetadata(Context::MD_dereferenceable_or_null);
-  if (reachable || instruction.hasMetadata(Context::MD_nonnull) || instruction.hasMetadata(Context::MD_align))
-    value = each(object_rule(1), {value});
-  if (reachable || instruction.hasMetadata(Context::MD_noundef)) each(require_defined_rule(), {value});
   return value;
 }
 
@@ -191,14 +140,7 @@ void Translator::take_arguments() {
   }
   routine_.arguments = routine_.registers;
   for (const llvm::Argument& argument : function_.args()) {
-    Places value =
-        promised(places_[&argument], argument.getType(), function_.getAttributes().getParamAttrs(argument.getArgNo()));
-    // A float that the attributes rule out need not reach a float operation to make a difference.
-    const auto is_on = [&](const std::string& name) {
-      return function_.getFnAttribute(name).getValueAsString() == "true" || globals.build.enables("enable-" + name);
-    };
-    if (argument.getType()->isFPOrFPVectorTy() && is_on("no-nans-fp-math"))
-      value = each(class_rule(globals.leaf_of(argument.getType()), llvm::fcNan), {value});
+    Places value = promised(places_[&argument], argument.getType(), globals.promises_of(argument));
     if (argument.hasByValAttr() && (&function_ != &globals.entry || !function_.use_empty())) {
       const u64 bytes = globals.layout.getTypeAllocSize(argument.getParamByValType());
       const u64 alignment =
@@ -208,7 +150,10 @@ void Translator::take_arguments() {
                               .operands = {number(64, 1)},
                               .offset = bytes,
                               .alignment = alignment});
-      add({.kind = Kind::Copy, .operands = {copy, value[0], number(64, bytes)}, .offset = 1});
+      add({.kind = Kind::Copy,
+           .operands = {copy, value[0], number(64, bytes)},
+           .offset = 1,
+           .promises = &globals.script.access_promises.emplace_back(AccessPromises{.is_byval_copy = true})});
       value = {copy};
     }
     places_[&argument] = value;
@@ -216,7 +161,10 @@ void Translator::take_arguments() {
 }
 
 void Translator::translate() {
+  audit(globals, function_);
+  routine_.signature = globals.signature_of(function_);
   take_arguments();
+  has_entered_ = enter_function();
   llvm::DenseMap<const llvm::BasicBlock*, u32> starts;
   for (const llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&function_)) {
     starts[block] = static_cast<u32>(routine_.nodes.size());
@@ -269,7 +217,11 @@ Places Translator::cast(const llvm::CastInst& cast) {
     case Instruction::PtrToInt:
     case Instruction::PtrToAddr: return each(resize_rule(type.bits, false), {each(address_rule(), {from})});
     case Instruction::IntToPtr: return each(resize_rule(type.bits, false), {from});
-    case Instruction::AddrSpaceCast: return each(space_cast_rule(source, type), {from});
+    case Instruction::AddrSpaceCast:
+      if (source.space == 5 && !globals.build.is_ptx()) use_input("flat-scratch-init");
+      return each(
+          space_cast_rule(source, type, globals.build.is_ptx() ? ConstantMemory::Apart : ConstantMemory::Global),
+          {from});
     case Instruction::BitCast:
       return regroup(from, source.bits, static_cast<unsigned>(globals.fields_of(cast.getDestTy()).size()), type.bits);
     default: break;
@@ -323,7 +275,7 @@ Places Translator::element(const Instruction& instruction) {
     return vector;
   }
   const unsigned width = std::max(globals.leaf_of(index->getType()).bits, 32U);
-  const Places wanted = each(range_rule({APInt(width, 0), APInt(width, vector.size())}),
+  const Places wanted = each(range_rule({llvm::ConstantRange(APInt(width, 0), APInt(width, vector.size()))}),
                              {each(resize_rule(width, false), {places(index)})});
   Places numbers;
   while (numbers.size() < vector.size()) numbers.push_back(number(width, numbers.size()));
@@ -333,6 +285,33 @@ Places Translator::element(const Instruction& instruction) {
   for (const auto [match, candidate] : llvm::zip(matches, vector))
     result = one(select_rule(), {match, candidate, result});
   return {result};
+}
+
+Places Translator::allocate(const llvm::AllocaInst& allocation) {
+  if (allocation.getAllocatedType()->isScalableTy()) throw unsupported("scalable vectors are not modelled");
+  const Place pointer = add({.kind = Kind::Allocate,
+                             .type = globals.leaf_of(allocation.getType()),
+                             .operands = places(allocation.getArraySize()),
+                             .offset = globals.layout.getTypeAllocSize(allocation.getAllocatedType()),
+                             .alignment = allocation.getAlign().value()});
+  const auto starts_life = [](const llvm::User* user) {
+    const auto* const call = llvm::dyn_cast<llvm::IntrinsicInst>(user);
+    return call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::lifetime_start;
+  };
+  if (llvm::any_of(allocation.users(), starts_life)) add({.kind = Kind::EndLife, .operands = {pointer}});
+  return {pointer};
+}
+
+void Translator::give_back(const Instruction& ret) {
+  llvm::Type* const type = function_.getReturnType();
+  Places value = ret.getNumOperands() == 0 ? Places{} : places(ret.getOperand(0));
+  if (function_.hasFnAttribute(Attribute::NoCreateUndefOrPoison)) each(require_defined_rule(), {value});
+  for (const llvm::Argument& argument : function_.args()) {
+    if (argument.hasReturnedAttr()) demand_returned(value, places(&argument));
+  }
+  value = promised(value, type, ValuePromises::of(function_.getAttributes().getRetAttrs(), globals.layout));
+  if (has_entered_) value = leave(value, type);
+  add({.kind = function_.doesNotReturn() ? Kind::Unreachable : Kind::Return, .operands = value});
 }
 
 Places Translator::translate(const Instruction& instruction) {
@@ -362,13 +341,14 @@ Places Translator::translate(const Instruction& instruction) {
                   {operand(0), operand(1)});
     case Instruction::Select:
       return operand(1).empty() ? Places{}
-                                : with_flags(each(select_rule(), {operand(0), operand(1), operand(2)}), instruction);
+                                : with_flags(each(select_rule(), {operand(0), operand(1), operand(2)}),
+                                             instruction.getType(), instruction);
     case Instruction::Freeze: return each(freeze_rule(), {operand(0)});
     case Instruction::PHI: {
       Places& own = phis_[llvm::cast<llvm::PHINode>(&instruction)];
       for (size_t count = globals.fields_of(instruction.getType()).size(); count > 0; --count)
         own.push_back(routine_.registers++);
-      return with_flags(own, instruction);
+      return with_flags(own, instruction.getType(), instruction);
     }
     case Instruction::ExtractElement:
     case Instruction::InsertElement: return element(instruction);
@@ -391,20 +371,13 @@ Places Translator::translate(const Instruction& instruction) {
       return whole;
     }
     case Instruction::GetElementPtr: return offset(llvm::cast<llvm::GetElementPtrInst>(instruction));
-    case Instruction::Alloca: {
-      const auto& allocation = llvm::cast<llvm::AllocaInst>(instruction);
-      if (allocation.getAllocatedType()->isScalableTy()) break;
-      return {add({.kind = Kind::Allocate,
-                   .type = globals.leaf_of(allocation.getType()),
-                   .operands = operand(0),
-                   .offset = globals.layout.getTypeAllocSize(allocation.getAllocatedType()),
-                   .alignment = allocation.getAlign().value()})};
-    }
-    case Instruction::Load: {
-      const auto& read = llvm::cast<llvm::LoadInst>(instruction);
-      return promised_by_metadata(load(operand(0)[0], read.getType(), read.getAlign().value(), read.isAtomic()),
-                                  instruction);
-    }
+    case Instruction::Alloca: return allocate(llvm::cast<llvm::AllocaInst>(instruction));
+    case Instruction::Load:
+      return load({.operands = operand(0),
+                   .alignment = llvm::cast<llvm::LoadInst>(instruction).getAlign().value(),
+                   .promises = globals.access_promises(instruction),
+                   .scope = scope_of(instruction)},
+                  instruction.getType(), ValuePromises::of(instruction));
     case Instruction::Store: store(llvm::cast<llvm::StoreInst>(instruction)); return {};
     case Instruction::AtomicRMW: return update(llvm::cast<llvm::AtomicRMWInst>(instruction));
     case Instruction::AtomicCmpXchg: return exchange(llvm::cast<llvm::AtomicCmpXchgInst>(instruction));
@@ -412,7 +385,7 @@ Places Translator::translate(const Instruction& instruction) {
       const auto& fence = llvm::cast<llvm::FenceInst>(instruction);
       // A narrower fence orders less than all that a barrier separates, so it counts for nothing.
       const llvm::StringRef scope = fence.getContext().getSyncScopeName(fence.getSyncScopeID()).value_or("");
-      if (scope.contains("one-as") || scope == "singlethread" || scope == "wavefront" ||
+      if (scope.contains("one-as") || scope_of(fence) < SyncScope::Workgroup ||
           fence.hasMetadata(llvm::LLVMContext::MD_mmra))
         return {};
       add({.kind = Kind::Fence,
@@ -420,16 +393,10 @@ Places Translator::translate(const Instruction& instruction) {
            .releases = isReleaseOrStronger(fence.getOrdering())});
       return {};
     }
-    case Instruction::Call: return promised_by_metadata(call(llvm::cast<llvm::CallInst>(instruction)), instruction);
+    case Instruction::Call: return call(llvm::cast<llvm::CallInst>(instruction));
     case Instruction::Br:
     case Instruction::Switch: branch(instruction); return {};
-    case Instruction::Ret: {
-      const Places value = instruction.getNumOperands() == 0 ? Places{}
-                                                             : promised(operand(0), function_.getReturnType(),
-                                                                        function_.getAttributes().getRetAttrs());
-      add({.kind = function_.doesNotReturn() ? Kind::Unreachable : Kind::Return, .operands = value});
-      return {};
-    }
+    case Instruction::Ret: give_back(instruction); return {};
     case Instruction::Unreachable: add({.kind = Kind::Unreachable}); return {};
     default: break;
   }

@@ -68,6 +68,8 @@ APFloat value_in(const FloatCase& it, const Term& term, size_t index) {
 void give_contractions(const FloatCase& it, const std::array<APFloat, 2>& addends, bool subtracts) {
   for (const size_t side : {0U, 1U}) {
     const Term* const term = term_of(it, *it.operands[side]);
+    if (term != nullptr && term->may_be_product && term->contracts)
+      it.evaluation.doubt = "contract may fuse a quotient that becomes a product";
     if (term == nullptr || term->kind != Term::Kind::Product || !term->contracts) continue;
     const APFloat factor = value_in(it, *term, 0);
     for (const APFloat& a : it.or_flushed(subtracts && side == 1 ? -factor : factor)) {
@@ -160,12 +162,22 @@ void attach_term(const FloatCase& it, size_t first_result, Term::Kind kind, cons
   if (!contracts && !flags.allowReassoc() && (kind != Term::Kind::Other || !flags.allowReciprocal())) return;
   Term& term =
       it.evaluation.terms.emplace_back(Term{kind, flags.allowContract(), flags.allowReassoc(), it.setting.result});
+  term.may_be_product = kind == Term::Kind::Other &&
+                        (flags.allowReciprocal() || it.setting.ulps > 0 || values[1].getExactLog2Abs() != INT_MIN);
   for (const size_t side : {0U, 1U}) {
     term.operands[side] = Scalar::known(values[side].bitcastToAPInt());
     term.operands[side].term = subtracts && side == 1 ? 0 : it.operands[side]->term;
   }
   for (Scalar& result : llvm::drop_begin(it.evaluation.results, first_result))
     result.term = static_cast<u32>(it.evaluation.terms.size());
+}
+
+/// With a factor of 1 it folds to a sum, and with an addend of 0 to a product, either of which may be fused again.
+void join_folded_multiply_add(const FloatCase& it, size_t first_result) {
+  const bool is_sum = llvm::abs(it.in[0]).isExactlyValue(1) || llvm::abs(it.in[1]).isExactlyValue(1);
+  if (is_sum && llvm::any_of(it.operands, [](const Scalar* operand) { return operand->term != 0; }))
+    it.evaluation.doubt = "contract through a product with 1";
+  if (it.in[2].isZero()) attach_term(it, first_result, Term::Kind::Product, {it.in[0], it.in[1]}, false);
 }
 
 }  // namespace
@@ -191,7 +203,11 @@ Rule arithmetic_rule(unsigned opcode, const FloatSetting& setting) {
     }
     if (kind != Term::Kind::Sum || it.setting.flags.allowReassoc())
       return attach_term(it, first_result, kind, values, subtracts);
-    // These sums fold to a product, which a later sum may then absorb.
+    // These sums fold to a product, which a later sum may then absorb. That product may itself have rounded to zero.
+    for (const size_t side : {0U, 1U}) {
+      if (values[1 - side].isZero() && it.operands[side]->term != 0 && it.operands[1 - side]->term == 0)
+        return pass_term_on(*it.operands[side], subtracts && side == 1, it.evaluation, first_result);
+    }
     if (values[0].bitwiseIsEqual(values[1]))
       return attach_term(it, first_result, Term::Kind::Product, {values[0], it.setting.result.number(2)}, true);
     const size_t side = values[0].isZero() ? 1 : 0;
@@ -202,7 +218,8 @@ Rule arithmetic_rule(unsigned opcode, const FloatSetting& setting) {
 }
 
 Rule multiply_add_rule(const FloatSetting& setting, bool must_fuse) {
-  const bool may_split = !must_fuse || setting.flags.allowContract() || setting.flags.allowReassoc();
+  const bool may_split =
+      !must_fuse || setting.flags.allowContract() || setting.flags.allowReassoc() || setting.flags.approxFunc();
   return float_rule(setting, 3, [=](const FloatCase& it) {
     const size_t first_result = it.evaluation.results.size();
     give_fused(it, it.in[0], it.in[1], it.in[2]);
@@ -211,6 +228,8 @@ Rule multiply_add_rule(const FloatSetting& setting, bool must_fuse) {
       for (const APFloat& addend : it.or_flushed(product.value, product.was_tiny))
         give(it, Instruction::FAdd, addend, it.in[2]);
     }
+    if (it.setting.flags.approxFunc()) it.evaluation.doubt = "afn sets no bound on the error";
+    if (it.setting.flags.allowContract()) join_folded_multiply_add(it, first_result);
     if (!it.setting.flags.allowReassoc()) return;
     it.evaluation.doubt = "reassoc allows any algebraic rewrite";
     attach_term(it, first_result, Term::Kind::Other, {it.in[0], it.in[1]}, false);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "verify/reference/promise_checker.hpp"
+
 namespace lanewise::verify {
 namespace {
 
@@ -27,6 +29,7 @@ struct Thread {
   Position position;
   Accessor accessor;
   std::vector<Frame> frames;
+  PromiseChecker::Stack promises;
   std::vector<Alternatives> registers;
   std::vector<u32> allocations;
   u64 steps = 0;
@@ -47,9 +50,14 @@ bool Search::next_path() {
 class Evaluator::Run {
  public:
   Run(const Script& script, std::vector<Parameter> parameters, std::vector<Leaf> results)
-      : script_(script), parameters_(std::move(parameters)), results_(std::move(results)), memory_(script) {
+      : script_(script),
+        parameters_(std::move(parameters)),
+        results_(std::move(results)),
+        memory_(script),
+        promises_(memory_) {
     for (const Scalar& constant : script.constants) constants_.push_back({constant});
     evaluation_.memory = &memory_;
+    evaluation_.promises = &promises_;
   }
 
   Expectation run(const Trial& trial, std::optional<u32> alone, Search& search) {
@@ -62,6 +70,10 @@ class Evaluator::Run {
     const auto size = static_cast<u32>(sim::volume(trial.block));
     const bool several = !alone && std::ranges::count(trial.threads, true, &ThreadInput::active) > 1;
     memory_.reset(search.draw, several ? size : 0);
+    promises_.reset();
+    span_ = trial.threads.size() > size ? SyncScope::Launch
+            : size > script_.wave_size  ? SyncScope::Workgroup
+                                        : SyncScope::Wave;
     for (const ThreadInput& input :
          std::span(trial.threads).subspan(alone.value_or(0), alone ? 1 : trial.threads.size())) {
       for (const Datum& datum : input.data) memory_.set_input(datum.address, datum.type, datum.bits);
@@ -75,6 +87,7 @@ class Evaluator::Run {
     for (Memory::Written& written : memory_.written())
       add_output(written.address, written.type, std::move(written.allowed));
     if (memory_.order_matters()) evaluation_.doubt = "the order of its atomics shows in the result";
+    if (promises_.shared_noalias_memory()) evaluation_.doubt = "its threads exchange data through noalias pointers";
     return {std::move(outputs_), evaluation_.doubt};
   }
 
@@ -96,6 +109,7 @@ class Evaluator::Run {
     thread.steps = thread.route = thread.released = thread.last_barrier = 0;
     thread.allocations.clear();
     thread.frames.clear();
+    thread.promises.activations.clear();
     if (!input.active) return;
     enter(thread, script_.routines[0]);
     for (size_t index = 0; index < parameters_.size(); ++index) {
@@ -114,6 +128,7 @@ class Evaluator::Run {
       frame.stack_bytes = thread.frames.back().stack_bytes;
     }
     thread.frames.push_back(frame);
+    thread.promises.depth = thread.frames.size();
     if (thread.registers.size() < frame.base + routine.registers)
       thread.registers.resize(frame.base + routine.registers);
   }
@@ -137,7 +152,10 @@ class Evaluator::Run {
     const u32 now = memory_.tick();
     const Node* barrier = nullptr;
     for (Thread& thread : threads_) {
-      if (thread.steps == 0) continue;
+      if (thread.steps == 0) {
+        memory_.publish(thread.accessor.thread, now);
+        continue;
+      }
       if (thread.state == Thread::State::Done || (barrier != nullptr && barrier != &thread.node()))
         throw Discarded{"a barrier that only some threads reach"};
       barrier = &thread.node();
@@ -292,12 +310,28 @@ class Evaluator::Run {
     apply(thread, *node.rule, operands, result_of(thread, node));
   }
 
-  Scalar resolve(const Thread& thread, const Node& node, bool writes) {
-    return memory_.resolve(one_of(thread, node.operands[0]), node.offset, node.type.bytes(), node.alignment, writes);
+  enum class Use : u8 { Read, Write, Update };
+
+  /// Where a Load, Store or Atomic goes, if it may.
+  Scalar resolve(Thread& thread, const Node& node, Use use) {
+    const Scalar pointer = one_of(thread, node.operands[0]);
+    Scalar place = memory_.resolve(pointer, node.offset, node.type.bytes(), node.alignment, use != Use::Read);
+    if (use != Use::Write) promises_.access(pointer, place, node.type.bytes(), false);
+    if (use != Use::Read) promises_.access(pointer, place, node.type.bytes(), true);
+    thread.accessor.is_atomic =
+        node.scope >= (memory_.is_in_workgroup(place) ? std::min(span_, SyncScope::Workgroup) : span_);
+    return place;
+  }
+
+  Scalar resolve_bytes(const Thread& thread, Place place, u64 bytes, u64 alignment, Use use) {
+    const Scalar pointer = one_of(thread, place);
+    Scalar start = memory_.resolve(pointer, 0, bytes, alignment, use == Use::Write);
+    promises_.access(pointer, start, bytes, use == Use::Write);
+    return start;
   }
 
   void update(Thread& thread, const Node& node) {
-    const Scalar place = resolve(thread, node, true);
+    const Scalar place = resolve(thread, node, Use::Update);
     const Alternatives old = memory_.load(place, node.type, thread.accessor);
     llvm::SmallVector<const Alternatives*, 4> operands{&old};
     for (const Place operand : llvm::drop_begin(node.operands)) operands.push_back(&at(thread, operand));
@@ -310,25 +344,35 @@ class Evaluator::Run {
   void copy_or_fill(Thread& thread, const Node& node) {
     const u64 bytes = count_in(thread, node.operands[2]);
     if (bytes == 0) return;
-    const Scalar to = memory_.resolve(one_of(thread, node.operands[0]), 0, bytes, node.alignment, true);
+    const std::optional<Scalar> from =
+        node.kind == Node::Kind::Copy
+            ? std::optional(resolve_bytes(thread, node.operands[1], bytes, node.offset, Use::Read))
+            : std::nullopt;
+    const Scalar to = resolve_bytes(thread, node.operands[0], bytes, node.alignment, Use::Write);
     steps += bytes;
-    if (node.kind == Node::Kind::Fill) {
+    if (!from) {
       for (Scalar byte = to; byte.bits != to.bits + bytes; ++byte.bits)
         memory_.store(byte, Leaf::integer(8), at(thread, node.operands[1]), thread.accessor);
       return;
     }
-    const Scalar from = memory_.resolve(one_of(thread, node.operands[1]), 0, bytes, node.offset, false);
-    if (!node.may_overlap && from.object == to.object && from.bits != to.bits && (from.bits - to.bits).abs().ult(bytes))
+    if (!node.may_overlap && from->object == to.object && from->bits != to.bits &&
+        (from->bits - to.bits).abs().ult(bytes))
       throw Discarded{"a memcpy that overlaps"};
-    memory_.copy(to, from, bytes, thread.accessor);
+    memory_.copy(to, *from, bytes, thread.accessor);
   }
 
   void allocate(Thread& thread, const Node& node) {
     const u64 bytes = count_in(thread, node.operands[0]) * node.offset;
     thread.frames.back().stack_bytes += bytes + node.alignment;
     if (thread.frames.back().stack_bytes > kMostStackBytes) throw Discarded{"a stack of over 48 KiB"};
-    result_of(thread, node) = {memory_.allocate(bytes, node)};
+    result_of(thread, node) = {memory_.allocate(bytes, node, thread.frames.size())};
     thread.allocations.push_back(result_of(thread, node)[0].object);
+  }
+
+  void set_alive(const Thread& thread, const Node& node) {
+    const Scalar pointer = one_of(thread, node.operands[0]);
+    memory_.set_alive(pointer, node.kind == Node::Kind::StartLife);
+    promises_.forget(pointer);
   }
 
   void call(Thread& thread, const Node& node) {
@@ -336,8 +380,10 @@ class Evaluator::Run {
     const std::optional<u32> routine = callee.object < script_.objects.size() && callee.bits.isZero()
                                            ? script_.objects[callee.object].routine
                                            : std::nullopt;
-    if (!routine || script_.routines[*routine].arguments != node.operands.size() - 1)
-      throw Discarded{"a call of something that is no such function"};
+    if (!routine || script_.routines[*routine].signature != node.signature)
+      throw Discarded{"a call that does not match its callee's type, convention or ABI attributes"};
+    const auto earlier = std::ranges::find(thread.frames, &script_.routines[*routine], &Frame::routine);
+    if (earlier != thread.frames.end()) promises_.recurse(static_cast<size_t>(earlier - thread.frames.begin()) + 1);
     passed_.clear();
     for (const Place place : llvm::drop_begin(node.operands)) passed_.push_back(at(thread, place));
     enter(thread, script_.routines[*routine]);
@@ -350,13 +396,13 @@ class Evaluator::Run {
     for (; thread.allocations.size() > thread.frames.back().allocations; thread.allocations.pop_back())
       memory_.free(thread.allocations.back());
     thread.frames.pop_back();
+    thread.promises.depth = thread.frames.size();
     if (thread.frames.empty()) {
       for (size_t index = 0; index < passed_.size(); ++index)
         add_output({0, thread.accessor.thread, index}, results_[index], std::move(passed_[index]));
       thread.state = Thread::State::Done;
       return;
     }
-    if (passed_.size() != thread.node().offset) throw Discarded{"a call of something that is no such function"};
     std::ranges::move(passed_, thread.registers.data() + thread.frames.back().base + thread.node().result);
     resume(thread);
   }
@@ -387,25 +433,28 @@ class Evaluator::Run {
   /// Also stops after an atomic, so that the lanes of a wave do theirs in turn.
   void run_thread(Thread& thread) {
     evaluation_.position = &thread.position;
+    promises_.select(thread.promises, thread.accessor);
     while (thread.state == Thread::State::Ready) {
       ++steps;
       if (++thread.steps > search_->most_steps) throw Discarded{"a run that is too long"};
       const Node& node = thread.node();
       thread.accessor.node = &node;
+      thread.accessor.is_atomic = false;
       switch (node.kind) {
         using enum Node::Kind;
         case Compute: compute(thread, node); break;
         case Load:
-          result_of(thread, node) = memory_.load(resolve(thread, node, false), node.type, thread.accessor);
+          result_of(thread, node) = memory_.load(resolve(thread, node, Use::Read), node.type, thread.accessor);
           break;
         case Store:
-          memory_.store(resolve(thread, node, true), node.type, at(thread, node.operands[1]), thread.accessor);
+          memory_.store(resolve(thread, node, Use::Write), node.type, at(thread, node.operands[1]), thread.accessor);
           break;
         case Atomic: update(thread, node); break;
         case Copy:
         case Fill: copy_or_fill(thread, node); break;
         case Allocate: allocate(thread, node); break;
-        case Forget: memory_.forget(one_of(thread, node.operands[0])); break;
+        case StartLife:
+        case EndLife: set_alive(thread, node); break;
         case Call: call(thread, node); continue;
         case Return: leave(thread, node); continue;
         case Branch: branch(thread, node); continue;
@@ -414,11 +463,14 @@ class Evaluator::Run {
           if (node.releases) thread.released = memory_.tick();
           if (node.acquires) thread.accessor.acquired = thread.last_barrier;
           break;
-        case Barrier: thread.state = Thread::State::AtBarrier; return;
+        case Barrier:
+          promises_.pass_barrier();
+          thread.state = Thread::State::AtBarrier;
+          return;
         case AcrossLanes: thread.state = Thread::State::AcrossLanes; return;
       }
       ++thread.frames.back().next;
-      if (node.is_atomic) return;
+      if (node.scope != SyncScope::Thread) return;
     }
   }
 
@@ -427,6 +479,9 @@ class Evaluator::Run {
   std::vector<Leaf> results_;
   std::vector<Alternatives> constants_;
   Memory memory_;
+  PromiseChecker promises_;
+  /// The narrowest scope that holds all the threads of the run.
+  SyncScope span_ = SyncScope::Wave;
   Evaluation evaluation_;
   std::vector<Thread> threads_;
   std::vector<Alternatives> passed_;

@@ -1,4 +1,4 @@
-// The float intrinsics. docs/diff.md states the errors that the library functions are allowed.
+// The float intrinsics. docs/ir.md states the errors that the library functions are allowed.
 #include <cmath>
 #include <map>
 
@@ -172,6 +172,14 @@ Rule median_rule(const FloatSetting& setting) {
 }
 
 }  // namespace
+
+Rule unordered_step_rule(const Rule& extreme) {
+  return [=](Operands operands, Evaluation& evaluation) {
+    extreme(operands.first(2), evaluation);
+    if (!operands[2]->allows(APInt(1, 1))) return;
+    for (const Scalar* survivor : operands.first(2)) extreme(std::array{survivor, survivor}, evaluation);
+  };
+}
 
 std::optional<Rule> float_intrinsic_rule(std::string_view name, const FloatSetting& setting) {
   static const std::map<std::string_view, RoundingMode> roundings{{"floor", RoundingMode::TowardNegative},

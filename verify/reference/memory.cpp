@@ -3,11 +3,23 @@
 #include <algorithm>
 #include <bit>
 
+#include "verify/reference/promise_checker.hpp"
+
 namespace lanewise::verify {
 namespace {
 
-/// Generic, global and constant pointers are the same numbers on both vendors' GPUs.
+/// Generic, global and AMD's constant pointers are the same numbers, and no object is at 0 among them.
 bool is_flat(unsigned space) { return space == 0 || space == 1 || space == 4; }
+
+bool is_same_value(Scalar a, const Scalar& b) {
+  a.derivation = b.derivation;
+  return a == b;
+}
+
+void note_shown_address(const Scalar& pointer, Evaluation& evaluation) {
+  if (!evaluation.promises->may_show_address(pointer))
+    evaluation.doubt = "it uses the address of a pointer whose captures attribute hides it";
+}
 
 }  // namespace
 
@@ -19,6 +31,8 @@ void Memory::reset(const Draw* draw, u32 threads_in_group) {
   wholes_.clear();
   pages_used_ = 0;
   published_.assign(threads_in_group, 0);
+  last_visits_.assign(threads_in_group, 0);
+  exchanged_.clear();
   order_matters_ = false;
   for (u32 number = 1; number < script_.objects.size(); ++number) {
     for (const Object::Special& special : script_.objects[number].specials)
@@ -50,14 +64,50 @@ Scalar Memory::pointer_to(u32 object, u32 thread, unsigned width) {
   return Scalar::pointer(width, entry->second);
 }
 
-Scalar Memory::allocate(u64 size, const Node& node) {
-  instances_.push_back({.size = size, .alignment = node.alignment, .space = 5});
+Scalar Memory::allocate(u64 size, const Node& node, size_t frame) {
+  instances_.push_back({.size = size, .alignment = node.alignment, .space = 5, .frame = static_cast<u32>(frame)});
   return Scalar::pointer(node.type.bits, static_cast<u32>(script_.objects.size() + instances_.size() - 1));
 }
 
-void Memory::forget(const Scalar& pointer) {
-  if (pointer.object == 0 || instance(pointer.object).object != 0) return;
+void Memory::set_alive(const Scalar& pointer, bool is_alive) {
+  if (pointer.object == 0 || !is_allocation(pointer.object)) return;
+  instances_[pointer.object - script_.objects.size()].is_alive = is_alive;
   for (u64 page = 0; page * kPageCells < size_of(pointer); ++page) page_numbers_.erase({pointer.object, page});
+}
+
+bool Memory::is_free_to_write(const Scalar& pointer) const {
+  return !is_constant(pointer) && (published_.empty() || pointer.object >= script_.objects.size());
+}
+
+bool Memory::is_unique(const Scalar& pointer) const {
+  return holds(pointer, 1) && instance(pointer.object).is_alive && !object_of(pointer.object).may_be_merged;
+}
+
+std::optional<size_t> Memory::frame_of(u32 number) const {
+  if (is_allocation(number)) return instance(number).frame;
+  return object_of(number).is_input && !object_of(number).is_output ? std::optional<size_t>(1) : std::nullopt;
+}
+
+Scalar Memory::located(const Scalar& pointer) const {
+  if (pointer.object != 0 || !pointer.is_known()) return pointer;
+  for (u32 each = 1; each < script_.objects.size() + instances_.size(); ++each) {
+    const Instance home = instance(each);
+    const Object& object = script_.objects[home.object];
+    const u64 offset = pointer.bits.getZExtValue() - (object.address + (home.thread * home.size));
+    const bool is_part = object.scope != Object::Scope::Thread || each != home.object;
+    if (object.address != 0 && is_part && offset < home.size) return Scalar::pointer(pointer.width(), each, offset);
+  }
+  return pointer;
+}
+
+bool Memory::holds(const Scalar& pointer, u64 bytes) const {
+  const u64 size = size_of(pointer);
+  return pointer.object != 0 && pointer.is_known() && bytes <= size && pointer.bits.ule(size - bytes);
+}
+
+bool Memory::is_aligned(const Scalar& pointer, u64 alignment) const {
+  return pointer.is_known() && pointer.bits.urem(alignment) == 0 &&
+         (pointer.object == 0 || alignment <= instance(pointer.object).alignment);
 }
 
 Scalar Memory::address_of(const Scalar& pointer) const {
@@ -65,7 +115,7 @@ Scalar Memory::address_of(const Scalar& pointer) const {
   const Instance home = instance(pointer.object);
   const u64 start = script_.objects[home.object].address;
   Scalar address = pointer;
-  address.object = 0;
+  address.object = address.derivation = 0;
   if (start != 0 && pointer.is_known() && pointer.width() == 64) {
     address.bits += start + (home.thread * home.size);
   } else {
@@ -78,23 +128,12 @@ Scalar Memory::address_of(const Scalar& pointer) const {
 
 Scalar Memory::resolve(const Scalar& pointer, u64 offset, u64 bytes, u64 alignment, bool writes) const {
   if (!pointer.is_known()) throw Discarded{"an access through poison or an unknown address"};
-  u32 number = pointer.object;
-  u64 start = pointer.bits.getZExtValue();
-  for (u32 each = 1; number == 0 && each < script_.objects.size() + instances_.size(); ++each) {
-    const Instance home = instance(each);
-    const Object& object = script_.objects[home.object];
-    const u64 base = object.address + (home.thread * home.size);
-    const bool is_part = object.scope != Object::Scope::Thread || each != home.object;
-    if (object.address == 0 || !is_part || start - base >= home.size) continue;
-    number = each;
-    start -= base;
-  }
-  const Instance home = instance(number);
-  if (number == 0 || start > home.size || offset + bytes > home.size - start)
-    throw Discarded{"an access outside any object"};
-  if (alignment > home.alignment || start % alignment != 0) throw Discarded{"a misaligned access"};
-  if (writes && !script_.objects[home.object].writable) throw Discarded{"a store to constant memory"};
-  return Scalar::pointer(64, number, start + offset);
+  const Scalar start = located(pointer);
+  if (!holds(start, offset + bytes)) throw Discarded{"an access outside any object"};
+  if (!is_aligned(start, alignment)) throw Discarded{"a misaligned access"};
+  if (writes && is_constant(start)) throw Discarded{"a store to constant memory"};
+  if (writes && !instance(start.object).is_alive) throw Discarded{"a store outside an object's lifetime"};
+  return Scalar::pointer(64, start.object, start.bits.getZExtValue() + offset);
 }
 
 Memory::Cell& Memory::cell(u32 number, u64 offset) {
@@ -151,8 +190,16 @@ Alternatives Memory::get(u32 number, u64 offset, const Leaf& type) {
       (type.is_pointer() || !wholes_[whole - 1].type.is_pointer()))
     return wholes_[whole - 1].value;
   if (value.poison) return {Scalar::poisoned(type.bits)};
-  // A value that is no whole number of bytes must have been stored as such.
-  return {type.bits % 8 == 0 ? value : Scalar::any(type.bits, true)};
+  // A value that is no whole number of bytes must have been stored as such. Compilers count on its spare bits.
+  return {type.bits % 8 == 0 ? value : Scalar::poisoned(type.bits)};
+}
+
+void Memory::publish(u32 thread, u32 time) {
+  if (published_.empty()) return;
+  const size_t own = thread % published_.size();
+  // Threads run one after another, so a visit by several bears the time of the last. A thread that has done nothing
+  // since its release must not hold that back.
+  published_[own] = last_visits_[own] < std::max(time, 1U) ? now_ : time;
 }
 
 bool Memory::follows(const Visit& earlier, const Accessor& who) const {
@@ -163,14 +210,17 @@ bool Memory::follows(const Visit& earlier, const Accessor& who) const {
          (earlier.several ? std::ranges::min(published_) : published_[earlier.thread % published_.size()]);
 }
 
-void Memory::visit(Cell& cell, const Accessor& who, bool writes, bool changes) {
+void Memory::visit(u32 number, Cell& cell, const Accessor& who, bool writes, bool changes) {
   cell.touched = true;
   cell.written = cell.written || writes;
   if (published_.empty()) return;
-  const bool atomic = who.node->is_atomic;
+  if (!is_allocation(number) && object_of(number).writable) last_visits_[who.thread % published_.size()] = now_;
+  const bool atomic = who.is_atomic;
   for (const Visit* earlier : {&cell.write, &cell.read}) {
-    if ((earlier == &cell.read && !writes) || follows(*earlier, who)) continue;
-    if (atomic && earlier->is_atomic) {
+    if (earlier->time == 0 || (earlier == &cell.read && !writes)) continue;
+    if (follows(*earlier, who)) {
+      if (earlier->thread != who.thread || earlier->several) exchanged_.insert(number);
+    } else if (atomic && earlier->is_atomic) {
       order_matters_ = order_matters_ || who.node->commutes == 0 || who.node->commutes != cell.commutes;
     } else if (changes || earlier == &cell.read) {
       throw Discarded{"a data race"};
@@ -190,14 +240,15 @@ void Memory::visit(Cell& cell, const Accessor& who, bool writes, bool changes) {
 Alternatives Memory::load(const Scalar& at, const Leaf& type, const Accessor& who) {
   const u64 offset = at.bits.getZExtValue();
   const Instance home = instance(at.object);
+  if (!home.is_alive) return {Scalar::poisoned(type.bits)};
   bool is_fresh = draw_ != nullptr && script_.objects[home.object].is_input;
   for (u32 byte = 0; byte < type.bytes(); ++byte) {
     Cell& source = cell(at.object, offset + byte);
     is_fresh = is_fresh && !source.touched;
-    visit(source, who, false);
+    visit(at.object, source, who, false);
   }
   const std::optional<APInt> drawn =
-      is_fresh ? (*draw_)({home.object, home.thread, offset}, type, who.thread) : std::nullopt;
+      is_fresh ? (*draw_)({home.object, home.thread, offset}, *who.node, who.thread) : std::nullopt;
   if (drawn) put(at.object, offset, type, {Scalar::known(*drawn)});
   return get(at.object, offset, type);
 }
@@ -206,8 +257,8 @@ void Memory::store(const Scalar& at, const Leaf& type, const Alternatives& value
   const u64 offset = at.bits.getZExtValue();
   // Threads that all store one value are what most of LLVM's tests are.
   const bool changes = published_.empty() || !cell(at.object, offset).written || value.size() > 1 ||
-                       get(at.object, offset, type) != value;
-  for (u32 byte = 0; byte < type.bytes(); ++byte) visit(cell(at.object, offset + byte), who, true, changes);
+                       !llvm::equal(get(at.object, offset, type), value, is_same_value);
+  for (u32 byte = 0; byte < type.bytes(); ++byte) visit(at.object, cell(at.object, offset + byte), who, true, changes);
   put(at.object, offset, type, value);
 }
 
@@ -215,12 +266,12 @@ void Memory::copy(const Scalar& to, const Scalar& from, u64 bytes, const Accesso
   std::vector<Cell> copied;
   for (u64 byte = 0; byte < bytes; ++byte) {
     Cell& source = cell(from.object, from.bits.getZExtValue() + byte);
-    visit(source, who, false);
-    copied.push_back(source);
+    visit(from.object, source, who, false);
+    copied.push_back(instance(from.object).is_alive ? source : Cell{.loose = 0xff, .poison = true});
   }
   for (u64 byte = 0; byte < bytes; ++byte) {
     Cell& target = cell(to.object, to.bits.getZExtValue() + byte);
-    visit(target, who, true);
+    visit(to.object, target, who, true);
     const Cell& source = copied[byte];
     target = {source.bits, source.loose, source.poison, source.undef, true,       true,
               0,           source.part,  source.whole,  target.write, target.read};
@@ -270,13 +321,15 @@ Rule offset_rule(bool in_bounds, bool no_unsigned_wrap) {
 Rule pointer_compare_rule(const Rule& of_integers, bool is_equality, unsigned space) {
   return [=](Operands operands, Evaluation& evaluation) {
     const Memory& memory = *evaluation.memory;
-    const auto is_inside = [&](const Scalar& pointer) {
-      return pointer.is_known() && pointer.bits.ult(memory.size_of(pointer));
-    };
     const auto is_distinct = [&](const Scalar& pointer) {
-      return pointer.object != 0 ? is_inside(pointer) : is_flat(space) && pointer.is_known() && pointer.bits.isZero();
+      return pointer.object != 0 ? memory.is_unique(pointer)
+                                 : is_flat(space) && pointer.is_known() && pointer.bits.isZero();
     };
     std::array<Scalar, 2> sides{*operands[0], *operands[1]};
+    const auto is_null = [](const Scalar& side) { return side.object == 0 && side.is_known() && side.bits.isZero(); };
+    if (sides[0].object != sides[1].object && llvm::none_of(sides, is_null)) {
+      for (const Scalar& side : sides) note_shown_address(side, evaluation);
+    }
     if (sides[0].object != sides[1].object && is_equality && llvm::all_of(sides, is_distinct)) {
       for (Scalar& side : sides) side = Scalar::known(side.width(), side.object);
     } else if (sides[0].object != sides[1].object || (!is_equality && (sides[0].bits | sides[1].bits).isNegative())) {
@@ -287,8 +340,10 @@ Rule pointer_compare_rule(const Rule& of_integers, bool is_equality, unsigned sp
 }
 
 Rule address_rule() {
-  return
-      [](Operands operands, Evaluation& evaluation) { evaluation.give(evaluation.memory->address_of(*operands[0])); };
+  return [](Operands operands, Evaluation& evaluation) {
+    note_shown_address(*operands[0], evaluation);
+    evaluation.give(evaluation.memory->address_of(*operands[0]));
+  };
 }
 
 Rule mask_rule() {
@@ -302,16 +357,25 @@ Rule mask_rule() {
   };
 }
 
-Rule space_cast_rule(const Leaf& from, const Leaf& to) {
+Rule space_cast_rule(const Leaf& from, const Leaf& to, ConstantMemory constant_memory) {
+  const auto is_global = [=](unsigned space) {
+    return constant_memory == ConstantMemory::Global ? is_flat(space) : space == 1;
+  };
   return [=](Operands operands, Evaluation& evaluation) {
     const Scalar& pointer = *operands[0];
     if (give_unknown(operands, to.bits, evaluation)) return;
-    if (pointer.object == 0)
-      return evaluation.give(is_flat(from.space) && is_flat(to.space) ? pointer : Scalar::any(to.bits));
+    if (pointer.object == 0) {
+      const bool is_same = (from.space == 0 || is_global(from.space)) && (to.space == 0 || is_global(to.space));
+      return evaluation.give(is_same ? pointer : Scalar::any(to.bits));
+    }
     const unsigned home = evaluation.memory->space_of(pointer);
-    if (to.space != 0 && to.space != home && !(is_flat(to.space) && is_flat(home)))
+    // A narrow pointer outside its object may have wrapped, or be its address space's null.
+    const bool may_wrap = from.bits != to.bits && !evaluation.memory->holds(pointer, 0);
+    if (may_wrap || (to.space != 0 && to.space != home && !(is_global(to.space) && is_global(home))))
       return evaluation.give(Scalar::poisoned(to.bits));
-    evaluation.give(Scalar::pointer(to.bits, pointer.object, static_cast<u64>(pointer.bits.getSExtValue())));
+    Scalar cast = Scalar::pointer(to.bits, pointer.object, pointer.bits.getZExtValue());
+    cast.derivation = pointer.derivation;
+    evaluation.give(std::move(cast));
   };
 }
 

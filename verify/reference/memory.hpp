@@ -2,6 +2,7 @@
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 
 #include "verify/reference/script.hpp"
 
@@ -22,10 +23,12 @@ struct Accessor {
   /// It has acquired all that its workgroup released before this time.
   u32 acquired = 0;
   const Node* node = nullptr;
+  /// Its access is atomic among all the threads that can reach the object.
+  bool is_atomic = false;
 };
 
 /// Picks the input at a place that is read before it is written; nothing leaves the object's own bytes there.
-using Draw = std::function<std::optional<APInt>(const Address&, const Leaf&, u32 thread)>;
+using Draw = std::function<std::optional<APInt>(const Address&, const Node& load, u32 thread)>;
 
 class Memory {
  public:
@@ -38,12 +41,34 @@ class Memory {
 
   /// A pointer to a thread's part of an object.
   Scalar pointer_to(u32 object, u32 thread, unsigned width);
-  Scalar allocate(u64 size, const Node& node);
+  /// `frame` is the depth of the call that makes it.
+  Scalar allocate(u64 size, const Node& node, size_t frame);
   void free(u32 instance) { instances_[instance - script_.objects.size()].size = 0; }
-  void forget(const Scalar& pointer);
+  /// Starts or ends the life of an allocation, either of which loses what it holds.
+  void set_alive(const Scalar& pointer, bool is_alive);
 
   [[nodiscard]] u64 size_of(const Scalar& pointer) const { return instance(pointer.object).size; }
   [[nodiscard]] unsigned space_of(const Scalar& pointer) const { return instance(pointer.object).space; }
+  [[nodiscard]] bool is_in_workgroup(const Scalar& pointer) const {
+    return object_of(pointer.object).scope == Object::Scope::Workgroup;
+  }
+  [[nodiscard]] bool is_constant(const Scalar& pointer) const { return !object_of(pointer.object).writable; }
+  /// A store there needs no permission, and can race with no other thread.
+  [[nodiscard]] bool is_free_to_write(const Scalar& pointer) const;
+  /// No pointer into another object can have its address.
+  [[nodiscard]] bool is_unique(const Scalar& pointer) const;
+  [[nodiscard]] bool is_allocation(u32 number) const { return instance(number).object == 0; }
+  /// The depth of the call that an allocation or a byval argument belongs to.
+  [[nodiscard]] std::optional<size_t> frame_of(u32 number) const;
+  [[nodiscard]] bool was_written(u32 number, u64 offset) { return cell(number, offset).written; }
+  /// One thread has written a byte of it that another used on the other side of a barrier.
+  [[nodiscard]] bool was_exchanged(u32 number) const { return exchanged_.contains(number); }
+  /// A pointer that was made from an integer, as one into the object that is there, if any is.
+  [[nodiscard]] Scalar located(const Scalar& pointer) const;
+  /// So many bytes from there are in one object.
+  [[nodiscard]] bool holds(const Scalar& pointer, u64 bytes) const;
+  /// Wherever its object is put.
+  [[nodiscard]] bool is_aligned(const Scalar& pointer, u64 alignment) const;
   /// As an integer, which is loose where the compiler picks the address.
   [[nodiscard]] Scalar address_of(const Scalar& pointer) const;
 
@@ -55,9 +80,7 @@ class Memory {
 
   u32 tick() { return ++now_; }
   /// All that the thread did before `time` is released at a barrier.
-  void publish(u32 thread, u32 time) {
-    if (!published_.empty()) published_[thread % published_.size()] = time;
-  }
+  void publish(u32 thread, u32 time);
   /// Whether atomics met whose order shows.
   [[nodiscard]] bool order_matters() const { return order_matters_; }
 
@@ -76,6 +99,8 @@ class Memory {
     u64 size = 0;
     u64 alignment = 1;
     u8 space = 0;
+    bool is_alive = true;
+    u32 frame = 0;
   };
   struct Visit {
     u32 thread = 0;
@@ -104,11 +129,12 @@ class Memory {
   using Page = std::array<Cell, kPageCells>;
 
   [[nodiscard]] Instance instance(u32 number) const;
+  [[nodiscard]] const Object& object_of(u32 number) const { return script_.objects[instance(number).object]; }
   Cell& cell(u32 number, u64 offset);
   void put(u32 number, u64 offset, const Leaf& type, const Alternatives& value);
   Alternatives get(u32 number, u64 offset, const Leaf& type);
   [[nodiscard]] bool follows(const Visit& earlier, const Accessor& who) const;
-  void visit(Cell& cell, const Accessor& who, bool writes, bool changes = true);
+  void visit(u32 number, Cell& cell, const Accessor& who, bool writes, bool changes = true);
   /// What can be said of all the alternatives as plain bits.
   [[nodiscard]] Scalar as_bits(const Alternatives& value) const;
 
@@ -120,7 +146,9 @@ class Memory {
   std::deque<Page> pages_;
   size_t pages_used_ = 0;
   std::vector<Whole> wholes_;
-  std::vector<u32> published_;  ///< for each thread of a workgroup
+  std::vector<u32> published_;    ///< for each thread of a workgroup
+  std::vector<u32> last_visits_;  ///< the same; when each last touched what another thread can reach
+  llvm::DenseSet<u32> exchanged_;
   u32 now_ = 1;
   bool order_matters_ = false;
 };
@@ -130,6 +158,8 @@ Rule offset_rule(bool in_bounds, bool no_unsigned_wrap);
 Rule pointer_compare_rule(const Rule& of_integers, bool is_equality, unsigned space);
 Rule address_rule();
 Rule mask_rule();
-Rule space_cast_rule(const Leaf& from, const Leaf& to);
+/// On AMD, constant memory is a part of global memory. In PTX it lies apart.
+enum class ConstantMemory : u8 { Global, Apart };
+Rule space_cast_rule(const Leaf& from, const Leaf& to, ConstantMemory constant_memory);
 
 }  // namespace lanewise::verify

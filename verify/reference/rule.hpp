@@ -32,9 +32,12 @@ struct Term {
   bool reassociates = false;
   Leaf type;
   std::array<Scalar, 2> operands;
+  /// A quotient that the compiler may turn into a product.
+  bool may_be_product = false;
 };
 
 class Memory;
+class PromiseChecker;
 
 struct Evaluation {
   /// The likeliest first.
@@ -45,6 +48,7 @@ struct Evaluation {
   std::string_view doubt;
   const Position* position = nullptr;
   const Memory* memory = nullptr;
+  PromiseChecker* promises = nullptr;
   /// Scalar::term counts from 1.
   std::deque<Term> terms;
 

@@ -1,6 +1,7 @@
 // IR as the reference runs it: on scalars alone, and with nothing of LLVM's module in it.
 #pragma once
 
+#include "verify/reference/promises.hpp"
 #include "verify/reference/rule.hpp"
 
 namespace lanewise::verify {
@@ -10,17 +11,24 @@ using Place = u32;
 using Places = llvm::SmallVector<Place, 4>;
 constexpr Place kConstant = 1U << 31;
 
+/// Changes a generated input, if it must, into one that keeps the promises made of it. May be empty.
+using Fit = std::function<APInt(const APInt&)>;
+
+/// The threads that an access is atomic among.
+enum class SyncScope : u8 { Thread, Wave, Workgroup, Launch };
+
 struct Node {
   enum class Kind : u8 {
     Compute,
-    Load,      ///< from operands[0] + offset
-    Store,     ///< of operands[1]
-    Atomic,    ///< stores the rule's result for the old value and the later operands; gives the old value
-    Copy,      ///< to operands[0], from operands[1], operands[2] bytes; `offset` is the source's alignment
-    Fill,      ///< the same with the byte operands[1]
-    Allocate,  ///< operands[0] times `offset` bytes
-    Forget,    ///< what an allocation holds
-    Call,      ///< of the pointer operands[0]; its `offset` results start at `result`
+    Load,       ///< from operands[0] + offset
+    Store,      ///< of operands[1]
+    Atomic,     ///< stores the rule's result for the old value and the later operands; gives the old value
+    Copy,       ///< to operands[0], from operands[1], operands[2] bytes; `offset` is the source's alignment
+    Fill,       ///< the same with the byte operands[1]
+    Allocate,   ///< operands[0] times `offset` bytes
+    StartLife,  ///< of the allocation operands[0]
+    EndLife,
+    Call,  ///< of the pointer operands[0]; its results start at `result`
     Return,
     Branch,  ///< on operands[0], if there is one
     Unreachable,
@@ -43,7 +51,10 @@ struct Node {
   const WaveRule* wave_rule = nullptr;
   u64 offset = 0;
   u64 alignment = 1;  ///< of operands[0]
-  bool is_atomic = false;
+  const AccessPromises* promises = nullptr;
+  const Fit* fit = nullptr;  ///< for what a Load draws
+  u32 signature = 0;         ///< that a Call expects of its routine
+  SyncScope scope = SyncScope::Thread;
   bool may_overlap = false;
   bool acquires = false;
   bool releases = false;
@@ -56,6 +67,8 @@ struct Routine {
   std::vector<Node> nodes;
   u32 registers = 0;  ///< the arguments come first
   u32 arguments = 0;
+  /// Stands for its type, its calling convention and the attributes that say how values are passed.
+  u32 signature = 0;
 };
 
 /// Something that a pointer can be based on.
@@ -68,6 +81,8 @@ struct Object {
   u8 space = 0;
   Scope scope = Scope::Launch;
   bool writable = true;
+  /// The compiler may give another constant the same address.
+  bool may_be_merged = false;
   /// Its bytes are compared with the machine's.
   bool is_output = false;
   /// Its bytes may be drawn as inputs when they are first read.
@@ -94,6 +109,8 @@ struct Script {
   std::deque<Object> objects{Object{}};  ///< Scalar::object counts from 1
   std::deque<Rule> rules;
   std::deque<WaveRule> wave_rules;
+  std::deque<AccessPromises> access_promises;
+  std::deque<Fit> fits;
   unsigned wave_size = 32;
 };
 

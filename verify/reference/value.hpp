@@ -45,8 +45,9 @@ struct Scalar {
   APInt bits{1, 0};
   APInt loose{1, 0};
   u64 spread = 0;
-  u32 object = 0;  ///< that a pointer is based on; `bits` is then an offset in it
-  u32 term = 0;    ///< how a float was computed, if flags let its user rewrite that
+  u32 object = 0;      ///< that a pointer is based on; `bits` is then an offset in it
+  u32 term = 0;        ///< how a float was computed, if flags let its user rewrite that
+  u32 derivation = 0;  ///< the last parameter with promises that a pointer went through
   bool poison = false;
   bool undef = false;  ///< its loose bits have not been frozen
 
