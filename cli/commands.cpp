@@ -2,6 +2,7 @@
 #include "cli/command.hpp"
 #include "config/typed_code.hpp"
 #include "decoder/amdgpu/listing.hpp"
+#include "report/coverage.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
 
@@ -61,7 +62,7 @@ Reply evaluate(const Arguments& arguments) {
 
 Reply coverage(const Arguments& arguments) {
   if (arguments.has("operand")) throw bad_input("coverage takes no file");
-  return text_reply(arguments, report::coverage_page());
+  return {.output = arguments.has("json") ? report::coverage_json() : report::coverage_page()};
 }
 
 Option option_for(const config::Setting& setting) {
