@@ -34,15 +34,19 @@ V integer_atomic(Operation operation, bool is_signed, V old, V data, V second) {
   }
 }
 
-/// Always rounds to nearest-even and quiets NaNs. Only an addition stores a flushed value.
+/// Always rounds to nearest-even and quiets NaNs. A compare-and-swap flushes only to compare, as measured.
 template <class F, class V>
 V float_atomic(Operation operation, V old, V data, V second, FloatPolicy mode) {
-  const FloatPolicy policy{
-      .flush_inputs = mode.flush_inputs, .flush_outputs = mode.flush_outputs, .canonical_nan = mode.canonical_nan};
+  const FloatPolicy policy{.flush_inputs = mode.flush_inputs,
+                           .flush_outputs = mode.flush_outputs,
+                           .canonical_nan = mode.canonical_nan,
+                           .later_nan_wins = mode.later_nan_wins};
+  const V preferred = mode.later_nan_wins ? data : old;
+  const V other = mode.later_nan_wins ? old : data;
   switch (operation) {
     case Operation::Add: return add<F>(old, data, policy);
-    case Operation::Min: return extreme<F, Extreme::Least>(old, data, policy, false);
-    case Operation::Max: return extreme<F, Extreme::Greatest>(old, data, policy, false);
+    case Operation::Min: return extreme<F, Extreme::Least>(preferred, other, policy, mode.flushes_atomic_winner);
+    case Operation::Max: return extreme<F, Extreme::Greatest>(preferred, other, policy, mode.flushes_atomic_winner);
     default: return select(compare_floats<F>(old, second, kEqual, policy), data, old);
   }
 }

@@ -31,6 +31,16 @@ BitsOf<To, V> convert_float(V x, FloatPolicy policy) {
   }
 }
 
+/// An fma of f32 sources that is rounded once, straight to f16. `Host` must hold the product exactly, and the sum
+/// without overflow.
+template <class Host, class V>
+BitsOf<Half, V> fma_to_half(V a, V b, V c, FloatPolicy policy) {
+  const auto value = [](V x) { return convert<Host>(to_host<Single>(x)); };
+  const auto sum = fma_before_narrowing(value(a), value(b), value(c), policy.rounding);
+  return rarely(host_is_nan(sum), narrow<Half>(sum, policy),
+                [&] { return convert_nan<Half, Single>(fma_nan<Single>(a, b, c, {})); });
+}
+
 template <class F, class V>
 BitsOf<F, V> integer_to_float(V x, FloatPolicy policy) {
   constexpr bool kViaDouble = std::is_same_v<F, Brain>;

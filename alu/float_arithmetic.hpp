@@ -10,23 +10,29 @@ Mask<H> host_is_nan(H x) {
   return x != x;  // NOLINT(misc-redundant-expression)
 }
 
+template <class F, class V>
+V nan_of_two(V a, V b, FloatPolicy policy) {
+  return policy.later_nan_wins ? first_nan<F>(policy, b, a) : first_nan<F>(policy, a, b);
+}
+
 /// A sum in the denormal range is exact, and f32 holds a sum of two halves well enough to round it twice.
+/// `nan_flip` is applied to b where it comes out as a NaN.
 template <class F, class V, class Function>
-V sum_by(Function function, V a, V b, FloatPolicy policy) {
+V sum_by(Function function, V a, V b, typename F::Bits nan_flip, FloatPolicy policy) {
   a = flush_input<F>(a, policy);
   b = flush_input<F>(b, policy);
   const auto sum = rounded(policy.rounding, function, to_host<F>(a), to_host<F>(b));
-  return rarely(host_is_nan(sum), from_host<F>(sum, policy), [&] { return first_nan<F>(policy, a, b); });
+  return rarely(host_is_nan(sum), from_host<F>(sum, policy), [&] { return nan_of_two<F>(a, b ^ nan_flip, policy); });
 }
 
 template <class F, class V>
 V add(V a, V b, FloatPolicy policy) {
-  return sum_by<F>([](auto x, auto y) { return x + y; }, a, b, policy);
+  return sum_by<F>([](auto x, auto y) { return x + y; }, a, b, 0, policy);
 }
 
 template <class F, class V>
 V sub(V a, V b, FloatPolicy policy) {
-  return sum_by<F>([](auto x, auto y) { return x - y; }, a, b, policy);
+  return sum_by<F>([](auto x, auto y) { return x - y; }, a, b, policy.negates_subtracted_nan ? F::kSign : 0, policy);
 }
 
 /// Flushes the result of `function`, a multiply or an fma in F's own host type. The host rounds a tiny result
@@ -53,7 +59,7 @@ V mul(V a, V b, FloatPolicy policy) {
   a = flush_input<F>(a, policy);
   b = flush_input<F>(b, policy);
   const auto multiply = [](auto x, auto y) { return x * y; };
-  const auto nan = [&] { return first_nan<F>(policy, a, b); };
+  const auto nan = [&] { return nan_of_two<F>(a, b, policy); };
   if constexpr (F::kIsHost) {
     const auto product = rounded(policy.rounding, multiply, to_host<F>(a), to_host<F>(b));
     V result = host_bits(product);
@@ -68,6 +74,7 @@ V mul(V a, V b, FloatPolicy policy) {
 /// 0 * infinity gives the default NaN even if the addend is a NaN.
 template <class F, class V>
 V fma_nan(V a, V b, V c, FloatPolicy policy) {
+  if (policy.later_nan_wins) return first_nan<F>(policy, b, c, a);
   const auto invalid = (is_zero<F>(a) & is_infinite<F>(b)) | (is_infinite<F>(a) & is_zero<F>(b));
   return select(invalid, first_nan<F>(policy, V(0)), first_nan<F>(policy, a, b, c));
 }

@@ -35,7 +35,7 @@ V extreme_with_nan(V a, V b, FloatPolicy policy) {
 
 enum class Extreme : u8 { Least, Greatest };
 
-/// Flushing decides the order. `flush_result` says whether the winner is flushed too, which atomics do not.
+/// Flushing decides the order. `flush_result` says whether the winner is flushed too.
 template <class F, Extreme Which, class V>
 V extreme(V a, V b, FloatPolicy policy, bool flush_result = true) {
   const V x = flush_input<F>(a, policy);

@@ -86,6 +86,9 @@ struct FloatPolicy {
   bool clamp_nan_to_zero : 1 = true;
   bool second_nan_wins : 1 = false;  ///< in min and max of two quiet NaNs
   bool canonical_nan : 1 = false;    ///< every NaN result has all bits but the sign set
+  bool later_nan_wins : 1 = false;   ///< of a sum or product, b's before a's; of an fma, b's, c's, then a's
+  bool negates_subtracted_nan : 1 = false;
+  bool flushes_atomic_winner : 1 = false;  ///< otherwise an atomic min or max flushes only to compare
 
   friend bool operator==(const FloatPolicy&, const FloatPolicy&) = default;
 

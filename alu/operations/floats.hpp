@@ -131,19 +131,20 @@ void define_conversions(Table& table) {
   define<U32, F32, U32, U32>(table, PackByte, [](Control control, auto a, auto position, auto word) {
     return pack_byte(a, position, word, control.floats);
   });
-  // f16 factors with an f32 addend and result. The factors are not flushed.
+  // f16 factors with an f32 addend. The factors are not flushed.
+  static constexpr auto kWidened = [](auto x, FloatPolicy policy) {
+    return convert_float<Single, Half>(x, {.quiet_signalling = policy.quiet_signalling});
+  };
   define<F32, F16, F16, F32>(table, Fma, [](Control control, auto a, auto b, auto c) {
-    const auto wide = [&](auto x) {
-      return convert_float<Single, Half>(x, {.quiet_signalling = control.floats.quiet_signalling});
-    };
-    return fused_multiply_add<Single>(wide(a), wide(b), c, control.floats);
+    return fused_multiply_add<Single>(kWidened(a, control.floats), kWidened(b, control.floats), c, control.floats);
   });
-  // f32 sources rounded once, straight to f16.
+  define<F16, F16, F16, F32>(table, Fma, [](Control control, auto a, auto b, auto c) {
+    const FloatPolicy policy = control.floats;
+    return fma_to_half<float>(kWidened(a, policy), kWidened(b, policy), flush_input<Single>(c, policy), policy);
+  });
   define<F16, F32, F32, F32>(table, Fma, [](Control control, auto a, auto b, auto c) {
-    const auto wide = [&](auto x) { return convert<double>(to_host<Single>(flush_input<Single>(x, control.floats))); };
-    const auto sum = fma_before_narrowing(wide(a), wide(b), wide(c), control.floats.rounding);
-    return rarely(host_is_nan(sum), narrow<Half>(sum, control.floats),
-                  [&] { return convert_nan<Half, Single>(fma_nan<Single>(a, b, c, {})); });
+    const auto read = [&](auto x) { return flush_input<Single>(x, control.floats); };
+    return fma_to_half<double>(read(a), read(b), read(c), control.floats);
   });
 }
 

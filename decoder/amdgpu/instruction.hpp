@@ -55,6 +55,10 @@ struct Operand {
   [[nodiscard]] bool present() const { return kind != Kind::None; }
   [[nodiscard]] bool is_vector() const { return kind == Kind::Vector; }
   [[nodiscard]] bool is_null() const { return kind == Kind::Scalar && index == code::kNull; }
+  /// Only a trap handler can use these. For any other code they read as 0, and writes to them are dropped.
+  [[nodiscard]] bool is_trap_temporary() const {
+    return kind == Kind::Scalar && index >= code::kFirstTrapTemporary && index <= code::kLastTrapTemporary;
+  }
 };
 
 enum class Extension : u8 { None, Dpp16, Dpp8, Sdwa };

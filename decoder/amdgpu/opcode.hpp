@@ -137,6 +137,9 @@ struct Opcode {
   [[nodiscard]] constexpr bool has(u32 flag) const { return (flags & flag) != 0; }
   [[nodiscard]] constexpr Type result() const { return types[0]; }
   [[nodiscard]] constexpr Type source(unsigned index) const { return types[index + 1]; }
+  [[nodiscard]] constexpr bool is_transcendental() const {
+    return operation >= Operation::Rcp && operation <= Operation::Cos;
+  }
   [[nodiscard]] constexpr i16 number(Generation generation) const { return numbers[static_cast<size_t>(generation)]; }
 
   [[nodiscard]] std::string_view name_on(const Target& target) const;

@@ -10,10 +10,16 @@ namespace lanewise::sim::amd {
 
 class BufferDescriptor {
  public:
-  BufferDescriptor(const std::array<u32, 4>& words, bool gfx9) : words_(words), gfx9_(gfx9) {}
+  BufferDescriptor(const std::array<u32, 4>& words, bool gfx9)
+      : words_(words), stride_(field(words[1], 29, 16)), gfx9_(gfx9) {}
 
   /// A descriptor through which a GFX9 wave reaches its own scratch memory at `address`.
   static std::array<u32, 4> for_gfx9_scratch(u64 address);
+
+  /// For a GFX9 access that has no format and adds the lane, the data format is the stride's high bits.
+  void widen_stride() {
+    if (gfx9_ && adds_lane()) stride_ |= field(words_[3], 18, 15) << 14;
+  }
 
   /// An access is in range if its index and its offset are both below these.
   struct Bounds {
@@ -32,7 +38,7 @@ class BufferDescriptor {
   [[nodiscard]] unsigned selector(unsigned component) const { return (words_[3] >> (3 * component)) & 7; }
 
   /// What scalar accesses may reach.
-  [[nodiscard]] u64 scalar_size() const { return u64{std::max(stride(), 1U)} * records(); }
+  [[nodiscard]] u64 scalar_size() const { return u64{std::max(stride_, 1U)} * records(); }
 
   /// An unbound descriptor makes every access out of range.
   [[nodiscard]] bool is_bound(bool typed) const {
@@ -44,15 +50,15 @@ class BufferDescriptor {
   [[nodiscard]] Bounds bounds(u32 bytes, u32 scalar_offset, bool indexed) const {
     if (gfx9_) {
       if (adds_lane() || (swizzled() && !indexed)) return {};
-      return indexed && stride() != 0 ? Bounds{.index = records()} : Bounds{.offset = records()};
+      return indexed && stride_ != 0 ? Bounds{.index = records()} : Bounds{.offset = records()};
     }
-    const Bounds in_record{.index = records(), .offset = i64{stride()} - bytes + 1};
+    const Bounds in_record{.index = records(), .offset = i64{stride_} - bytes + 1};
     switch (field(words_[3], 29, 28)) {
       case 0: return in_record;
       case 1: return {.index = records()};
       case 2: return records() != 0 ? Bounds{} : Bounds{.index = 0};
       default:
-        return swizzled() && stride() != 0 ? in_record : Bounds{.offset = i64{records()} - scalar_offset - bytes + 1};
+        return swizzled() && stride_ != 0 ? in_record : Bounds{.offset = i64{records()} - scalar_offset - bytes + 1};
     }
   }
 
@@ -62,21 +68,21 @@ class BufferDescriptor {
   /// From the base plus the scalar offset. T is a number or a vector of them.
   template <class T>
   [[nodiscard]] T distance(T index, T offset) const {
-    if (!swizzled()) return (index * stride()) + offset;
+    if (!swizzled()) return (index * stride_) + offset;
 
     const unsigned group_bits = 3 + field(words_[3], 22, 21);
     const T within_group = ((index & low_bits(group_bits)) << element_bits()) + (offset & low_bits(element_bits()));
-    const T group = ((index >> group_bits) * stride()) + (offset & ~low_bits(element_bits()));
+    const T group = ((index >> group_bits) * stride_) + (offset & ~low_bits(element_bits()));
     return (group << group_bits) + within_group;
   }
 
  private:
-  [[nodiscard]] u32 stride() const { return field(words_[1], 29, 16); }
   [[nodiscard]] unsigned element_bits() const { return !gfx9_ && field(words_[1], 31, 30) == 3 ? 4 : 2; }
   [[nodiscard]] u32 records() const { return words_[2]; }
   [[nodiscard]] bool swizzled() const { return gfx9_ ? bit(words_[1], 31) : field(words_[1], 31, 30) != 0; }
 
   std::array<u32, 4> words_;
+  u32 stride_;
   bool gfx9_;
 };
 

@@ -46,7 +46,8 @@ u32 lanes_below(const Row& values, i64 bound) {
 /// The sources are the descriptor, the scalar offset, the index and the offset. The flag is the lanes in range.
 [[gnu::flatten]] void find_addresses(const Op& op, WaveContext& context) {
   const BufferAccess access = access_of(op);
-  const BufferDescriptor descriptor = descriptor_of(op, context, access.gfx9);
+  BufferDescriptor descriptor = descriptor_of(op, context, access.gfx9);
+  if (access.bytes != 0) descriptor.widen_stride();
   u32 bytes = access.bytes;
   if (bytes == 0) bytes = format_of(access, descriptor).value_or(isa::BufferFormat{}).bytes();
   const auto scalar_offset = static_cast<u32>(context.read(op.sources[1]));
@@ -301,13 +302,14 @@ void lower_scalar_memory(Lowering& lowering, const Instruction& instruction) {
   Op op = access_op(Space::Global, lowering.source(fields.base), offset, instruction.immediate, {});
   op.access.bytes = row.variant;
   op.access.ordered = communicates(instruction);
+  // The low bits of each part of the address are dropped, not those of the sum. A load drops the base's by itself.
+  op.immediate &= ~i64{3};
+  if (offset.kind == Slot::Kind::Scalar) op.sources[1] = lowering.value(Operation::And, {offset, Slot::constant(~3U)});
+  if (row.shape != Shape::Load && !row.has(isa::kBuffer))
+    op.sources[0] = lowering.value(Operation::And, {op.sources[0], Slot::constant(~u64{3}, Type::U64)});
   if (row.shape == Shape::Load) {
     op.kind = Op::Kind::LoadOnce;
     op.result = lowering.destination(instruction.result);
-    // The low bits of each part of the address are dropped, not those of the sum.
-    op.immediate &= ~i64{3};
-    if (offset.kind == Slot::Kind::Scalar)
-      op.sources[1] = lowering.value(Operation::And, {offset, Slot::constant(~3U)});
     lowering.add(op);
   } else if (row.shape == Shape::Store) {
     emit_store(lowering, row, op, lowering.source(fields.data[0]));

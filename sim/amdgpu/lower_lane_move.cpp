@@ -107,8 +107,17 @@ void swap(Lowering& lowering, const Instruction& instruction) {
     const Slot a_index = relative_index(lowering, row, isa::kRelativeDestination);
     const Slot b_index = relative_index(lowering, row, isa::kRelativeSource);
     const Slot old_a = read_indexed(lowering, a, a_index);
-    write_indexed(lowering, a, a_index, read_indexed(lowering, b, b_index), exec());
-    return write_indexed(lowering, b, b_index, old_a, exec());
+    // If either register is out of range, neither is written.
+    const auto number = [&](const Slot& base, const Slot& index) {
+      return lowering.value(Operation::Add, {index, Slot::constant(base.index)});
+    };
+    const Slot higher = lowering.value(Operation::Max, {number(a, a_index), number(b, b_index)});
+    const Slot fits =
+        lowering.value(Type::Bool, Operation::Compare, {higher, Slot::constant(lowering.vgprs())}, {.variant = kLess});
+    const Slot active = lowering.mask_bits(exec());
+    const Slot lanes = lowering.value(Operation::Select, {Slot::constant(0, active.type), active, fits}).as(Type::Bool);
+    write_indexed(lowering, a, a_index, read_indexed(lowering, b, b_index), lanes);
+    return write_indexed(lowering, b, b_index, old_a, lanes);
   }
   const auto written = [](const Slot& slot) {
     return slot.type == Type::U16 && slot.part == Slot::Part::Whole ? slot.in(Slot::Part::Low) : slot;
@@ -127,9 +136,12 @@ void access_one_lane(Lowering& lowering, const Instruction& instruction) {
     lane = lowering.value(Type::U32, Operation::FindOne, {lowering.mask_bits(exec())}).as(Type::I32);
     lane = lowering.value(Operation::Max, {lane, Slot::constant(0, Type::I32)});
   }
-  lowering.add({.kind = shape == Shape::WriteLane ? Op::Kind::WriteLane : Op::Kind::ReadLane,
-                .result = lowering.destination(instruction.result),
+  const bool writes = shape == Shape::WriteLane;
+  const Slot result = writes ? operands.accumulator() : lowering.destination(instruction.result);
+  lowering.add({.kind = writes ? Op::Kind::WriteLane : Op::Kind::ReadLane,
+                .result = result,
                 .sources = {operands.source(0), lane}});
+  if (writes) operands.write_back(result, lowering.all_lanes());
 }
 
 }  // namespace

@@ -14,13 +14,24 @@ void lower_pair(Lowering& lowering, const Instruction& instruction, const Slot& 
   const unsigned dwords = row.variant / 4U;
   const Slot result = lowering.destination(instruction.result);
   const std::array data{lowering.source(instruction.memory.data[0]), lowering.source(instruction.memory.data[1])};
-  // The first result must not land on what the second access still needs.
+  const auto offsets = static_cast<u32>(instruction.immediate);
+  const std::array elements{field(offsets, 7, 0), field(offsets, 15, 8)};
+  const auto access = [&](unsigned i) {
+    return lds_op(address, i64{elements[i]} * row.variant * (row.has(isa::kStride64) ? 64 : 1));
+  };
   const Slot first = result.word(0, dwords == 1 ? Type::U32 : Type::U64);
+  if (elements[0] == elements[1] && row.shape != Shape::LoadPair) {
+    // There is one access, and both results are what it found.
+    const Slot& stored = data[lowering.setup.isa.target->rules.data_at_equal_offsets];
+    if (row.shape == Shape::StorePair) return emit_store(lowering, row, access(0), stored);
+    emit_atomic(lowering, row, access(0), first, stored, {});
+    return lowering.move(first.word(dwords, first.type), first, exec());
+  }
+  // The first result must not land on what the second access still needs.
   const bool holds_first = lowering.overlaps(first, address) || lowering.overlaps(first, data[1]);
   const std::array results{holds_first ? lowering.vector_temporary(first.type) : first, result.word(dwords)};
   for (unsigned i = 0; i < 2; ++i) {
-    const i64 elements = (instruction.immediate >> (8 * i)) & 0xff;
-    const Op op = lds_op(address, elements * row.variant * (row.has(isa::kStride64) ? 64 : 1));
+    const Op op = access(i);
     if (row.shape == Shape::LoadPair) emit_load(lowering, row, op, results[i]);
     if (row.shape == Shape::StorePair) emit_store(lowering, row, op, data[i]);
     if (row.shape == Shape::ExchangePair) emit_atomic(lowering, row, op, results[i], data[i], {});

@@ -49,6 +49,9 @@ void emit_atomic(Lowering& lowering, const Opcode& row, Op op, const Slot& resul
     // The manual has a float add outside LDS always flush its inputs. LLVM assumes that it never does.
     if (row.has(isa::kDisputed)) op.control.floats.flush_inputs = !bit(lowering.setup.perturbation, 0);
     op.control.floats.flush_outputs = false;
+  } else {
+    // As measured on gfx1100, though the manual has min and max store an operand unchanged.
+    op.control.floats.later_nan_wins = op.control.floats.flushes_atomic_winner = true;
   }
   op.access.bytes = row.variant;
   op.result = result.as(type);

@@ -55,16 +55,24 @@ void lower_dot(Lowering& lowering, const Instruction& instruction) {
 }
 
 /// Each source is an f32, or a half that op_sel picks.
+///
+/// The manual rounds an f16 result to f32 first. A capture under directed rounding rules out doing so by the f32 mode,
+/// and AMD's emulator rounds once. Two roundings by the f16 mode fit that capture too, so an odd seed takes those.
 void lower_mix(Lowering& lowering, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
   const Mode mode = lowering.mode;
   VectorOperands operands(lowering, instruction);
   Op op{.operation = row.operation, .control = lowering.control(row, Type::F32, Type::F32)};
-  const bool rounds_once =
-      row.result() == Type::F16 && row.operation == Operation::Fma && bit(lowering.setup.perturbation, 0);
-  // The usual form, with two f16 factors, has an operation of its own.
-  const bool takes_halves = (instruction.op_sel_hi & 3) == 3 && row.operation == Operation::Fma &&
-                            mode.keeps_input_denormals(Type::F16) && !rounds_once;
+  alu::Control narrowing{.floats = mode.policy(Type::F16, Type::F32, lowering.gfx9())};
+  narrowing.floats.flush_outputs = narrowing.floats.flush_outputs || row.has(isa::kAlwaysFlushes);
+  const bool is_fused = row.operation == Operation::Fma;
+  const bool narrows = row.result() == Type::F16;
+  const bool rounds_once = narrows && is_fused && !bit(lowering.setup.perturbation, 0);
+  if (narrows && is_fused) op.control.floats.rounding = narrowing.floats.rounding;
+  // The usual form, with two f16 factors, has an operation of its own. It sums in f32, where directed rounding could
+  // overflow.
+  const bool takes_halves = (instruction.op_sel_hi & 3) == 3 && is_fused && mode.keeps_input_denormals(Type::F16) &&
+                            (!rounds_once || narrowing.floats.rounding == Rounding::NearestEven);
   for (unsigned i = 0; i < 3; ++i) {
     Operand operand = instruction.sources[i];
     const bool half = bit(instruction.op_sel_hi, i);
@@ -75,17 +83,12 @@ void lower_mix(Lowering& lowering, const Instruction& instruction) {
     op.sources[i] = lowering.value(Type::F32, Operation::Convert, {op.sources[i]},
                                    {.floats = mode.policy(Type::F32, Type::F16, lowering.gfx9())});
   }
-  if (row.result() == Type::F16) {
-    // The manual rounds to f32 and then to f16. AMD's emulator rounds once.
-    alu::Control narrowing{.floats = mode.policy(Type::F16, Type::F32, lowering.gfx9())};
-    narrowing.floats.flush_outputs = narrowing.floats.flush_outputs || row.has(isa::kAlwaysFlushes);
-    if (!rounds_once) {
-      op = {.operation = Operation::Convert,
-            .sources = {
-                lowering.value(Type::F32, op.operation, {op.sources[0], op.sources[1], op.sources[2]}, op.control)}};
-    }
-    op.control = narrowing;
+  if (narrows && !rounds_once) {
+    op = {.operation = Operation::Convert,
+          .sources = {
+              lowering.value(Type::F32, op.operation, {op.sources[0], op.sources[1], op.sources[2]}, op.control)}};
   }
+  if (narrows) op.control = narrowing;
   operands.write(op, row.result(), row.has(isa::kHighHalf));
 }
 

@@ -48,6 +48,8 @@ void write_exec(Lowering& lowering, Op op, bool saves_old) {
 
 void lower_scalar(Lowering& lowering, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
+  // A write that is dropped leaves SCC alone too, but EXEC is still set.
+  if (instruction.result.is_trap_temporary() && row.shape != Shape::SaveExec && row.shape != Shape::WriteExec) return;
   Op op{.kind = Op::Kind::ComputeOnce,
         .operation = row.operation,
         .control = lowering.control(row, row.result(), row.source(0)),
@@ -62,8 +64,9 @@ void lower_scalar(Lowering& lowering, const Instruction& instruction) {
     case Shape::Select: sources[2] = scc(); break;
     case Shape::ConditionalMove: return lowering.assign(op.result, Operation::Select, {op.result, sources[0], scc()});
     case Shape::SelectsFirst: {
+      const u8 greatest = lowering.setup.isa.target->rules.s_max_sets_scc_on_tie ? kGreater | kEqual : kGreater;
       const Slot first = lowering.value(Type::Bool, Operation::Compare, {sources[0], sources[1]},
-                                        {.variant = row.operation == Operation::Min ? kLess : kGreater});
+                                        {.variant = row.operation == Operation::Min ? u8{kLess} : greatest});
       lowering.add(op);
       return lowering.move(scc().as(Type::U32), first);
     }

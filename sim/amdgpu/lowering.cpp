@@ -107,7 +107,8 @@ Slot Lowering::source(const Operand& operand, u32 literal) {
           setup.allocated_sgprs && operand.index < code::kFlatScratch && end > *setup.allocated_sgprs) {
         throw fault("uses s{}, but the kernel's descriptor allocates only {} SGPRs", end - 1, *setup.allocated_sgprs);
       }
-      return operand.is_null() ? Slot::constant(0, operand.type) : Slot::scalar(operand.index, operand.type).in(part);
+      if (operand.is_null() || operand.is_trap_temporary()) return Slot::constant(0, operand.type);
+      return Slot::scalar(operand.index, operand.type).in(part);
     case Operand::Kind::Special: break;
     default: return Slot::constant(isa::constant_bits(operand, literal), operand.type).in(part);
   }
@@ -128,7 +129,7 @@ Slot Lowering::source(const Operand& operand, u32 literal) {
 
 Slot Lowering::destination(const Operand& operand) {
   if (operand.kind == Operand::Kind::Special) throw fault("writes to an operand that is read-only");
-  if (operand.is_null()) return scalar_temporary(operand.type);
+  if (operand.is_null() || operand.is_trap_temporary()) return scalar_temporary(operand.type);
   return source(operand);
 }
 
@@ -136,8 +137,7 @@ alu::Control Lowering::control(const Opcode& row, Type result, Type source) cons
   alu::Control control{.floats = mode.policy(result, source, gfx9()), .variant = row.variant};
   if (row.has(isa::kAlwaysFlushes)) control.floats.flush_inputs = control.floats.flush_outputs = true;
   if (row.has(isa::kTowardZero)) control.floats.rounding = Rounding::TowardZero;
-  const bool transcendental = row.operation >= Operation::Rcp && row.operation <= Operation::Cos;
-  if (transcendental && row.grade_on(*setup.isa.target) == isa::Grade::Approximate)
+  if (row.is_transcendental() && row.grade_on(*setup.isa.target) == isa::Grade::Approximate)
     control.variant = setup.perturbation;
   return control;
 }

@@ -5,7 +5,7 @@
 namespace lanewise::sim::amd {
 namespace {
 
-/// `immediate` is the number of registers. The manuals add the index in 32 bits, so it may be negative.
+/// `immediate` is the number of registers. The index is added in 32 bits.
 std::optional<Slot> indexed(const Op& op, const WaveContext& context, const Slot& base) {
   const auto index = static_cast<u32>(context.read(op.sources[1]));
   if (u64{base.index + index} + dwords_of(base.type) > static_cast<u64>(op.immediate)) return std::nullopt;
@@ -28,9 +28,10 @@ void write_routine(const Op& op, WaveContext& context) {
   if (const std::optional<Slot> to = indexed(op, context, op.result)) copy(op, context, *to, op.sources[0]);
 }
 
-/// Indexing reaches neither the temporaries nor the special scalars.
+/// Indexing never reaches the temporaries, nor any special scalar but a VCC that follows the last SGPR.
 i64 registers_like(const Lowering& lowering, const Slot& base) {
-  return base.varies_by_lane() ? lowering.vgprs() : isa::code::kVcc;
+  if (base.varies_by_lane()) return lowering.vgprs();
+  return lowering.setup.allocated_sgprs.value_or(lowering.setup.isa.target->rules.indexed_scalars);
 }
 
 }  // namespace
@@ -53,8 +54,15 @@ void write_indexed(Lowering& lowering, const Slot& base, const Slot& index, cons
 }
 
 Slot relative_index(Lowering& lowering, const Opcode& row, isa::RelativeOperands which) {
-  if ((row.variant & isa::kSeparateIndices) == 0) return m0();
-  return lowering.extract(m0(), which == isa::kRelativeSource ? 0 : 16, 10);
+  constexpr unsigned kIndexBits = 10;
+  if ((row.variant & isa::kSeparateIndices) != 0)
+    return lowering.extract(m0(), which == isa::kRelativeSource ? 0 : 16, kIndexBits);
+  // The manuals' chapters make the index unsigned, so that a negative one is out of range. Their pseudo-code wraps the
+  // sum, which LLVM's GlobalISel counts on, and an odd seed takes that side.
+  const Slot index = bit(lowering.setup.perturbation, 0)
+                         ? m0()
+                         : lowering.value(Operation::Min, {m0(), Slot::constant(u64{1} << kIndexBits)});
+  return bits_of(row.result()) == 64 ? lowering.value(Operation::And, {index, Slot::constant(~1U)}) : index;
 }
 
 }  // namespace lanewise::sim::amd

@@ -24,7 +24,8 @@ alu::FloatPolicy Mode::policy(Type result, Type source, bool gfx9) const {
           .saturate_half_overflow = has(kHalfOverflow) && element_of(result) == Type::F16,
           .quiet_signalling = has(kIeee),
           .clamp_nan_to_zero = has(kDx10Clamp),
-          .second_nan_wins = gfx9};
+          .second_nan_wins = gfx9,
+          .negates_subtracted_nan = true};
 }
 
 }  // namespace lanewise::sim::amd

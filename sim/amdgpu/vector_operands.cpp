@@ -109,6 +109,11 @@ Slot VectorOperands::accumulator() {
   return indexes() ? read_indexed(lowering_, old, index_for(kResultPosition)) : old;
 }
 
+void VectorOperands::write_back(const Slot& value, const Slot& lanes) {
+  if (indexes())
+    write_indexed(lowering_, lowering_.source(instruction_.result), index_for(kResultPosition), value, lanes);
+}
+
 /// GFX9 zeroes the high half after most 16-bit results. GFX11 always keeps the other half.
 Slot VectorOperands::destination(Type type, bool high_half) {
   Slot to = redirected_.present() ? redirected_ : accumulator();
@@ -157,12 +162,13 @@ void VectorOperands::write(Op op, Type type, bool high_half) {
   if (holds_flag) op.flag = lowering_.scalar_temporary(Type::Bool);
 
   Slot value = add_stage(op, !scales && !clamps);
-  const alu::Control control{.floats = lowering_.mode.policy(type, type, lowering_.gfx9()),
-                             .variant = instruction_.omod};
+  alu::Control control{.floats = lowering_.mode.policy(type, type, lowering_.gfx9()), .variant = instruction_.omod};
+  // As measured, a transcendental ignores the rounding mode even when omod overflows it.
+  if (row.is_transcendental()) control.floats.rounding = Rounding::NearestEven;
   if (scales) value = add_stage({.operation = Operation::OutputScale, .control = control, .sources = {value}}, !clamps);
   if (clamps) value = add_stage({.operation = Operation::Clamp, .control = control, .sources = {value}}, true);
   if (sdwa) place_sdwa_result(to, value);
-  if (indexes()) write_indexed(lowering_, lowering_.source(instruction_.result), index_for(kResultPosition), to, mask_);
+  write_back(to, mask_);
   if (holds_flag) lowering_.move(lowering_.mask_bits(flag), op.flag);
 }
 

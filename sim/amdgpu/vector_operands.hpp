@@ -20,6 +20,8 @@ class VectorOperands {
 
   /// The destination's value before the instruction.
   Slot accumulator();
+  /// Under GFX9's indexing the accumulator is a copy, and this stores it once it has been changed.
+  void write_back(const Slot& value, const Slot& lanes);
 
   /// Sends the result to a temporary in place of the destination.
   void redirect(const Slot& temporary) { redirected_ = temporary; }
