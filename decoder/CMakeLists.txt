@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-lanewise_layer(decoder SOURCES ${sources} USES lanewise_base PRIVATE LLVMDebugInfoDWARF LLVMObject LLVMBinaryFormat LLVMSupport)
+lanewise_layer(decoder SOURCES ${sources} USES lanewise_base PRIVATE LLVMDebugInfoDWARF LLVMObject LLVMBinaryFormat LLVMTargetParser LLVMSupport)
 target_include_directories(lanewise_decoder SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 if(LANEWISE_SANITIZE)
   target_compile_options(lanewise_decoder PRIVATE -fsanitize=fuzzer-no-link)

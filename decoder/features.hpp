@@ -1,0 +1,47 @@
+// What some processors have and others lack.
+#pragma once
+
+#include <array>
+#include <initializer_list>
+
+#include "base/integers.hpp"
+
+namespace lanewise {
+
+enum class Feature : u8 {
+  // NVIDIA
+  IndependentThreads,    ///< a warp's threads are scheduled apart, so they may race and wait for each other
+  FamilySpecific,        ///< the name ends in "f" or "a"
+  ArchitectureSpecific,  ///< the name ends in "a"
+
+  // AMD
+  MadMix,
+  DeepLearning,
+  ScalarFloat,
+};
+
+class Features {
+ public:
+  constexpr Features() = default;
+  constexpr Features(std::initializer_list<Feature> features) {
+    for (const Feature feature : features) words_[word_of(feature)] |= mask_of(feature);
+  }
+
+  [[nodiscard]] constexpr bool has(Feature feature) const { return (words_[word_of(feature)] & mask_of(feature)) != 0; }
+  [[nodiscard]] constexpr bool has_all(const Features& others) const { return (*this | others) == *this; }
+
+  constexpr Features operator|(const Features& others) const {
+    Features both = *this;
+    for (size_t i = 0; i < words_.size(); ++i) both.words_[i] |= others.words_[i];
+    return both;
+  }
+  constexpr bool operator==(const Features&) const = default;
+
+ private:
+  static constexpr size_t word_of(Feature feature) { return static_cast<size_t>(feature) / 64; }
+  static constexpr u64 mask_of(Feature feature) { return u64{1} << (static_cast<size_t>(feature) % 64); }
+
+  std::array<u64, 2> words_{};
+};
+
+}  // namespace lanewise
