@@ -3,16 +3,14 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <cmath>
 
 namespace lanewise::ptx {
 namespace {
 
 using Kind = Constant::Kind;
 
-double number_of(const Constant& constant) {
-  if (constant.kind == Kind::Single) return std::bit_cast<float>(static_cast<u32>(constant.bits));
-  return std::bit_cast<double>(constant.bits);
-}
+double number_of(const Constant& constant) { return std::bit_cast<double>(constant.bits); }
 
 Constant of_double(double value) { return {Kind::Double, std::bit_cast<u64>(value)}; }
 
@@ -33,7 +31,9 @@ std::optional<Constant> literal(std::string_view text) {
   }
   if (prefix != 'x' && text.find_first_of(".eE") != std::string_view::npos) {
     double value = 0;
-    return read_whole(text, value, std::chars_format::general) ? std::optional(of_double(value)) : std::nullopt;
+    if (!read_whole(text, value, std::chars_format::general) || std::fpclassify(value) == FP_SUBNORMAL)
+      return std::nullopt;
+    return of_double(value);
   }
   const bool is_unsigned = text.ends_with('U');
   text.remove_suffix(is_unsigned ? 1 : 0);
@@ -82,6 +82,7 @@ std::optional<Constant> compared(std::string_view sign, T a, T b) {
 
 std::optional<Constant> combine_floats(std::string_view sign, double a, double b) {
   if (sign == "+" || sign == "-") return of_double(sign == "+" ? a + b : a - b);
+  if (sign == "/" && b == 0) return std::nullopt;
   if (sign == "*" || sign == "/") return of_double(sign == "*" ? a * b : a / b);
   return compared(sign, a, b);
 }
@@ -116,19 +117,31 @@ std::optional<Constant> combine_integers(std::string_view sign, const Constant& 
   }
 }
 
+bool at_single(const Lexer& lexer) {
+  return lexer.peek().text.starts_with("0f") || lexer.peek().text.starts_with("0F");
+}
+
+Constant parse_literal(Lexer& lexer) {
+  if (lexer.accept("WARP_SZ")) return {Kind::Signed, 32};
+  const Token token = lexer.expect(Token::Kind::Number, "a number");
+  if (const std::optional<Constant> value = literal(token.text)) return *value;
+  throw lexer.error(token, "'{:.60}' is not a number that fits in 64 bits", token.text);
+}
+
+/// ptxas takes one in brackets, and then computes with its bits as if they were an f64's.
+Constant unless_single(const Lexer& lexer, const Token& sign, const Constant& value) {
+  if (value.kind == Kind::Single) throw lexer.not_modelled(sign, "arithmetic on a 0f constant, which PTX forbids,");
+  return value;
+}
+
 Constant parse_unary(Lexer& lexer) {
   const Lexer::Nesting nesting(lexer);
   const Token token = lexer.peek();
-  if (lexer.at(Token::Kind::Number)) {
-    if (const std::optional<Constant> value = literal(lexer.take().text)) return *value;
-    throw lexer.error(token, "'{:.60}' is not a number that fits in 64 bits", token.text);
-  }
-  if (lexer.accept("WARP_SZ")) return {Kind::Signed, 32};
+  if (at_single(lexer)) throw lexer.error(token, "a 0f constant cannot be part of an expression");
   if (lexer.accept("+")) return parse_unary(lexer);
   if (lexer.accept("-")) {
-    const Constant value = parse_unary(lexer);
-    return {value.kind,
-            value.is_integer() ? -value.bits : value.bits ^ (u64{1} << (value.kind == Kind::Single ? 31 : 63))};
+    const Constant value = unless_single(lexer, token, parse_unary(lexer));
+    return {value.kind, value.is_integer() ? -value.bits : value.bits ^ (u64{1} << 63)};
   }
   const auto integer = [&] {
     const Constant value = parse_unary(lexer);
@@ -137,7 +150,7 @@ Constant parse_unary(Lexer& lexer) {
   };
   if (lexer.accept("!")) return of_truth(integer() == 0);
   if (lexer.accept("~")) return {Kind::Unsigned, ~integer()};
-  if (!lexer.accept("(")) throw lexer.expected("a number");
+  if (!lexer.accept("(")) return parse_literal(lexer);
   if (lexer.at(".s64") || lexer.at(".u64")) {
     const Kind kind = lexer.take().text == ".s64" ? Kind::Signed : Kind::Unsigned;
     lexer.expect(")");
@@ -152,13 +165,15 @@ Constant parse_binary(Lexer& lexer, int above) {
   Constant left = parse_unary(lexer);
   while (precedence(lexer.peek()) > above) {
     const Token sign = lexer.take();
-    const Constant right = parse_binary(lexer, precedence(sign));
+    unless_single(lexer, sign, left);
+    const Constant right = unless_single(lexer, sign, parse_binary(lexer, precedence(sign)));
     if (left.is_integer() != right.is_integer()) throw lexer.error(sign, "this mixes an integer with a float");
     const std::optional<Constant> result = left.is_integer()
                                                ? combine_integers(sign.text, left, right)
                                                : combine_floats(sign.text, number_of(left), number_of(right));
     if (!result)
-      throw lexer.error(sign, "{}", left.is_integer() ? "this divides by zero" : "this works only on integers");
+      throw lexer.error(sign, "{}",
+                        left.is_integer() || sign.text == "/" ? "this divides by zero" : "this works only on integers");
     left = *result;
   }
   return left;
@@ -174,20 +189,28 @@ std::optional<u64> Constant::bits_as(const DataType& type) const {
   const unsigned own_bits = kind == Kind::Single ? 32 : 64;
   if (type.kind == DataType::Kind::Bits) return type.bits == own_bits ? std::optional(bits) : std::nullopt;
   if (type.type != Type::F32 && type.type != Type::F64) return std::nullopt;
-  if (type.bits == own_bits) return bits;
-  return type.bits == 64 ? of_double(number_of(*this)).bits : std::bit_cast<u32>(static_cast<float>(number_of(*this)));
+  // ptxas does not widen a 0f constant: its bits become the low half of the f64.
+  return type.bits >= own_bits ? bits : std::bit_cast<u32>(static_cast<float>(number_of(*this)));
+}
+
+std::optional<u64> Constant::initial_bits_as(const DataType& type) const {
+  if (is_integer() || type.kind != DataType::Kind::Bits) return bits_as(type);
+  return type.bits == 32 ? bits_as(type_named("f32")) : bits & low_bits(type.bits);
 }
 
 Constant parse_constant(Lexer& lexer) {
+  if (at_single(lexer)) return parse_literal(lexer);
   const Constant condition = parse_binary(lexer, 0);
+  const Token mark = lexer.peek();
   if (!lexer.accept("?")) return condition;
   const Lexer::Nesting nesting(lexer);
   const Constant first = parse_constant(lexer);
   lexer.expect(":");
   const Constant second = parse_constant(lexer);
-  Constant result = condition.bits != 0 ? first : second;
-  if (first.is_integer() && second.is_integer()) result.kind = std::max(first.kind, second.kind);
-  return result;
+  if (!condition.is_integer() || !first.is_integer() || !second.is_integer())
+    throw lexer.error(mark, "this works only on integers");
+  // Against the manual, ptxas leaves a signed result signed when the other is unsigned.
+  return condition.bits != 0 ? first : second;
 }
 
 u64 parse_integer(Lexer& lexer) {
@@ -198,11 +221,15 @@ u64 parse_integer(Lexer& lexer) {
 }
 
 u64 parse_count(Lexer& lexer, u64 limit) {
-  const Token token = lexer.expect(Token::Kind::Number, "a number");
-  const std::optional<Constant> value = literal(token.text);
-  if (!value || !value->is_integer() || value->bits > limit)
-    throw lexer.error(token, "expected a whole number up to {}", limit);
-  return value->bits;
+  const Token token = lexer.peek();
+  const Constant value = parse_literal(lexer);
+  if (!value.is_integer() || value.bits > limit) throw lexer.error(token, "expected a whole number up to {}", limit);
+  return value.bits;
+}
+
+u64 parse_offset(Lexer& lexer) {
+  if (lexer.at("-")) throw lexer.error(lexer.peek(), "a negative offset is written with '+-'");
+  return lexer.accept("+") ? parse_integer(lexer) : 0;
 }
 
 }  // namespace lanewise::ptx

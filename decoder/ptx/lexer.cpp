@@ -34,10 +34,33 @@ void Lexer::skip_space() {
       if (end == kNowhere) throw error({.text = rest.substr(0, 2), .line = line_}, "this comment never ends");
       line_ += static_cast<u32>(std::ranges::count(rest.substr(0, end), '\n'));
       position_ += end + 2;
+    } else if (rest[0] == '#') {
+      skip_line_marker(rest.substr(0, rest.find('\n')));
     } else {
       return;
     }
   }
+}
+
+// Messages keep to the lines of the text that was read, so a marker changes nothing.
+void Lexer::skip_line_marker(std::string_view line) {
+  std::string_view rest = line.substr(1);
+  const auto skip = [&](std::string_view letters) {
+    const size_t count = std::min(rest.find_first_not_of(letters), rest.size());
+    rest.remove_prefix(count);
+    return count != 0;
+  };
+  skip(" \t");
+  if (rest.starts_with("line")) rest.remove_prefix(4);
+  skip(" \t");
+  const bool names_file = skip("0123456789") && skip(" \t") && rest.starts_with('"') && rest.rfind('"') != 0;
+  if (names_file) rest.remove_prefix(rest.rfind('"') + 1);
+  skip(" \t\r0123456789");
+  if (!names_file || !rest.empty()) {
+    throw error({.text = line, .line = line_},
+                "only a marker such as #line 1 \"k.cu\" can start with '#'; run the C preprocessor first");
+  }
+  position_ += line.size();
 }
 
 size_t Lexer::word_end(size_t start, bool with_dots) const {
@@ -108,8 +131,10 @@ Token Lexer::expect(Token::Kind kind, std::string_view what) {
   return take();
 }
 
-void Lexer::skip_line(u32 line) {
-  while (next_.line == line && !at(Token::Kind::End)) take();
+Token Lexer::peek_second() const {
+  Lexer ahead = *this;
+  ahead.advance();
+  return ahead.next_;
 }
 
 Error Lexer::expected(std::string_view what) const {

@@ -19,16 +19,17 @@ class Lexer {
   explicit Lexer(std::string_view text);
 
   [[nodiscard]] const Token& peek() const { return next_; }
+  [[nodiscard]] Token peek_second() const;
   [[nodiscard]] bool at(std::string_view text) const { return next_.text == text; }
   [[nodiscard]] bool at(Token::Kind kind) const { return next_.kind == kind; }
+  /// A name other than that of the one predefined constant.
+  [[nodiscard]] bool at_identifier() const { return at(Token::Kind::Name) && !at("WARP_SZ"); }
   Token take();
   /// Takes the next token if it is `text`.
   bool accept(std::string_view text);
   void expect(std::string_view text);
   /// `what` names it in the error.
   Token expect(Token::Kind kind, std::string_view what);
-  /// Drops the tokens that are left on `line`.
-  void skip_line(u32 line);
   /// From the start of `first` to the end of the last token taken.
   [[nodiscard]] std::string_view since(const Token& first) const { return {first.text.begin(), taken_end_}; }
 
@@ -37,6 +38,9 @@ class Lexer {
   template <class... Args>
   [[nodiscard]] Error error(const Token& token, fmt::format_string<Args...> format, Args&&... args) const {
     return placed(token, bad_input(format, std::forward<Args>(args)...));
+  }
+  [[nodiscard]] Error not_modelled(const Token& token, std::string_view what) const {
+    return placed(token, unsupported("{} is not modelled", what));
   }
   [[nodiscard]] Error expected(std::string_view what) const;
 
@@ -54,6 +58,7 @@ class Lexer {
 
  private:
   void skip_space();
+  void skip_line_marker(std::string_view line);
   [[nodiscard]] size_t word_end(size_t start, bool with_dots) const;
   [[nodiscard]] size_t number_end(size_t start) const;
   void advance();

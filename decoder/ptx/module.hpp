@@ -27,7 +27,7 @@ enum class Special : u8 {
 // clang-format on
 
 struct Operand {
-  enum class Kind : u8 { Absent, Register, Constant, Special, Variable, Function, Label, LabelList };
+  enum class Kind : u8 { Absent, Register, Constant, Special, Variable, Function, Label, LabelList, Prototype };
 
   Kind kind = Kind::Absent;
   bool negated = false;
@@ -45,6 +45,9 @@ struct Operand {
 
 /// The positions of a call's operands.
 enum CallOperand : u8 { kCallResults, kCallee, kCallArguments };
+
+/// The position of the register in `array[register + 1]`, which comes after all the other operands.
+constexpr u8 kArrayIndex = 100;
 
 struct SourceLine {
   u32 file = 0;
@@ -73,8 +76,14 @@ struct Relocation {
   Operand target;
 };
 
+enum class Linkage : u8 { Static, Extern, Visible, Weak, Common };
+
 struct Variable {
+  /// What a .param variable is to the function that declares it.
+  enum class Role : u8 { Own, Input, Result };
+
   std::string_view name;
+  Role role = Role::Own;
   StateSpace space = StateSpace::Global;
   const DataType* type = nullptr;
   u64 size = 0;
@@ -85,13 +94,14 @@ struct Variable {
   bool is_pointer = false;  ///< a kernel's parameter with .ptr
   StateSpace pointee = StateSpace::Generic;
   u64 pointee_alignment = 4;
-  /// Runs of initial bytes by their offsets; the rest are zeros.
-  std::vector<std::pair<u64, std::vector<u8>>> contents;
+  /// Its first bytes; the rest are zeros.
+  std::vector<u8> contents;
   std::vector<Relocation> relocations;
 };
 
 struct Function {
   std::string_view name;
+  u32 line = 0;
   bool is_kernel = false;
   bool is_defined = false;
   bool address_taken = false;
@@ -101,6 +111,8 @@ struct Function {
   std::vector<Operand> parameters;
   /// Those of the function's body that are in the local or parameter space.
   std::vector<u32> frame_variables;
+  /// Those of its body that are in shared memory, which take room even if nothing uses them.
+  std::vector<u32> shared_variables;
   std::vector<const DataType*> registers;
   std::vector<std::string_view> register_names;  ///< the elements of a vector share one
   /// The last is the return that the closing brace stands for.
@@ -109,20 +121,15 @@ struct Function {
   std::optional<std::array<u32, 3>> required_block;
   u64 max_block = 1024;
   bool needs_cluster = false;
-
-  /// Whether a variable is one of its parameters, which are declared one after another.
-  [[nodiscard]] bool takes(const Operand& variable) const {
-    return !parameters.empty() && variable.index >= parameters.front().index &&
-           variable.index <= parameters.back().index;
-  }
 };
 
 struct Module {
-  /// All the string views point into this.
+  /// The string views point into this.
   std::unique_ptr<const std::string> text;
   Gate target;  ///< with the module's own version
   std::string_view target_name;
   std::deque<Form> forms;
+  std::deque<std::string> joined_spellings;  ///< of instructions that have space between their qualifiers
   std::vector<Variable> variables;
   std::deque<Function> functions;
   std::map<u32, std::string_view> files;

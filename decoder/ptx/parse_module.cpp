@@ -1,243 +1,123 @@
-// The module's directives, its functions and their bodies.
+// The module's own directives.
 #include "base/text.hpp"
 #include "decoder/ptx/parsing.hpp"
 
 namespace lanewise::ptx {
 namespace {
 
-using Kind = Operand::Kind;
-
 constexpr u64 kLargestText = u64{1} << 30;
 
-class ModuleParser : Parser {
- public:
-  using Parser::Parser;
+unsigned parse_version(Lexer& lexer) {
+  constexpr std::array<unsigned, 10> kLastMinor{0, 5, 3, 2, 3, 1, 5, 8, 8, 9};
+  if (!lexer.accept(".version")) throw lexer.expected("'.version', which PTX starts with");
+  const Token version = lexer.expect(Token::Kind::Number, "a version such as 8.0");
+  const std::vector<std::string_view> parts = split(version.text, '.');
+  const std::optional<u64> major = parse_unsigned(parts[0]);
+  const std::optional<u64> minor = parts.size() == 2 ? parse_unsigned(parts[1]) : std::nullopt;
+  if (!major || !minor) throw lexer.error(version, "expected a version such as 8.0");
+  if (*major >= kLastMinor.size())
+    throw lexer.placed(version, unsupported("PTX {} is not modelled; the latest is 9.x", version.text));
+  if (*minor > kLastMinor[*major]) throw lexer.error(version, "there is no PTX {}", version.text);
+  return static_cast<unsigned>((*major * 10) + *minor);
+}
 
-  void parse() {
-    parse_header();
-    while (!lexer.at(Token::Kind::End)) {
-      if (!parse_annotation()) parse_definition();
-    }
+void parse_header(Parser& parser) {
+  Lexer& lexer = parser.lexer;
+  parser.module.target.version = parse_version(lexer);
+  if (!lexer.at(".target")) throw lexer.expected("'.target'");
+  while (lexer.at(".target")) parse_setting(parser);
+  const Token size = lexer.peek();
+  const u64 bits = lexer.accept(".address_size") ? parse_count(lexer) : 32;
+  if (bits == 32) {
+    throw lexer.placed(size, unsupported("32-bit addresses are not modelled; `.address_size 64` belongs here, as the "
+                                         "nvptx64 triple writes it"));
   }
+  if (bits != 64) throw lexer.error(size, "addresses have 32 or 64 bits");
+}
 
- private:
-  void parse_header() {
-    if (!lexer.accept(".version")) throw lexer.expected("'.version', which PTX starts with");
-    const Token version = lexer.expect(Token::Kind::Number, "a version such as 8.0");
-    const std::vector<std::string_view> parts = split(version.text, '.');
-    const std::optional<u64> major = parse_unsigned(parts[0]);
-    const std::optional<u64> minor = parts.size() == 2 ? parse_unsigned(parts[1]) : std::nullopt;
-    if (!major || !minor || *minor > 9) throw lexer.error(version, "expected a version such as 8.0");
-    if (*major > 9) throw lexer.placed(version, unsupported("PTX {} is not modelled; the latest is 9.x", version.text));
-    module.target.version = static_cast<unsigned>((*major * 10) + *minor);
-    lexer.expect(".target");
-    do {
-      const Token name = lexer.expect(Token::Kind::Name, "a target such as sm_80");
-      if (name.text != "debug" && !name.text.starts_with("texmode_")) set_target(name);
-    } while (lexer.accept(","));
-    if (module.target.sm == 0) throw lexer.expected("a target such as sm_80");
-    const Token size = lexer.peek();
-    if (!lexer.accept(".address_size") || parse_count(lexer) != 64) {
-      throw lexer.placed(size, unsupported("32-bit addresses are not modelled; `.address_size 64` belongs here, as the "
-                                           "nvptx64 triple writes it"));
-    }
-  }
+void parse_file(Parser& parser) {
+  Lexer& lexer = parser.lexer;
+  const Token number = lexer.peek();
+  const auto [entry, is_new] = parser.module.files.try_emplace(static_cast<u32>(parse_count(lexer)));
+  if (!is_new) throw lexer.error(number, "there is already a file {}", number.text);
+  // llc may put the directory first.
+  do {
+    const std::string_view quoted = lexer.expect(Token::Kind::String, "a file's name").text;
+    entry->second = quoted.substr(1, quoted.size() - 2);
+  } while (lexer.at(Token::Kind::String));
+  // Its time and its size.
+  for (int field = 0; field < 2 && lexer.accept(","); ++field) parse_count(lexer, ~u64{0});
+}
 
-  void set_target(const Token& name) {
-    Gate target;
-    try {
-      target = find_target(name.text);
-    } catch (const Error& error) {
-      throw lexer.placed(name, error);
-    }
-    module.target.sm = target.sm;
-    module.target_name = name.text;
-    require(name, target);
-  }
+void parse_alias(Parser& parser, const Token& directive) {
+  Lexer& lexer = parser.lexer;
+  parser.require(directive, {30, 63});
+  const Token name = lexer.peek();
+  const u32 index = parse_function_name(parser);
+  lexer.expect(",");
+  const u32 original = parse_function_name(parser);
+  Function& alias = parser.module.functions[index];
+  if (alias.is_defined || alias.alias_of) throw lexer.error(name, "'{}' is already defined", name.text);
+  const Parser::Declaration& declaration = parser.declarations[original];
+  if (declaration.linkage == Linkage::Weak || declaration.signature != parser.declarations[index].signature)
+    throw lexer.error(name, "an alias stands for a function that has the same parameters and is not .weak");
+  alias.alias_of = original;
+  lexer.expect(";");
+}
 
-  /// Directives that change no result, and may stand inside a function or outside.
-  bool parse_annotation() {
-    const Token first = lexer.peek();
-    if (lexer.accept(".loc")) {
-      source = {.file = static_cast<u32>(parse_count(lexer)), .line = static_cast<u32>(parse_count(lexer))};
-      parse_count(lexer);
-      if (lexer.at(",")) lexer.skip_line(first.line);
-    } else if (lexer.accept(".file")) {
-      std::string_view& path = module.files[static_cast<u32>(parse_count(lexer))];
-      do {
-        path = lexer.expect(Token::Kind::String, "a file's name").text;
-        path = path.substr(1, path.size() - 2);
-      } while (lexer.at(Token::Kind::String));
-      while (lexer.accept(",")) parse_count(lexer, ~u64{0});
-    } else if (lexer.accept(".pragma")) {
-      do {
-        lexer.expect(Token::Kind::String, "a string");
-      } while (lexer.accept(","));
-      lexer.expect(";");
-    } else if (lexer.accept(".section")) {
-      while (!lexer.at(Token::Kind::End) && !lexer.at("}")) lexer.take();
-      lexer.expect("}");
-    } else {
-      return false;
-    }
-    return true;
-  }
+Linkage parse_linkage(Lexer& lexer) {
+  if (lexer.accept(".extern")) return Linkage::Extern;
+  if (lexer.accept(".visible")) return Linkage::Visible;
+  if (lexer.accept(".weak")) return Linkage::Weak;
+  return lexer.accept(".common") ? Linkage::Common : Linkage::Static;
+}
 
-  void parse_definition() {
-    const bool is_extern = lexer.accept(".extern");
-    if (!is_extern && !lexer.accept(".visible") && !lexer.accept(".weak")) lexer.accept(".common");
-    if (at_declaration(*this)) return parse_declaration(*this, is_extern);
-    if (lexer.at(".entry") || lexer.at(".func")) return parse_function();
-    if (!lexer.accept(".alias")) throw lexer.expected("a variable, a .func or an .entry");
-    Function& alias = module.functions[parse_function_name()];
-    lexer.expect(",");
-    const Token name = lexer.peek();
-    const u32 original = parse_function_name();
-    if (alias.is_defined || !module.functions[original].is_defined)
-      throw lexer.error(name, "an alias has no body, and stands for a function that has one");
-    alias.alias_of = original;
-    lexer.expect(";");
+void parse_definition(Parser& parser) {
+  Lexer& lexer = parser.lexer;
+  const Token first = lexer.peek();
+  if (lexer.accept(".file")) return parse_file(parser);
+  if (lexer.accept(".alias")) return parse_alias(parser, first);
+  if (lexer.accept(".section")) {
+    // Debug information changes no result.
+    while (!lexer.at(Token::Kind::End) && !lexer.at("}")) lexer.take();
+    return lexer.expect("}");
   }
-
-  u32 parse_function_name() {
-    const Token name = lexer.expect(Token::Kind::Name, "a function");
-    const Operand& found = lookup(name).operand;
-    if (!found.is(Kind::Function)) throw lexer.error(name, "'{}' is not a function", name.text);
-    return found.index;
-  }
-
-  void parse_list(std::vector<Operand>& list) {
-    if (!lexer.accept("(")) return;
-    for (bool more = !lexer.at(")"); more; more = lexer.accept(",")) parse_parameter(*this, list);
-    lexer.expect(")");
-  }
-
-  void parse_function() {
-    Function parsed{.is_kernel = lexer.take().text == ".entry"};
-    if (lexer.accept(".attribute")) {
-      while (!lexer.at(Token::Kind::End) && lexer.take().text != ")") {
-      }
-      lexer.expect(")");
-    }
-    function = &parsed;
-    open_scope();
-    if (!parsed.is_kernel) parse_list(parsed.results);
-    const Token name = lexer.expect(Token::Kind::Name, "the function's name");
-    parsed.name = name.text;
-    parse_list(parsed.parameters);
-    while (lexer.at(Token::Kind::Directive)) parse_tuning();
-    parsed.is_defined = lexer.at("{");
-    Function& entry = declare_function(name);
-    if (entry.is_defined && parsed.is_defined) throw lexer.error(name, "'{}' is already defined", name.text);
-    if (!entry.is_defined) {
-      parsed.address_taken = entry.address_taken;
-      parsed.alias_of = parsed.is_defined ? std::nullopt : entry.alias_of;
-      function = &(entry = parsed);
-    }
-    if (parsed.is_defined) {
-      source = {};
-      const Token end = parse_body();
-      function->instructions.push_back(
-          {.form = &form_of({.text = "ret"}), .text = end.text, .line = end.line, .source = source});
-    } else if (!lexer.accept(";") && !lexer.at(Token::Kind::Directive)) {
-      throw lexer.expected("'{' or ';'");
-    }
-    close_scope();
-    function = nullptr;
-  }
-
-  Function& declare_function(const Token& name) {
-    const Operand added{.kind = Kind::Function, .index = static_cast<u32>(module.functions.size())};
-    const Operand found = find_or_declare_in_module(name, added);
-    if (!found.is(Kind::Function)) throw lexer.error(name, "'{}' is already declared", name.text);
-    return found.index == added.index ? module.functions.emplace_back() : module.functions[found.index];
-  }
-
-  std::array<u32, 3> parse_dimensions() {
-    std::array<u32, 3> size{1, 1, 1};
-    size_t axis = 0;
-    do {
-      size[axis] = static_cast<u32>(parse_count(lexer, 1 << 20));
-    } while (++axis < 3 && lexer.accept(","));
-    return size;
-  }
-
-  void parse_tuning() {
-    if (parse_annotation() || lexer.accept(".noreturn")) return;
-    const Token token = lexer.take();
-    const auto is_one_of = [&](std::initializer_list<std::string_view> words) {
-      return std::ranges::find(words, token.text) != words.end();
-    };
-    if (token.text == ".reqntid") {
-      function->required_block = parse_dimensions();
-    } else if (token.text == ".maxntid") {
-      const auto [x, y, z] = parse_dimensions();
-      function->max_block = std::min(function->max_block, u64{x} * y * z);
-    } else if (is_one_of({".reqnctapercluster", ".explicitcluster", ".blocksareclusters"})) {
-      require(token, {90, 78});
-      if (!lexer.at(Token::Kind::Number) || parse_dimensions() != std::array<u32, 3>{1, 1, 1})
-        function->needs_cluster = true;
-    } else if (is_one_of({".maxnreg", ".minnctapersm", ".maxnctapersm", ".maxclusterrank", ".abi_preserve",
-                          ".abi_preserve_control"})) {
-      parse_count(lexer);
-    } else {
-      throw lexer.error(token, "'{:.60}' cannot follow a function's parameters", token.text);
-    }
-  }
-
-  /// Gives the closing brace.
-  Token parse_body() {
-    const Lexer::Nesting nesting(lexer);
-    lexer.expect("{");
-    open_scope();
-    while (!lexer.at("}")) {
-      if (lexer.at("{")) {
-        parse_body();
-      } else if (at_declaration(*this)) {
-        parse_declaration(*this, false);
-      } else if (lexer.accept(".extern")) {
-        parse_declaration(*this, true);
-      } else if (!lexer.accept(";") && !parse_annotation()) {
-        parse_statement();
-      }
-    }
-    close_scope();
-    return lexer.take();
-  }
-
-  void parse_statement() {
-    const Token first = lexer.peek();
-    const bool guarded = lexer.accept("@");
-    const Operand guard = guarded ? parse_guard(*this) : Operand{};
-    const Token name = lexer.expect(Token::Kind::Name, guarded ? "an instruction" : "an instruction, a label or '}'");
-    if (guarded || !lexer.accept(":")) return parse_instruction(*this, first, name, guard);
-    if (lexer.accept(".branchtargets")) return parse_branch_targets(name);
-    if (lexer.accept(".callprototype") || lexer.accept(".calltargets")) {
-      while (!lexer.at(Token::Kind::End) && !lexer.at(";")) lexer.take();
-      lexer.expect(";");
-      return declare(name, {});
-    }
-    declare(name, {.operand = {.kind = Kind::Label, .index = static_cast<u32>(function->instructions.size())}});
-  }
-
-  void parse_branch_targets(const Token& name) {
-    const size_t index = function->label_lists.size();
-    std::vector<u32>& list = function->label_lists.emplace_back();
-    do {
-      use_label({lexer.expect(Token::Kind::Name, "a label"), true, index, list.size()});
-      list.push_back(0);
-    } while (lexer.accept(","));
-    lexer.expect(";");
-    declare(name, {.operand = {.kind = Kind::LabelList, .index = static_cast<u32>(index)}});
-  }
-};
+  const Linkage linkage = parse_linkage(lexer);
+  if (at_declaration(parser)) return parse_declaration(parser, linkage);
+  if (linkage == Linkage::Common || (!lexer.at(".entry") && !lexer.at(".func")))
+    throw lexer.expected(linkage == Linkage::Common ? "a variable" : "a variable, a .func or an .entry");
+  parse_function(parser, linkage);
+}
 
 }  // namespace
+
+bool parse_setting(Parser& parser) {
+  Lexer& lexer = parser.lexer;
+  if (lexer.accept(".pragma")) {
+    do {
+      lexer.expect(Token::Kind::String, "a string");
+    } while (lexer.accept(","));
+    lexer.expect(";");
+    return true;
+  }
+  if (!lexer.accept(".target")) return false;
+  do {
+    const bool takes_options = parser.target().sm != 0;
+    if (!takes_options ||
+        (!lexer.accept("debug") && !lexer.accept("texmode_unified") && !lexer.accept("texmode_independent")))
+      parser.set_target(lexer.expect(Token::Kind::Name, "a target such as sm_80"));
+  } while (lexer.accept(","));
+  return true;
+}
 
 Module parse_module(std::string text) {
   if (text.size() > kLargestText) throw bad_input("PTX text has at most 1 GiB");
   Module module{.text = std::make_unique<const std::string>(std::move(text))};
-  ModuleParser(module).parse();
+  Parser parser(module);
+  parse_header(parser);
+  while (!parser.lexer.at(Token::Kind::End)) {
+    if (!parse_setting(parser)) parse_definition(parser);
+  }
   return module;
 }
 

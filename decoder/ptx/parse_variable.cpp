@@ -1,4 +1,4 @@
-// Declarations of registers, variables and parameters, with their initialisers.
+// Declarations of registers, variables and parameters.
 #include <bit>
 
 #include "decoder/ptx/parsing.hpp"
@@ -7,143 +7,100 @@ namespace lanewise::ptx {
 namespace {
 
 constexpr u64 kLargestVariable = u64{1} << 40;
-constexpr u64 kLargestAlignment = 1 << 23;
-
-/// All that comes before the name.
-struct Specifiers {
-  Variable variable;
-  bool is_register = false;
-  unsigned vector_size = 1;
-};
 
 u64 parse_alignment(Lexer& lexer) {
+  constexpr u64 kLargestAlignment = 1 << 23;
   const Token token = lexer.peek();
-  const u64 alignment = parse_count(lexer, kLargestAlignment);
+  const u64 alignment = parse_count(lexer);
   if (!std::has_single_bit(alignment)) throw lexer.error(token, "an alignment is a power of two");
+  if (alignment > kLargestAlignment) throw lexer.not_modelled(token, "an alignment of over 8 MiB");
   return alignment;
 }
 
-void parse_specifier(Lexer& lexer, Specifiers& specifiers) {
-  Variable& variable = specifiers.variable;
-  const Token token = lexer.take();
-  const std::string_view word = token.text.substr(1);
-  if (word == "reg") {
-    specifiers.is_register = true;
-  } else if (word == "align") {
-    (variable.is_pointer ? variable.pointee_alignment : variable.alignment) = parse_alignment(lexer);
-  } else if (word == "v2" || word == "v4") {
-    specifiers.vector_size = word == "v2" ? 2 : 4;
-  } else if (word == "ptr") {
-    variable.is_pointer = true;
-  } else if (word == "attribute") {
-    while (!lexer.at(Token::Kind::End) && lexer.take().text != ")") {
+/// Generic if the next token names no state space.
+StateSpace space_ahead(const Lexer& lexer) {
+  const bool is_plain = lexer.at(Token::Kind::Directive) && lexer.peek().text.find(':') == std::string_view::npos;
+  return is_plain ? space_named(lexer.peek().text.substr(1)) : StateSpace::Generic;
+}
+
+bool accept_opaque_type(Lexer& lexer, Variable& variable) {
+  if (!lexer.accept(".texref") && !lexer.accept(".samplerref") && !lexer.accept(".surfref")) return false;
+  variable.space = StateSpace::Opaque;
+  variable.type = &type_named("b64");
+  return true;
+}
+
+/// The state space, the alignment and the attributes, which come in any order.
+void parse_storage(Parser& parser, Specifiers& specifiers) {
+  Lexer& lexer = parser.lexer;
+  const Token first = lexer.peek();
+  unsigned spaces = 0;
+  bool has_attributes = false;
+  while (at_declaration(parser)) {
+    if (lexer.accept(".align")) {
+      specifiers.variable.alignment = parse_alignment(lexer);
+    } else if (lexer.accept(".attribute")) {
+      parse_attributes(parser);
+      has_attributes = true;
+    } else {
+      ++spaces;
+      specifiers.variable.space = space_ahead(lexer);
+      specifiers.is_register = lexer.take().text == ".reg";
     }
-    lexer.accept(")");
-  } else if (word == "texref" || word == "samplerref" || word == "surfref" || word == "tex") {
-    variable.space = StateSpace::Opaque;
-    variable.type = &type_named("b64");
-  } else if (space_named(word) != StateSpace::Generic) {
-    (variable.is_pointer ? variable.pointee : variable.space) = space_named(word);
-  } else {
-    variable.type = find_type(word);
-    if (variable.type == nullptr || (variable.type->bits < 8 && !variable.type->is_predicate()))
-      throw lexer.error(token, "'{:.60}' is not a type or a state space", token.text);
   }
+  if (spaces != 1) throw lexer.error(first, "a declaration names one state space");
+  if (has_attributes && specifiers.variable.space != StateSpace::Global)
+    throw lexer.error(first, "only a .global variable has attributes");
+}
+
+const DataType& parse_fundamental_type(Parser& parser) {
+  const Token token = parser.lexer.expect(Token::Kind::Directive, "a type");
+  const DataType* const type = find_type(token.text.substr(1));
+  if (type == nullptr) throw parser.lexer.error(token, "'{:.60}' is not a type", token.text);
+  const bool is_fundamental = type->is_float() ? type->name.starts_with('f')
+                                               : type->is_predicate() || (type->bits >= 8 && !is_packed(type->type));
+  if (!is_fundamental)
+    throw parser.lexer.error(token, "only instructions have the type {}; declare bits instead", token.text);
+  if (type->bits == 128) parser.require(token, {70, 83});
+  return *type;
 }
 
 Specifiers parse_specifiers(Parser& parser) {
   Lexer& lexer = parser.lexer;
   const Token first = lexer.peek();
   Specifiers specifiers;
-  while (lexer.at(Token::Kind::Directive)) parse_specifier(lexer, specifiers);
   Variable& variable = specifiers.variable;
-  if (variable.type == nullptr) throw lexer.expected("a type");
-  if (variable.type->is_predicate() && !specifiers.is_register)
-    throw lexer.error(first, "a predicate must be a register");
-  const bool in_frame = variable.space == StateSpace::Local || variable.space == StateSpace::Parameter;
-  if (parser.at_module_scope() && (specifiers.is_register || in_frame))
+  parse_storage(parser, specifiers);
+  const StateSpace space = variable.space;
+  if (parser.at_module_scope() &&
+      (specifiers.is_register || space == StateSpace::Local || space == StateSpace::Parameter))
     throw lexer.error(first, "this can be declared only inside a function");
+  if (!accept_opaque_type(lexer, variable)) {
+    if (lexer.at(".v2") || lexer.at(".v4")) specifiers.vector_size = lexer.take().text == ".v2" ? 2 : 4;
+    variable.type = &parse_fundamental_type(parser);
+  } else if (space != StateSpace::Global && space != StateSpace::Parameter) {
+    throw lexer.error(first, "a texture, sampler or surface is .global or a parameter");
+  }
+  if (variable.type->is_predicate() && (!specifiers.is_register || specifiers.vector_size > 1))
+    throw lexer.error(first, "a predicate must be a register, and no vector");
   variable.size = u64{variable.type->bytes()} * specifiers.vector_size;
+  if (variable.size > 16) throw lexer.error(first, "a vector has at most 128 bits");
   variable.alignment = std::max(variable.alignment, variable.size);
   return specifiers;
 }
 
-class Initializer {
- public:
-  Initializer(Parser& parser, Variable& variable, std::vector<u64> extents)
-      : parser_(parser), lexer_(parser.lexer), variable_(variable), extents_(std::move(extents)) {}
-
-  /// Gives the number of elements in the outermost list.
-  u64 parse(size_t depth, u64 offset) {
-    if (depth == extents_.size()) {
-      parse_element(offset);
-      return 1;
-    }
-    const Lexer::Nesting nesting(lexer_);
-    u64 stride = variable_.type->bytes();
-    for (size_t inner = depth + 1; inner < extents_.size(); ++inner) stride *= extents_[inner];
-    const u64 room = extents_[depth] != 0 ? extents_[depth] : kLargestVariable / stride;
-    lexer_.expect("{");
-    u64 count = 0;
-    for (bool more = !lexer_.at("}"); more; more = lexer_.accept(",")) {
-      if (count == room) throw lexer_.error(lexer_.peek(), "'{}' has room for only {} here", variable_.name, room);
-      parse(depth + 1, offset + (count++ * stride));
-    }
-    lexer_.expect("}");
-    return count;
+/// What may follow the type of a kernel's parameter: .ptr .global .align 16
+void parse_pointee(Lexer& lexer, Variable& variable) {
+  variable.is_pointer = lexer.accept(".ptr");
+  if (variable.is_pointer && !accept_opaque_type(lexer, variable) && !lexer.at(".param")) {
+    variable.pointee = space_ahead(lexer);
+    if (variable.pointee != StateSpace::Generic) lexer.take();
   }
-
- private:
-  void parse_element(u64 offset) {
-    const Token first = lexer_.peek();
-    if (lexer_.at(Token::Kind::Name) && !lexer_.at("WARP_SZ")) return parse_address(offset, variable_.type->bytes(), 0);
-    const Constant constant = parse_constant(lexer_);
-    if (lexer_.accept("(")) return parse_masked(first, offset, constant.bits);
-    const std::optional<u64> bits = constant.bits_as(*variable_.type);
-    if (!bits) throw lexer_.error(first, "this is not a value of type .{}", variable_.type->name);
-    put(offset, *bits);
-  }
-
-  /// 0xff00(x) is byte 1 of x.
-  void parse_masked(const Token& first, u64 offset, u64 mask) {
-    const auto shift = static_cast<unsigned>(std::countr_zero(mask));
-    if (mask == 0 || shift % 8 != 0 || mask >> shift != 0xff) throw lexer_.error(first, "a mask picks one whole byte");
-    lexer_.at(Token::Kind::Name) ? parse_address(offset, 1, shift)
-                                 : put(offset, (parse_integer(lexer_) & mask) >> shift);
-    lexer_.expect(")");
-  }
-
-  void parse_address(u64 offset, unsigned bytes, unsigned shift) {
-    Relocation relocation{
-        .offset = offset, .bytes = std::min(bytes, 8U), .shift = shift, .generic = lexer_.accept("generic")};
-    if (relocation.generic) lexer_.expect("(");
-    const Token name = lexer_.expect(Token::Kind::Name, "a name");
-    Operand& target = relocation.target = parser_.lookup(name).operand;
-    if (relocation.generic) lexer_.expect(")");
-    if (lexer_.at("+") || lexer_.at("-")) target.value = parse_integer(lexer_);
-    const auto is_static = [](StateSpace space) {
-      return space == StateSpace::Global || space == StateSpace::Constant;
-    };
-    if (target.is(Operand::Kind::Function)) {
-      parser_.module.functions[target.index].address_taken = true;
-    } else if (!target.is(Operand::Kind::Variable) || !is_static(parser_.module.variables[target.index].space)) {
-      throw lexer_.error(name, "an initialiser can name only a function, or a .global or .const variable");
-    }
-    variable_.relocations.push_back(relocation);
-  }
-
-  void put(u64 offset, u64 bits) {
-    auto& runs = variable_.contents;
-    if (runs.empty() || runs.back().first + runs.back().second.size() != offset) runs.emplace_back(offset, 0);
-    for (unsigned byte = 0; byte < variable_.type->bytes(); ++byte, bits >>= 8)
-      runs.back().second.push_back(static_cast<u8>(bits));
-  }
-
-  Parser& parser_;
-  Lexer& lexer_;
-  Variable& variable_;
-  std::vector<u64> extents_;
-};
+  if (!lexer.accept(".align")) return;
+  const u64 alignment = parse_alignment(lexer);
+  variable.is_pointer ? variable.pointee_alignment = alignment
+                      : variable.alignment = std::max(alignment, variable.size);
+}
 
 /// An open first dimension is 0, and leaves the size that of one row.
 std::vector<u64> parse_extents(Lexer& lexer, Variable& variable) {
@@ -151,7 +108,7 @@ std::vector<u64> parse_extents(Lexer& lexer, Variable& variable) {
   std::vector<u64> extents;
   while (lexer.accept("[")) {
     const Token first = lexer.peek();
-    const u64 extent = lexer.at("]") ? 0 : parse_integer(lexer);
+    const u64 extent = lexer.at("]") ? 0 : parse_count(lexer, ~u64{0});
     if (extent == 0 && !extents.empty()) throw lexer.error(first, "only the first dimension may be left open");
     if (extent > kLargestVariable / variable.size || extents.size() == kMostDimensions)
       throw lexer.error(first, "a variable has at most 2^40 bytes and {} dimensions", kMostDimensions);
@@ -163,82 +120,127 @@ std::vector<u64> parse_extents(Lexer& lexer, Variable& variable) {
   return extents;
 }
 
-/// A module may declare a variable before it defines it.
-u32 declare_variable(Parser& parser, const Token& name, const Variable& variable) {
-  std::vector<Variable>& variables = parser.module.variables;
-  const Entity* const earlier = parser.at_module_scope() ? parser.find(name.text) : nullptr;
-  if (earlier != nullptr && earlier->operand.is(Operand::Kind::Variable) &&
-      (variables[earlier->operand.index].is_extern || variable.is_extern)) {
-    return earlier->operand.index;
-  }
-  const auto index = static_cast<u32>(variables.size());
-  variables.push_back(variable);
-  parser.declare(name, {.operand = {.kind = Operand::Kind::Variable, .index = index}});
-  return index;
-}
-
-Operand parse_variable(Parser& parser, const Token& name, const Specifiers& specifiers) {
+/// The extents and the initialiser, which settle the variable's size.
+void parse_contents(Parser& parser, const Token& name, Specifiers& specifiers) {
   Lexer& lexer = parser.lexer;
-  Variable variable = specifiers.variable;
-  variable.name = name.text;
-  variable.shadows = parser.find(name.text) != nullptr;
-  std::vector<u64> extents = parse_extents(lexer, variable);
-  const bool open = variable.is_array && extents[0] == 0;
-  const u32 index = declare_variable(parser, name, variable);
+  Variable& variable = specifiers.variable;
+  const std::vector<u64> extents = parse_extents(lexer, variable);
   u64 rows = 0;
   if (variable.space == StateSpace::Opaque && lexer.accept("=")) {
     while (!lexer.at(Token::Kind::End) && !lexer.at(";")) lexer.take();
   } else if (const Token equals = lexer.peek(); lexer.accept("=")) {
     if (variable.is_extern || (variable.space != StateSpace::Global && variable.space != StateSpace::Constant))
       throw lexer.error(equals, "only a .global or .const variable that is defined here has an initialiser");
-    if (specifiers.vector_size > 1) extents.push_back(specifiers.vector_size);
-    rows = Initializer(parser, variable, extents).parse(0, 0);
+    rows = parse_initializer(parser, variable, extents, specifiers.vector_size);
   }
-  if (open) variable.size *= rows;
-  Variable& entry = parser.module.variables[index];
-  if (entry.is_extern || !variable.is_extern) entry = std::move(variable);
-  return {.kind = Operand::Kind::Variable, .index = index};
+  if (!variable.is_array || extents[0] != 0) return;
+  if (rows == 0 && !variable.is_extern && variable.space != StateSpace::Parameter)
+    throw lexer.error(name, "'{}' needs a size, an initialiser or .extern", name.text);
+  if (rows > kLargestVariable / variable.size) throw lexer.error(name, "a variable has at most 2^40 bytes");
+  variable.size *= rows;
+}
+
+/// A module may declare a variable before or after it defines it.
+void declare_variable(Parser& parser, const Token& name, Specifiers specifiers, Linkage linkage) {
+  Variable& variable = specifiers.variable;
+  variable.name = name.text;
+  parse_contents(parser, name, specifiers);
+  parser.make_room(name, variable);
+  const Entity* const earlier = parser.find(name);
+  variable.shadows = earlier != nullptr;
+  if (parser.at_module_scope() && earlier != nullptr && earlier->operand.is(Operand::Kind::Variable)) {
+    Variable& other = parser.module.variables[earlier->operand.index];
+    if (other.is_extern || variable.is_extern) {
+      if (linkage == Linkage::Static || other.type != variable.type ||
+          (other.size != variable.size && other.size != 0 && variable.size != 0))
+        throw parser.lexer.error(name, "'{}' was declared with another type, size or linkage", name.text);
+      if (other.is_extern) other = std::move(variable);
+      return;
+    }
+  }
+  const Entity entity = parser.add(name, specifiers);
+  parser.declare(name, entity);
+  if (variable.space == StateSpace::Shared && !parser.at_module_scope())
+    parser.function->shared_variables.push_back(entity.operand.index);
 }
 
 }  // namespace
 
 bool at_declaration(const Parser& parser) {
   const Lexer& lexer = parser.lexer;
-  return lexer.at(Token::Kind::Directive) &&
-         (lexer.at(".reg") || lexer.at(".tex") || space_named(lexer.peek().text.substr(1)) != StateSpace::Generic);
+  return lexer.at(Token::Kind::Directive) && (lexer.at(".reg") || lexer.at(".align") || lexer.at(".attribute") ||
+                                              space_ahead(lexer) != StateSpace::Generic);
 }
 
-void parse_declaration(Parser& parser, bool is_extern) {
+void parse_attributes(Parser& parser) {
   Lexer& lexer = parser.lexer;
+  lexer.expect("(");
+  do {
+    const Token attribute = lexer.peek();
+    if (lexer.accept(".managed")) continue;
+    if (!lexer.accept(".unified")) throw lexer.expected("'.managed' or '.unified'");
+    parser.require(attribute, {90, 80});
+    for (const std::string_view before : {"(", ","}) {
+      lexer.expect(before);
+      parse_count(lexer, ~u64{0});
+    }
+    lexer.expect(")");
+  } while (lexer.accept(","));
+  lexer.expect(")");
+}
+
+void parse_declaration(Parser& parser, Linkage linkage) {
+  Lexer& lexer = parser.lexer;
+  const Token first = lexer.peek();
   Specifiers specifiers = parse_specifiers(parser);
-  specifiers.variable.is_extern = is_extern;
-  const Variable& common = specifiers.variable;
+  specifiers.variable.is_extern = linkage == Linkage::Extern;
+  if (linkage == Linkage::Common && specifiers.variable.space != StateSpace::Global)
+    throw lexer.error(first, "only a .global variable can be .common");
   do {
     const Token name = lexer.expect(Token::Kind::Name, "a name");
-    if (!specifiers.is_register) {
-      const Operand declared = parse_variable(parser, name, specifiers);
-      if (common.space == StateSpace::Local || common.space == StateSpace::Parameter)
-        parser.function->frame_variables.push_back(declared.index);
-    } else if (lexer.accept("<")) {
-      parser.declare_family(name, *common.type, specifiers.vector_size, parse_count(lexer));
+    if (lexer.accept("<")) {
+      Specifiers member = specifiers;
+      // Its members are made too late to know whether they do.
+      member.variable.shadows = true;
+      parser.declare_family(name, member, parse_count(lexer));
       lexer.expect(">");
+    } else if (specifiers.is_register) {
+      parser.declare(name, parser.add(name, specifiers));
     } else {
-      parser.declare(name, parser.add_registers(name.text, *common.type, specifiers.vector_size));
+      declare_variable(parser, name, specifiers, linkage);
     }
   } while (lexer.accept(","));
   lexer.expect(";");
 }
 
-void parse_parameter(Parser& parser, std::vector<Operand>& list) {
+Formal parse_parameter(Parser& parser, Variable::Role role, std::vector<Operand>* list) {
   Lexer& lexer = parser.lexer;
-  if (!lexer.at(".param") && (!lexer.at(".reg") || parser.function->is_kernel)) throw lexer.expected("'.param'");
-  const Specifiers specifiers = parse_specifiers(parser);
+  const Token first = lexer.peek();
+  if (!at_declaration(parser)) throw lexer.expected("'.param'");
+  const bool of_kernel = list != nullptr && parser.function->is_kernel;
+  Specifiers specifiers = parse_specifiers(parser);
+  Variable& variable = specifiers.variable;
+  variable.role = role;
+  if (specifiers.is_register ? of_kernel : variable.space < StateSpace::Parameter)
+    throw lexer.error(first, "a parameter is .param, or for a .func .reg");
+  if (of_kernel) parse_pointee(lexer, variable);
   const Token name = lexer.expect(Token::Kind::Name, "a name");
-  if (!specifiers.is_register) return list.push_back(parse_variable(parser, name, specifiers));
-  const Entity entity = parser.add_registers(name.text, *specifiers.variable.type, specifiers.vector_size);
-  parser.declare(name, entity);
-  for (u32 i = 0; i < entity.count; ++i)
-    list.push_back({.kind = Operand::Kind::Register, .index = entity.operand.index + i});
+  if (!specifiers.is_register) {
+    const std::vector<u64> extents = parse_extents(lexer, variable);
+    if (extents.size() > 1 || (of_kernel && specifiers.vector_size > 1))
+      throw lexer.error(name, "this parameter must be one value, or an array of one dimension");
+    if (variable.is_array && extents[0] == 0) variable.size = 0;
+  }
+  if (variable.size == 0 && (of_kernel || role == Variable::Role::Result || !lexer.at(")")))
+    throw lexer.error(name, "only the last parameter of a .func can be an array of no stated size");
+  if (list != nullptr) {
+    const Entity entity = parser.add(name, specifiers);
+    parser.declare(name, entity);
+    for (u32 i = 0; i < entity.count; ++i)
+      list->push_back({.kind = entity.operand.kind, .index = entity.operand.index + i});
+  }
+  return {variable.type,          specifiers.vector_size, variable.size,
+          specifiers.is_register, variable.is_array,      variable.alignment};
 }
 
 }  // namespace lanewise::ptx

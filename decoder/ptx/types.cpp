@@ -73,7 +73,8 @@ Gate find_target(std::string_view name) {
   const std::optional<u64> number = parse_unsigned(rest.substr(0, rest.find_last_not_of("af") + 1));
   const auto* const found = std::ranges::find(kTargets, number.value_or(0), &Gate::sm);
   if (is_target_name(name) && found != kTargets.end() && rest.size() == 2) return *found;
-  if (number && (*number > 90 || *number < 30))
+  // ptxas also knows sm_82, which no manual describes.
+  if (number && (*number > 90 || *number < 30 || *number == 82))
     throw unsupported("{} is not modelled; the NVIDIA targets are sm_30 to sm_90a", name);
   throw bad_input("'{}' is not an NVIDIA target; those are {} and sm_90a", name,
                   join(kTargets, [](const Gate& target) { return fmt::format("sm_{}", target.sm); }));

@@ -45,6 +45,18 @@ Access ordering_of(const ptx::Form& form) {
           .within_workgroup = form.has("cta")};
 }
 
+Slot indexed(Lowering& lowering, const Slot& start, const Operand& array) {
+  const std::span<const Operand> index = lowering.operands(ptx::kArrayIndex);
+  if (index.empty()) return start;
+  // ptxas works the offset out in 32 bits, without a sign, whatever the register's type.
+  const DataType& type = lowering.register_type(index[0]);
+  const Slot count = lowering.extend(lowering.source(index[0], bits_type(type.type)),
+                                     ptx::type_named(fmt::format("u{}", type.bits)), 32);
+  Slot offset = lowering.apply(Operation::Mul, {count, word(lowering.variable(array).type->bytes())});
+  if (bits_of(start.type) == 64) offset = lowering.compute(Type::U64, Operation::Convert, {offset});
+  return lowering.apply(Operation::Add, {offset, start.as(offset.type)});
+}
+
 Op access_to(Lowering& lowering, const Operand& address, StateSpace space) {
   Op op{
       .access = ordering_of(lowering.form()), .mask = lowering.running(), .immediate = static_cast<i64>(address.value)};
@@ -52,10 +64,11 @@ Op access_to(Lowering& lowering, const Operand& address, StateSpace space) {
   Slot& base = op.sources[0];
   if (address.is(Kind::Variable)) {
     space = lowering.variable(address).space;
-    in_frame = in_frame || !lowering.function->function->takes(address);
+    in_frame = in_frame || lowering.variable(address).role != ptx::Variable::Role::Input;
     const bool by_frame = space == StateSpace::Local || (space == StateSpace::Parameter && in_frame);
     base = by_frame ? lowering.frame() : lowering.address_of(address);
     if (by_frame) op.immediate += static_cast<i64>(lowering.setup.plan.offsets.at(address.index));
+    base = indexed(lowering, base, address);
   } else if (address.is(Kind::Register)) {
     base = lowering.source({.kind = Kind::Register, .index = address.index},
                            bits_type(lowering.register_type(address).type));

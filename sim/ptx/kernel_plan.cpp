@@ -60,6 +60,7 @@ class Planner {
     const ptx::Function& function = *plan_.functions[index].function;
     for (const u32 variable : function.frame_variables)
       plan_.frame_alignment = std::max(plan_.frame_alignment, module_.variables[variable].alignment);
+    shared_.insert(function.shared_variables.begin(), function.shared_variables.end());
     for (const ptx::Instruction& instruction : function.instructions) {
       for (const Operand& operand : instruction.operands) {
         if (operand.is(Kind::Variable) && module_.variables[operand.index].space == StateSpace::Shared)
@@ -97,6 +98,7 @@ class Planner {
         append(index, plan_.static_shared_bytes);
       }
     }
+    plan_.declared_shared_bytes = plan_.static_shared_bytes;
     plan_.static_shared_bytes = round_up(plan_.static_shared_bytes, dynamic_alignment);
     for (const u32 index : shared_) plan_.offsets.try_emplace(index, plan_.static_shared_bytes);
   }

@@ -53,6 +53,7 @@ struct KernelPlan {
   /// Of variables, in shared memory, their frame or the kernel's parameters.
   std::unordered_map<u32, u64> offsets;
   RegisterLayout layout;
+  u64 declared_shared_bytes = 0;
   u64 static_shared_bytes = 0;  ///< dynamic shared memory starts here
   u64 parameter_bytes = 0;
   u64 frame_alignment = kArgumentAlignment;

@@ -10,7 +10,6 @@ namespace lanewise::sim::nv {
 namespace {
 
 constexpr u64 kMostLocalBytes = 512 << 10;
-constexpr u64 kMostParameterBytes = 32'764;
 
 /// The most that a workgroup can opt in to, from the CUDA programming guide's table of compute capabilities.
 u64 most_shared_bytes(unsigned gpu) {
@@ -19,6 +18,17 @@ u64 most_shared_bytes(unsigned gpu) {
   if (gpu < 80) return 96 << 10;
   if (gpu == 80 || gpu == 87) return 163 << 10;
   return gpu == 90 ? 227 << 10 : 99 << 10;
+}
+
+/// Only code for one architecture, such as sm_90a, may declare as much as a launch can ask for.
+void check_static_shared(const LoadedModule& module, const ptx::Function& kernel, u64 bytes) {
+  const std::string_view target = module.code.target_name;
+  const u64 limit = target.ends_with('a') ? most_shared_bytes(module.code.target.sm) : 48 << 10;
+  if (bytes > limit) {
+    throw bad_input(
+        "kernel '{}', on line {}, declares {} bytes of shared memory; the limit for {} is {}, and more must be dynamic",
+        kernel.name, kernel.line, bytes, target, limit);
+  }
 }
 
 void check_shape(const ptx::Function& kernel, const LaunchRequest& request) {
@@ -169,9 +179,7 @@ void run_kernel(const LoadedModule& module, const ptx::Function& kernel, const L
   std::shared_ptr<const KernelPlan>& known = std::any_cast<Plans&>(cache.analysis)[options.fuses ? 1 : 0];
   if (!known) known = std::make_shared<KernelPlan>(module.code, kernel, options.fuses);
   const KernelPlan& plan = *known;
-  if (plan.parameter_bytes > kMostParameterBytes)
-    throw bad_input("kernel '{}' has {} bytes of parameters; the limit is {}", kernel.name, plan.parameter_bytes,
-                    kMostParameterBytes);
+  check_static_shared(module, kernel, plan.declared_shared_bytes);
   const memory::GlobalMemory::Checkpoint checkpoint(memory);
   const memory::Allocation& parameters =
       memory.allocate("the kernel arguments", round_up(plan.parameter_bytes, 16), memory::Permission::Read);

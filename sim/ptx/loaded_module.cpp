@@ -42,7 +42,7 @@ LoadedModule::LoadedModule(ptx::Module parsed, unsigned sm, memory::GlobalMemory
         generic_address(index), fmt::format("{}{}", variable.is_extern ? "the undefined symbol " : "", variable.name),
         variable.is_extern ? 0 : variable.size,
         variable.space == StateSpace::Global ? memory::Permission::Write : memory::Permission::Read);
-    for (const auto& [offset, bytes] : variable.contents) std::ranges::copy(bytes, home.host + offset);
+    std::ranges::copy(variable.contents, home.host);
     for (const ptx::Relocation& relocation : variable.relocations) {
       const ptx::Operand& target = relocation.target;
       u64 value = function_address(target.index);

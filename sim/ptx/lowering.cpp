@@ -12,6 +12,8 @@ constexpr u32 kLongestBlock = 512;
 
 Type words_type(unsigned dwords) { return dwords == 1 ? Type::U32 : Type::U64; }
 
+u64 shared_allocation_unit(unsigned gpu) { return gpu < 80 ? 256 : 128; }
+
 LaneTable lane_masks(ptx::Special which) {
   using enum ptx::Special;
   LaneTable masks{};
@@ -52,7 +54,7 @@ Slot Lowering::special(const Operand& operand) {
     case ProcessorId:
     case Environment: return word(0);
     case DynamicShared: return word(setup.shape.shared_bytes - setup.plan.static_shared_bytes);
-    case TotalShared: return word(setup.shape.shared_bytes);
+    case TotalShared: return word(round_up(setup.shape.shared_bytes, shared_allocation_unit(setup.module.gpu)));
     case Clock: return clock();
     case ClockHigh: return clock().word(1);
     case NotModelled: throw unsupported("reads a special register that is not modelled");

@@ -160,6 +160,8 @@ Slot limit_float(Lowering& lowering, const Slot& value);
 /// The memory order and scope in the instruction's qualifiers.
 Access ordering_of(const ptx::Form& form);
 
+/// The address `start` of an array, moved on by the register that indexes it, if the instruction has one.
+Slot indexed(Lowering& lowering, const Slot& start, const Operand& array);
 /// An Op for the running lanes, with its space and address set.
 Op access_to(Lowering& lowering, const Operand& address, StateSpace space);
 /// For an address that is already in a slot, in the form that `base` has it.

@@ -59,7 +59,9 @@ class Analysis {
     const StateSpace space = space_of(form);
     const Operand& address = load.at(1)[0];
     if (space == StateSpace::Parameter) {
-      if (!function_.is_kernel || (address.is(Kind::Variable) && !function_.takes(address))) return false;
+      if (!function_.is_kernel ||
+          (address.is(Kind::Variable) && module_.variables[address.index].role != ptx::Variable::Role::Input))
+        return false;
     } else if (space != StateSpace::Global && space != StateSpace::Constant) {
       return false;
     }

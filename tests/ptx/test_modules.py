@@ -1,6 +1,5 @@
 """Parsing, loading, state spaces, and what is refused."""
 
-import shutil
 import struct
 import unittest
 
@@ -62,7 +61,7 @@ class Modules(PtxCase):
             "{ .reg .b128 v; mov.b128 v, {out, 9}; atom.shared.cas.b128 w, [m], w, v; ld.shared.u32 r, [m+8]; }": 9,
             "cvta.shared.u64 y, m; sub.u64 y, y, 4; ld.u32 r, [y+8];": 0x88776655,
             "st.global.b64 [out], x; cp.async.cg.shared.global [m], [out], 16, 3; cp.async.wait_all; ld.shared.u32 r, [m];": 0x332211,
-            "setp.eq.u32 p, r, 0; cp.async.ca.shared.global [m], [4], 4, p; cp.async.wait_all; ld.shared.u32 r, [m];": 0,
+            "setp.eq.u32 p, r, 0; mov.u64 y, 4; cp.async.ca.shared.global [m], [y], 4, p; cp.async.wait_all; ld.shared.u32 r, [m];": 0,
         }.items():
             self.assertEqual(self.results(start + body, threads=1), [expected], body)
 
@@ -138,7 +137,6 @@ class Modules(PtxCase):
         self.assertEqual(self.lanewise("info", code)["objects"][0]["kernels"][0]["shared_bytes"], 20)
         self.lanewise("run", self.write("k.yaml", self.text("info", code, "--launch")))
 
-    @unittest.skipUnless(shutil.which("ptxas"), "needs ptxas")
     def test_the_table_allows_what_ptxas_does(self):
         chosen = [
             each for each in spellings(HINTS) if each.section not in ("Control and synchronisation", "Moves and memory")
