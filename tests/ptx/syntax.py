@@ -4,6 +4,7 @@ import re
 import subprocess
 import tempfile
 
+from harness import need
 from nvidia.cases import fragment_size
 from nvidia.spellings import bits_of
 
@@ -46,7 +47,9 @@ def refused_by_ptxas(lines, sm, version):
         # The last line is always refused, which spares the code generation.
         file.write(module([*lines, "add.u32 p32, p32;"], sm, version))
         file.flush()
-        errors = subprocess.run(["ptxas", "-arch=sm_90", file.name], capture_output=True, text=True, check=False).stderr
+        errors = subprocess.run(
+            [need("ptxas"), "-arch=sm_90", file.name], capture_output=True, text=True, check=False
+        ).stderr
     found = {int(line) - 5: text for line, text in reversed(re.findall(r"line (\d+); (?:error|fatal) *: (.*)", errors))}
     assert found.pop(len(lines), None), lines[max(found)]
     return found

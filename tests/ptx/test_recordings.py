@@ -1,11 +1,10 @@
 """Replays what scripts/record-nvidia has recorded, and tries the recorder with lanewise in the place of a card."""
 
 import itertools
-import shutil
 import unittest
 
 import numpy as np
-from harness import LANEWISE, ROOT, Case
+from harness import LANEWISE, ROOT, Case, need
 from nvidia import cases, recording, sweeps
 from nvidia.runners import Simulator
 
@@ -46,8 +45,6 @@ class Recordings(Case):
         ]
         bodies = (text[text.index(".visible") :].replace("run(", f"run{i}(") for i, text in enumerate(kernels))
         code = self.write("all.ptx", ".version 8.8\n.target sm_90\n.address_size 64\n" + "".join(bodies))
-        if shutil.which("ptxas"):
-            self.tool("ptxas", "-arch=sm_90", code, "-o", "all.cubin")
         arguments = [{"name": "a", "type": "u64", "count": 4096}, {"name": "b", "type": "u64", "count": 32768}]
         launches = [
             {
@@ -59,6 +56,7 @@ class Recordings(Case):
             for i in range(len(kernels))
         ]
         self.lanewise("run", self.write("all.yaml", repr({"code": "all.ptx", "launches": launches})))
+        self.tool(need("ptxas"), "-arch=sm_90", code, "-o", "all.cubin")
 
 
 if __name__ == "__main__":
