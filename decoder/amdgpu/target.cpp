@@ -8,19 +8,15 @@
 namespace lanewise::amdgpu {
 namespace {
 
-constexpr Rules kVega{.indexed_scalars = 102, .data_at_equal_offsets = 0};
-constexpr Rules kRdna3{.indexed_scalars = 108, .data_at_equal_offsets = 1};
-constexpr Rules kRdna35{.indexed_scalars = 108, .s_max_sets_scc_on_tie = true, .data_at_equal_offsets = 1};
-
 constexpr auto kTargets = std::to_array<Target>({
-    {"gfx900", Generation::Gfx9, Feature::MadMix, 0x2c, kVega},
-    {"gfx906", Generation::Gfx9, Feature::DeepLearning, 0x2f, kVega},
-    {"gfx1100", Generation::Gfx11, Feature::None, 0x41, kRdna3},
-    {"gfx1101", Generation::Gfx11, Feature::None, 0x46, kRdna3},
-    {"gfx1102", Generation::Gfx11, Feature::None, 0x47, kRdna3},
-    {"gfx1103", Generation::Gfx11, Feature::None, 0x44, kRdna3},
-    {"gfx1150", Generation::Gfx11, Feature::ScalarFloat, 0x43, kRdna35},
-    {"gfx1151", Generation::Gfx11, Feature::ScalarFloat, 0x4a, kRdna35},
+    {"gfx900", Generation::Gfx9, Feature::MadMix, 0x2c, &kGfx9Execution},
+    {"gfx906", Generation::Gfx9, Feature::DeepLearning, 0x2f, &kGfx9Execution},
+    {"gfx1100", Generation::Gfx11, Feature::None, 0x41, &kGfx11Execution},
+    {"gfx1101", Generation::Gfx11, Feature::None, 0x46, &kGfx11Execution},
+    {"gfx1102", Generation::Gfx11, Feature::None, 0x47, &kGfx11Execution},
+    {"gfx1103", Generation::Gfx11, Feature::None, 0x44, &kGfx11Execution},
+    {"gfx1150", Generation::Gfx11, Feature::ScalarFloat, 0x43, &kGfx115Execution},
+    {"gfx1151", Generation::Gfx11, Feature::ScalarFloat, 0x4a, &kGfx115Execution},
 });
 
 }  // namespace

@@ -49,6 +49,25 @@ std::array<u32, 4> BufferDescriptor::for_gfx9_scratch(u64 address) {
   return {static_cast<u32>(address), static_cast<u32>(address >> 32) | kSwizzled, ~0U, kByLaneInGroupsOf64};
 }
 
+std::array<u32, 4> scratch_descriptor(u64 address, const amdgpu::Isa& isa) {
+  using enum amdgpu::DescriptorLayout;
+  constexpr u32 kAddsLane = 1U << 23;
+  constexpr u32 kElementsOfFourBytes = 1U << 19;
+  constexpr u32 kUnchecked = 2U << 28;
+  const auto words = [&](u32 swizzle, u32 flags) {
+    const u32 index_stride = (isa.wave_size == 64 ? 3U : 2U) << 21;
+    return std::array{static_cast<u32>(address), static_cast<u32>(address >> 32) | swizzle << 30, ~0U,
+                      kAddsLane | index_stride | flags};
+  };
+  switch (isa.target->execution->memory.descriptor) {
+    case Gcn3: return words(2, kElementsOfFourBytes);
+    case Vega: return words(2, 0);
+    case Rdna1: return words(2, kUnchecked);
+    case Rdna3: return words(1, kUnchecked);
+  }
+  return {};
+}
+
 u32 decode_component(u32 bits, unsigned width, NumberFormat number, bool half) {
   if (number == NumberFormat::Float) {
     if (width == 32) return half ? single_to_half(bits, Rounding::TowardZero) : bits;

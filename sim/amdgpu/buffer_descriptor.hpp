@@ -5,6 +5,7 @@
 #include <array>
 
 #include "decoder/amdgpu/buffer_format.hpp"
+#include "decoder/amdgpu/decode.hpp"
 
 namespace lanewise::sim::amd {
 
@@ -85,6 +86,9 @@ class BufferDescriptor {
   u32 stride_;
   bool gfx9_;
 };
+
+/// A descriptor through which a wave reaches its own scratch memory at `address`.
+std::array<u32, 4> scratch_descriptor(u64 address, const amdgpu::Isa& isa);
 
 /// One component in memory to a register's 32 bits, or to 16 if `half`.
 u32 decode_component(u32 bits, unsigned width, amdgpu::NumberFormat number, bool half);

@@ -212,7 +212,7 @@ class BufferLowering {
                      .bytes = static_cast<u8>(bytes),
                      .format = instruction_.memory.format,
                      .components = row_.variant,
-                     .gfx9 = lowering_.gfx9(),
+                     .gfx9 = lowering_.rules().memory.descriptor == isa::DescriptorLayout::Vega,
                      .typed = instruction_.table == isa::Table::Mtbuf,
                      .half = row_.has(isa::kHalf | isa::kHighHalf),
                      .high_half = row_.has(isa::kHighHalf),

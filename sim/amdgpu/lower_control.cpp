@@ -11,20 +11,21 @@ using enum Exit::Kind;
 
 constexpr u32 kModeRegister = 1;
 constexpr u32 kAperturesRegister = 15;
+constexpr u32 kFlatScratchLowRegister = 20;
+constexpr u32 kFlatScratchHighRegister = 21;
 constexpr u32 kCyclesRegister = 29;
 constexpr u32 kInterruptMessage = 1;
 constexpr u32 kDeallocateMessage = 3;
 constexpr u32 kRealTimeMessage = 0x83;
 constexpr u32 kDebugTrap = 3;
 
-/// Time is the wave's own instruction count, so that runs repeat. `immediate` is the count within the block.
 void interrupt_host(const Op& /*op*/, WaveContext& context) {
   context.turn->take();
   context.program->interrupt();
   context.activity.wrote = true;
 }
 
-/// GFX9's branch stack is in s0 upwards: for each entry, a mask and then an address.
+/// The branch stack is in s0 upwards: for each entry, a mask and then an address.
 class BranchStack {
  public:
   explicit BranchStack(const WaveContext& context)
@@ -137,11 +138,21 @@ void set_mode(Lowering& lowering, const Slot& value, unsigned offset, unsigned s
   lowering.move(mode_register(), Slot::constant(lowering.mode.bits));
 }
 
+/// Absent if register `id` is no half of FLAT_SCRATCH.
+Slot flat_scratch_half(const Lowering& lowering, u32 id) {
+  const bool is_half = lowering.rules().memory.flat_scratch == isa::FlatScratch::AddressInHardwareRegisters &&
+                       (id == kFlatScratchLowRegister || id == kFlatScratchHighRegister);
+  return is_half ? flat_scratch(lowering.rules()).word(id - kFlatScratchLowRegister) : Slot{};
+}
+
 Slot hardware_register(Lowering& lowering, const Instruction& instruction, u32 id) {
+  const isa::StateRules& rules = lowering.rules().state;
   if (id == kModeRegister) return mode_register();
-  if (id == kAperturesRegister) return Slot::constant(memory::kSharedAperture | (memory::kPrivateAperture >> 16));
-  const bool placement = lowering.gfx9() ? id == 4 : id == 23 || id == 24;
-  if (!placement && (lowering.gfx9() || id != kCyclesRegister))
+  if (const Slot half = flat_scratch_half(lowering, id); half.present()) return half;
+  if (id == kAperturesRegister && rules.has_apertures_register)
+    return Slot::constant(memory::kSharedAperture | (memory::kPrivateAperture >> 16));
+  const bool placement = bit(u64{rules.placement_registers}, id);
+  if (!placement && (id != kCyclesRegister || !rules.has_cycles_register))
     throw unsupported("reads hardware register {}, which is not modelled", id);
   lowering.note_inexact(instruction, isa::Grade::Approximate);
   // Every wave seems to be in the first slot of the first compute unit.
@@ -157,12 +168,15 @@ void access_hardware_register(Lowering& lowering, const Instruction& instruction
     return lowering.move(lowering.destination(instruction.result),
                          lowering.extract(hardware_register(lowering, instruction, id), offset, size));
   }
+  if (const Slot half = flat_scratch_half(lowering, id); half.present())
+    return insert(lowering, half, source, offset, size);
   if (id != kModeRegister) throw unsupported("writes hardware register {}, which is not modelled", id);
   set_mode(lowering, source, offset, size);
 }
 
 void send_message(Lowering& lowering, const Instruction& instruction) {
-  const u32 message = field(static_cast<u32>(instruction.immediate), lowering.gfx9() ? 3 : 7, 0);
+  const isa::StateRules& rules = lowering.rules().state;
+  const u32 message = field(static_cast<u32>(instruction.immediate), rules.message_bits - 1U, 0);
   if (instruction.opcode->shape == Shape::MessageWithResult) {
     if (message == kRealTimeMessage) {
       lowering.note_inexact(instruction, isa::Grade::Approximate);
@@ -170,7 +184,7 @@ void send_message(Lowering& lowering, const Instruction& instruction) {
     }
   } else if (message == kInterruptMessage) {
     return lowering.call(interrupt_host, {}, {});
-  } else if (message == kDeallocateMessage && !lowering.gfx9()) {
+  } else if (message == kDeallocateMessage && rules.can_deallocate_vgprs) {
     return;  // only s_endpgm may follow
   }
   throw unsupported("sends message {}, which is not modelled", message);
@@ -184,7 +198,7 @@ void branch_by_routine(Lowering& lowering, Routine routine, Sources sources, std
                 .flag = exec(),
                 .sources = source_array(sources),
                 .routine = routine});
-  target ? lowering.end(Branch, outcome, *target) : lowering.end(Computed, outcome);
+  lowering.end(target ? Branch : Computed, outcome, target.value_or(Location{}));
 }
 
 }  // namespace
@@ -232,7 +246,9 @@ void lower_control(Lowering& lowering, const Instruction& instruction) {
       // With no debugger attached, the trap handler returns from llvm.debugtrap at once.
       if (field(immediate.value, 7, 0) == kDebugTrap) return;
       throw fault("trapped, as a failed assertion or an abort does");
-    default: return send_message(lowering, instruction);
+    case Shape::Message:
+    case Shape::MessageWithResult: return send_message(lowering, instruction);
+    default: reject_shape(instruction);
   }
 }
 

@@ -49,8 +49,7 @@ void permute_through_lds(Lowering& lowering, const Instruction& instruction) {
     const Slot from = lowering.lane_table(make_lane_table([&](u32 lane) { return swizzle_source(offset, lane); }));
     return gather_into(lowering, result, address, from, exec(), 32);
   }
-  // GFX11 stays within each half of a wave64.
-  const unsigned group = lowering.gfx9() ? 64 : 32;
+  const unsigned group = lowering.rules().alu.cross_lane_reach;
   const Slot bytes = offset == 0 ? address : lowering.value(Operation::Add, {address, Slot::constant(offset)});
   const Slot lane = lowering.extract(bytes, 2, static_cast<unsigned>(std::countr_zero(group)));
   const Slot data = lowering.source(instruction.memory.data[0]);
@@ -82,21 +81,11 @@ void permute_row(Lowering& lowering, const Instruction& instruction) {
                 bit(instruction.op_sel, 1) ? exec() : gather.flag);
 }
 
+/// VectorOperands does the indexing.
 void move_relative(Lowering& lowering, const Instruction& instruction) {
-  const Opcode& row = *instruction.opcode;
   VectorOperands operands(lowering, instruction);
-  Operand operand = instruction.sources[0];
-  Slot value;
-  if ((row.variant & isa::kRelativeSource) != 0 && instruction.extension == isa::Extension::None) {
-    constexpr u64 kSign = 0x8000'0000;
-    value = read_indexed(lowering, lowering.source(operand), relative_index(lowering, row, isa::kRelativeSource));
-    value = apply_signs(lowering, value, operand.abs ? kSign : 0, operand.neg ? kSign : 0);
-  } else {
-    value = operands.source(0);
-  }
-  const Slot result = lowering.destination(instruction.result);
-  if ((row.variant & isa::kRelativeDestination) == 0) return lowering.move(result, value, operands.mask());
-  write_indexed(lowering, result, relative_index(lowering, row, isa::kRelativeDestination), value, operands.mask());
+  const Slot value = operands.source(0);
+  operands.write({.operation = Operation::Move, .sources = {value.as(Type::U32)}}, Type::U32, false);
 }
 
 void swap(Lowering& lowering, const Instruction& instruction) {
@@ -160,7 +149,10 @@ void lower_lane_move(Lowering& lowering, const Instruction& instruction) {
     case Shape::MoveRelative: return move_relative(lowering, instruction);
     case Shape::Swap:
     case Shape::SwapRelative: return swap(lowering, instruction);
-    default: return permute_through_lds(lowering, instruction);
+    case Shape::Swizzle:
+    case Shape::Scatter:
+    case Shape::Gather: return permute_through_lds(lowering, instruction);
+    default: reject_shape(instruction);
   }
 }
 

@@ -5,6 +5,18 @@ namespace lanewise::sim::amd {
 
 using memory::Space;
 
+namespace {
+
+Slot flat_scratch_address(Lowering& lowering) {
+  const Slot registers = flat_scratch(lowering.rules());
+  if (lowering.rules().memory.flat_scratch != isa::FlatScratch::OffsetInSgpr) return registers;
+  // A kernel's flat scratch init is the offset 0, to which it must add its wave's.
+  const Slot hidden_base = Slot::constant(memory::kScratchAddress - memory::kScratchWaveOffset, Type::U64);
+  return lowering.value(Type::U64, Operation::MadWide, {registers.word(1), Slot::constant(256), hidden_base});
+}
+
+}  // namespace
+
 Op access_op(Space space, const Slot& vector_address, const Slot& scalar_address, i64 offset, const Slot& mask) {
   return {.access = {.space = space}, .sources = {vector_address, scalar_address}, .mask = mask, .immediate = offset};
 }
@@ -44,7 +56,7 @@ void emit_atomic(Lowering& lowering, const Opcode& row, Op op, const Slot& resul
   const Type type = row.shape == Shape::AtomicInMemory ? row.result() : row.source(1);
   op.kind = Op::Kind::Atomic;
   op.operation = row.operation;
-  op.control.floats = lowering.mode.policy(type, type, lowering.gfx9());
+  op.control.floats = lowering.policy(type, type);
   if (op.access.space != Space::Shared) {
     // The manual has a float add outside LDS always flush its inputs. LLVM assumes that it never does.
     if (row.has(isa::kDisputed)) op.control.floats.flush_inputs = !bit(lowering.setup.perturbation, 0);
@@ -81,12 +93,12 @@ void lower_vector_memory(Lowering& lowering, const Instruction& instruction) {
   constexpr std::array kSpaces{Space::Generic, Space::Private, Space::Global};
   const Slot address =
       row.has(isa::kAddLane) ? lowering.in_vector(lowering.lane_numbers(4)) : lowering.source(fields.address);
-  // A flat instruction ignores the top bit of its offset field.
-  const i64 offset = instruction.immediate & (fields.segment == isa::Segment::Flat ? 0xfff : -1);
+  i64 offset = instruction.immediate;
+  if (fields.segment == isa::Segment::Flat) offset &= lowering.rules().memory.flat_offset_mask;
   Op op =
       access_op(kSpaces[static_cast<size_t>(fields.segment)], address, lowering.source(fields.base), offset, exec());
   if (lowering.setup.needs_flat_scratch && fields.segment != isa::Segment::Global)
-    op.sources[3] = Slot::scalar(isa::code::kFlatScratch, Type::U64);
+    op.sources[3] = flat_scratch_address(lowering);
   op.access.ordered = communicates(instruction);
   if (row.shape == Shape::Atomic) return emit_grouped_atomic(lowering, instruction, op);
   if (row.shape == Shape::Store) return emit_store(lowering, row, op, lowering.source(fields.data[0]));

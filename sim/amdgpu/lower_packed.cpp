@@ -46,11 +46,7 @@ void lower_dot(Lowering& lowering, const Instruction& instruction) {
   Op op{.operation = instruction.opcode->operation, .control = dot_control(lowering, instruction)};
   for (unsigned i = 0; i < 2; ++i) op.sources[i] = packed_source(lowering, operands, instruction, i);
   op.sources[2] = dot_addend(lowering, instruction, operands.source(2));
-  if (op.operation == Operation::DotProduct) op.sources[0].type = Type::U32;
-  if (op.operation == Operation::Dot2 && lowering.gfx9()) {
-    op.operation = Operation::Dot2Chained;
-    op.control.variant = lowering.setup.perturbation & 1;
-  }
+  choose_dot(lowering, op);
   operands.write(op);
 }
 
@@ -63,16 +59,15 @@ void lower_mix(Lowering& lowering, const Instruction& instruction) {
   const Mode mode = lowering.mode;
   VectorOperands operands(lowering, instruction);
   Op op{.operation = row.operation, .control = lowering.control(row, Type::F32, Type::F32)};
-  alu::Control narrowing{.floats = mode.policy(Type::F16, Type::F32, lowering.gfx9())};
+  alu::Control narrowing{.floats = lowering.policy(Type::F16, Type::F32)};
   narrowing.floats.flush_outputs = narrowing.floats.flush_outputs || row.has(isa::kAlwaysFlushes);
   const bool is_fused = row.operation == Operation::Fma;
   const bool narrows = row.result() == Type::F16;
   const bool rounds_once = narrows && is_fused && !bit(lowering.setup.perturbation, 0);
   if (narrows && is_fused) op.control.floats.rounding = narrowing.floats.rounding;
-  // The usual form, with two f16 factors, has an operation of its own. It sums in f32, where directed rounding could
-  // overflow.
-  const bool takes_halves = (instruction.op_sel_hi & 3) == 3 && is_fused && mode.keeps_input_denormals(Type::F16) &&
-                            (!rounds_once || narrowing.floats.rounding == Rounding::NearestEven);
+  // The usual form, with two f16 factors, has an operation of its own.
+  const bool takes_halves =
+      (instruction.op_sel_hi & 3) == 3 && is_fused && mode.keeps_input_denormals(Type::F16) && !rounds_once;
   for (unsigned i = 0; i < 3; ++i) {
     Operand operand = instruction.sources[i];
     const bool half = bit(instruction.op_sel_hi, i);
@@ -81,7 +76,7 @@ void lower_mix(Lowering& lowering, const Instruction& instruction) {
     op.sources[i] = operands.source(i, operand);
     if (!half || (takes_halves && i < 2)) continue;
     op.sources[i] = lowering.value(Type::F32, Operation::Convert, {op.sources[i]},
-                                   {.floats = mode.policy(Type::F32, Type::F16, lowering.gfx9())});
+                                   {.floats = lowering.policy(Type::F32, Type::F16)});
   }
   if (narrows && !rounds_once) {
     op = {.operation = Operation::Convert,
@@ -142,6 +137,7 @@ void lower_packed(Lowering& lowering, const Instruction& instruction) {
   if (row.shape == Shape::Dot) return lower_dot(lowering, instruction);
   if (row.shape == Shape::Mix) return lower_mix(lowering, instruction);
   if (row.shape == Shape::Wmma) return lower_wmma(lowering, instruction);
+  if (row.shape != Shape::Plain) reject_shape(instruction);
   VectorOperands operands(lowering, instruction);
   Op op{.operation = row.operation, .control = lowering.control(row, row.result(), row.result())};
   for (unsigned i = 0; i < 3; ++i) op.sources[i] = packed_source(lowering, operands, instruction, i);

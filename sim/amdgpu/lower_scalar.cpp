@@ -64,7 +64,7 @@ void lower_scalar(Lowering& lowering, const Instruction& instruction) {
     case Shape::Select: sources[2] = scc(); break;
     case Shape::ConditionalMove: return lowering.assign(op.result, Operation::Select, {op.result, sources[0], scc()});
     case Shape::SelectsFirst: {
-      const u8 greatest = lowering.setup.isa.target->rules.s_max_sets_scc_on_tie ? kGreater | kEqual : kGreater;
+      const u8 greatest = lowering.rules().alu.s_max_sets_scc_on_tie ? kGreater | kEqual : kGreater;
       const Slot first = lowering.value(Type::Bool, Operation::Compare, {sources[0], sources[1]},
                                         {.variant = row.operation == Operation::Min ? u8{kLess} : greatest});
       lowering.add(op);
@@ -79,7 +79,11 @@ void lower_scalar(Lowering& lowering, const Instruction& instruction) {
     case Shape::MoveRelative: return move_relative(lowering, row, op.result, sources[0]);
     case Shape::SaveExec:
     case Shape::WriteExec: return write_exec(lowering, op, row.shape == Shape::SaveExec);
-    default: break;
+    case Shape::Plain:
+    case Shape::Compare:
+    case Shape::LiteralFactor:
+    case Shape::LiteralAddend: break;
+    default: reject_shape(instruction);
   }
   lowering.add(op);
 }

@@ -4,10 +4,27 @@
 namespace lanewise::sim::amd {
 namespace {
 
-/// These opcodes see an inline constant in both halves of a packed source.
 Slot replicate_inline(const Slot& source, const Operand& operand) {
   if (operand.kind != Operand::Kind::Inline || !is_packed(source.type)) return source;
   return Slot::constant((source.value & 0xffff) * 0x1'0001, source.type);
+}
+
+/// 0 in place of a finite number of turns beyond 256.
+Slot limited_turns(Lowering& lowering, const Slot& turns) {
+  const bool is_half = turns.type == Type::F16;
+  const u32 limit = is_half ? 0x5c00 : 0x4380'0000;
+  const u32 infinity = is_half ? 0x7c00 : 0x7f80'0000;
+  const Type bits = bits_type(turns.type);
+  const Slot magnitude = apply_signs(lowering, turns, u64{1} << (bits_of(bits) - 1), 0).as(bits);
+  const Slot excess = lowering.value(Operation::Sub, {lowering.in_vector(magnitude), Slot::constant(limit + 1, bits)});
+  const Slot too_large = lowering.scalar_temporary(Type::Bool);
+  lowering.add({.operation = Operation::Compare,
+                .control = {.variant = kLess},
+                .result = too_large,
+                .sources = {excess, Slot::constant(infinity - limit - 1, bits)}});
+  const Slot limited = lowering.vector_temporary(bits);
+  lowering.assign(limited, Operation::Select, {turns.as(bits), Slot::constant(0, bits), too_large});
+  return limited.as(turns.type);
 }
 
 void compare(Lowering& lowering, const Instruction& instruction, Op op) {
@@ -39,7 +56,13 @@ void lower_vector(Lowering& lowering, const Instruction& instruction, const Slot
   if (held_result.present()) operands.redirect(held_result);
   Op op{.operation = row.operation, .mask = operands.mask()};
   auto& sources = op.sources;
-  for (unsigned i = 0; i < 3; ++i) sources[i] = replicate_inline(operands.source(i), instruction.sources[i]);
+  const isa::AluRules& rules = lowering.rules().alu;
+  for (unsigned i = 0; i < 3; ++i) {
+    sources[i] = operands.source(i);
+    if (rules.replicates_inline_pairs) sources[i] = replicate_inline(sources[i], instruction.sources[i]);
+  }
+  if (rules.limits_turns && (row.operation == Operation::Sin || row.operation == Operation::Cos))
+    sources[0] = limited_turns(lowering, sources[0]);
   // An f16 instruction takes f16 constants, even for an exponent or a class mask.
   if (Operand second = instruction.sources[1];
       instruction.sources[0].type == Type::F16 && second.kind == Operand::Kind::Inline && !is_float(second.type)) {
@@ -77,8 +100,12 @@ void lower_vector(Lowering& lowering, const Instruction& instruction, const Slot
     case Shape::CarryOut: op.flag = lowering.destination(instruction.mask_result).as(Type::Bool); break;
     case Shape::ReadsVcc: sources[3] = vcc(); break;
     case Shape::CountLanes: sources[2] = lowering.lane_numbers(); break;
-    default: break;
+    case Shape::Plain:
+    case Shape::LiteralFactor:
+    case Shape::LiteralAddend: break;
+    default: reject_shape(instruction);
   }
+  choose_dot(lowering, op);
   operands.write(op);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <stdexcept>
 #include "decoder/amdgpu/print.hpp"
 #include "sim/amdgpu/timing_rules.hpp"
 
@@ -13,19 +14,22 @@ using isa::Table;
 // Keeps a time slice from overrunning, and a block's lane tables few.
 constexpr u32 kLongestBlock = 512;
 
-bool is_vector_table(Table table) { return table >= Table::Valu; }
+bool is_vector_table(Table table) {
+  switch (table) {
+    case Table::Sop1:
+    case Table::Sop2:
+    case Table::Sopk:
+    case Table::Sopc:
+    case Table::Sopp:
+    case Table::Smem: return false;
+    default: return true;
+  }
+}
 
 u64 aperture(u32 upper_word, bool limit) { return (u64{upper_word} << 32) | (limit ? 0xffff'ffff : 0); }
 
-void refuse_unmodelled(const Lowering& lowering, const Instruction& instruction) {
-  const auto not_modelled = [&](std::string_view kind) {
-    return unsupported("reached {}, {}, which is not modelled", isa::mnemonic(lowering.setup.isa, instruction), kind);
-  };
-  if (instruction.opcode->shape == Shape::Illegal) throw fault("reached an instruction that is illegal to run");
-  if (instruction.opcode->shape == Shape::Graphics) throw not_modelled("a graphics instruction");
-  if (instruction.opcode->shape == Shape::Debugger) throw not_modelled("an instruction for a trap handler or debugger");
-  if (instruction.opcode->shape == Shape::Gds || instruction.memory.gds) throw not_modelled("a GDS access");
-  if (instruction.memory.tfe) throw not_modelled("with a texture fault status (tfe)");
+Error not_modelled(const Lowering& lowering, const Instruction& instruction, std::string_view kind) {
+  return unsupported("reached {}, {}, which is not modelled", isa::mnemonic(lowering.setup.isa, instruction), kind);
 }
 
 /// Vector memory instructions finish in order, so each is a group of its own, and vmcnt counts groups.
@@ -39,29 +43,59 @@ void show_loads_to_lds(Lowering& lowering, const Instruction& instruction) {
   await(kMostVectorCount);
 }
 
+void lower_arithmetic(Lowering& lowering, const Instruction& instruction) {
+  if (instruction.table == Table::Vop3p) return lower_packed(lowering, instruction);
+  if (is_vector_table(instruction.table)) return lower_vector(lowering, instruction);
+  lower_scalar(lowering, instruction);
+}
+
+void lower_access(Lowering& lowering, const Instruction& instruction) {
+  if (instruction.memory.tfe) throw not_modelled(lowering, instruction, "with a texture fault status (tfe)");
+  if (instruction.table == Table::Smem) return lower_scalar_memory(lowering, instruction);
+  if (instruction.table == Table::Ds) return lower_lds(lowering, instruction);
+  lower_vector_memory(lowering, instruction);
+}
+
+/// The switch has no default, so that the compiler names a new shape that has no lowering.
+void lower_by_shape(Lowering& lowering, const Instruction& instruction) {
+  using enum Shape;
+  // clang-format off
+  switch (instruction.opcode->shape) {
+    case Plain: case Repeated: case Opposed: case PackPair: case Accumulate: case LiteralFactor: case LiteralAddend:
+    case Compare: case CompareExec: case Select: case CarryOut: case CarryInOut: case ReadsVcc: case CountLanes:
+    case WideQuadSad: case Mix: case Dot: case Wmma: case ConditionalMove: case SelectsFirst: case SaveExec:
+    case WriteExec:
+      return lower_arithmetic(lowering, instruction);
+    case MoveRelative:
+      if (!is_vector_table(instruction.table)) return lower_scalar(lowering, instruction);
+      [[fallthrough]];
+    case ReadFirstLane: case ReadLane: case WriteLane: case PermuteRow: case SwapWaveHalves: case Swap:
+    case SwapRelative: case Swizzle: case Scatter: case Gather:
+      return lower_lane_move(lowering, instruction);
+    case GetRegister: case SetRegister: case SetRounding: case SetDenormals: case SetSkip: case IndexOn: case IndexOff:
+    case SetIndex: case SetIndexMode: case Clock: case GetPc: case Jump: case Call: case Branch: case Fork: case Join:
+    case SubvectorBegin: case SubvectorEnd: case End: case Barrier: case Sleep: case Trap: case Message:
+    case MessageWithResult:
+      return lower_control(lowering, instruction);
+    case Load: case Store: case Atomic: case LoadPair: case StorePair: case ExchangePair: case AtomicInMemory:
+    case LoadFormatted: case StoreFormatted: case StoreFromLds: case Append:
+      return lower_access(lowering, instruction);
+    case Wait: case Hint: return;
+    case Illegal: throw fault("reached an instruction that is illegal to run");
+    case Graphics: throw not_modelled(lowering, instruction, "a graphics instruction");
+    case Gds: throw not_modelled(lowering, instruction, "a GDS access");
+    case Debugger: throw not_modelled(lowering, instruction, "an instruction for a trap handler or debugger");
+  }
+  // clang-format on
+}
+
 void lower_instruction(Lowering& lowering, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
+  if (instruction.memory.gds) throw not_modelled(lowering, instruction, "a GDS access");
   // Between workgroups, compilers release by waiting for stores, and acquire by invalidating the caches.
   if (waits_of(lowering.setup.isa, instruction).stores == 0) lowering.event(Effect::Fence, {}, {.releases = true});
   if (row.name == "gl1_inv" || row.name.starts_with("wbinvl1")) lowering.event(Effect::Fence, {}, {.acquires = true});
-  if (row.shape == Shape::Hint || row.shape == Shape::Wait) return;
-  switch (instruction.table) {
-    case Table::Smem:
-      return row.shape == Shape::Clock ? lower_control(lowering, instruction)
-                                       : lower_scalar_memory(lowering, instruction);
-    case Table::Ds:
-      return row.shape >= Shape::Swizzle ? lower_lane_move(lowering, instruction) : lower_lds(lowering, instruction);
-    case Table::Vmem:
-    case Table::Mtbuf: return lower_vector_memory(lowering, instruction);
-    case Table::Vop3p: return lower_packed(lowering, instruction);
-    case Table::Valu:
-    case Table::Vopd:
-      if (row.shape >= Shape::ReadFirstLane) return lower_lane_move(lowering, instruction);
-      return lower_vector(lowering, instruction);
-    default:
-      return row.shape >= Shape::GetRegister ? lower_control(lowering, instruction)
-                                             : lower_scalar(lowering, instruction);
-  }
+  lower_by_shape(lowering, instruction);
 }
 
 /// Both halves of a pair read the old registers.
@@ -80,10 +114,13 @@ void lower_pair(Lowering& lowering, const Instruction& first, const Instruction&
 
 void lower_issue(Lowering& lowering, const isa::Issue& issue) {
   const Instruction& instruction = issue.first;
-  if (lowering.gfx9() && lowering.mode.has(Mode::kSkip) && is_vector_table(instruction.table)) return;
-  refuse_unmodelled(lowering, instruction);
+  if (lowering.is_steered(Mode::kSkip) && is_vector_table(instruction.table)) return;
   if (lowering.setup.checks_offsets) check_offsets(lowering, instruction);
-  issue.second ? lower_pair(lowering, instruction, *issue.second) : lower_instruction(lowering, instruction);
+  if (issue.second) {
+    lower_pair(lowering, instruction, *issue.second);
+  } else {
+    lower_instruction(lowering, instruction);
+  }
   if (lowering.setup.shows_loads_to_lds) show_loads_to_lds(lowering, instruction);
   const isa::Grade grade = instruction.opcode->grade_on(*lowering.setup.isa.target);
   if (grade == isa::Grade::Approximate || grade == isa::Grade::Disputed) lowering.note_inexact(instruction, grade);
@@ -134,8 +171,11 @@ Slot Lowering::destination(const Operand& operand) {
 }
 
 alu::Control Lowering::control(const Opcode& row, Type result, Type source) const {
-  alu::Control control{.floats = mode.policy(result, source, gfx9()), .variant = row.variant};
+  alu::Control control{.floats = policy(result, source), .variant = row.variant};
   if (row.has(isa::kAlwaysFlushes)) control.floats.flush_inputs = control.floats.flush_outputs = true;
+  const bool selects =
+      row.operation == Operation::Min || row.operation == Operation::Max || row.operation == Operation::Median;
+  if (selects && !rules().alu.min_max_flush) control.floats.flush_inputs = control.floats.flush_outputs = false;
   if (row.has(isa::kTowardZero)) control.floats.rounding = Rounding::TowardZero;
   if (row.is_transcendental() && row.grade_on(*setup.isa.target) == isa::Grade::Approximate)
     control.variant = setup.perturbation;
@@ -153,6 +193,16 @@ void Lowering::end(Exit::Kind kind, const Slot& operand, Location taken) {
 
 void Lowering::note_inexact(const Instruction& instruction, isa::Grade grade) {
   block().inexact.push_back({isa::mnemonic(setup.isa, instruction), isa::name_of(grade)});
+}
+
+Slot flat_scratch(const isa::ExecutionRules& rules) {
+  // Only a trap handler can reach the trap temporaries, so their place is free for registers that have no operand code.
+  const bool has_code = rules.memory.flat_scratch != isa::FlatScratch::AddressInHardwareRegisters;
+  return Slot::scalar(has_code ? isa::code::kFlatScratch : isa::code::kFirstTrapTemporary, Type::U64);
+}
+
+void reject_shape(const Instruction& instruction) {
+  throw std::logic_error(fmt::format("{} has a shape that its table does not take", instruction.opcode->name));
 }
 
 Block lower_block(const LoweringSetup& setup, Location start, std::span<const u8> code) {

@@ -39,7 +39,9 @@ class Lowering : public BlockBuilder {
   u64 next_address = 0;
   bool ended = false;
 
-  [[nodiscard]] bool gfx9() const { return setup.isa.is_gfx9(); }
+  [[nodiscard]] const isa::ExecutionRules& rules() const { return *setup.isa.target->execution; }
+  /// One of the bits of MODE that index VGPRs or skip vector instructions.
+  [[nodiscard]] bool is_steered(unsigned flag) const { return rules().state.mode_steers_vectors && mode.has(flag); }
   [[nodiscard]] unsigned wave_size() const { return setup.isa.wave_size; }
   [[nodiscard]] unsigned vgprs() const { return setup.layout.vectors - kVectorTemporaries; }
   [[nodiscard]] Location after(i64 bytes = 0) const { return {next_address + static_cast<u64>(bytes), mode.bits}; }
@@ -49,12 +51,24 @@ class Lowering : public BlockBuilder {
   Slot source(const Operand& operand, u32 literal = 0);
   Slot destination(const Operand& operand);
 
+  [[nodiscard]] alu::FloatPolicy policy(Type result, Type source) const {
+    return mode.policy(result, source, rules().alu);
+  }
   /// The Control for `row`'s operation from `source` to `result` in the present mode.
   [[nodiscard]] alu::Control control(const Opcode& row, Type result, Type source) const;
 
   void end(Exit::Kind kind, const Slot& operand = {}, Location taken = {});
   void note_inexact(const Instruction& instruction, isa::Grade grade);
 };
+
+/// Whether a VALU instruction's 16-bit result in the low half of a register leaves the high half alone.
+bool keeps_other_half(const isa::AluRules& rules, const Instruction& instruction);
+
+/// The scalars that hold FLAT_SCRATCH.
+Slot flat_scratch(const isa::ExecutionRules& rules);
+
+/// For a shape that `lower_block` never passes to the function that has met it.
+[[noreturn]] void reject_shape(const Instruction& instruction);
 
 /// Lowers the instructions of `code`, which is at `start`, up to the first that ends a block.
 Block lower_block(const LoweringSetup& setup, Location start, std::span<const u8> code);

@@ -1,6 +1,6 @@
-// Offsets that the manuals forbid (RDNA3 8.1 and 12.5, Vega 7.2.1), and those that LLVM avoids for a bug in the
-// hardware. Compilers do not emit such instructions, or seldom emit those that have to be checked as they run, so a
-// Call will do.
+// Offsets and indices that the manuals forbid (RDNA3 8.1 and 12.5, Vega 7.2.1) or disagree on, and those that LLVM
+// avoids for a bug in the hardware. Compilers do not emit such instructions, or seldom emit those that have to be
+// checked as they run, so a Call will do.
 #include "sim/amdgpu/lowering.hpp"
 #include "sim/checks/observer.hpp"
 
@@ -52,27 +52,72 @@ void check_scratch_carry(const Op& op, WaveContext& context) {
          true, std::countr_zero(carries));
 }
 
+void report_unaligned_negative_scratch(const Op& op, WaveContext& context) {
+  report(op, context,
+         "a scratch access adds a negative offset that is no multiple of 4 to a VGPR, which LLVM avoids since this GPU "
+         "then reaches the wrong place",
+         true);
+}
+
+void report_flat_offset(const Op& op, WaveContext& context) {
+  report(op, context, "a flat access has an offset, which LLVM avoids since this GPU ignores it in global memory",
+         true);
+}
+
+/// The source is M0, and the immediate is the number of the register that it is added to.
+void check_index(const Op& op, WaveContext& context) {
+  const auto index = static_cast<i32>(context.read(op.sources[0]));
+  if (index >= 0 || op.immediate + index < 0) return;
+  report(
+      op, context,
+      fmt::format("M0 holds the index {}, which the manual's pseudo-code adds but its text puts out of range", index),
+      true);
+}
+
+void check_scalar_access(Lowering& lowering, const Instruction& instruction) {
+  const Opcode& row = *instruction.opcode;
+  if (instruction.immediate >= 0 || row.shape == Shape::Hint) return;
+  Slot added = lowering.source(instruction.memory.scalar_offset);
+  if (row.has(isa::kScratch) && added.present())
+    added = lowering.value(Operation::ShiftLeft, {added, Slot::constant(6)});
+  const bool is_forbidden = row.has(isa::kBuffer) && lowering.rules().offsets.forbids_negative_scalar_buffer_offset;
+  lowering.call(is_forbidden ? report_scalar_buffer : check_scalar_sum, {}, {added}, instruction.immediate);
+}
+
+void check_scratch_access(Lowering& lowering, const Instruction& instruction) {
+  const isa::OffsetRules& rules = lowering.rules().offsets;
+  const Slot vector = lowering.source(instruction.memory.address);
+  const Slot scalar = lowering.source(instruction.memory.base);
+  const i64 offset = instruction.immediate;
+  if (rules.has_negative_scratch_offset_bug && scalar.present() && offset < 0)
+    lowering.call(report_negative_scratch, {}, {});
+  if (rules.has_negative_unaligned_scratch_offset_bug && vector.present() && offset < 0 && offset % 4 != 0)
+    lowering.call(report_unaligned_negative_scratch, {}, {});
+  // The parts of a wider access's address are multiples of 4 in practice.
+  const bool may_carry = instruction.opcode->variant < 4 || offset % 4 != 0;
+  if (rules.has_scratch_carry_bug && vector.present() && scalar.present() && may_carry)
+    lowering.call(check_scratch_carry, {}, {vector, scalar}, offset, exec());
+}
+
+void check_relative_move(Lowering& lowering, const Instruction& instruction) {
+  const u8 operands = instruction.opcode->variant;
+  const Operand& base = (operands & isa::kRelativeSource) != 0 ? instruction.sources[0] : instruction.result;
+  if ((operands & isa::kSeparateIndices) == 0) lowering.call(check_index, {}, {m0()}, base.index);
+}
+
 }  // namespace
 
 void check_offsets(Lowering& lowering, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
-  const isa::MemoryFields& fields = instruction.memory;
-  const i64 offset = instruction.immediate;
-  if (instruction.table == isa::Table::Smem && offset < 0 && row.shape != Shape::Hint) {
-    Slot added = lowering.source(fields.scalar_offset);
-    if (row.has(isa::kScratch) && added.present())
-      added = lowering.value(Operation::ShiftLeft, {added, Slot::constant(6)});
-    lowering.call(row.has(isa::kBuffer) && !lowering.gfx9() ? report_scalar_buffer : check_scalar_sum, {}, {added},
-                  offset);
-  }
-  if (instruction.table == isa::Table::Ds && row.has(isa::kAddLane) && !lowering.gfx9())
+  const isa::OffsetRules& rules = lowering.rules().offsets;
+  if (row.shape == Shape::MoveRelative) check_relative_move(lowering, instruction);
+  if (instruction.table == isa::Table::Smem) check_scalar_access(lowering, instruction);
+  if (instruction.table == isa::Table::Ds && row.has(isa::kAddLane) && rules.addtid_needs_aligned_m0)
     lowering.call(check_m0, {}, {m0()});
-  if (fields.segment != isa::Segment::Scratch || !fields.base.present()) return;
-  if (lowering.gfx9() && offset < 0) lowering.call(report_negative_scratch, {}, {});
-  // Only GFX11 has both offsets at once. The parts of a wider access's address are multiples of 4 in practice.
-  if (fields.address.present() && (row.variant < 4 || offset % 4 != 0))
-    lowering.call(check_scratch_carry, {}, {lowering.source(fields.address), lowering.source(fields.base)}, offset,
-                  exec());
+  if (instruction.table != isa::Table::Vmem) return;
+  if (instruction.memory.segment == isa::Segment::Scratch) check_scratch_access(lowering, instruction);
+  if (instruction.memory.segment == isa::Segment::Flat && rules.has_flat_offset_bug && instruction.immediate != 0)
+    lowering.call(report_flat_offset, {}, {});
 }
 
 }  // namespace lanewise::sim::amd

@@ -1,5 +1,6 @@
 #include "sim/amdgpu/register_indexing.hpp"
 
+#include <algorithm>
 #include "sim/wave.hpp"
 
 namespace lanewise::sim::amd {
@@ -31,7 +32,8 @@ void write_routine(const Op& op, WaveContext& context) {
 /// Indexing never reaches the temporaries, nor any special scalar but a VCC that follows the last SGPR.
 i64 registers_like(const Lowering& lowering, const Slot& base) {
   if (base.varies_by_lane()) return lowering.vgprs();
-  return lowering.setup.allocated_sgprs.value_or(lowering.setup.isa.target->rules.indexed_scalars);
+  const unsigned reach = lowering.rules().state.indexed_scalars;
+  return std::min(lowering.setup.allocated_sgprs.value_or(reach), reach);
 }
 
 }  // namespace
@@ -57,11 +59,11 @@ Slot relative_index(Lowering& lowering, const Opcode& row, isa::RelativeOperands
   constexpr unsigned kIndexBits = 10;
   if ((row.variant & isa::kSeparateIndices) != 0)
     return lowering.extract(m0(), which == isa::kRelativeSource ? 0 : 16, kIndexBits);
-  // The manuals' chapters make the index unsigned, so that a negative one is out of range. Their pseudo-code wraps the
-  // sum, which LLVM's GlobalISel counts on, and an odd seed takes that side.
+  // The manuals' pseudo-code wraps the sum, which LLVM's GlobalISel counts on. Their chapters make the index unsigned,
+  // so that a negative one is out of range, and an odd seed takes that side.
   const Slot index = bit(lowering.setup.perturbation, 0)
-                         ? m0()
-                         : lowering.value(Operation::Min, {m0(), Slot::constant(u64{1} << kIndexBits)});
+                         ? lowering.value(Operation::Min, {m0(), Slot::constant(u64{1} << kIndexBits)})
+                         : m0();
   return bits_of(row.result()) == 64 ? lowering.value(Operation::And, {index, Slot::constant(~1U)}) : index;
 }
 

@@ -14,17 +14,18 @@ RegisterLayout register_layout(unsigned wave_size, unsigned vgprs) {
           .spare = Slot::scalar(kSpareIndex, Type::B128)};
 }
 
-alu::FloatPolicy Mode::policy(Type result, Type source, bool gfx9) const {
+alu::FloatPolicy Mode::policy(Type result, Type source, const isa::AluRules& rules) const {
   // A float-to-integer conversion that rounds does so by its source's mode.
   const Type rounded = is_float(result) ? result : source;
   if (!is_float(rounded)) return {};
   return {.rounding = static_cast<Rounding>(field_for(rounded, 0)),
           .flush_inputs = is_float(source) && !keeps_input_denormals(source),
           .flush_outputs = is_float(result) && !keeps_output_denormals(result),
-          .saturate_half_overflow = has(kHalfOverflow) && element_of(result) == Type::F16,
+          .saturate_half_overflow =
+              rules.can_saturate_half_overflow && has(kHalfOverflow) && element_of(result) == Type::F16,
           .quiet_signalling = has(kIeee),
           .clamp_nan_to_zero = has(kDx10Clamp),
-          .second_nan_wins = gfx9,
+          .second_nan_wins = rules.second_nan_wins,
           .negates_subtracted_nan = true};
 }
 

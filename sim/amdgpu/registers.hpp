@@ -44,7 +44,7 @@ struct Mode {
   [[nodiscard]] bool keeps_output_denormals(Type type) const { return bit(field_for(type, 4), 1); }
 
   /// Inputs are flushed by the source's fields, and the result is rounded and flushed by its own.
-  [[nodiscard]] alu::FloatPolicy policy(Type result, Type source, bool gfx9) const;
+  [[nodiscard]] alu::FloatPolicy policy(Type result, Type source, const isa::AluRules& rules) const;
 };
 
 }  // namespace lanewise::sim::amd

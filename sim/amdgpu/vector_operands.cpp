@@ -12,6 +12,10 @@ using Part = Slot::Part;
 
 constexpr unsigned kResultPosition = 3;
 
+isa::RelativeOperands relative_operand(unsigned position) {
+  return position == kResultPosition ? isa::kRelativeDestination : isa::kRelativeSource;
+}
+
 struct Field {
   unsigned offset;
   unsigned width;
@@ -38,21 +42,34 @@ Slot apply_signs(Lowering& lowering, Slot source, u64 cleared, u64 flipped) {
   return source.as(type);
 }
 
+void choose_dot(const Lowering& lowering, Op& op) {
+  if (op.operation == Operation::DotProduct) op.sources[0].type = Type::U32;
+  if (op.operation != Operation::Dot2 || lowering.rules().alu.has_aligned_dots) return;
+  op.operation = Operation::Dot2Chained;
+  op.control.variant = lowering.setup.perturbation & 1;
+}
+
 VectorOperands::VectorOperands(Lowering& lowering, const Instruction& instruction)
     : lowering_(lowering), instruction_(instruction), mask_(exec()) {
   if (instruction.extension == Extension::Dpp16 || instruction.extension == Extension::Dpp8) apply_dpp();
 }
 
-bool VectorOperands::indexes() const { return lowering_.gfx9() && lowering_.mode.has(Mode::kIndexing); }
+bool VectorOperands::is_indexed(unsigned position) const {
+  const Opcode& row = *instruction_.opcode;
+  if (row.shape == Shape::MoveRelative) return (row.variant & relative_operand(position)) != 0;
+  return lowering_.is_steered(Mode::kIndexing);
+}
 
-/// M0's low byte, if its enable bit for this operand is set.
 Slot VectorOperands::index_for(unsigned position) {
+  const Opcode& row = *instruction_.opcode;
+  if (row.shape == Shape::MoveRelative) return relative_index(lowering_, row, relative_operand(position));
+  // M0's low byte, if its enable bit for this operand is set.
   return lowering_.value(Operation::Mul, {lowering_.extract(m0(), 0, 8), lowering_.extract(m0(), 12 + position, 1)});
 }
 
 void VectorOperands::apply_dpp() {
   const isa::Dpp& dpp = instruction_.dpp;
-  const unsigned group = lowering_.gfx9() ? 64 : 32;
+  const unsigned group = lowering_.rules().alu.cross_lane_reach;
   u64 written = 0;
   const LaneTable table = make_lane_table([&](u32 lane) {
     const std::optional<unsigned> from = instruction_.extension == Extension::Dpp8
@@ -62,11 +79,7 @@ void VectorOperands::apply_dpp() {
     return from ? *from % group : kNoLane;
   });
   Slot data = lowering_.source(instruction_.sources[0]);
-  const Opcode& row = *instruction_.opcode;
-  if (row.shape == Shape::MoveRelative && (row.variant & isa::kRelativeSource) != 0) {
-    data = read_indexed(lowering_, data, relative_index(lowering_, row, isa::kRelativeSource));
-  }
-  if (indexes()) data = read_indexed(lowering_, data, index_for(0));
+  if (is_indexed(0)) data = read_indexed(lowering_, data, index_for(0));
 
   moved_source_ = lowering_.vector_temporary(Type::U32);
   Op gather = gather_op(moved_source_, data, lowering_.lane_table(table),
@@ -93,7 +106,7 @@ Slot VectorOperands::source(unsigned position, const Operand& operand) {
   Slot source = lowering_.source(operand, instruction_.literal);
   if (position == 0 && moved_source_.present()) {
     source = moved_source_.as(source.type).in(source.part);
-  } else if (operand.is_vector() && indexes()) {
+  } else if (operand.is_vector() && is_indexed(position)) {
     source = read_indexed(lowering_, source, index_for(position));
   }
   if (instruction_.extension == Extension::Sdwa && position < 2 && source.present()) {
@@ -106,23 +119,28 @@ Slot VectorOperands::source(unsigned position, const Operand& operand) {
 
 Slot VectorOperands::accumulator() {
   const Slot old = lowering_.source(instruction_.result);
-  return indexes() ? read_indexed(lowering_, old, index_for(kResultPosition)) : old;
+  return is_indexed(kResultPosition) ? read_indexed(lowering_, old, index_for(kResultPosition)) : old;
 }
 
 void VectorOperands::write_back(const Slot& value, const Slot& lanes) {
-  if (indexes())
+  if (is_indexed(kResultPosition))
     write_indexed(lowering_, lowering_.source(instruction_.result), index_for(kResultPosition), value, lanes);
 }
 
-/// GFX9 zeroes the high half after most 16-bit results. GFX11 always keeps the other half.
+bool keeps_other_half(const isa::AluRules& rules, const Instruction& instruction) {
+  const Opcode& row = *instruction.opcode;
+  if (rules.other_half == isa::OtherHalf::KeptByOpSelOpcodes) return row.has(isa::kOpSel) || row.shape == Shape::Mix;
+  const bool fills_register = instruction.extension == Extension::Sdwa ||
+                              (row.operation == Operation::SaturateBytes && rules.saturated_bytes_fill_register);
+  return rules.other_half == isa::OtherHalf::Kept && !fills_register;
+}
+
 Slot VectorOperands::destination(Type type, bool high_half) {
   Slot to = redirected_.present() ? redirected_ : accumulator();
   to = to.as(type).in(Part::Whole);
   if (bits_of(type) != 16) return to;
-  const Opcode& row = *instruction_.opcode;
-  const bool keeps = !lowering_.gfx9() || row.has(isa::kOpSel) || row.shape == Shape::Mix;
   if (high_half) return to.in(Part::High);
-  return keeps ? to.in(Part::Low) : to;
+  return keeps_other_half(lowering_.rules().alu, instruction_) ? to.in(Part::Low) : to;
 }
 
 void VectorOperands::place_sdwa_result(const Slot& to, const Slot& value) {
@@ -142,7 +160,7 @@ void VectorOperands::write(Op op, Type type, bool high_half) {
   const Opcode& row = *instruction_.opcode;
   const Slot to = destination(type, high_half);
   const bool sdwa = instruction_.extension == Extension::Sdwa && instruction_.sdwa.destination != Sdwa::kDword;
-  const bool is_float_result = is_float(type) && row.operation != Operation::Dot2;
+  const bool is_float_result = is_float(type) && op.operation != Operation::Dot2;
   // omod is for graphics: it is ignored in IEEE mode, and where output denormals are kept.
   const bool flushes = !lowering_.mode.keeps_output_denormals(type) || row.has(isa::kAlwaysFlushes);
   const bool scales =
@@ -158,11 +176,11 @@ void VectorOperands::write(Op op, Type type, bool high_half) {
   op.control.saturate = instruction_.clamp && row.has(isa::kSaturates);
   // A carry may be written over the mask, which later stages still need.
   const Slot flag = op.flag;
-  const bool holds_flag = flag.present() && (scales || clamps || sdwa || indexes());
+  const bool holds_flag = flag.present() && (scales || clamps || sdwa || is_indexed(kResultPosition));
   if (holds_flag) op.flag = lowering_.scalar_temporary(Type::Bool);
 
   Slot value = add_stage(op, !scales && !clamps);
-  alu::Control control{.floats = lowering_.mode.policy(type, type, lowering_.gfx9()), .variant = instruction_.omod};
+  alu::Control control{.floats = lowering_.policy(type, type), .variant = instruction_.omod};
   // As measured, a transcendental ignores the rounding mode even when omod overflows it.
   if (row.is_transcendental()) control.floats.rounding = Rounding::NearestEven;
   if (scales) value = add_stage({.operation = Operation::OutputScale, .control = control, .sources = {value}}, !clamps);

@@ -1,4 +1,4 @@
-// The operands of one vector ALU instruction. DPP, SDWA, abs, neg, omod, clamp and GFX9's register indexing
+// The operands of one vector ALU instruction. DPP, SDWA, abs, neg, omod, clamp and register indexing
 // become Ops before and after the arithmetic, so they work on every opcode.
 #pragma once
 
@@ -20,7 +20,7 @@ class VectorOperands {
 
   /// The destination's value before the instruction.
   Slot accumulator();
-  /// Under GFX9's indexing the accumulator is a copy, and this stores it once it has been changed.
+  /// Under indexing the accumulator is a copy, and this stores it once it has been changed.
   void write_back(const Slot& value, const Slot& lanes);
 
   /// Sends the result to a temporary in place of the destination.
@@ -33,7 +33,7 @@ class VectorOperands {
  private:
   void apply_dpp();
   Slot select_part(const Slot& source, const Operand& operand, u8 part);
-  [[nodiscard]] bool indexes() const;
+  [[nodiscard]] bool is_indexed(unsigned position) const;
   Slot index_for(unsigned position);
   Slot destination(Type type, bool high_half);
   void place_sdwa_result(const Slot& to, const Slot& value);
@@ -47,6 +47,9 @@ class VectorOperands {
 
 /// abs, then neg, on the bits `signs` of `source`.
 Slot apply_signs(Lowering& lowering, Slot source, u64 cleared, u64 flipped);
+
+/// If `op` is a dot product, makes it the one that this generation has.
+void choose_dot(const Lowering& lowering, Op& op);
 
 /// Reads `data` from the lanes that `from` names within groups of `group` lanes, into a temporary or `result`.
 /// A lane outside `readable` gives 0. Returns the Op, for the caller to add.

@@ -1,0 +1,95 @@
+// Where one instruction means different things on different generations. Lowering asks these, never a GPU's name.
+#pragma once
+
+#include "base/integers.hpp"
+
+namespace lanewise::amdgpu {
+
+/// What a 16-bit result does to the other half of its register.
+enum class OtherHalf : u8 { Zeroed, KeptByOpSelOpcodes, Kept };
+
+/// How a flat or scratch instruction finds the wave's scratch.
+enum class FlatScratch : u8 {
+  OffsetInSgpr,  ///< FLAT_SCRATCH_HI counts 256 bytes from a base that code cannot see
+  AddressInSgprs,
+  AddressInHardwareRegisters,
+  Architected,  ///< code has nothing to set up
+};
+
+/// Which manual lays out the buffer descriptor and gives its range checks.
+enum class DescriptorLayout : u8 { Gcn3, Vega, Rdna1, Rdna3 };
+
+struct AluRules {
+  OtherHalf other_half;
+  /// v_sat_pk_u8_i16 has a 32-bit result.
+  bool saturated_bytes_fill_register;
+  /// Outside VOP3P, an inline constant for a pair of halves is in both.
+  bool replicates_inline_pairs;
+  bool s_max_sets_scc_on_tie;
+  /// In min and max of two quiet NaNs.
+  bool second_nan_wins;
+  /// Otherwise min, max and med3 keep denormals in every mode.
+  bool min_max_flush;
+  /// MODE has FP16_OVFL.
+  bool can_saturate_half_overflow;
+  /// sin and cos take a finite input beyond 256 turns as 0.
+  bool limits_turns;
+  /// Float dots follow the model that was fitted to GFX11. Otherwise they are taken for a chain of fmas.
+  bool has_aligned_dots;
+  /// How many lanes DPP, ds_permute and ds_bpermute can move a value among.
+  u8 cross_lane_reach;
+};
+
+struct MemoryRules {
+  DescriptorLayout descriptor;
+  FlatScratch flat_scratch;
+  /// The bits of its offset field that a flat instruction uses.
+  u16 flat_offset_mask;
+  /// An LDS address at or above M0 is out of range.
+  bool m0_limits_lds;
+  /// An LDS access ignores the address bits that would misalign it.
+  bool aligns_lds_addresses;
+  /// Which data a two-address LDS store leaves when its offsets are equal.
+  u8 data_at_equal_offsets;
+};
+
+/// What the manual forbids, and what LLVM avoids for a bug in the hardware.
+struct OffsetRules {
+  /// Otherwise only the sum of a scalar buffer access's offsets must not be negative.
+  bool forbids_negative_scalar_buffer_offset;
+  bool addtid_needs_aligned_m0;
+  bool has_negative_scratch_offset_bug;
+  bool has_negative_unaligned_scratch_offset_bug;
+  bool has_scratch_carry_bug;
+  bool has_flat_offset_bug;
+};
+
+struct StateRules {
+  /// How many scalar registers, from s0, an index can reach.
+  u8 indexed_scalars;
+  /// MODE has the bits that index VGPRs and skip vector instructions.
+  bool mode_steers_vectors;
+  /// A bit for each hardware register that says where a wave runs.
+  u32 placement_registers;
+  bool has_apertures_register;
+  bool has_cycles_register;
+  /// The low bits of s_sendmsg's constant that name the message.
+  u8 message_bits;
+  bool can_deallocate_vgprs;
+};
+
+struct ExecutionRules {
+  AluRules alu;
+  MemoryRules memory;
+  OffsetRules offsets;
+  StateRules state;
+};
+
+extern const ExecutionRules kGfx8Execution;
+extern const ExecutionRules kGfx9Execution;
+extern const ExecutionRules kGfx101Execution;
+extern const ExecutionRules kGfx103Execution;
+extern const ExecutionRules kGfx11Execution;
+extern const ExecutionRules kGfx115Execution;
+
+}  // namespace lanewise::amdgpu
