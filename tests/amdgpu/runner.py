@@ -1,0 +1,208 @@
+"""Runs many cases in one launch, and compares what they leave with what the reference leaves.
+
+The kernel is one loop over records. It loads a record into the registers and memory of the window, branches to the case
+that the record names, and stores the window back. So a case adds only a few instructions for the JIT to compile, and may
+be tried on any number of records.
+
+Beyond the window, a case may use s[64:79] and v[48:55] as it likes. s[84:85] points to the record's global memory.
+"""
+
+import bisect
+import itertools
+import re
+import subprocess
+
+import numpy as np
+from harness import buffer
+from inputs import DEFAULT_MODE
+from state import CASE, EXEC, M0, MEMORY_BYTES, SCC, SCRATCH_BYTES, VCC, layout
+
+VGPRS = 64
+MEMORY = "s[84:85]"
+#: The JIT compiles a lone workgroup whole. It reviews that choice after this many instructions, and may then interpret.
+UNREVIEWED_INSTRUCTIONS = 32_768
+
+
+def assemble(machine, text, *options):
+    command = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={machine.target}", f"-mattr={machine.features}"]
+    return subprocess.run([*command, *options], input=text, capture_output=True, text=True, check=False)
+
+
+def refusals(machine, cases):
+    """The assembler's errors, by the number of the case."""
+    texts = [case.text.replace(";", "\n") + "\n" for case in cases]
+    ends = list(itertools.accumulate(text.count("\n") for text in texts))
+    errors = re.findall(r"<stdin>:(\d+):\d+: error: (.*)", assemble(machine, "".join(texts), "-filetype=null").stderr)
+    return {bisect.bisect_left(ends, int(line)): message for line, message in errors}
+
+
+def set_mode(mode):
+    return f"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 24), {mode:#x}"
+
+
+def dispatch(cases, first, end):
+    if end - first > 1:
+        middle = (first + end) // 2
+        yield f"s_cmp_ge_u32 s88, {middle}; s_cbranch_scc1 from{middle}"
+        yield from dispatch(cases, first, middle)
+        yield f"from{middle}:"
+        yield from dispatch(cases, middle, end)
+        return
+    case = cases[first]
+    body = f"s_cmp_lg_u32 s89, 0; {case.text}"
+    yield body if case.mode == DEFAULT_MODE else f"{set_mode(case.mode)}; {body}; {set_mode(DEFAULT_MODE)}"
+    yield "s_branch done"
+
+
+def transfers(machine, window):
+    """The instructions that load the window from the record at s[80:81], and those that store it."""
+    loads, copies, fetches, stores = [], [], [], []
+    for index in range(0, window.vgprs, 4):
+        place, data = f"s[80:81] offset:{4 * index}", f"v[{index}:{index + 3}]"
+        loads.append(f"global_load_dwordx4 {data}, v56, {place}")
+        stores.append(f"global_store_dwordx4 v56, {data}, {place}")
+    if window.has_memory:
+        chunks = [("ds", "v57", offset) for offset in range(0, MEMORY_BYTES, 16 * machine.lanes)]
+        chunks += [("scratch", "v58", offset) for offset in range(0, SCRATCH_BYTES, 16)]
+        for index, (space, address, offset) in zip(itertools.count(24, 4), chunks, strict=False):
+            place, data = f"s[80:81] offset:{offset}", f"v[{index}:{index + 3}]"
+            loads.append(f"global_load_dwordx4 {data}, {address}, {place}")
+            stores.append(f"global_store_dwordx4 {address}, {data}, {place}")
+            if space == "ds":
+                copies.append(f"ds_write_b128 v59, {data} offset:{offset}")
+                fetches.append(f"ds_read_b128 {data}, v59 offset:{offset}")
+            else:
+                copies.append(f"scratch_store_dwordx4 v60, {data}, off offset:{offset}")
+                fetches.append(f"scratch_load_dwordx4 {data}, v60, off offset:{offset}")
+    loads += [f"s_load_dwordx8 s[{i}:{i + 7}], s[80:81], {4 * i}" for i in range(0, window.sgprs, 8)]
+    loads += [f"s_load_dwordx8 s[88:95], s[80:81], {4 * CASE}", "global_load_dword v62, v61, s[80:81]", "s_waitcnt 0"]
+    loads += [*copies, "s_mov_b64 vcc, s[90:91]", "s_mov_b32 m0, s94", "s_mov_b64 exec, s[92:93]"]
+    scalars = {index: f"s{index}" for index in range(window.sgprs)}
+    scalars |= {SCC: "s89", VCC: "vcc_lo", VCC + 1: "vcc_hi", EXEC: "s92", EXEC + 1: "s93", M0: "m0"}
+    saves = ["s_cselect_b32 s89, 1, 0", "s_mov_b64 s[92:93], exec", "s_mov_b64 exec, -1", "s_waitcnt 0", *fetches]
+    saves += [f"v_writelane_b32 v62, {name}, {index}" for index, name in scalars.items()]
+    return loads, [*saves, "s_waitcnt 0", "global_store_dword v61, v62, s[80:81]", *stores]
+
+
+def records_per_launch(machine, window):
+    most_for_a_case = 40
+    return UNREVIEWED_INSTRUCTIONS // (sum(map(len, transfers(machine, window))) + most_for_a_case)
+
+
+def kernel(machine, window, cases, records):
+    """Each workgroup has its own copy of all the records."""
+    parts, size = layout(window, machine.lanes)
+    loads, stores = transfers(machine, window)
+    directives = {"next_free_vgpr": VGPRS, "next_free_sgpr": machine.sgprs, "user_sgpr_kernarg_segment_ptr": 1}
+    directives |= {"kernarg_size": 8, "float_denorm_mode_32": 3, "group_segment_fixed_size": MEMORY_BYTES}
+    directives |= {"private_segment_fixed_size": SCRATCH_BYTES}
+    if machine.sets_up_flat_scratch:
+        directives |= {"user_sgpr_flat_scratch_init": 1, "system_sgpr_private_segment_wavefront_offset": 1}
+        start = "s_add_u32 flat_scratch_lo, s2, s5; s_addc_u32 flat_scratch_hi, s3, 0; s_mov_b32 s2, s4"
+    else:
+        directives |= {"enable_private_segment": 1, "wavefront_size32": int(machine.lanes == 32)}
+        start = ""
+    strides = {"v56": ("vgprs", 4 * window.vgprs), "v57": ("lds", 16), "v58": ("scratch", SCRATCH_BYTES)}
+    strides |= {"v59": ("header", 16), "v60": ("header", 0), "v61": ("header", 4)}
+    lines = [
+        ".globl k; .p2align 8; .type k,@function; k:",
+        start,
+        f"s_load_dwordx2 s[80:81], s[0:1], 0; s_mul_i32 s2, s2, {records * size}; s_waitcnt 0",
+        f"s_add_u32 s80, s80, s2; s_addc_u32 s81, s81, 0; s_mov_b32 s82, {records}",
+        *(
+            f"v_mov_b32 v1, {stride}; v_mov_b32 v2, {parts[part][0]}; v_mad_u32_u24 {name}, v0, v1, v2"
+            for name, (part, stride) in strides.items()
+        ),
+        f"next: s_add_u32 s84, s80, {parts['memory'][0]}; s_addc_u32 s85, s81, 0",
+        *loads,
+        *dispatch(cases, 0, len(cases)),
+        "done:",
+        *stores,
+        f"s_add_u32 s80, s80, {size}; s_addc_u32 s81, s81, 0",
+        "s_sub_u32 s82, s82, 1; s_cmp_lg_u32 s82, 0; s_cbranch_scc1 next; s_endpgm",
+        ".rodata; .p2align 6; .amdhsa_kernel k",
+        *(f".amdhsa_{name} {value}" for name, value in directives.items()),
+        ".end_amdhsa_kernel\n",
+    ]
+    return "\n".join(lines).replace(";", "\n")
+
+
+class Trial:
+    """One record for one case: its bytes before, and the reference's Wave after."""
+
+    def __init__(self, case, number, wave):
+        self.case, self.wave = case, wave
+        case.prepare(wave)
+        wave.set_sgpr(CASE, number)
+        self.before = bytes(wave.record)
+        case.execute(wave)
+
+    def complaint(self, got):
+        """What is wrong with the record that the simulator left, or None."""
+        expected = bytearray(self.wave.record)
+        for (start, size), allowed in self.wave.loose.items():
+            expected[start : start + size] = got[start : start + size]
+            if int.from_bytes(got[start : start + size], "little") not in allowed:
+                return self.describe(got, start, size, allowed)
+        if expected == got:
+            return None
+        start = 4 * int(np.flatnonzero(np.frombuffer(expected, "<u4") != np.frombuffer(got, "<u4"))[0])
+        return self.describe(got, start, 4, hex(int.from_bytes(expected[start : start + 4], "little")))
+
+    def describe(self, got, start, size, expected):
+        place, lane = self.wave.place_of(start)
+        before = np.frombuffer(self.before, "<u4")
+        named = {
+            (prefix, index)
+            for prefix, low, high in re.findall(r"\b([sv])\[?(\d+)(?::(\d+))?", self.case.text)
+            for index in range(int(low), int(high or low) + 1)
+        }
+        window = self.wave.window
+        values = {
+            f"s{index}": before[index] for prefix, index in sorted(named) if prefix == "s" and index < window.sgprs
+        }
+        if lane is not None:
+            row = before[self.wave.vgprs.start // 4 + lane * window.vgprs :]
+            values |= {
+                f"v{index}": row[index] for prefix, index in sorted(named) if prefix == "v" and index < window.vgprs
+            }
+        values |= {"scc": before[SCC], "m0": before[M0], "was": before[start // 4]}
+        values |= {name: before[index : index + 2].view("<u8")[0] for name, index in [("vcc", VCC), ("exec", EXEC)]}
+        state = " ".join(f"{name}={value:#x}" for name, value in values.items())
+        bits = int.from_bytes(got[start : start + size], "little")
+        return f"{self.case.text}\n    {place} is {bits:#x}, not {expected}\n    mode={self.case.mode:#x} {state}"
+
+
+class Launch:
+    """`test` is a harness.Case."""
+
+    def __init__(self, test, machine, window, cases, trials):
+        self.test, self.machine, self.trials = test, machine, trials
+        self.code = test.folder / "kernel.o"
+        done = assemble(machine, kernel(machine, window, cases, len(trials)), "-filetype=obj", "-o", self.code)
+        test.assertEqual(done.stderr, "")
+
+    def run(self, *options, workgroups=1):
+        """Gives the share of instructions that ran compiled, and a complaint for each trial that went wrong."""
+        before = b"".join(trial.before for trial in self.trials) * workgroups
+        result = self.test.launch(
+            "--check=none",
+            "--threads=1",
+            *options,
+            code=self.code,
+            grid=[workgroups],
+            block=[self.machine.lanes],
+            args=[buffer("records", file=self.save(before))],
+            save={"records": "after.bin"},
+        )
+        after, size = (self.test.folder / "after.bin").read_bytes(), len(self.trials[0].before)
+        records = [after[start : start + size] for start in range(0, len(before), size)]
+        complaints = (
+            (trial, trial.complaint(got)) for trial, got in zip(itertools.cycle(self.trials), records, strict=False)
+        )
+        compiled = result["compiled_instructions"] / result["counters"]["wave_instructions"]
+        return compiled, [(trial.case, complaint) for trial, complaint in complaints if complaint]
+
+    def save(self, records):
+        np.save(self.test.folder / "before.npy", np.frombuffer(records, "<u4"))
+        return "before.npy"
