@@ -1,0 +1,97 @@
+"""Dot products (16.10). The float ones are not the IEEE sums that the pseudo-code shows: these rules are captured."""
+
+import functools
+import math
+from fractions import Fraction
+
+import exact
+import floats
+from definitions import define
+from inputs import DEFAULT_MODE
+from values import ANYTHING, Span, either, fields, signed
+
+#: What a NaN factor gives, whatever its own bits.
+NAN_OF_A_FACTOR = {"f32": 0xFFC0_0A3D, "f16": 0xFE3D, "bf16": 0xFFFD}
+
+
+def integer_dot(a, b, width, signs):
+    first, second = (
+        [signed(bits, width) if is_signed else bits for bits in fields(word, width, 32 // width)]
+        for word, is_signed in zip((a, b), signs, strict=True)
+    )
+    return [x * y for x, y in zip(first, second, strict=True)]
+
+
+def special_sum(products, accumulator):
+    """The result as f32 if a NaN or an infinity is among the terms, or else None. The accumulator is not a NaN."""
+    infinite = {term[0] for term in [*products, accumulator] if term != exact.NAN and term[1] is exact.INF}
+    if exact.NAN in products or len(infinite) == 2:
+        return 0xFFC0_0000
+    return infinite.pop() << 31 | 0x7F80_0000 if infinite else None
+
+
+def aligned_sum(products, accumulator, factor_kind, least_exponent):
+    """Terms are cut to a common unit. One whose sign is not the accumulator's loses a unit more, even if it is zero."""
+    mantissa = exact.layout(factor_kind)[1]
+    terms = [*products, accumulator]
+    exponents = [e + 2 * mantissa - 24 for _, n, e in products if n]
+    exponents += [n.bit_length() - 1 + e - 26 for _, n, e in terms if n]
+    if accumulator[1] and least_exponent is not None:
+        exponents.append(least_exponent - 26)
+    if not exponents:
+        return False, 0, 0
+    unit = max(exponents)
+    sizes = [(negative, exact.shifted(False, n, unit - e, "rz")) for negative, n, e in terms]
+    total = sum(size if negative == accumulator[0] else -size - 1 for negative, size in sizes)
+    return total != 0 and (total < 0) != accumulator[0], abs(total), unit
+
+
+def dot2(machine, factor_kind, kind, a, b, c):
+    """MODE plays no part. `kind` is the accumulator's and the result's."""
+    unit, wide = (floats.unit(each, DEFAULT_MODE, machine) for each in (kind, "f32"))
+    factors = [
+        [exact.decode(factor_kind, bits, factor_kind == "bf16") for bits in fields(word, 16, 2)] for word in (a, b)
+    ]
+    products = list(map(exact.multiply, *factors))
+    accumulator = exact.decode(kind, c, kind != "f16")
+    if exact.NAN in factors[0] + factors[1]:
+        return NAN_OF_A_FACTOR[kind]
+    special = special_sum(products, (False, 0, 0) if accumulator == exact.NAN else accumulator)
+    if accumulator == exact.NAN and special != 0xFFC0_0000:
+        return c | unit.quiet_bit
+    if special is not None:
+        return special if kind == "f32" else unit.converted(wide, special)
+    total = aligned_sum(products, accumulator, factor_kind, -14 if kind == "f16" else None)
+    bits = exact.encode("f16", total) if kind == "f16" else exact.encode("f32", total, flush=True)
+    bits >>= 16 * (kind == "bf16")
+    return bits if unit.magnitude(bits) else 0
+
+
+def approximate_dot2(u, a, b, c):
+    """gfx906's has no published model. This allows a rounding at each term, and the flushing of any denormal."""
+    halves = [[exact.decode("f16", bits) for bits in fields(word, 16, 2)] for word in (a, b)]
+    terms = [*map(exact.multiply, *halves), exact.decode("f32", c)]
+    if any(term == exact.NAN or term[1] is exact.INF for term in terms):
+        return ANYTHING
+    numbers = [floats.fraction(term) for term in terms]
+    error = sum(map(abs, numbers)) / 2**22 + Fraction(1, 2**126)
+    error += sum(
+        abs(number) for number, *pair in zip(numbers, *halves, strict=False) if min(x[1] for x in pair) < 2**10
+    )
+    low, high = (exact.encode("f32", floats.from_fraction(sum(numbers) + side * error)) for side in (-1, 1))
+    return either(Span("f32", low, high))
+
+
+def accumulate(factor_kind, u, a, b, c):
+    if not u.machine.dot2_is_captured:
+        return approximate_dot2(u, a, b, c)
+    result = dot2(u.machine, factor_kind, u.kind, a, b, c)
+    # The captures were made without FP16_OVFL.
+    overflows = u.stays_finite and u.is_infinite(result) and not math.isinf(u.number(c))
+    return either(result, result - 1) if overflows else result
+
+
+for kind in ("f16", "bf16"):
+    function = functools.partial(accumulate, kind)
+    define(f"v_dot2acc_T_{kind}", f"T = {kind}x2 {kind}x2 T@dst", function, "f32")
+    define("v_dot2_T_T", "T = Tx2 Tx2 T", function, kind)
