@@ -1,0 +1,142 @@
+"""Moves between lanes, and between registers of one lane (7.2.1, 12.5.2, 16.8, 16.12 and 16.15)."""
+
+import operands
+from operands import Constant, Sgpr
+from state import EXEC, M0, VCC, Case, Window, bit
+from values import field, fields, reversed_bits, with_field
+
+WINDOW = Window(vgprs=4)
+
+
+def lane_number(rng):
+    number = rng.randrange(65)
+    return rng.choice([Sgpr(1), Sgpr(M0), Constant(str(number), number)])
+
+
+def read_first_lane(machine, rng):
+    destination = Sgpr(rng.choice([0, VCC]))
+    return Case(
+        f"v_readfirstlane_b32 {destination}, v1",
+        lambda wave: destination.write(wave, wave.vgpr(1)[min(wave.active, default=0)]),
+    )
+
+
+def read_lane(machine, rng):
+    lane = lane_number(rng)
+    return Case(f"v_readlane_b32 s1, v1, {lane}", lambda w: w.set_sgpr(1, w.vgpr(1)[lane.read(w) % machine.lanes]))
+
+
+def write_lane(machine, rng):
+    lane = lane_number(rng)
+    source = operands.inline_constant(rng, "u32") if lane == Sgpr(1) else Sgpr(0)
+    return Case(
+        f"v_writelane_b32 v1, {source}, {lane}",
+        lambda wave: wave.set_vgpr(1, {lane.read(wave) % machine.lanes: source.read(wave)}),
+    )
+
+
+def permute_row(mnemonic, rng, other_row):
+    """op_sel holds DPP's fetch-inactive and bound_ctrl bits, which the pseudo-code leaves out."""
+    fetches_inactive, reads_zero, destination = rng.getrandbits(1), rng.getrandbits(1), rng.randrange(2)
+
+    def execute(wave):
+        places, values, mask, results = (
+            fields(wave.sgpr(2) << 32 | wave.sgpr(0), 4, 16),
+            wave.vgpr(1),
+            wave.mask(EXEC),
+            {},
+        )
+        for lane in wave.active:
+            source = (lane - lane % 16 ^ other_row) + places[lane % 16]
+            if fetches_inactive or bit(mask, source):
+                results[lane] = values[source]
+            elif reads_zero:
+                results[lane] = 0
+        wave.set_vgpr(destination, results)
+
+    return Case(f"{mnemonic} v{destination}, v1, s0, s2 op_sel:[{fetches_inactive},{reads_zero}]", execute)
+
+
+def swap_wave_halves(machine, rng):
+    destination = rng.randrange(2)
+
+    def execute(wave):
+        if machine.lanes == 64:
+            wave.set_vgpr(destination, {lane: wave.vgpr(1)[lane ^ 32] for lane in wave.active})
+
+    return Case(f"v_permlane64_b32 v{destination}, v1", execute)
+
+
+def swap(rng, width):
+    first, second = ((rng.randrange(3), width * rng.randrange(32 // width)) for _ in range(2))
+
+    def execute(wave):
+        moves = [
+            (to, [field(bits, low, width) for bits in wave.vgpr(index)])
+            for to, (index, low) in [(first, second), (second, first)]
+        ]
+        for (index, low), values in moves:
+            old = wave.vgpr(index)
+            wave.set_vgpr(index, {lane: with_field(old[lane], low, width, values[lane]) for lane in wave.active})
+
+    names = (f"v{index}" + (".h" if low else ".l") * (width == 16) for index, low in (first, second))
+    return Case(f"v_swap_b{width} {', '.join(names)}", execute)
+
+
+def pull(wave, destination, source_of):
+    """An inactive lane reads as 0."""
+    values, mask = wave.vgpr(1), wave.mask(EXEC)
+    wave.set_vgpr(destination, {lane: values[source_of(lane)] * bit(mask, source_of(lane)) for lane in wave.active})
+
+
+def swizzled_lane(control, lane):
+    """Within 32 lanes."""
+    kept = field(control, 0, 5)
+    if control >= 0xE000:
+        return reversed_bits(lane, 5) >> kept.bit_count() | lane & kept
+    if control >= 0xC000:
+        step = field(control, 5, 5) * (-1 if bit(control, 10) else 1)
+        return (lane & kept | lane + step & ~kept) % 32
+    if control >= 0x8000:
+        return lane - lane % 4 + field(control, lane % 4 * 2, 2)
+    return (lane & kept | field(control, 5, 5)) ^ field(control, 10, 5)
+
+
+def swizzle(mode, rng):
+    control, destination = mode | rng.getrandbits(13 if mode else 15), rng.randrange(2)
+    return Case(
+        f"ds_swizzle_b32 v{destination}, v1 offset:{control}",
+        lambda wave: pull(wave, destination, lambda lane: lane & 32 | swizzled_lane(control, lane % 32)),
+    )
+
+
+def permute(machine, mnemonic, rng):
+    """A lane that nothing is pushed to gets 0. Of several lanes that push to one, the highest wins."""
+    offset, destination, span = rng.choice([0, rng.getrandbits(16)]), rng.randrange(3), machine.permute_span
+
+    def execute(wave):
+        others = [lane - lane % span + (address + offset) // 4 % span for lane, address in enumerate(wave.vgpr(2))]
+        if mnemonic == "ds_bpermute_b32":
+            return pull(wave, destination, others.__getitem__)
+        pushed = {others[lane]: wave.vgpr(1)[lane] for lane in wave.active}
+        return wave.set_vgpr(destination, {lane: pushed.get(lane, 0) for lane in wave.active})
+
+    return Case(f"{mnemonic} v{destination}, v2, v1 offset:{offset}", execute)
+
+
+def cases(machine, mnemonic, rng):
+    if mnemonic == "ds_swizzle_b32":
+        return [swizzle(mode, rng) for mode in (0, 0x8000, 0xC000, 0xE000) * 2]
+    make = {
+        "v_readfirstlane_b32": lambda: read_first_lane(machine, rng),
+        "v_readlane_b32": lambda: read_lane(machine, rng),
+        "v_writelane_b32": lambda: write_lane(machine, rng),
+        "v_permlane16_b32": lambda: permute_row(mnemonic, rng, 0),
+        "v_permlanex16_b32": lambda: permute_row(mnemonic, rng, 16),
+        "v_permlane64_b32": lambda: swap_wave_halves(machine, rng),
+        "v_swap_b32": lambda: swap(rng, 32),
+        "v_swap_b16": lambda: swap(rng, 16),
+        "ds_permute_b32": lambda: permute(machine, mnemonic, rng),
+        "ds_bpermute_b32": lambda: permute(machine, mnemonic, rng),
+    }.get(mnemonic)
+    return [make() for _ in range(6)] if make else []
