@@ -1,0 +1,298 @@
+"""Buffer instructions: descriptors, addressing and range checks (chapter 9, and Vega 8.1).
+
+s[0:3] holds a descriptor whose base is an offset into the record's memory, and s4 is the scalar offset. The index is in v0
+and the offset in v1.
+"""
+
+import re
+from dataclasses import dataclass
+
+import atomics
+import formats
+import inputs
+from state import EXEC, M0, Case, Window, registers
+from transfers import Place, VectorAtomic, transfer_of
+from values import ANYTHING, field, fields, lift, with_field
+
+WINDOW = Window(has_memory=True)
+DATA = 4
+#: Makes the real descriptor in s[64:67], and keeps SCC.
+DESCRIPTOR = "s_add_u32 s64, s0, s84; s_addc_u32 s65, s1, s85; s_mov_b64 s[66:67], s[2:3]; s_cmp_lg_u32 s89, 0"
+IDENTITY = 0o7654
+ANY_FORMAT = formats.Format("32", "float")
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """Table 47, and Vega 8.1.8."""
+
+    bits: int
+    FIELDS = {
+        "base": (0, 48),
+        "stride": (48, 14),
+        "swizzle": (62, 2),
+        "records": (64, 32),
+        "selects": (96, 12),
+        "format": (108, 7),
+        "data_format": (111, 4),
+        "index_stride": (117, 2),
+        "adds_lane": (119, 1),
+        "check": (124, 2),
+    }
+
+    def __getattr__(self, name):
+        return field(self.bits, *self.FIELDS[name])
+
+    @classmethod
+    def of(cls, **values):
+        return cls(sum(with_field(0, *cls.FIELDS[name], value) for name, value in values.items()))
+
+
+class Access:
+    """One instruction's fields, and what they mean with a descriptor. `size` is the most that a lane moves."""
+
+    def __init__(self, machine, rng, size, *, alignment, is_typed=False, is_atomic=False):
+        self.machine, self.size, self.alignment, self.is_typed = machine, size, alignment, is_typed
+        self.is_checked_whole = is_typed or is_atomic
+        self.has_index, self.has_offset = rng.choice([(False, True), (True, False), (True, True), (False, False)])
+        self.offset = alignment * rng.randrange(3)
+
+    def text(self, mnemonic, data, flags=""):
+        vector = (
+            "v[0:1]"
+            if self.has_index and self.has_offset
+            else "v0"
+            if self.has_index
+            else "v1"
+            if self.has_offset
+            else "off"
+        )
+        named = ", ".join(filter(None, [data, vector, "s[64:67]", "s4"]))
+        format_, flags = (flags, "") if flags.startswith("format") else ("", flags)
+        return f"{DESCRIPTOR}; {mnemonic} {named} {format_}{' idxen' * self.has_index}{' offen' * self.has_offset} offset:{self.offset} {flags}"
+
+    def prepare(self, wave, **chosen):
+        """Gives each lane bytes of its own within the memory, and a limit that some of them pass."""
+        rng, machine, count = wave.rng, self.machine, len(wave.lanes)
+        step = max(4, 1 << (self.size - 1).bit_length())
+        slots = rng.choice([list(wave.lanes), rng.sample(wave.lanes, count)])
+        adds_lane = not self.has_index and (not self.has_offset or rng.random() < 0.3)
+        values = {"base": 16 * rng.randrange(8), "stride": step, "adds_lane": adds_lane, "check": rng.randrange(4)}
+        offsets = [0] * count
+        if adds_lane or self.has_index:
+            values["records"] = rng.choice([0, count, rng.randrange(count), step * rng.randrange(3)])
+            wave.set_vgpr(0, slots)
+            offsets = [self.alignment * rng.randrange(3)] * count
+            fitting = [pair for pair in machine.swizzles if pair[1] >= step and self.alignment >= 4]
+            if fitting and self.offset < 16 and rng.random() < 0.5:
+                values["swizzle"], element = rng.choice(fitting)
+                values |= {"index_stride": rng.randrange(4), "stride": 16}
+                offsets = [element * rng.randrange(16 // element) for _ in offsets]
+                offsets = [offset if offset + self.offset < 16 else 0 for offset in offsets]
+        else:
+            values |= {"stride": 0, "records": rng.choice([2**32 - 1, 0, *[rng.randrange(step * count)] * 4])}
+            offsets = [step * slot for slot in slots]
+        if machine.range_check != "select":
+            del values["check"]
+        is_wide = machine.has_wide_stride and adds_lane and not self.is_typed
+        values |= {"format": 0 if is_wide else ANY_FORMAT.descriptor_bits(machine), "selects": IDENTITY} | chosen
+        if not adds_lane and not chosen and rng.random() < 0.05:
+            values["format"] = 0
+        wave.set_vgpr(1, offsets)
+        wave.set_sgpr(0, Descriptor.of(**values).bits, 4)
+        wave.set_sgpr(4, self.alignment * rng.choice([0, rng.randrange(16)]))
+
+    def is_in_range(self, descriptor, index, offset, size, scalar_offset):
+        records, stride = descriptor.records, descriptor.stride
+        if self.machine.range_check == "kind":
+            if descriptor.adds_lane:
+                return True
+            return index < records if self.has_index else offset < records
+        is_in_record = index < records and offset + size <= stride
+        is_in_bytes = is_in_record if descriptor.swizzle and stride else offset + size <= records - scalar_offset
+        return [is_in_record, index < records, records != 0, is_in_bytes][descriptor.check]
+
+    def place_of(self, wave):
+        descriptor, scalar_offset = Descriptor(wave.sgpr(0, 4)), wave.sgpr(4)
+        indices, offsets, machine = wave.vgpr(0), wave.vgpr(1), self.machine
+        stride = descriptor.stride
+        if machine.has_wide_stride and descriptor.adds_lane and not self.is_typed:
+            stride |= descriptor.data_format << 14
+        has_format = descriptor.data_format if machine.has_split_format else descriptor.format
+        element = dict(machine.swizzles).get(descriptor.swizzle)
+
+        def place(lane, within):
+            index = indices[lane] * self.has_index + lane * descriptor.adds_lane
+            offset = offsets[lane] * self.has_offset + self.offset + within
+            size = self.size if self.is_checked_whole else min(self.size, 4)
+            if not (has_format or descriptor.adds_lane) or not self.is_in_range(
+                descriptor, index, offset, size, scalar_offset
+            ):
+                return Place(None)
+            inside = index * stride + offset
+            if element:
+                group = 8 << descriptor.index_stride
+                inside = (
+                    (index // group * stride + offset // element * element) * group
+                    + index % group * element
+                    + offset % element
+                )
+            return Place(wave.memory, descriptor.base + scalar_offset + inside)
+
+        return place
+
+
+def plain(machine, mnemonic, transfer, rng):
+    access = Access(machine, rng, transfer.size, alignment=rng.choice([1, 4, 4]) if transfer.size < 8 else 16)
+    text = access.text(mnemonic, transfer.register(DATA))
+    return Case(text, lambda wave: transfer.execute(wave, DATA, access.place_of(wave)), access.prepare)
+
+
+def wide_stride(machine, mnemonic, transfer, rng):
+    """Only the second lane is on, and the base lies one stride below the memory."""
+    access = Access(machine, rng, transfer.size, alignment=4)
+    access.has_index = access.has_offset = False
+
+    def prepare(wave):
+        high = wave.rng.randrange(1, 16)
+        descriptor = Descriptor.of(
+            base=-(high << 14) % 2**48, stride=16, data_format=high, adds_lane=1, selects=IDENTITY
+        )
+        wave.set_sgpr(0, descriptor.bits, 4)
+        wave.set_sgpr(4, 0)
+        wave.set_mask(EXEC, 2)
+
+    def execute(wave):
+        place_of = access.place_of(wave)
+        transfer.execute(wave, DATA, lambda lane, within: Place(wave.memory, place_of(lane, within).address % 2**48))
+
+    # The carry out of the base would land in the stride.
+    text = access.text(mnemonic, transfer.register(DATA)).replace("s_mov_b64", "s_sub_u32 s65, s65, 1 << 16; s_mov_b64")
+    return Case(text, execute, prepare)
+
+
+def with_lds(machine, mnemonic, transfer, rng):
+    """Each lane's dword is at M0, plus the instruction's offset, plus four times its number (Vega 8.1.9)."""
+    access = Access(machine, rng, transfer.size, alignment=4)
+    if not transfer.is_load:
+        access.has_index = access.has_offset = False
+
+    def prepare(wave):
+        access.prepare(wave)
+        wave.set_sgpr(M0, with_field(wave.sgpr(M0), 0, 16, 4 * wave.rng.randrange(100)))
+
+    def execute(wave):
+        place_of = access.place_of(wave)
+        for lane in wave.active:
+            place, address = place_of(lane, 0), wave.sgpr(M0) % 2**16 + access.offset + 4 * lane
+            if transfer.is_load:
+                wave.lds.write(
+                    address, 4, transfer.loaded(place.space.read(place.address, transfer.size), 0) if place.space else 0
+                )
+            else:
+                place.space.write(place.address, 4, wave.lds.read(address, 4))
+
+    text = access.text(mnemonic, None, "lds")
+    return Case(text if transfer.is_load else text.replace("off, ", ""), execute, prepare)
+
+
+def atomic(machine, mnemonic, kind, rng, *, returns):
+    update = VectorAtomic(kind, inputs.some_mode(rng), returns)
+    access = Access(machine, rng, kind.size, alignment=kind.size, is_atomic=True)
+
+    def prepare(wave):
+        access.prepare(wave)
+        update.prepare(wave, DATA, access.place_of(wave))
+
+    def execute(wave):
+        update.execute(wave, wave.vgpr(DATA, update.data_words), DATA, access.place_of(wave))
+
+    return Case(
+        access.text(mnemonic, registers("v", DATA, update.data_words), "glc" * returns), execute, prepare, update.mode
+    )
+
+
+def formatted(machine, mnemonic, match, rng):
+    """A tbuffer instruction has its own format and takes X, Y, Z and W in order, with 0 for what the format lacks."""
+    names_format, is_load, count = bool(match[1]), match[2] == "load", len(match[4])
+    width, low = (16, 16 * (match[3] == "_d16_hi")) if match[3] else (32, 0)
+    words, own_format = (count * width + 31) // 32, rng.choice(formats.ALL)
+    access = Access(machine, rng, 16, alignment=16, is_typed=True)
+    by_bits = {each.descriptor_bits(machine): each for each in formats.ALL}
+
+    def prepare(wave):
+        format_ = own_format if names_format else wave.rng.choice(formats.ALL)
+        selects = [wave.rng.choice([0, 1, *range(4, 4 + len(format_.widths))]) for _ in range(4)]
+        access.size = format_.size
+        in_descriptor = wave.rng.choice(formats.ALL) if names_format else format_
+        selects = sum(select << 3 * i for i, select in enumerate(selects)) if is_load or names_format else IDENTITY
+        access.prepare(wave, format=in_descriptor.descriptor_bits(machine), selects=selects)
+        for index in range(words):
+            wave.fill_vgpr(DATA + index, f"u{width}" if format_.is_integer else f"f{width}")
+
+    def load(format_, selects, place, old):
+        bits = place.space.read(place.address, format_.size) if place.space else 0
+        starts = [sum(format_.widths[:i]) for i in range(len(format_.widths))]
+        choices = {
+            4 + i: format_.decoded(field(bits, s, w), w, width)
+            for i, (s, w) in enumerate(zip(starts, format_.widths, strict=True))
+        }
+        choices[1] = format_.one(width)
+        for i, select in enumerate(selects[:count]):
+            old = lift(with_field, old, low + width * i, width, choices.get(select, 0))
+        return old
+
+    def store(format_, place, data):
+        """What becomes of components that the instruction does not supply is not clear from 9.3.2."""
+        bits, start = 0, 0
+        for i, own_width in enumerate(format_.widths[:count]):
+            bits = lift(
+                with_field,
+                bits,
+                start,
+                own_width,
+                format_.encoded(field(data, low + width * i, width), own_width, width),
+            )
+            start += own_width
+        if start % 8:
+            bits, start = ANYTHING, 8 * format_.size
+        place.space.write(place.address, start // 8, bits)
+        if start < 8 * format_.size:
+            place.space.write(place.address + start // 8, format_.size - start // 8, ANYTHING)
+
+    def execute(wave):
+        descriptor = Descriptor(wave.sgpr(0, 4))
+        format_ = own_format if names_format else by_bits[descriptor.format]
+        access.size = format_.size
+        place_of, data = access.place_of(wave), wave.vgpr(DATA, words)
+        selects = fields(IDENTITY if names_format else descriptor.selects, 3, 4)
+        if is_load:
+            wave.set_vgpr(
+                DATA, {lane: load(format_, selects, place_of(lane, 0), data[lane]) for lane in wave.active}, words
+            )
+        for lane in [] if is_load else wave.active:
+            if place_of(lane, 0).space:
+                store(format_, place_of(lane, 0), data[lane])
+
+    return Case(
+        access.text(mnemonic, registers("v", DATA, words), own_format.text(machine) * names_format), execute, prepare
+    )
+
+
+def cases(machine, mnemonic, rng):
+    name = machine.modern(mnemonic)
+    if match := re.fullmatch(r"(t)?buffer_(load|store)(_d16_hi|_d16)?_format_([xyzw]+)", name):
+        return [formatted(machine, mnemonic, match, rng) for _ in range(3)]
+    if not name.startswith("buffer_"):
+        return []
+    if kind := atomics.atomic_of(name):
+        return [atomic(machine, mnemonic, kind, rng, returns=returns) for returns in (True, kind.operation == "csub")]
+    if name == "buffer_store_lds_b32":
+        return [with_lds(machine, mnemonic, transfer_of("buffer_store_b32"), rng)]
+    if not (transfer := transfer_of(name)):
+        return []
+    makers = [plain] * 3 + [wide_stride] * machine.has_wide_stride
+    makers += [with_lds] * (
+        machine.loads_into_lds and transfer.is_load and transfer.size <= 4 and transfer.half is None
+    )
+    return [make(machine, mnemonic, transfer, rng) for make in makers]

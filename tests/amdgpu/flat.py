@@ -1,0 +1,221 @@
+"""Global, scratch and flat memory (chapter 11, and Vega 9).
+
+The window holds offsets within a space. A case adds the address of that space, in registers beyond the window.
+"""
+
+import atomics
+import inputs
+from runner import MEMORY
+from state import M0, MEMORY_BYTES, SCRATCH_BYTES, Case, Window, registers
+from transfers import Place, VectorAtomic, some_addresses, transfer_of
+
+WINDOW = Window(has_memory=True)
+DATA, RESULT = 4, 12
+#: What v1 holds in a flat access, to choose each lane's space.
+GLOBAL, SHARED, PRIVATE = range(3)
+
+#: Makes v[48:49] the address of global memory plus v0, which may be negative.
+POINTER = "v_mad_i64_i32 v[48:49], s[64:{last}], v0, 1, s[84:85]"
+#: Replaces that by an address in an aperture where v1 says so (6.9).
+APERTURE = (
+    "s_mov_b64 s[66:67], src_{space}_base; v_mov_b32 v50, s67; v_cmp_eq_u32 s[64:{last}], {number}, v1;"
+    "v_cndmask_b32 v48, v48, v0, s[64:{last}]; v_cndmask_b32 v49, v49, v50, s[64:{last}]"
+)
+
+
+class Addressing:
+    """`setup` comes before the instruction. `vector` and `scalar` are its address operands."""
+
+    setup, vector, scalar = "", "off", "off"
+
+    def __init__(self, machine, rng, access):
+        self.machine, self.access = machine, access
+        self.is_atomic = isinstance(access, VectorAtomic)
+        self.offset = rng.choice([0, rng.randrange(-4096, 4096)])
+
+    def some_addresses(self, wave):
+        may_collide = self.access.may_collide if self.is_atomic else self.access.is_load
+        alignment = 8 if self.is_atomic else 1
+        addresses = some_addresses(
+            wave, self.access.size, alignment=alignment, room=MEMORY_BYTES - 16, may_collide=may_collide
+        )
+        return [16 + address for address in addresses]
+
+    def some_private_address(self, rng, least=0):
+        return rng.randrange(least, SCRATCH_BYTES - self.access.size + 1, 4 if self.is_atomic else rng.choice([1, 4]))
+
+    def pointer(self):
+        return POINTER.format(last=63 + self.machine.lanes // 32)
+
+    def prepare(self, wave):
+        wave.set_vgpr(0, [address - self.offset for address in self.some_addresses(wave)])
+
+    def addresses(self, wave):
+        return [(bits + self.offset) % 2**32 for bits in wave.vgpr(0)]
+
+    def spaces(self, wave):
+        return [GLOBAL] * len(wave.lanes)
+
+    def place_of(self, wave):
+        addresses, spaces = self.addresses(wave), self.spaces(wave)
+
+        def place(lane, offset):
+            address = addresses[lane] + offset
+            if spaces[lane] == PRIVATE:
+                return Place(wave.scratch, lane * SCRATCH_BYTES + address)
+            return Place(wave.lds, address, "flat") if spaces[lane] == SHARED else Place(wave.memory, address)
+
+        return place
+
+
+class VectorPointer(Addressing):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.setup, self.vector = self.pointer(), "v[48:49]"
+
+
+class ScalarPointer(Addressing):
+    """The VGPR is unsigned, so a base that lies 2**31 and more below the memory still reaches it."""
+
+    BELOW = 0x9000_0000
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.setup = f"s_sub_u32 s64, s84, {self.BELOW:#x}; s_subb_u32 s65, s85, 0; s_cmp_lg_u32 s89, 0"
+        self.vector, self.scalar = "v0", "s[64:65]"
+
+    def prepare(self, wave):
+        wave.set_vgpr(0, [address - self.offset + self.BELOW for address in self.some_addresses(wave)])
+
+    def addresses(self, wave):
+        return [bits + self.offset - self.BELOW for bits in wave.vgpr(0)]
+
+
+class LaneNumber(Addressing):
+    def __init__(self, machine, rng, access):
+        super().__init__(machine, rng, access)
+        self.offset, self.vector, self.scalar = 4 * rng.randrange(256), None, MEMORY
+
+    def addresses(self, wave):
+        return [self.offset + 4 * lane for lane in wave.lanes]
+
+
+class Generic(Addressing):
+    """The aperture is chosen before the offset is added, so the offset is less than any address (11.1.1)."""
+
+    def __init__(self, machine, rng, access):
+        super().__init__(machine, rng, access)
+        self.offset, self.vector, self.scalar = rng.choice([0, 8]), "v[48:49]", None
+        last = 63 + machine.lanes // 32
+        apertures = [
+            APERTURE.format(space=s, number=n, last=last) for s, n in [("shared", SHARED), ("private", PRIVATE)]
+        ]
+        self.setup = "; ".join([self.pointer(), *apertures])
+
+    def prepare(self, wave):
+        # An atomic of 8 bytes cannot reach scratch.
+        possible = [GLOBAL, SHARED] + [PRIVATE] * (not self.is_atomic or self.access.size == 4)
+        some = wave.rng.choice([possible, [wave.rng.choice(possible)]])
+        spaces = [wave.rng.choice(some) for _ in wave.lanes]
+        pairs = zip(spaces, self.some_addresses(wave), strict=True)
+        addresses = [self.some_private_address(wave.rng, 8) if space == PRIVATE else a for space, a in pairs]
+        wave.set_vgpr(1, spaces)
+        wave.set_vgpr(0, [address - self.offset for address in addresses])
+
+    def spaces(self, wave):
+        return wave.vgpr(1)
+
+
+class Scratch(Addressing):
+    """`parts` has a v if a VGPR is added to the offset, and an s if an SGPR is. Both are unsigned (11.2)."""
+
+    def __init__(self, machine, rng, access, parts):
+        super().__init__(machine, rng, access)
+        self.parts, self.offset = parts, 16 * rng.choice([0, -1, -200])
+        if not parts:
+            self.offset = rng.randrange(0, SCRATCH_BYTES - access.size + 1, 4)
+        self.vector, self.scalar = "v0" if "v" in parts else "off", "s0" if "s" in parts else "off"
+
+    def prepare(self, wave):
+        addresses = [self.some_private_address(wave.rng) - self.offset for _ in wave.lanes]
+        scalar = (wave.rng.randint(0, min(addresses)) if "s" in self.parts else 0) // 4 * 4
+        if self.parts == "s":
+            scalar = addresses[0] // 4 * 4
+        wave.set_sgpr(0, scalar)
+        wave.set_vgpr(0, [address - scalar for address in addresses])
+
+    def addresses(self, wave):
+        return [bits * ("v" in self.parts) + wave.sgpr(0) * ("s" in self.parts) + self.offset for bits in wave.vgpr(0)]
+
+    def spaces(self, wave):
+        return [PRIVATE] * len(wave.lanes)
+
+
+def text_of(mnemonic, addressing, *, result=None, data=None, flags=""):
+    named = ", ".join(filter(None, [result, addressing.vector, data, addressing.scalar]))
+    return f"{addressing.setup}; {mnemonic} {named} offset:{addressing.offset} {flags}"
+
+
+def plain(mnemonic, transfer, addressing, rng):
+    index = rng.choice([0, RESULT]) if transfer.is_load else DATA
+    text = text_of(mnemonic, addressing, **{"result" if transfer.is_load else "data": transfer.register(index)})
+    return Case(text, lambda wave: transfer.execute(wave, index, addressing.place_of(wave)), addressing.prepare)
+
+
+def into_lds(mnemonic, transfer, addressing, rng):
+    """Each lane's dword goes to M0, plus the instruction's offset, plus four times its number (Vega 8.1.9)."""
+    addressing.offset = 4 * rng.randrange(100)
+
+    def prepare(wave):
+        addressing.prepare(wave)
+        wave.set_sgpr(M0, 4 * wave.rng.randrange(100))
+
+    def execute(wave):
+        place_of = addressing.place_of(wave)
+        for lane in wave.active:
+            place = place_of(lane, 0)
+            bits = transfer.loaded(place.space.read(place.address, transfer.size), 0)
+            wave.lds.write(wave.sgpr(M0) + addressing.offset + 4 * lane, 4, bits)
+
+    return Case(text_of(mnemonic, addressing, flags="lds"), execute, prepare)
+
+
+def atomic(mnemonic, access, addressing):
+    def prepare(wave):
+        addressing.prepare(wave)
+        access.prepare(wave, DATA, addressing.place_of(wave))
+
+    def execute(wave):
+        access.execute(wave, wave.vgpr(DATA, access.data_words), RESULT, addressing.place_of(wave))
+
+    result = registers("v", RESULT, access.words) if access.returns else None
+    data = registers("v", DATA, access.data_words)
+    return Case(
+        text_of(mnemonic, addressing, result=result, data=data, flags="glc" * access.returns),
+        execute,
+        prepare,
+        access.mode,
+    )
+
+
+def addressings(machine, mnemonic, rng, access):
+    segment = mnemonic.partition("_")[0]
+    if segment == "scratch":
+        return [Scratch(machine, rng, access, parts) for parts in machine.scratch_modes]
+    kinds = [Generic] if segment == "flat" else [LaneNumber] if "addtid" in mnemonic else [VectorPointer, ScalarPointer]
+    return [kind(machine, rng, access) for kind in kinds]
+
+
+def cases(machine, mnemonic, rng):
+    name = machine.modern(mnemonic)
+    if not name.startswith(("flat_", "global_", "scratch_")):
+        return []
+    if kind := atomics.atomic_of(name):
+        accesses = [VectorAtomic(kind, inputs.some_mode(rng), returns) for returns in (True, kind.operation == "csub")]
+        return [atomic(mnemonic, access, rng.choice(addressings(machine, name, rng, access))) for access in accesses]
+    if not (transfer := transfer_of(name)):
+        return []
+    made = [plain(mnemonic, transfer, addressing, rng) for addressing in addressings(machine, name, rng, transfer)]
+    if machine.loads_into_lds and name.startswith("global_load") and transfer.size <= 4 and transfer.half is None:
+        made.append(into_lds(mnemonic, transfer, rng.choice(addressings(machine, name, rng, transfer)), rng))
+    return made

@@ -1,0 +1,155 @@
+"""The local data share (3.3.4, 12.5 and 16.15, and Vega 10.3.3). M0 does not limit it on any of these GPUs."""
+
+import re
+
+import atomics
+import inputs
+from state import M0, MEMORY_BYTES, Case, Window, registers
+from transfers import Place, VectorAtomic, some_addresses, transfer_of
+from values import joined, signed, with_field
+
+WINDOW = Window(has_memory=True)
+ADDRESS, DATA, SECOND_DATA, RESULT = 0, 4, 8, 12
+
+
+def places(wave, addresses, size):
+    """An access that does not fit is out of range as a whole."""
+    return lambda lane, offset: Place(
+        wave.lds if wave.lds.holds(addresses[lane], size) else None, addresses[lane] + offset, "ds"
+    )
+
+
+def plain(mnemonic, transfer, rng):
+    offset, data = (
+        rng.choice([0, rng.randrange(512), rng.getrandbits(16)]),
+        rng.choice([ADDRESS, RESULT]) if transfer.is_load else DATA,
+    )
+
+    def prepare(wave):
+        addresses = some_addresses(wave, transfer.size, alignment=1, room=MEMORY_BYTES, may_collide=transfer.is_load)
+        wave.set_vgpr(ADDRESS, [address - offset for address in addresses])
+
+    def execute(wave):
+        transfer.execute(wave, data, places(wave, [(a + offset) % 2**32 for a in wave.vgpr(ADDRESS)], transfer.size))
+
+    named = [transfer.register(data), f"v{ADDRESS}"]
+    return Case(f"{mnemonic} {', '.join(named if transfer.is_load else named[::-1])} offset:{offset}", execute, prepare)
+
+
+def by_lane_number(mnemonic, transfer, rng):
+    offset = 4 * rng.randrange(200)
+
+    def prepare(wave):
+        wave.set_sgpr(M0, with_field(wave.sgpr(M0), 0, 16, 4 * wave.rng.randrange(200)))
+
+    def execute(wave):
+        transfer.execute(
+            wave, DATA, places(wave, [wave.sgpr(M0) % 2**16 + offset + 4 * lane for lane in wave.lanes], 4)
+        )
+
+    return Case(f"{mnemonic} v{DATA} offset:{offset}", execute, prepare)
+
+
+def two_addresses(machine, mnemonic, match, rng, *, are_equal):
+    operation, size = match[1], int(match[3]) // 8
+    words, scale, first = size // 4, size * (64 if match[2] else 1), rng.randrange(255)
+    # Lanes lie twice the gap apart, or else all within it, so that no two of them meet.
+    gap = 0 if are_equal else 1
+    offsets = rng.choice([(first, first + gap), (first + gap, first)])
+    result = rng.choice([ADDRESS, RESULT])
+
+    def prepare(wave):
+        slots = wave.rng.sample(wave.lanes, len(wave.lanes))
+        start = size * wave.rng.randrange(64)
+        wave.set_vgpr(ADDRESS, [start + slot * size * (1 if match[2] else 2) - first * scale for slot in slots])
+
+    def execute(wave):
+        bases, data, results = wave.vgpr(ADDRESS), [wave.vgpr(i, words) for i in (DATA, SECOND_DATA)], {}
+        for lane in wave.active:
+            addresses = [(bases[lane] + offset * scale) % 2**32 for offset in offsets]
+            results[lane] = joined([wave.lds.read(address, size) for address in addresses], 8 * size)
+            stores = 0 if operation == "load" else 1 if are_equal and machine.equal_offsets_store_first else 2
+            for address, values in list(zip(addresses, data, strict=True))[:stores]:
+                wave.lds.write(address, size, values[lane])
+        if operation != "store":
+            wave.set_vgpr(result, results, 2 * words)
+
+    named = [registers("v", result, 2 * words)] * (operation != "store") + [f"v{ADDRESS}"]
+    named += [registers("v", index, words) for index in (DATA, SECOND_DATA)] * (operation != "load")
+    return Case(f"{mnemonic} {', '.join(named)} offset0:{offsets[0]} offset1:{offsets[1]}", execute, prepare)
+
+
+def atomic(machine, mnemonic, kind, rng):
+    access = VectorAtomic(
+        kind, inputs.some_mode(rng) if kind.kind[0] == "f" else inputs.DEFAULT_MODE, "_rtn" in mnemonic
+    )
+    offset, result = rng.randrange(512), rng.choice([ADDRESS, DATA, RESULT])
+
+    def place_of(wave):
+        return places(wave, [(address + offset) % 2**32 for address in wave.vgpr(ADDRESS)], access.size)
+
+    def prepare(wave):
+        addresses = some_addresses(wave, access.size, alignment=8, room=MEMORY_BYTES, may_collide=access.may_collide)
+        wave.set_vgpr(ADDRESS, [address - offset for address in addresses])
+        access.prepare(wave, DATA, place_of(wave))
+
+    data = [registers("v", DATA + access.words * index, access.words) for index in range(kind.operands)]
+    if kind.operation == "cmpswap" and machine.cmpstore_takes_comparand_first:
+        data.reverse()
+    named = [registers("v", result, access.words)] * access.returns + [f"v{ADDRESS}", *data]
+    return Case(
+        f"{mnemonic} {', '.join(named)} offset:{offset}",
+        lambda wave: access.execute(wave, wave.vgpr(DATA, access.data_words), result, place_of(wave)),
+        prepare,
+        access.mode,
+    )
+
+
+def atomic_in_memory(mnemonic, kind, rng, *, is_by_lane):
+    """The data lies a signed number of dwords away, which is in the offset or in the top of the address."""
+    half, mode = MEMORY_BYTES // 2, inputs.some_mode(rng)
+    dwords = rng.choice([-half, half]) // 4
+
+    def prepare(wave):
+        addresses = [a + half * (dwords < 0) for a in some_addresses(wave, kind.size, alignment=8, room=half)]
+        for address in addresses:
+            for place, bits in zip((address, address + 4 * dwords), kind.some_values(wave.rng), strict=True):
+                wave.lds.write(place, kind.size, bits)
+        wave.set_vgpr(ADDRESS, [with_field(address, 17, 15, dwords * is_by_lane) for address in addresses])
+
+    def execute(wave):
+        for word in map(wave.vgpr(ADDRESS).__getitem__, wave.active):
+            address, distance = (word % 2**17, signed(word >> 17, 15)) if is_by_lane else (word, dwords)
+            kind.apply(wave, mode, "ds", wave.lds, address, wave.lds.read(address + 4 * distance, kind.size))
+
+    return Case(f"{mnemonic} v{ADDRESS} offset:{0x8000 if is_by_lane else dwords % 2**15}", execute, prepare, mode)
+
+
+def counter(mnemonic, rng):
+    """The manuals call the address M0.base, which for GDS is the high half. LLVM passes an LDS address in the low half."""
+    offset = 4 * rng.randrange(200)
+
+    def execute(wave):
+        address = wave.sgpr(M0) + offset
+        old = wave.lds.read(address, 4)
+        wave.lds.write(address, 4, old + len(wave.active) * (1 if mnemonic == "ds_append" else -1))
+        wave.set_vgpr(RESULT, dict.fromkeys(wave.active, old))
+
+    return Case(f"{mnemonic} v{RESULT} offset:{offset}", execute, lambda w: w.set_sgpr(M0, 4 * w.rng.randrange(200)))
+
+
+def cases(machine, mnemonic, rng):
+    name = machine.modern(mnemonic)
+    if not name.startswith("ds_"):
+        return []
+    if name in ("ds_append", "ds_consume"):
+        return [counter(mnemonic, rng)]
+    if match := re.fullmatch(r"ds_(load|store|storexchg)_2addr(_stride64)?(?:_rtn)?_b(\d+)", name):
+        return [two_addresses(machine, mnemonic, match, rng, are_equal=are_equal) for are_equal in (False, True)]
+    if kind := atomics.atomic_of(name):
+        if "src2" in name:
+            return [atomic_in_memory(mnemonic, kind, rng, is_by_lane=is_by_lane) for is_by_lane in (False, True)]
+        return [atomic(machine, mnemonic, kind, rng) for _ in range(4 if kind.kind[0] == "f" else 1)]
+    if transfer := transfer_of(name):
+        return [(by_lane_number if "addtid" in name else plain)(mnemonic, transfer, rng)]
+    return []

@@ -1,0 +1,77 @@
+"""Scalar memory (chapter 8, and Vega 7).
+
+s[0:3] holds a descriptor whose base is an offset into the record's memory, and s4 or M0 is the scalar offset.
+"""
+
+import re
+
+import atomics
+import inputs
+from buffers import DESCRIPTOR, Descriptor
+from operands import Constant, Sgpr
+from state import M0, Case, Window, registers
+
+WINDOW = Window(sgprs=24, vgprs=4, has_memory=True)
+DATA = 8
+
+
+def access(machine, mnemonic, name, rng):
+    is_buffer, scale = "buffer" in name, 64 if "scratch" in name else 1
+    atomic = atomics.atomic_of(name)
+    words = atomic.size // 4 if atomic else int(re.search(r"\d+$", name)[0]) // 32
+    returns = atomic and rng.random() < 0.5
+    register = rng.choice([Sgpr(4), Sgpr(M0), Constant("")])
+    # Each part of the address loses its own two low bits. An atomic's sum must be aligned to its size.
+    step = 8 if atomic else rng.choice([1, 4])
+    immediate = step * rng.randrange(0 if is_buffer or not str(register) else -8, 32) if rng.random() < 0.7 else 0
+
+    def prepare(wave):
+        own = wave.rng
+        offset = own.randrange(1, 8) if scale > 1 else step * own.randrange(8, 64)
+        register.write(wave, offset)
+        stride = own.choice([0, 4, 24]) if is_buffer and machine.range_check == "select" else 0
+        size = own.choice([1024, register.read(wave) + immediate + step * own.randrange(-2, 4 * words // step + 2)])
+        records = max(0, size) // (stride or 1) if is_buffer else 0
+        wave.set_sgpr(0, Descriptor.of(base=step * own.randrange(64), stride=stride, records=records).bits, 4)
+        if atomic:
+            old, data = atomic.some_values(own)
+            wave.memory.write(place(wave, 0) or 0, atomic.size, old)
+            wave.set_sgpr(DATA, data, words * atomic.operands)
+
+    def place(wave, word):
+        """A buffer's dwords are checked one by one, against its size in bytes (8.4.1)."""
+        descriptor = Descriptor(wave.sgpr(0, 4))
+        offset = (register.read(wave) * scale & ~3) + (immediate & ~3) + 4 * word
+        is_outside = is_buffer and offset >= (descriptor.stride or 1) * descriptor.records
+        return None if is_outside else (descriptor.base & ~3) + offset
+
+    def execute(wave):
+        addresses = [place(wave, word) for word in range(words)]
+        if atomic:
+            old = 0
+            if addresses[0] is not None:
+                data = wave.sgpr(DATA, words * atomic.operands)
+                old = atomic.apply(wave, inputs.DEFAULT_MODE, "memory", wave.memory, addresses[0], data)
+            if returns:
+                wave.set_sgpr(DATA, old, words)
+            return
+        for index, address in enumerate(addresses, DATA):
+            if "load" in name:
+                wave.set_sgpr(index, 0 if address is None else wave.memory.read(address, 4))
+            elif address is not None:
+                wave.memory.write(address, 4, wave.sgpr(index))
+
+    offsets = f"{register} offset:{immediate}" if str(register) and immediate else str(register) or immediate
+    named = [
+        registers("s", DATA, words * (atomic.operands if atomic else 1)),
+        "s[64:67]" if is_buffer else "s[64:65]",
+        offsets,
+    ]
+    return Case(f"{DESCRIPTOR}; {mnemonic} {', '.join(map(str, named))}{' glc' * bool(returns)}", execute, prepare)
+
+
+def cases(machine, mnemonic, rng):
+    name = machine.modern(mnemonic)
+    if not re.fullmatch(r"s_(buffer_|scratch_)?(load|store|atomic)_\w+", name):
+        return []
+    return [access(machine, mnemonic, name, rng) for _ in range(2 if "atomic" in name else 3)]
