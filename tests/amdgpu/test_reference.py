@@ -1,0 +1,193 @@
+"""Every row of the AMD opcode tables, on both engines, against a reference written from the manuals.
+
+Each chapter gives cases for the mnemonics that it knows. A row that is modelled and that no chapter knows fails.
+LANEWISE_THOROUGH=1 takes every form of every row, several times over. LANEWISE_ROWS is a pattern for the mnemonics to
+take, and LANEWISE_SEED gives other cases and inputs.
+"""
+
+import functools
+import json
+import os
+import random
+import re
+import subprocess
+
+import buffers
+import control
+import flat
+import harness
+import indexing
+import lanes
+import lds
+import numpy as np
+import packed
+import runner
+import salu
+import smem
+import valu
+from machines import MACHINES
+from state import Wave
+
+THOROUGH = bool(os.environ.get("LANEWISE_THOROUGH"))
+ROWS = os.environ.get("LANEWISE_ROWS", ".*")
+SEED = os.environ.get("LANEWISE_SEED", "0")
+ROUNDS = 4 if THOROUGH else 1
+#: Each chapter, with how many records a case is tried on, and how many of a row's cases a quick run takes.
+CHAPTERS = {
+    salu: (8, 2),
+    control: (6, None),
+    valu: (1, 2),
+    packed: (1, None),
+    lanes: (2, None),
+    indexing: (4, None),
+    smem: (3, None),
+    lds: (2, None),
+    flat: (2, None),
+    buffers: (2, None),
+}
+#: Rows that end the wave, with the run's status.
+ENDINGS = {"s_endpgm": 0, "s_trap": 3, "s_code_end": 3, "v_illegal": 3}
+#: Encodings that all the generations share, as in Machine.encodings. Some images need one channel, and some all four.
+ENCODINGS = (("sop1", 0xBE80_0000, 8), ("sop2", 0x8000_0000, 23), ("sopp", 0xBF80_0000, 16))
+ENCODINGS += tuple(("mimg", first, 18) for first in (0xF000_0100, 0xF000_0F80, 0xF000_8F80))
+
+
+@functools.cache
+def all_rows():
+    return json.loads(subprocess.run([harness.LANEWISE, "coverage", "--json"], capture_output=True, check=True).stdout)
+
+
+def rows_of(machine):
+    rows = all_rows()["amdgpu"][machine.target]
+    return [row for row in rows if re.fullmatch(ROWS, row["name"]) and not re.fullmatch(machine.absent, row["name"])]
+
+
+def modelled_names(machine):
+    return [row["name"] for row in rows_of(machine) if row["grade"] != "not modelled" and row["name"] not in ENDINGS]
+
+
+def encodings_of(machine, row):
+    return [bits | row["number"] << low for table, bits, low in ENCODINGS + machine.encodings if table == row["table"]]
+
+
+def hex_bytes(bits):
+    """Scalar and LDS-direct instructions are one word, as is GFX9's interpolation."""
+    is_one_word = bits >> 30 == 2 or bits >> 24 in (0xCE, 0xD4)
+    return ",".join(map(hex, bits.to_bytes(4 if is_one_word else 8, "little")))
+
+
+class Reference(harness.Case):
+    def chosen_cases(self, machine, chapter):
+        """By row. A quick run takes some of each row's cases, and other ones on each machine."""
+        rng, made = random.Random(f"{SEED} {machine} {chapter.__name__}"), []
+        for name in modelled_names(machine) * ROUNDS:
+            made += [(name, case) for case in chapter.cases(machine, name, rng)]
+        refused = runner.refusals(machine, [case for _, case in made])
+        self.assertEqual([f"{made[i][1].text}: {error}" for i, error in refused.items() if not made[i][1].form], [])
+        by_row = {name: [] for name, _ in made}
+        for index, (name, case) in enumerate(made):
+            by_row[name] += [case] * (index not in refused)
+        self.assertEqual([name for name, cases in by_row.items() if not cases], [], "no form of these assembles")
+        accepted = {case.form for cases in by_row.values() for case in cases}
+        if ROWS == ".*":
+            self.assertEqual({case.form for _, case in made} - accepted, set(), "no row has these forms")
+        most = None if THOROUGH else CHAPTERS[chapter][1]
+        return {name: rng.sample(cases, min(most or len(cases), len(cases))) for name, cases in by_row.items()}
+
+    def runs(self, launch, chapter):
+        """A lone workgroup is compiled whole, assuming nothing. Of two, the first shows the JIT what it may assume."""
+        yield "interpreter", launch.run("--engine=interpret")[1]
+        for simd in harness.simd_sets()[:-1] if THOROUGH else []:
+            yield simd, launch.run("--engine=interpret", f"--simd={simd}")[1]
+        can_compile = len(harness.simd_sets()) > 1
+        has_computed_flow = getattr(chapter, "HAS_COMPUTED_FLOW", False)
+        if not has_computed_flow:
+            compiled, complaints = launch.run("--engine=jit")
+            # A few instructions are interpreted when a time slice ends.
+            self.assertGreaterEqual(compiled, 0.998 * can_compile)
+            yield "JIT", complaints
+        if has_computed_flow or THOROUGH:
+            compiled, complaints = launch.run("--engine=jit", workgroups=2)
+            self.assertGreaterEqual(compiled, 0.4 * can_compile)
+            yield "JIT after sampling", complaints
+
+    def check(self, chapter):
+        wrong, repeats = {}, CHAPTERS[chapter][0] * (2 if THOROUGH else 1)
+        for machine in MACHINES:
+            named = [(name, case) for name, cases in self.chosen_cases(machine, chapter).items() for case in cases]
+            names = {id(case): name for name, case in named}
+            rng = random.Random(f"{SEED} {machine}")
+            new_wave = functools.partial(Wave, machine, chapter.WINDOW, rng, np.random.default_rng(rng.getrandbits(64)))
+            step = runner.records_per_launch(machine, chapter.WINDOW) // repeats
+            for start in range(0, len(named), step):
+                cases = [case for _, case in named[start : start + step]]
+                trials = [runner.Trial(case, i, new_wave()) for i, case in enumerate(cases) for _ in range(repeats)]
+                for engine, complaints in self.runs(
+                    runner.Launch(self, machine, chapter.WINDOW, cases, trials), chapter
+                ):
+                    for case, complaint in complaints:
+                        wrong.setdefault(names[id(case)], f"{machine}, {engine}: {complaint}")
+        self.assertFalse(len(wrong), "rows are wrong:\n" + "\n".join(wrong.values()))
+
+    def test_scalar_alu(self):
+        self.check(salu)
+
+    def test_control(self):
+        self.check(control)
+
+    def test_vector_alu(self):
+        self.check(valu)
+
+    def test_packed_math_and_matrices(self):
+        self.check(packed)
+
+    def test_lane_moves(self):
+        self.check(lanes)
+
+    def test_indexing(self):
+        self.check(indexing)
+
+    def test_scalar_memory(self):
+        self.check(smem)
+
+    def test_lds(self):
+        self.check(lds)
+
+    def test_flat_memory(self):
+        self.check(flat)
+
+    def test_buffers(self):
+        self.check(buffers)
+
+    def test_every_modelled_row_has_a_reference(self):
+        rng = random.Random(0)
+        for machine in MACHINES:
+            names = modelled_names(machine)
+            unknown = [name for name in names if not any(chapter.cases(machine, name, rng) for chapter in CHAPTERS)]
+            self.assertEqual(unknown, [], machine)
+
+    def stops(self, machine, code, status, says=()):
+        wave = ["--wave64"] * (machine.lanes == 64)
+        return self.lanewise("eval", code, "--target", machine.target, *wave, status=status, says=says)
+
+    def test_endings(self):
+        for machine in MACHINES:
+            for name in {row["name"] for row in rows_of(machine)} & ENDINGS.keys():
+                with self.subTest(f"{machine} {name}"):
+                    result = self.stops(machine, f"{name} {'2' * (name == 's_trap')}; s_not_b32 s0, 0", ENDINGS[name])
+                    self.assertNotIn("0xffffffff", json.dumps(result))
+
+    def test_what_is_not_modelled_stops_by_name(self):
+        for machine in {machine.encodings: machine for machine in MACHINES}.values() if not THOROUGH else MACHINES:
+            rows = [row for row in rows_of(machine) if row["grade"] == "not modelled"]
+            choices = [(row["name"], bits) for row in rows for bits in encodings_of(machine, row)]
+            lines = "".join(f"{hex_bytes(bits)}\n" for _, bits in choices)
+            listing = self.text("disasm", "--target", machine.target, "--hex-lines", self.write("code.txt", lines))
+            found = {
+                name: bits
+                for (name, bits), text in zip(choices, listing.splitlines(), strict=True)
+                if text.startswith(name)
+            }
+            self.assertEqual(set(found), {row["name"] for row in rows})
+            for name, bits in found.items():
+                self.stops(machine, hex_bytes(bits), 4, [name, "not modelled"])
