@@ -46,33 +46,78 @@ bool may_be_fused(const ptx::Form& form) {
   return form.section == ptx::Section::Floats && form.pick({"rn", "rz", "rm", "rp"}) == 4;
 }
 
-void find_contractions(const Flow& flow, const std::vector<u32>& definitions, bool fuses, FunctionPlan& plan) {
-  const std::vector<Instruction>& code = plan.function->instructions;
-  std::vector<u32> latest(definitions.size(), kNever);
-  for (u32 index = 0; index < code.size(); ++index) {
-    const ptx::Form& sum = *code[index].form;
-    for (unsigned operand = 1; operand <= 2 && (sum.name == "add" || sum.name == "sub") && may_be_fused(sum);
-         ++operand) {
-      const Operand& source = code[index].operands[operand];
-      if (!source.is(Kind::Register)) continue;
-      const u32 near = latest[source.index];
-      const u32 multiply =
-          near != kNever && flow.block_of[near] == flow.block_of[index] ? near : definitions[source.index];
-      if (multiply >= code.size() || !code[multiply].is("mul") || !code[multiply].guard.is(Kind::Absent)) continue;
-      const ptx::Form& product = *code[multiply].form;
-      if (!may_be_fused(product) || product.has("sat") || product.types != sum.types ||
-          product.has("ftz") != sum.has("ftz"))
-        continue;
-      plan.contractions[index] = {multiply, operand};
-      if (fuses && plan.kept_factors.try_emplace(multiply, plan.own.vectors).second)
-        plan.own.vectors += 2 * dwords_of(sum.types[0]->type);
-      break;
+/// Follows products from their mul, through any neg and mov, to the sums that ptxas may fuse them with.
+class ProductFinder {
+ public:
+  ProductFinder(const Flow& flow, const std::vector<u32>& definitions, FunctionPlan& plan)
+      : flow_(flow),
+        definitions_(definitions),
+        plan_(plan),
+        code_(plan.function->instructions),
+        latest_(definitions.size(), kNever),
+        multiplies_(code_.size()) {}
+
+  void run(bool fuses) {
+    for (u32 index = 0; index < code_.size(); ++index) {
+      const ptx::Form& form = *code_[index].form;
+      if (form.name == "mul" && may_be_fused(form) && !form.has("sat") && code_[index].guard.is(Kind::Absent))
+        multiplies_[index] = &form;
     }
-    for_each_register(code[index], [&](const Operand& operand) {
-      if (operand.is_result) latest[operand.index] = index;
-    });
+    for (const u32 index : plan_.order) {
+      const Instruction& instruction = code_[index];
+      if (instruction.is("neg") || instruction.is("mov")) follow_copy(index);
+      if ((instruction.is("add") || instruction.is("sub")) && may_be_fused(*instruction.form)) follow_sum(index, fuses);
+      for_each_register(instruction, [&](const Operand& operand) {
+        if (operand.is_result) latest_[operand.index] = index;
+      });
+    }
   }
-}
+
+ private:
+  [[nodiscard]] std::optional<ProductUse> product_in(u32 index, unsigned operand) const {
+    const Operand& source = code_[index].operands[operand];
+    if (!source.is(Kind::Register) || source.value != 0) return std::nullopt;
+    const u32 near = latest_[source.index];
+    const bool is_near = near != kNever && flow_.block_of[near] == flow_.block_of[index];
+    const u32 producer = is_near ? near : definitions_[source.index];
+    if (producer >= code_.size() || multiplies_[producer] == nullptr) return std::nullopt;
+    const ptx::Form& multiply = *multiplies_[producer];
+    const ptx::Form& reader = *code_[index].form;
+    if (reader.name != "mov" && (multiply.types != reader.types || multiply.has("ftz") != reader.has("ftz")))
+      return std::nullopt;
+    const auto earlier = plan_.product_uses.find(producer);
+    return ProductUse{producer, operand, earlier != plan_.product_uses.end() && earlier->second.negated};
+  }
+
+  void follow_copy(u32 index) {
+    const Instruction& copy = code_[index];
+    if (copy.operands.size() != 2 || !copy.guard.is(Kind::Absent)) return;
+    std::optional<ProductUse> use = product_in(index, 1);
+    if (!use) return;
+    use->negated = use->negated != copy.is("neg");
+    plan_.product_uses[index] = *use;
+    multiplies_[index] = multiplies_[use->producer];
+  }
+
+  void follow_sum(u32 index, bool fuses) {
+    std::optional<ProductUse> use = product_in(index, 1);
+    if (!use) use = product_in(index, 2);
+    if (!use) return;
+    plan_.product_uses[index] = *use;
+    for (u32 producer = use->producer; fuses && plan_.kept_factors.try_emplace(producer, plan_.own.vectors).second;) {
+      plan_.own.vectors += 2 * dwords_of(multiplies_[producer]->types[0]->type);
+      if (const auto earlier = plan_.product_uses.find(producer); earlier != plan_.product_uses.end())
+        producer = earlier->second.producer;
+    }
+  }
+
+  const Flow& flow_;
+  const std::vector<u32>& definitions_;
+  FunctionPlan& plan_;
+  const std::vector<Instruction>& code_;
+  std::vector<u32> latest_;                   ///< for each register, the last instruction so far that set it
+  std::vector<const ptx::Form*> multiplies_;  ///< for each instruction that gives a product, the mul's form
+};
 
 }  // namespace
 
@@ -95,14 +140,17 @@ FunctionPlan plan_function(const ptx::Module& module, const ptx::Function& funct
                     .own = {.vectors = function.is_kernel ? 0U : 2U}};
   for (const u32 block : flow.layout()) {
     plan.instructions[flow.blocks[block].first].starts_block = true;
-    for (u32 index = flow.blocks[block].first; index < flow.blocks[block].end; ++index) plan.order.push_back(index);
+    for (u32 index = flow.blocks[block].first; index < flow.blocks[block].end; ++index) {
+      plan.instructions[index].position = static_cast<u32>(plan.order.size());
+      plan.order.push_back(index);
+    }
   }
   const std::vector<u32> definitions = only_definitions(function);
   for (size_t index = 0; index < definitions.size(); ++index) {
     if (definitions[index] < kOften)
       plan.homes[index].alias = fixed_source(module, function, function.instructions[definitions[index]]);
   }
-  find_contractions(flow, definitions, fuses, plan);
+  ProductFinder(flow, definitions, plan).run(fuses);
   find_uniform_values(module, flow, plan);
   allocate_registers(flow, plan);
   return plan;

@@ -37,10 +37,12 @@ struct RegisterCounts {
   }
 };
 
-/// An add or sub, one of whose sources is the result of a mul that ptxas may fuse with it.
-struct Contraction {
-  u32 multiply = 0;
+/// An instruction that reads a product which ptxas may fuse with an add or sub: that sum itself, or a neg or mov on
+/// the way to it.
+struct ProductUse {
+  u32 producer = 0;  ///< the mul, neg or mov whose result it reads
   unsigned operand = 0;
+  bool negated = false;  ///< by an odd number of negs, its own included
 };
 
 struct FunctionPlan {
@@ -48,8 +50,9 @@ struct FunctionPlan {
   std::vector<Home> homes;
   std::vector<InstructionPlan> instructions;
   std::vector<u32> order;  ///< of the instructions
-  std::unordered_map<u32, Contraction> contractions;
-  /// For each mul that is fused: the first of the registers that keep its factors.
+  std::unordered_map<u32, ProductUse> product_uses;
+  /// For each producer of a product that is fused: the first of the registers that keep the two factors.
+  /// Invariant: they are the factors of the value that this instruction last wrote, so a neg or mov has its own copy.
   std::unordered_map<u32, unsigned> kept_factors;
   RegisterCounts passing;
   /// A .func's first two vectors are its return address and its frame's address.

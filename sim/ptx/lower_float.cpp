@@ -14,25 +14,27 @@ Slot negated(Lowering& lowering, const Slot& value) {
   return lowering.apply(Xor, {value.as(bits_type(value.type)), sign_bits(value.type)}).as(value.type);
 }
 
-Slot kept_factor(const Lowering& lowering, u32 multiply, unsigned which, Type type) {
-  return lowering.own_vector(lowering.function->kept_factors.at(multiply) + (which * dwords_of(type)), type);
+Slot kept_factor(const Lowering& lowering, u32 producer, unsigned which, Type type) {
+  return lowering.own_vector(lowering.function->kept_factors.at(producer) + (which * dwords_of(type)), type);
 }
 
 Slot sum(Lowering& lowering, const alu::Control& control) {
   const Slot a = lowering.in(1);
   const Slot b = lowering.in(2);
-  const auto found = lowering.function->contractions.find(lowering.index);
-  const bool contracts = found != lowering.function->contractions.end();
+  const auto found = lowering.function->product_uses.find(lowering.index);
+  const bool contracts = found != lowering.function->product_uses.end();
   const bool fuses = contracts && lowering.setup.plan.fuses;
   if (contracts)
     lowering.block().inexact.push_back(
         {fmt::format("mul and {}", lowering.form().spelling), fuses ? "fused" : "unfused"});
   if (!fuses) return lowering.apply(lowering.is("add") ? Add : Sub, {a, b}, control);
-  const auto [multiply, operand] = found->second;
-  Slot factor = kept_factor(lowering, multiply, 0, a.type);
-  Slot addend = operand == 1 ? b : a;
-  if (Slot& subtracted = operand == 1 ? addend : factor; lowering.is("sub")) subtracted = negated(lowering, subtracted);
-  return lowering.apply(Fma, {factor, kept_factor(lowering, multiply, 1, a.type), addend}, control);
+  const ProductUse& use = found->second;
+  const bool subtracts_product = lowering.is("sub") && use.operand == 2;
+  Slot factor = kept_factor(lowering, use.producer, 0, a.type);
+  Slot addend = use.operand == 1 ? b : a;
+  if (use.negated != subtracts_product) factor = negated(lowering, factor);
+  if (lowering.is("sub") && !subtracts_product) addend = negated(lowering, addend);
+  return lowering.apply(Fma, {factor, kept_factor(lowering, use.producer, 1, a.type), addend}, control);
 }
 
 Slot product(Lowering& lowering, const alu::Control& control) {
@@ -74,7 +76,10 @@ Slot float_result(Lowering& lowering) {
   if (lowering.is("rcp"))
     return lowering.apply(Div, {Slot::constant(type == Type::F32 ? 0x3f80'0000 : u64{0x3ff} << 52, type), a}, control);
   if (lowering.is("sqrt")) return lowering.apply(SquareRoot, {a}, control);
-  if (lowering.is("neg")) return lowering.apply(Negate, {a}, control);
+  if (lowering.is("neg")) {
+    pass_factors_on(lowering);
+    return lowering.apply(Negate, {a}, control);
+  }
   if (lowering.is("abs")) return lowering.apply(Abs, {a}, control);
   if (lowering.is("testp")) {
     // Operation::Classify's bits. Zeros count as normal.
@@ -142,6 +147,16 @@ Slot limit_float(Lowering& lowering, const Slot& value) {
   Slot limited = lowering.has("sat") ? lowering.apply(Clamp, {value}) : value;
   if (lowering.has("relu")) limited = lowering.apply(Rectify, {limited});
   return lowering.has("satfinite") ? lowering.apply(KeepFinite, {limited}) : limited;
+}
+
+void pass_factors_on(Lowering& lowering) {
+  if (!lowering.function->kept_factors.contains(lowering.index)) return;
+  const u32 producer = lowering.function->product_uses.at(lowering.index).producer;
+  const Type type = bits_type(lowering.type().type);
+  for (const unsigned which : {0U, 1U}) {
+    lowering.move(kept_factor(lowering, lowering.index, which, type), kept_factor(lowering, producer, which, type),
+                  lowering.running());
+  }
 }
 
 void lower_float(Lowering& lowering) { lowering.finish(limit_float(lowering, float_result(lowering))); }

@@ -12,6 +12,7 @@ void lower_mov(Lowering& lowering) {
   const std::span<const Operand> results = lowering.operands(0);
   const std::span<const Operand> sources = lowering.operands(1);
   const DataType& type = lowering.type();
+  pass_factors_on(lowering);
   if (results.size() == 1 && sources.size() == 1) return lowering.finish(indexed(lowering, lowering.in(1), sources[0]));
   if (results.size() == sources.size()) {
     // The results may be the sources in another order.

@@ -154,6 +154,8 @@ void lower_matrix(Lowering& lowering);
 
 /// The rounding and flushing that the instruction's qualifiers ask for, and NVIDIA's NaNs for `type`.
 alu::FloatPolicy float_policy(const ptx::Form& form, Type type);
+/// For a neg or mov, which may lie between a mul and the sum that it is fused with.
+void pass_factors_on(Lowering& lowering);
 /// Applies .sat, .relu and .satfinite.
 Slot limit_float(Lowering& lowering, const Slot& value);
 

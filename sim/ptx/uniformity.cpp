@@ -76,7 +76,7 @@ class Analysis {
     if (flow_.roles[index] == Role::Branch) return true;
     if (!instruction.guard.is(Kind::Absent) || std::ranges::any_of(form.types, is_packed, &ptx::DataType::type))
       return false;
-    if (!plan_.kept_factors.empty() && plan_.contractions.contains(index)) return false;
+    if (!plan_.kept_factors.empty() && plan_.product_uses.contains(index)) return false;
     if (form.name == "ld" || form.name == "ldu") return form.modelled() && loads_once(instruction);
     if (form.section == Section::Memory) return form.name == "mov" || form.name == "cvta";
     return form.section < Section::Memory && !form.has("cc") && !form.name.ends_with("dc") && form.name != "subc";

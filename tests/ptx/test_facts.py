@@ -126,6 +126,27 @@ class Facts(PtxCase):
         body = "mov.b32 a, 0x40000000; mov.b32 b, 0x41200000; mul.f32 a, a, a; sub.f32 r, b, a;"
         self.assertEqual(self.results(body, "--fuse", threads=1), [0x40C00000])
 
+    def test_a_product_is_followed_through_neg_and_mov(self):
+        start = "mov.b32 a, 0x3f800800; mov.b32 b, 0x3f801000; mul.f32 c, a, a;"
+        for rest, fused in {
+            "neg.f32 c, c; add.f32 r, c, b;": 0xB3800000,
+            "mov.f32 a, c; sub.f32 r, b, a;": 0xB3800000,
+            "neg.f32 c, c; mov.b32 a, c; neg.f32 a, a; sub.f32 r, a, b;": 0x33800000,
+            "neg.f32 b, b; neg.f32 c, c; sub.f32 r, b, c;": 0x33800000,
+        }.items():
+            with self.subTest(rest):
+                self.assertEqual(self.results(start + rest, threads=1), [0])
+                self.assertEqual([entry["grade"] for entry in self.result["fidelity"]], ["unfused"])
+                self.assertEqual(self.results(start + rest, "--fuse", threads=1), [fused])
+        self.assertEqual(self.results(start + "abs.f32 c, c; sub.f32 r, c, b;", "--fuse", threads=1), [0])
+
+    def test_a_copied_product_keeps_its_factors_when_the_mul_runs_again(self):
+        # The second round adds 1 to the first round's product, 2 * 2, and not to its own, 3 * 3.
+        body = """.reg .f32 x0, product, old; mov.f32 x0, 2.0; setp.ne.u32 p, lane, lane;
+        again: mul.f32 product, x0, x0; @p bra done; mov.f32 old, product; mov.f32 x0, 3.0; not.pred p, p; bra again;
+        done: add.f32 r, old, 1.0;"""
+        self.assertEqual(self.results(body, "--fuse", threads=1), [0x40A00000])
+
     def test_approximations_are_reported(self):
         self.results("ex2.approx.ftz.f32 r, r;")
         self.assertEqual(
