@@ -49,12 +49,26 @@ std::vector<Entry> ptx_entries(std::string_view fatbin) {
   return entries;
 }
 
-/// As the driver does, takes the newest that the target can run.
-std::string choose(std::vector<Entry> entries, unsigned sm) {
+/// PTX for a target such as sm_90a does not run on every later GPU, and only its text has the suffix.
+bool can_run(const Gpu& gpu, const Entry& entry) {
+  constexpr std::string_view kDirective = "\n.target ";
+  const size_t directive = entry.compressed ? std::string_view::npos : entry.text.find(kDirective);
+  if (directive == std::string_view::npos) return entry.sm <= gpu.sm;
+  const std::string_view rest = entry.text.substr(directive + kDirective.size());
+  const Gpu* const target = lookup_gpu(rest.substr(0, rest.find_first_of(", \t\r\n")));
+  return target != nullptr ? gpu.runs_code_for(*target) : entry.sm <= gpu.sm;
+}
+
+/// As the driver does, takes the newest that the GPU can run. With no GPU it takes the newest up to sm_90, since
+/// later code is likelier to need an instruction that is not modelled, or else the oldest.
+std::string choose(std::vector<Entry> entries, const Gpu* gpu) {
+  constexpr unsigned kPreferred = 90;
   std::ranges::sort(entries, std::greater{}, &Entry::sm);
-  const auto found = std::ranges::find_if(entries, [&](const Entry& entry) { return entry.sm <= sm; });
+  const unsigned highest = std::max(kPreferred, entries.back().sm);
+  const auto found = std::ranges::find_if(
+      entries, [&](const Entry& entry) { return gpu != nullptr ? can_run(*gpu, entry) : entry.sm <= highest; });
   if (found == entries.end()) {
-    throw unsupported("the fatbin has no PTX that sm_{} can run, only for {}", sm,
+    throw unsupported("the fatbin has no PTX that {} can run, only for {}", gpu->name,
                       join(entries, [](const Entry& entry) { return fmt::format("sm_{}", entry.sm); }));
   }
   if (found->compressed) {
@@ -73,7 +87,7 @@ bool has_cuda_binary(std::string_view file) {
 }
 
 std::vector<std::string> extract_ptx(std::string_view file, std::string_view target) {
-  const unsigned sm = target.empty() ? 90 : find_target(target).sm;
+  const Gpu* const gpu = target.empty() ? nullptr : &find_nvidia_gpu(target);
   std::vector<std::string> modules;
   for (size_t start = file.find(kFatbinStart); start != std::string_view::npos;
        start = file.find(kFatbinStart, start)) {
@@ -81,7 +95,7 @@ std::vector<std::string> extract_ptx(std::string_view file, std::string_view tar
     start += 16;
     if (size > file.size() - start) throw bad_input("the fatbin is cut short");
     if (auto entries = ptx_entries(file.substr(start, size)); !entries.empty())
-      modules.push_back(choose(std::move(entries), sm));
+      modules.push_back(choose(std::move(entries), gpu));
     start += size;
   }
   if (modules.empty()) {

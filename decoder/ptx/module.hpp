@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 
+#include "decoder/gpu.hpp"
 #include "decoder/ptx/form.hpp"
 
 namespace lanewise::ptx {
@@ -101,6 +102,7 @@ struct Variable {
 
 struct Function {
   std::string_view name;
+  u32 index = 0;  ///< among the module's
   u32 line = 0;
   bool is_kernel = false;
   bool is_defined = false;
@@ -127,15 +129,21 @@ struct Module {
   /// The string views point into this.
   std::unique_ptr<const std::string> text;
   Gate target;  ///< with the module's own version
-  std::string_view target_name;
+  const Gpu* gpu = nullptr;
+  std::string_view target_name;  ///< as the text has it
   std::deque<Form> forms;
   std::deque<std::string> joined_spellings;  ///< of instructions that have space between their qualifiers
   std::vector<Variable> variables;
   std::deque<Function> functions;
   std::map<u32, std::string_view> files;
+
+  /// The function itself, or the one that it is an alias of.
+  [[nodiscard]] const Function& definition_of(u32 function) const {
+    return functions[functions[function].alias_of.value_or(function)];
+  }
 };
 
-/// Throws status 2 with line, column and the line's text, and status 4 for a target that is not modelled.
+/// Throws status 2 with line, column and the line's text, and status 4 for a declaration that is not modelled.
 Module parse_module(std::string text);
 
 /// Whether the first thing in `text` is the directive that PTX starts with.
@@ -144,7 +152,7 @@ bool looks_like_ptx(std::string_view text);
 /// Whether a file is a cubin or a fatbin, or a host program with one in it.
 bool has_cuda_binary(std::string_view file);
 
-/// The PTX in such a file. `target` may be empty, and then takes the highest that is modelled.
+/// The PTX in such a file. `target` may be empty.
 std::vector<std::string> extract_ptx(std::string_view file, std::string_view target);
 
 }  // namespace lanewise::ptx

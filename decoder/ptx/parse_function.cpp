@@ -27,6 +27,7 @@ class FunctionParser {
     parsed.is_defined = lexer_.at("{");
     Function& entry = declare(name, parsed, declaration);
     if (parsed.is_defined) {
+      parsed.index = entry.index;
       parsed.address_taken = entry.address_taken;
       parser_.function = &(entry = std::move(parsed));
       parser_.source = {};
@@ -75,7 +76,8 @@ class FunctionParser {
     if (!found.is(Kind::Function)) throw lexer_.error(name, "'{}' is already declared", name.text);
     if (found.index == added.index) {
       parser_.declarations.push_back(declaration);
-      return module_.functions.emplace_back(parsed);
+      module_.functions.emplace_back(parsed).index = added.index;
+      return module_.functions.back();
     }
     Function& entry = module_.functions[found.index];
     if (entry.is_defined || entry.alias_of) throw lexer_.error(name, "'{}' is already defined", name.text);

@@ -127,24 +127,23 @@ void Parser::count_listed_labels(const Token& prefix, u64 count) {
 }
 
 void Parser::set_target(const Token& name) {
-  Gate named;
   try {
-    named = find_target(name.text);
+    gpu_ = &find_nvidia_gpu(name.text);
   } catch (const Error& error) {
     throw lexer.placed(name, error);
   }
-  target_ = {named.sm, module.target.version};
-  target_name_ = name.text;
-  require(name, named);
+  target_ = {gpu_->sm, module.target.version};
+  require(name, {gpu_->sm, gpu_->ptx_version});
   forms_.clear();
-  if (named.sm < module.target.sm) return;
+  if (gpu_->sm < module.target.sm) return;
   module.target = target_;
+  module.gpu = gpu_;
   module.target_name = name.text;
 }
 
 void Parser::require(const Token& token, const Gate& gate) const {
   if (gate.sm > target_.sm)
-    throw lexer.error(token, "{} needs .target sm_{} or higher, not {}", token.text, gate.sm, target_name_);
+    throw lexer.error(token, "{} needs .target sm_{} or higher, not {}", token.text, gate.sm, gpu_->name);
   if (gate.version > target_.version) {
     throw lexer.error(token, "{} needs .version {} or later, not {}", token.text, version_text(gate.version),
                       version_text(target_.version));
@@ -169,8 +168,9 @@ const Form& Parser::form_of(const Token& place, std::string_view spelling) {
   }
   if (form.name == "wmma" && !form.has("aligned") && target_.version >= 63)
     throw lexer.error(place, "wmma needs .aligned since PTX 6.3");
-  if ((form.name == "wgmma" || form.name == "setmaxnreg" || form.name == "tensormap") && !target_name_.ends_with('a'))
-    throw lexer.error(place, "{} needs .target sm_90a, not {}", form.name, target_name_);
+  if ((form.name == "wgmma" || form.name == "setmaxnreg" || form.name == "tensormap") &&
+      !gpu_->has(Feature::FamilySpecific))
+    throw lexer.error(place, "{} needs .target sm_90a, not {}", form.name, gpu_->name);
   return form;
 }
 

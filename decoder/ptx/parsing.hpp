@@ -114,7 +114,7 @@ class Parser {
   std::deque<Scope> scopes_;
   std::unordered_map<std::string_view, const Form*> forms_;
   Gate target_;
-  std::string_view target_name_;
+  const Gpu* gpu_ = nullptr;
   u64 constant_bytes_ = 0;
   u64 listed_labels_ = 0;
 };

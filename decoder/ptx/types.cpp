@@ -26,26 +26,6 @@ constexpr auto kTypes = std::to_array<DataType>({
     {"e4m3x2", Float, 16, U16},     {"e5m2x2", Float, 16, U16},
 });
 
-constexpr auto kTargets = std::to_array<Gate>({{30, 30},
-                                               {32, 40},
-                                               {35, 31},
-                                               {37, 41},
-                                               {50, 40},
-                                               {52, 41},
-                                               {53, 42},
-                                               {60, 50},
-                                               {61, 50},
-                                               {62, 50},
-                                               {70, 60},
-                                               {72, 61},
-                                               {75, 63},
-                                               {80, 70},
-                                               {86, 71},
-                                               {87, 74},
-                                               {88, 90},
-                                               {89, 78},
-                                               {90, 78}});
-
 }  // namespace
 
 const DataType* find_type(std::string_view name) {
@@ -61,23 +41,16 @@ const DataType& type_named(std::string_view name) {
 
 void Gate::raise_to(const Gate& other) { *this = {std::max(sm, other.sm), std::max(version, other.version)}; }
 
-bool is_target_name(std::string_view name) {
-  const std::string lower = lower_case(name);
-  return lower.starts_with("sm_") || lower.starts_with("compute_");
-}
+bool is_target_name(std::string_view name) { return vendor_of(name) == Vendor::Nvidia; }
 
 Gate find_target(std::string_view name) {
-  const std::string lower = lower_case(name);
-  const std::string_view rest = std::string_view(lower).substr(lower.find('_') + 1);
-  if (rest == "90a") return {90, 80};
-  const std::optional<u64> number = parse_unsigned(rest.substr(0, rest.find_last_not_of("af") + 1));
-  const auto* const found = std::ranges::find(kTargets, number.value_or(0), &Gate::sm);
-  if (is_target_name(name) && found != kTargets.end() && rest.size() == 2) return *found;
-  // ptxas also knows sm_82, which no manual describes.
-  if (number && (*number > 90 || *number < 30 || *number == 82))
-    throw unsupported("{} is not modelled; the NVIDIA targets are sm_30 to sm_90a", name);
-  throw bad_input("'{}' is not an NVIDIA target; those are {} and sm_90a", name,
-                  join(kTargets, [](const Gate& target) { return fmt::format("sm_{}", target.sm); }));
+  const Gpu& gpu = find_nvidia_gpu(name);
+  return {gpu.sm, gpu.ptx_version};
+}
+
+const Gpu& find_nvidia_gpu(std::string_view name) {
+  if (vendor_of(name) != Vendor::Nvidia) throw bad_input("'{:.60}' is not an NVIDIA target, such as sm_80", name);
+  return find_gpu(name);
 }
 
 std::string version_text(unsigned version) { return fmt::format("{}.{}", version / 10, version % 10); }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/operation.hpp"
+#include "decoder/gpu.hpp"
 
 namespace lanewise::ptx {
 
@@ -38,8 +39,9 @@ struct Gate {
 bool is_target_name(std::string_view name);
 
 /// The number of a target such as sm_80 or sm_90a, and the PTX version that it needs.
-/// Throws status 4 for a GPU that is not modelled.
 Gate find_target(std::string_view name);
+
+const Gpu& find_nvidia_gpu(std::string_view name);
 
 std::string version_text(unsigned version);
 
