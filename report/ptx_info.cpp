@@ -1,6 +1,6 @@
 #include "report/ptx_info.hpp"
 
-#include "sim/ptx/kernel_plan.hpp"
+#include "sim/ptx/outline.hpp"
 
 namespace lanewise::report {
 namespace {
@@ -15,16 +15,17 @@ std::string kind_of(const ptx::Variable& parameter) {
 }  // namespace
 
 std::vector<amdgpu::Kernel> kernels_of(const ptx::Module& module) {
+  const sim::nv::ModuleOutline outline(module);
   std::vector<amdgpu::Kernel> kernels;
   for (const ptx::Function& function : module.functions) {
     if (!function.is_kernel || !function.is_defined) continue;
-    const sim::nv::KernelPlan plan(module, function, false);
+    const sim::nv::KernelOutline plan(module, outline, function);
     amdgpu::Kernel& kernel =
         kernels.emplace_back(amdgpu::Kernel{.name = std::string(function.name),
                                             .shared_bytes = at_most_32_bits(plan.static_shared_bytes),
-                                            .scratch_bytes = at_most_32_bits(plan.functions[0].frame_bytes),
+                                            .scratch_bytes = at_most_32_bits(plan.frame_bytes),
                                             .wave_size = 32,
-                                            .dynamic_stack = plan.uses_stack,
+                                            .dynamic_stack = plan.uses.stack,
                                             .has_metadata = true,
                                             .max_block = at_most_32_bits(function.max_block),
                                             .required_block = function.required_block});
@@ -33,7 +34,7 @@ std::vector<amdgpu::Kernel> kernels_of(const ptx::Module& module) {
       kernel.arguments.push_back({.name = std::string(parameter.name),
                                   .type_name = "." + std::string(parameter.type->name),
                                   .kind = kind_of(parameter),
-                                  .offset = at_most_32_bits(plan.offsets.at(operand.index)),
+                                  .offset = at_most_32_bits(outline.offsets[operand.index]),
                                   .size = at_most_32_bits(parameter.size)});
     }
   }

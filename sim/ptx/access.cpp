@@ -67,7 +67,7 @@ Op access_to(Lowering& lowering, const Operand& address, StateSpace space) {
     in_frame = in_frame || lowering.variable(address).role != ptx::Variable::Role::Input;
     const bool by_frame = space == StateSpace::Local || (space == StateSpace::Parameter && in_frame);
     base = by_frame ? lowering.frame() : lowering.address_of(address);
-    if (by_frame) op.immediate += static_cast<i64>(lowering.setup.plan.offsets.at(address.index));
+    if (by_frame) op.immediate += static_cast<i64>(lowering.setup.module.outline.offsets[address.index]);
     base = indexed(lowering, base, address);
   } else if (address.is(Kind::Register)) {
     base = lowering.source({.kind = Kind::Register, .index = address.index},
@@ -93,9 +93,8 @@ Op access_to(Lowering& lowering, const Operand& address, StateSpace space) {
   op.immediate = static_cast<i32>(op.immediate);
   if (space == StateSpace::Constant || (space == StateSpace::Parameter && !in_frame)) {
     add_offset();
-    op.sources[1] = Slot::constant(
-        space == StateSpace::Constant ? lowering.setup.module.constant_base : lowering.setup.parameters_address,
-        Type::U64);
+    op.sources[1] = space == StateSpace::Constant ? Slot::constant(lowering.setup.module.constant_base, Type::U64)
+                                                  : parameters_address();
   } else {
     op.access.space = space == StateSpace::Shared ? Space::Shared : Space::Private;
   }

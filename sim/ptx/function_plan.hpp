@@ -22,7 +22,7 @@ struct Home {
 };
 
 struct InstructionPlan {
-  u32 position = 0;  ///< in the kernel's code
+  u32 position = 0;  ///< in FunctionPlan::order
   bool starts_block = false;
   bool divergent = false;  ///< other threads of the warp may be elsewhere
   bool uniform = false;    ///< it is computed once, on scalars
@@ -57,11 +57,6 @@ struct FunctionPlan {
   RegisterCounts passing;
   /// A .func's first two vectors are its return address and its frame's address.
   RegisterCounts own;
-
-  /// These depend on the kernel that reaches it.
-  RegisterCounts base;
-  unsigned component = 0;  ///< functions that can call each other share one, and share registers
-  u64 frame_bytes = 0;
 };
 
 constexpr unsigned kLinkRegister = 0;

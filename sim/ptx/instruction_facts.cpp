@@ -40,9 +40,7 @@ std::string name_of(const ptx::Function& function, u32 index) {
 }  // namespace
 
 InstructionFacts facts_of(const LoweringSetup& setup, u64 address) {
-  Lowering lowering(setup);
-  std::tie(lowering.function, lowering.index) =
-      std::pair{setup.plan.code[address / kPhases].function, setup.plan.code[address / kPhases].instruction};
+  Lowering lowering(setup, address);
   const ptx::Instruction& instruction = lowering.instruction();
   const ptx::Form& form = lowering.form();
   InstructionFacts facts{.opcode = std::string(form.spelling),

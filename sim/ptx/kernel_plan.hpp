@@ -1,8 +1,8 @@
-// A kernel and the functions that it can reach, laid out in code, registers, shared memory and stack frames.
+// A kernel and the functions that it can reach, laid out in code and in registers.
 #pragma once
 
 #include "sim/program.hpp"
-#include "sim/ptx/function_plan.hpp"
+#include "sim/ptx/loaded_module.hpp"
 
 namespace lanewise::sim::nv {
 
@@ -13,6 +13,12 @@ enum FixedScalar : u8 {
   kSpare,
   kBlockId = kSpare + 4,
   kWarpId = kBlockId + 3,
+  // These come from the launch, so that lowered code serves any.
+  kGridSize,
+  kBlockSize = kGridSize + 3,
+  kParameters = kBlockSize + 3,  ///< their address
+  kDynamicShared = kParameters + 2,
+  kTotalShared,
   kCarry,
   kStagedVote,
   kFixedScalars
@@ -28,43 +34,45 @@ enum Phase : u8 {
   kPhases,
 };
 
-/// A call's results and then its arguments start the callee's frame, each in a multiple of this.
-constexpr u64 kArgumentAlignment = 16;
+/// What a function owes to the kernel that reaches it.
+struct PlacedFunction {
+  const FunctionPlan* plan = nullptr;
+  u64 frame_bytes = 0;
+  RegisterCounts base;
+  unsigned component = 0;  ///< functions that can call each other share one, and share registers
+  u64 first_position = 0;  ///< in the kernel's code
 
-struct KernelPlan {
-  KernelPlan(const ptx::Module& module, const ptx::Function& kernel, bool fuses);
-
-  struct Place {
-    const FunctionPlan* function;
-    u32 instruction;
-  };
-
-  /// Null for one that has no body, or that the kernel cannot reach.
-  [[nodiscard]] const FunctionPlan* callee(u32 function) const;
-  [[nodiscard]] static u64 address_of(const FunctionPlan& function, u32 instruction, Phase phase) {
-    return (u64{function.instructions[instruction].position} * kPhases) + phase;
+  [[nodiscard]] const ptx::Function& code() const { return *plan->function; }
+  [[nodiscard]] u64 address_of(u32 instruction, Phase phase) const {
+    return ((first_position + plan->instructions[instruction].position) * kPhases) + phase;
   }
-
-  const ptx::Module* module;
-  bool fuses;
-  std::deque<FunctionPlan> functions;  ///< the kernel first
-  std::unordered_map<const ptx::Function*, u32> function_index;
-  std::vector<Place> code;  ///< callees before their callers, so that a call is finished first
-  /// Of variables, in shared memory, their frame or the kernel's parameters.
-  std::unordered_map<u32, u64> offsets;
-  RegisterLayout layout;
-  u64 declared_shared_bytes = 0;
-  u64 static_shared_bytes = 0;  ///< dynamic shared memory starts here
-  u64 parameter_bytes = 0;
-  u64 frame_alignment = kArgumentAlignment;
-  u64 frames_bytes = 0;  ///< of all the functions together
-  bool uses_stack = false;
-  bool copies_asynchronously = false;
-  bool communicates = false;
-  bool swaps_in_global_memory = false;
 };
 
-/// The bytes that a call's result or argument takes in a frame.
-u64 argument_bytes(const ptx::Module& module, const ptx::Operand& operand);
+struct KernelPlan : KernelOutline {
+  KernelPlan(const LoadedModule& module, const ptx::Function& kernel, bool fuses);
+  KernelPlan(const KernelPlan&) = delete;
+  KernelPlan& operator=(const KernelPlan&) = delete;
+  ~KernelPlan() = default;
+
+  struct Place {
+    const PlacedFunction* function;
+    u32 index;
+
+    [[nodiscard]] const ptx::Instruction& instruction() const { return function->code().instructions[index]; }
+  };
+
+  [[nodiscard]] const PlacedFunction& kernel() const { return functions[0]; }
+  /// Null for one that has no body, or that the kernel cannot reach.
+  [[nodiscard]] const PlacedFunction* callee(const ptx::Function& definition) const;
+  [[nodiscard]] bool has_code_at(u64 address) const { return address / kPhases < positions; }
+  [[nodiscard]] Place place_of(u64 address) const;
+
+  bool fuses;
+  std::vector<PlacedFunction> functions;
+  std::unordered_map<u32, u32> function_index;  ///< by the index in the module
+  std::vector<const PlacedFunction*> code;      ///< callees before their callers, so that a call is finished first
+  u64 positions = 0;                            ///< one for each instruction
+  RegisterLayout layout;
+};
 
 }  // namespace lanewise::sim::nv

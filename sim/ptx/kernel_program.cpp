@@ -9,25 +9,17 @@
 namespace lanewise::sim::nv {
 namespace {
 
-constexpr u64 kMostLocalBytes = 512 << 10;
-
-/// The most that a workgroup can opt in to, from the CUDA programming guide's table of compute capabilities.
-u64 most_shared_bytes(unsigned gpu) {
-  if (gpu < 70) return 48 << 10;
-  if (gpu == 75) return 64 << 10;
-  if (gpu < 80) return 96 << 10;
-  if (gpu == 80 || gpu == 87) return 163 << 10;
-  return gpu == 90 ? 227 << 10 : 99 << 10;
-}
+/// Shared memory is handed out in multiples of this, says the manual on %total_smem_size.
+u32 shared_allocation_unit(const lanewise::Gpu& gpu) { return gpu.sm >= 30 && gpu.sm < 80 ? 256 : 128; }
 
 /// Only code for one architecture, such as sm_90a, may declare as much as a launch can ask for.
 void check_static_shared(const LoadedModule& module, const ptx::Function& kernel, u64 bytes) {
-  const std::string_view target = module.code.target_name;
-  const u64 limit = target.ends_with('a') ? most_shared_bytes(module.code.target.sm) : 48 << 10;
+  const lanewise::Gpu& target = *module.code.gpu;
+  const u64 limit = target.has(Feature::ArchitectureSpecific) ? target.limits.shared_bytes : 48 << 10;
   if (bytes > limit) {
     throw bad_input(
         "kernel '{}', on line {}, declares {} bytes of shared memory; the limit for {} is {}, and more must be dynamic",
-        kernel.name, kernel.line, bytes, target, limit);
+        kernel.name, kernel.line, bytes, target.name, limit);
   }
 }
 
@@ -41,13 +33,13 @@ void check_shape(const ptx::Function& kernel, const LaunchRequest& request) {
 }
 
 /// Gives the workgroup's shared memory, with any that the arguments ask for.
-u64 write_arguments(const ptx::Module& module, const KernelPlan& plan, const LaunchRequest& request, u8* segment) {
-  const ptx::Function& kernel = *plan.functions[0].function;
+u64 write_arguments(const LoadedModule& module, const KernelPlan& plan, const LaunchRequest& request, u8* segment) {
+  const ptx::Function& kernel = plan.kernel().code();
   check_argument_count(request, kernel.name, kernel.parameters.size());
   u64 shared_bytes = plan.static_shared_bytes + request.shared_bytes;
   for (size_t index = 0; index < kernel.parameters.size(); ++index) {
     const Argument& argument = request.arguments[index];
-    const ptx::Variable& parameter = module.variables[kernel.parameters[index].index];
+    const ptx::Variable& parameter = module.code.variables[kernel.parameters[index].index];
     if (parameter.space == StateSpace::Opaque)
       throw unsupported("{}: the kernel takes a texture, sampler or surface here, which is not modelled",
                         argument.place);
@@ -57,7 +49,7 @@ u64 write_arguments(const ptx::Module& module, const KernelPlan& plan, const Lau
       check_argument(argument, local ? Argument::Kind::Local : Argument::Kind::Value, parameter.size,
                      fmt::format(".{} {}", parameter.type->name, parameter.name));
     });
-    u8* const place = segment + plan.offsets.at(kernel.parameters[index].index);
+    u8* const place = segment + module.outline.offsets[kernel.parameters[index].index];
     if (local) {
       const u64 start = round_up(shared_bytes, std::max<u64>(parameter.pointee_alignment, 16));
       shared_bytes = start + argument.local_bytes;
@@ -81,19 +73,20 @@ std::string one_line(std::string_view text) {
 
 class KernelProgram final : public Program {
  public:
-  KernelProgram(const LoweringSetup& its_setup, const Checks& wanted, std::string& its_printed)
-      : setup(its_setup), printed(its_printed) {
+  KernelProgram(const LoweringSetup& its_setup, const LaunchShape& its_shape, u64 parameters, const Checks& wanted,
+                std::string& its_printed)
+      : setup(its_setup), printed(its_printed), parameters_(parameters) {
     const KernelPlan& plan = setup.plan;
     layout = plan.layout;
-    shape = setup.shape;
-    resources = {std::string(plan.functions[0].function->name), fmt::format("sm_{}", setup.module.gpu)};
-    entry = {KernelPlan::address_of(plan.functions[0], 0, kStart)};
-    needs_one_thread = setup.orders_stores && plan.swaps_in_global_memory;
+    shape = its_shape;
+    resources = {std::string(plan.kernel().code().name), fmt::format("sm_{}", setup.module.gpu.sm)};
+    entry = {plan.kernel().address_of(0, kStart)};
+    needs_one_thread = setup.orders_stores && plan.uses.global_compare_and_swap;
     checks = wanted;
-    copies_asynchronously = checks.waitcnt && plan.copies_asynchronously;
+    copies_asynchronously = checks.waitcnt && plan.uses.asynchronous_copies;
     has_lockstep_lanes = false;
     position_registers = {kBlockId, kBlockId + 1, kBlockId + 2};
-    lanes_may_race = setup.module.code.target.sm >= 70;
+    lanes_may_race = setup.module.code.gpu->has(Feature::IndependentThreads);
     const Dim3& block = shape.block;
     thread_ids_.resize(round_up(volume(block), kRowLanes) * 3);
     for (u32 thread = 0; thread < volume(block); ++thread) {
@@ -105,7 +98,7 @@ class KernelProgram final : public Program {
 
   void start_wave(u8* registers, unsigned wave, const memory::Junk& junk) const override {
     // Passing registers are always set before they are read.
-    const RegisterCounts& first = setup.plan.functions[0].base;
+    const RegisterCounts& first = setup.plan.kernel().base;
     auto* const scalars = reinterpret_cast<u32*>(registers);
     const auto fill = [&](u32* start, u32* end) {
       junk.fill({reinterpret_cast<u8*>(start), reinterpret_cast<u8*>(end)});
@@ -114,40 +107,43 @@ class KernelProgram final : public Program {
     scalars[kActiveLanes] =
         static_cast<u32>(low_bits(static_cast<unsigned>(volume(shape.block) - (u64{wave} * kRowLanes))));
     scalars[kWarpId] = wave;
+    std::ranges::copy(shape.grid, scalars + kGridSize);
+    std::ranges::copy(shape.block, scalars + kBlockSize);
+    std::memcpy(scalars + kParameters, &parameters_, sizeof parameters_);
+    scalars[kDynamicShared] = shape.shared_bytes - static_cast<u32>(setup.plan.static_shared_bytes);
+    scalars[kTotalShared] = static_cast<u32>(round_up(shape.shared_bytes, shared_allocation_unit(setup.module.gpu)));
     fill(scalars + kCarry, scalars + kCarry + 1);
     const auto vector = [&](unsigned index) { return scalars + (layout.vector_offset(index, 0) / 4); };
     std::memcpy(vector(kThreadId), &thread_ids_[size_t{wave} * 3 * kRowLanes], size_t{3} * kRowBytes);
-    std::fill_n(vector(kStackPointer), kRowLanes, static_cast<u32>(setup.plan.functions[0].frame_bytes));
+    std::fill_n(vector(kStackPointer), kRowLanes, static_cast<u32>(setup.plan.frame_bytes));
     fill(vector(first.vectors), vector(layout.vectors - BlockBuilder::kVectorTemporaries));
   }
 
-  [[nodiscard]] Block lower(Location start) const override { return Lowering(setup).lower_from(start.address); }
-  [[nodiscard]] bool has_code_at(u64 address) const override { return address / kPhases < setup.plan.code.size(); }
+  [[nodiscard]] Block lower(Location start) const override { return Lowering(setup, start.address).lower(); }
+  [[nodiscard]] bool has_code_at(u64 address) const override { return setup.plan.has_code_at(address); }
   [[nodiscard]] bool communicates() const override { return setup.orders_stores; }
 
   [[nodiscard]] CodePlace locate(u64 address) const override {
-    const auto& [function, index] = setup.plan.code[address / kPhases];
-    const ptx::Instruction& instruction = function->function->instructions[index];
+    const KernelPlan::Place place = setup.plan.place_of(address);
+    const ptx::Instruction& instruction = place.instruction();
     const auto file = setup.module.code.files.find(instruction.source.file);
     const bool has_line = file != setup.module.code.files.end() && instruction.source.line != 0;
-    return {fmt::format("{}, line {}", function->function->name, instruction.line), one_line(instruction.text),
+    return {fmt::format("{}, line {}", place.function->code().name, instruction.line), one_line(instruction.text),
             has_line ? fmt::format("{}:{}", file->second, instruction.source.line) : ""};
   }
 
   [[nodiscard]] InstructionFacts facts_of(u64 address) const override { return nv::facts_of(setup, address); }
 
   [[nodiscard]] u64 offset_of(u64 address) const override {
-    const auto& [function, index] = setup.plan.code[address / kPhases];
-    return static_cast<u64>(function->function->instructions[index].text.data() - setup.module.code.text->data());
+    return static_cast<u64>(setup.plan.place_of(address).instruction().text.data() - setup.module.code.text->data());
   }
 
   [[nodiscard]] bool leads_to(u64 from, u64 to) const override {
     const auto [entry, is_new] = routes_.try_emplace({from, to});
-    const KernelPlan::Place& start = setup.plan.code[from / kPhases];
-    const KernelPlan::Place& end = setup.plan.code[to / kPhases];
+    const KernelPlan::Place start = setup.plan.place_of(from);
+    const KernelPlan::Place end = setup.plan.place_of(to);
     if (is_new)
-      entry->second = start.function == end.function &&
-                      Flow(*start.function->function).leads_to(start.instruction, end.instruction);
+      entry->second = start.function == end.function && Flow(start.function->code()).leads_to(start.index, end.index);
     return entry->second;
   }
 
@@ -155,6 +151,7 @@ class KernelProgram final : public Program {
   std::string& printed;
 
  private:
+  u64 parameters_;
   std::vector<u32> thread_ids_;
   /// Only the check for races asks, and that runs on one thread.
   mutable std::map<std::pair<u64, u64>, bool> routes_;
@@ -177,42 +174,32 @@ void run_kernel(const LoadedModule& module, const ptx::Function& kernel, const L
   using Plans = std::array<std::shared_ptr<const KernelPlan>, 2>;
   if (!cache.analysis.has_value()) cache.analysis = Plans{};
   std::shared_ptr<const KernelPlan>& known = std::any_cast<Plans&>(cache.analysis)[options.fuses ? 1 : 0];
-  if (!known) known = std::make_shared<KernelPlan>(module.code, kernel, options.fuses);
+  if (!known) known = std::make_shared<KernelPlan>(module, kernel, options.fuses);
   const KernelPlan& plan = *known;
   check_static_shared(module, kernel, plan.declared_shared_bytes);
   const memory::GlobalMemory::Checkpoint checkpoint(memory);
   const memory::Allocation& parameters =
       memory.allocate("the kernel arguments", round_up(plan.parameter_bytes, 16), memory::Permission::Read);
-  const u64 shared_bytes = write_arguments(module.code, plan, request, parameters.host);
-  if (shared_bytes > most_shared_bytes(module.gpu)) {
+  const u64 shared_bytes = write_arguments(module, plan, request, parameters.host);
+  const GpuLimits& limits = module.gpu.limits;
+  if (shared_bytes > limits.shared_bytes) {
     throw bad_input(
-        "{}: a workgroup would need {} bytes of shared memory, {} of them the kernel's own; the limit on sm_{} is {}",
-        request.place, shared_bytes, plan.static_shared_bytes, module.gpu, most_shared_bytes(module.gpu));
+        "{}: a workgroup would need {} bytes of shared memory, {} of them the kernel's own; the limit on {} is {}",
+        request.place, shared_bytes, plan.static_shared_bytes, module.gpu.name, limits.shared_bytes);
   }
-  if (plan.functions[0].frame_bytes > kMostLocalBytes || request.stack_bytes > kMostLocalBytes)
+  if (plan.frame_bytes > limits.scratch_bytes || request.stack_bytes > limits.scratch_bytes)
     throw bad_input("{}: a thread would need more local memory than the limit of {} bytes", request.place,
-                    kMostLocalBytes);
-  const u64 local_bytes = std::min(plan.frames_bytes + (plan.uses_stack ? request.stack_bytes : 0), kMostLocalBytes);
-  const LoweringSetup setup{
-      .module = module,
-      .plan = plan,
-      .shape = {request.grid, request.block, static_cast<u32>(shared_bytes), static_cast<u32>(local_bytes)},
-      .parameters_address = parameters.address,
-      .perturbation = options.perturbation,
-      .orders_stores = plan.communicates && volume(request.grid) > 1};
-  KernelProgram program(setup, options.checks, outcome.printed);
+                    limits.scratch_bytes);
+  const u64 local_bytes =
+      std::min(plan.frames_bytes + (plan.uses.stack ? request.stack_bytes : 0), u64{limits.scratch_bytes});
+  const LoweringSetup setup{.module = module,
+                            .plan = plan,
+                            .perturbation = options.perturbation,
+                            .orders_stores = plan.uses.communication && volume(request.grid) > 1};
+  const LaunchShape shape{request.grid, request.block, static_cast<u32>(shared_bytes), static_cast<u32>(local_bytes)};
+  KernelProgram program(setup, shape, parameters.address, options.checks, outcome.printed);
   program.cache = &cache;
-  const auto& [grid, block] = std::pair{request.grid, request.block};
-  program.signature = {grid[0],
-                       grid[1],
-                       grid[2],
-                       block[0],
-                       block[1],
-                       block[2],
-                       shared_bytes,
-                       parameters.address,
-                       options.perturbation,
-                       options.fuses};
+  program.signature = {setup.perturbation, setup.orders_stores, plan.fuses};
   dispatch(program, memory, options, outcome.counters);
 }
 

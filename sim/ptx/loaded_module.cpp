@@ -23,11 +23,18 @@ u64 lay_out(const ptx::Module& code, StateSpace space, u64 gap, std::vector<u64>
   return end;
 }
 
+const Gpu& gpu_for(const ptx::Module& code, unsigned sm) {
+  if (sm == 0 || sm == code.gpu->sm) return *code.gpu;
+  const Gpu& gpu = find_gpu(fmt::format("sm_{}", sm));
+  if (!gpu.runs_code_for(*code.gpu))
+    throw bad_input("this PTX is for {}, which {} cannot run", code.target_name, gpu.name);
+  return gpu;
+}
+
 }  // namespace
 
 LoadedModule::LoadedModule(ptx::Module parsed, unsigned sm, memory::GlobalMemory& memory)
-    : code(std::move(parsed)), gpu(sm != 0 ? sm : code.target.sm), addresses(code.variables.size()) {
-  if (gpu < code.target.sm) throw bad_input("this PTX is for {}, which sm_{} cannot run", code.target_name, gpu);
+    : code(std::move(parsed)), outline(code), gpu(gpu_for(code, sm)), addresses(code.variables.size()) {
   const u64 global_base = memory.reserve(lay_out(code, StateSpace::Global, 1 << 20, addresses));
   constant_bytes = lay_out(code, StateSpace::Constant, 4096, addresses);
   if (constant_bytes > ~0U) throw bad_input("the .const variables need over 4 GiB");
@@ -52,6 +59,12 @@ LoadedModule::LoadedModule(ptx::Module parsed, unsigned sm, memory::GlobalMemory
       std::memcpy(home.host + relocation.offset, &value, relocation.bytes);
     }
   }
+}
+
+const FunctionPlan& LoadedModule::plan_of(u32 function, bool fuses) const {
+  const std::pair key{function, fuses};
+  if (!plans_.contains(key)) plans_.emplace(key, plan_function(code, code.functions[function], fuses));
+  return plans_.at(key);
 }
 
 u64 LoadedModule::generic_address(u32 variable) const {

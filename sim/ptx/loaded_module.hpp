@@ -1,8 +1,9 @@
 // A PTX module whose variables have been put into a device's memory.
 #pragma once
 
-#include "decoder/ptx/module.hpp"
 #include "memory/global_memory.hpp"
+#include "sim/ptx/function_plan.hpp"
+#include "sim/ptx/outline.hpp"
 
 namespace lanewise::sim::nv {
 
@@ -19,13 +20,20 @@ struct LoadedModule {
   /// Where a .global or .const variable is in global memory.
   [[nodiscard]] u64 generic_address(u32 variable) const;
 
+  /// Planned when a launch first needs it, and shared by all the kernels that reach it.
+  [[nodiscard]] const FunctionPlan& plan_of(u32 function, bool fuses) const;
+
   ptx::Module code;
-  unsigned gpu;
+  ModuleOutline outline;
+  const lanewise::Gpu& gpu;
   /// Addresses in the constant space count from here, so that they fit in 32 bits.
   u64 constant_base = 0;
   u64 constant_bytes = 0;
   /// Of each .global and .const variable, in its own state space.
   std::vector<u64> addresses;
+
+ private:
+  mutable std::map<std::pair<u32, bool>, FunctionPlan> plans_;
 };
 
 }  // namespace lanewise::sim::nv

@@ -87,7 +87,7 @@ void transfer_registers(Lowering& lowering, bool saves) {
             : void(load(lowering, place, 4, lowering.own_vector(index)));
       continue;
     }
-    const Slot mask = Slot::scalar(function.base.scalars + index - function.own.vectors, Type::Bool);
+    const Slot mask = Slot::scalar(lowering.placed->base.scalars + index - function.own.vectors, Type::Bool);
     saves ? store(lowering, place, 4, lane_bits(lowering, mask))
           : lowering.merge(mask, lane_mask(lowering, load(lowering, place, 4)));
   }
@@ -109,9 +109,9 @@ void find_callees(const Op& op, WaveContext& context) {
     if (pointer % kFunctionSpacing != 0 || index >= functions.size() || functions[index].is_kernel ||
         !functions[index].address_taken)
       throw fault("calls {:#x}, which is no .func", pointer);
-    const FunctionPlan* const callee = setup.plan.callee(static_cast<u32>(index));
+    const PlacedFunction* const callee = setup.plan.callee(setup.module.code.definition_of(static_cast<u32>(index)));
     if (callee == nullptr) throw not_defined(functions[index].name);
-    context.write(op.result, KernelPlan::address_of(*callee, 0, kEntered), lane);
+    context.write(op.result, callee->address_of(0, kEntered), lane);
   });
 }
 
@@ -132,9 +132,10 @@ void lower_call(Lowering& lowering) {
   const std::span<const Operand> arguments = lowering.operands(ptx::kCallArguments);
   const Operand& target = lowering.operands(ptx::kCallee)[0];
   const bool direct = target.is(Kind::Function);
-  const FunctionPlan* const callee = direct ? lowering.setup.plan.callee(target.index) : nullptr;
+  const PlacedFunction* const callee =
+      direct ? lowering.setup.plan.callee(lowering.setup.module.code.definition_of(target.index)) : nullptr;
   const bool may_recurse =
-      direct ? callee != nullptr && callee->component == caller.component : !caller.function->is_kernel;
+      direct ? callee != nullptr && callee->component == lowering.placed->component : !caller.function->is_kernel;
   const u64 saved =
       may_recurse ? round_up(u64{4} * (caller.own.vectors + caller.own.scalars), lowering.setup.plan.frame_alignment)
                   : 0;
@@ -159,9 +160,9 @@ void lower_call(Lowering& lowering) {
   }
   lowering.move(Slot::vector(kStaged, Type::U32), word(lowering.at(kResumed).address), lowering.active());
   if (direct) {
-    check_sizes(lowering, results, callee->function->results);
-    check_sizes(lowering, arguments, callee->function->parameters);
-    return lowering.jump({KernelPlan::address_of(*callee, 0, kEntered)});
+    check_sizes(lowering, results, callee->code().results);
+    check_sizes(lowering, arguments, callee->code().parameters);
+    return lowering.jump({callee->address_of(0, kEntered)});
   }
   const Slot entries = lowering.vector_temporary(Type::U32);
   lowering.call(find_callees, entries, {lowering.source(target, Type::U64)}, 0, lowering.active());
@@ -173,7 +174,7 @@ void lower_entry(Lowering& lowering) {
   const ptx::Function& function = *lowering.function->function;
   lowering.move(lowering.own_vector(kLinkRegister), Slot::vector(kStaged, Type::U32), lowering.active());
   lowering.move(lowering.frame(), stack_pointer(), lowering.active());
-  move_stack(lowering, lowering.frame(), lowering.function->frame_bytes);
+  move_stack(lowering, lowering.frame(), lowering.placed->frame_bytes);
   get(lowering, function.parameters, lowering.frame(), bytes_of(lowering, function.results), false);
 }
 

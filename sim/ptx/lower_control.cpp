@@ -7,12 +7,12 @@ namespace {
 
 /// Looks each lane's index up in the list of labels that `immediate` names.
 void find_branch_targets(const Op& op, WaveContext& context) {
-  const auto& [function, index] = setup_of(context).plan.code[op.address / kPhases];
-  const std::vector<u32>& labels = function->function->label_lists[static_cast<size_t>(op.immediate)];
+  const PlacedFunction* const function = setup_of(context).plan.place_of(op.address).function;
+  const std::vector<u32>& labels = function->code().label_lists[static_cast<size_t>(op.immediate)];
   WaveContext::for_lanes(context.lanes_of(op), [&](unsigned lane) {
     const u64 choice = context.read(op.sources[0], lane);
     if (choice >= labels.size()) throw fault("branches to entry {} of a list of {}", choice, labels.size());
-    context.write(op.result, KernelPlan::address_of(*function, labels[choice], kStart), lane);
+    context.write(op.result, function->address_of(labels[choice], kStart), lane);
   });
 }
 

@@ -153,6 +153,7 @@ struct TensorCore {
   unsigned first_gpu;
   unsigned bits_a_step;  ///< of one row of A
   u8 fraction_bits;
+  u8 fp8_fraction_bits;
   int least_exponent;
   int least_half_exponent;  ///< for an f16 result
   Summation fp8;
@@ -160,14 +161,14 @@ struct TensorCore {
 };
 
 constexpr auto kNewestFirst = std::to_array<TensorCore>({
-    {90, 256, 25, -133, -21, Summation::WidenedToHalves, Summation::Scalar},
-    {80, 128, 24, -132, -20, Summation::TensorCore, Summation::Scalar},
-    {75, 128, 24, -132, -20, Summation::TensorCore, Summation::TensorCore},
-    {0, 64, 23, -132, -19, Summation::TensorCore, Summation::TensorCore},
+    {120, 256, 25, 25, -133, -21, Summation::TensorCore, Summation::Scalar},
+    {90, 256, 25, 25, -133, -21, Summation::WidenedToHalves, Summation::Scalar},
+    {80, 128, 24, 13, -132, -20, Summation::TensorCore, Summation::Scalar},
+    {75, 128, 24, 13, -132, -20, Summation::TensorCore, Summation::TensorCore},
+    {0, 64, 23, 13, -132, -19, Summation::TensorCore, Summation::TensorCore},
 });
 
 void set_accumulation(MatrixProduct& product, const ptx::Form& form, unsigned gpu) {
-  constexpr u8 kFp8FractionBits = 13;
   const TensorCore& core = *std::ranges::find_if(kNewestFirst, [&](const auto& each) { return each.first_gpu <= gpu; });
   const bool is_fp8 = bits_of(product.a) == 8;
   if (is_fp8) product.summation = core.fp8;
@@ -177,7 +178,7 @@ void set_accumulation(MatrixProduct& product, const ptx::Form& form, unsigned gp
       product.summation == Summation::WidenedToHalves || (form.name == "wmma" && product.a == MatrixElement::TF32);
   product.products_a_step =
       static_cast<u8>(std::min(product.k / (halved ? 2U : 1U), core.bits_a_step / bits_of(product.a)));
-  product.fraction_bits = is_fp8 && core.fp8 == Summation::TensorCore ? kFp8FractionBits : core.fraction_bits;
+  product.fraction_bits = is_fp8 ? core.fp8_fraction_bits : core.fraction_bits;
   product.least_exponent = product.d == MatrixElement::F16 ? core.least_half_exponent : core.least_exponent;
 }
 
@@ -196,7 +197,7 @@ void lower_product(Lowering& lowering) {
     product.a_by_columns = *first == "col";
     product.b_by_rows = *std::find_if(first + 1, form.qualifiers.end(), is_layout) == "row";
   }
-  if (product.a < MatrixElement::F32) set_accumulation(product, form, lowering.setup.module.gpu);
+  if (product.a < MatrixElement::F32) set_accumulation(product, form, lowering.setup.module.gpu.sm);
 
   const auto fragment = [&](unsigned position) {
     const DataType& type = *form.operands[position].type;

@@ -40,26 +40,36 @@ void lower_mov(Lowering& lowering) {
 }
 
 /// Where a state space starts among generic addresses, and how far it reaches.
-std::pair<u64, u64> window_of(const Lowering& lowering, StateSpace space) {
+struct Window {
+  Slot start;
+  u64 size = 0;
+};
+
+Window window_of(const Lowering& lowering, StateSpace space) {
+  const auto aperture = [](u64 upper_word) {
+    return Window{Slot::constant(upper_word << 32, Type::U64), u64{1} << 32};
+  };
+  const LoadedModule& module = lowering.setup.module;
   switch (space) {
-    case StateSpace::Shared: return {u64{memory::kSharedAperture} << 32, u64{1} << 32};
-    case StateSpace::Local: return {u64{memory::kPrivateAperture} << 32, u64{1} << 32};
-    case StateSpace::Constant: return {lowering.setup.module.constant_base, lowering.setup.module.constant_bytes};
-    case StateSpace::Parameter: return {lowering.setup.parameters_address, lowering.setup.plan.parameter_bytes};
-    default: return {0, 0};
+    case StateSpace::Shared: return aperture(memory::kSharedAperture);
+    case StateSpace::Local: return aperture(memory::kPrivateAperture);
+    case StateSpace::Constant: return {Slot::constant(module.constant_base, Type::U64), module.constant_bytes};
+    case StateSpace::Parameter: return {parameters_address(), lowering.setup.plan.parameter_bytes};
+    default: throw std::logic_error("this state space has no window");
   }
 }
 
 Slot converted_address(Lowering& lowering) {
-  const Slot start = Slot::constant(window_of(lowering, space_of(lowering.form())).first, Type::U64);
-  return start.value == 0 ? lowering.in(1) : lowering.apply(lowering.has("to") ? Sub : Add, {lowering.in(1), start});
+  const StateSpace space = space_of(lowering.form());
+  if (space == StateSpace::Global) return lowering.in(1);
+  return lowering.apply(lowering.has("to") ? Sub : Add, {lowering.in(1), window_of(lowering, space).start});
 }
 
 Slot is_in_space(Lowering& lowering) {
   const Slot address = lowering.in(1);
   const auto within = [&](StateSpace space) {
     const auto [start, size] = window_of(lowering, space);
-    return lowering.test(lowering.apply(Sub, {address, Slot::constant(start, Type::U64)}), kLess, word(size));
+    return lowering.test(lowering.apply(Sub, {address, start}), kLess, word(size));
   };
   if (const StateSpace space = space_of(lowering.form()); space != StateSpace::Global) return within(space);
   const Slot elsewhere = lowering.combine(Or, within(StateSpace::Shared), within(StateSpace::Local));

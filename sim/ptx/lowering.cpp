@@ -12,8 +12,6 @@ constexpr u32 kLongestBlock = 512;
 
 Type words_type(unsigned dwords) { return dwords == 1 ? Type::U32 : Type::U64; }
 
-u64 shared_allocation_unit(unsigned gpu) { return gpu < 80 ? 256 : 128; }
-
 LaneTable lane_masks(ptx::Special which) {
   using enum ptx::Special;
   LaneTable masks{};
@@ -28,10 +26,18 @@ LaneTable lane_masks(ptx::Special which) {
 
 }  // namespace
 
+Lowering::Lowering(const LoweringSetup& its_setup, u64 address)
+    : BlockBuilder(its_setup.plan.layout), setup(its_setup), phase(static_cast<Phase>(address % kPhases)) {
+  const KernelPlan::Place place = setup.plan.place_of(address);
+  placed = place.function;
+  function = placed->plan;
+  index = place.index;
+}
+
 Slot Lowering::home(const Operand& operand) const {
   const Home& found = function->homes[operand.index];
   Slot slot = found.slot;
-  const RegisterCounts base = found.passing ? RegisterCounts{kFixedScalars, kFixedVectors} : function->base;
+  const RegisterCounts base = found.passing ? RegisterCounts{kFixedScalars, kFixedVectors} : placed->base;
   slot.index += slot.kind == Slot::Kind::Scalar ? base.scalars : base.vectors;
   return slot;
 }
@@ -43,9 +49,9 @@ Slot Lowering::special(const Operand& operand) {
   if (axis == 3) return word(0);
   switch (which) {
     case ThreadId: return Slot::vector(kThreadId + axis, Type::U32);
-    case BlockSize: return word(setup.shape.block[axis]);
+    case BlockSize: return Slot::scalar(kBlockSize + axis, Type::U32);
     case BlockId: return Slot::scalar(kBlockId + axis, Type::U32);
-    case GridSize: return word(setup.shape.grid[axis]);
+    case GridSize: return Slot::scalar(kGridSize + axis, Type::U32);
     case LaneId: return lane_numbers();
     case WarpId: return Slot::scalar(kWarpId, Type::U32);
     case WarpCount: return word(64);
@@ -53,8 +59,8 @@ Slot Lowering::special(const Operand& operand) {
     case GridId: return word(1);
     case ProcessorId:
     case Environment: return word(0);
-    case DynamicShared: return word(setup.shape.shared_bytes - setup.plan.static_shared_bytes);
-    case TotalShared: return word(round_up(setup.shape.shared_bytes, shared_allocation_unit(setup.module.gpu)));
+    case DynamicShared: return Slot::scalar(kDynamicShared, Type::U32);
+    case TotalShared: return Slot::scalar(kTotalShared, Type::U32);
     case Clock: return clock();
     case ClockHigh: return clock().word(1);
     case NotModelled: throw unsupported("reads a special register that is not modelled");
@@ -67,8 +73,9 @@ Slot Lowering::address_of(const Operand& operand) {
   if (space == StateSpace::Opaque) throw unsupported("uses a texture, sampler or surface, which is not modelled");
   if (space == StateSpace::Global || space == StateSpace::Constant)
     return Slot::constant(setup.module.addresses[operand.index], Type::U64);
-  const u64 offset = setup.plan.offsets.at(operand.index);
-  if (space == StateSpace::Shared || function->function->is_kernel) return Slot::constant(offset, Type::U64);
+  if (space == StateSpace::Shared) return Slot::constant(setup.plan.shared_offsets.at(operand.index), Type::U64);
+  const u64 offset = setup.module.outline.offsets[operand.index];
+  if (function->function->is_kernel) return Slot::constant(offset, Type::U64);
   return offset == 0 ? frame() : apply(Operation::Add, {frame(), word(offset)});
 }
 
@@ -241,11 +248,7 @@ void Lowering::lower_step() {
     jump(start_of(index + 1));
 }
 
-Block Lowering::lower_from(u64 address) {
-  const KernelPlan::Place& place = setup.plan.code[address / kPhases];
-  function = place.function;
-  index = place.instruction;
-  phase = static_cast<Phase>(address % kPhases);
+Block Lowering::lower() {
   while (!ended_) {
     begin_instruction(at(kStart).address, phase == kStart);
     try {

@@ -11,12 +11,10 @@ using ptx::DataType;
 using ptx::Operand;
 using ptx::StateSpace;
 
-/// What is the same for all the blocks of a launch.
+/// All that lowered code depends on. What differs from one launch to the next is read from FixedScalars.
 struct LoweringSetup {
   const LoadedModule& module;
   const KernelPlan& plan;
-  LaunchShape shape;
-  u64 parameters_address = 0;
   u8 perturbation = 0;
   bool orders_stores = false;
 };
@@ -27,16 +25,19 @@ const LoweringSetup& setup_of(const WaveContext& context);
 InstructionFacts facts_of(const LoweringSetup& setup, u64 address);
 
 inline Slot word(u64 value) { return Slot::constant(value); }
+inline Slot parameters_address() { return Slot::scalar(kParameters, Type::U64); }
 inline Slot all_lanes() { return Slot::constant(~0U, Type::Bool); }
 inline Slot no_lanes() { return Slot::constant(0, Type::Bool); }
 
 class Lowering : public BlockBuilder {
  public:
-  explicit Lowering(const LoweringSetup& its_setup) : BlockBuilder(its_setup.plan.layout), setup(its_setup) {}
+  Lowering(const LoweringSetup& its_setup, u64 address);
 
-  Block lower_from(u64 address);
+  /// The block that starts at the address.
+  Block lower();
 
   const LoweringSetup& setup;
+  const PlacedFunction* placed = nullptr;
   const FunctionPlan* function = nullptr;
   u32 index = 0;
   Phase phase = kStart;
@@ -62,7 +63,7 @@ class Lowering : public BlockBuilder {
   [[nodiscard]] Slot home(const Operand& operand) const;
   /// One of the function's own vectors.
   [[nodiscard]] Slot own_vector(unsigned number, Type its_type = Type::U32) const {
-    return Slot::vector(function->base.vectors + number, its_type);
+    return Slot::vector(placed->base.vectors + number, its_type);
   }
   [[nodiscard]] Slot frame() const { return function->function->is_kernel ? word(0) : own_vector(kFrameRegister); }
 
@@ -98,8 +99,8 @@ class Lowering : public BlockBuilder {
   /// Writes the running lanes' bits of a lane mask.
   void merge(const Slot& mask, const Slot& value);
 
-  [[nodiscard]] Location at(Phase other) const { return {KernelPlan::address_of(*function, index, other)}; }
-  [[nodiscard]] Location start_of(u32 other) const { return {KernelPlan::address_of(*function, other, kStart)}; }
+  [[nodiscard]] Location at(Phase other) const { return {placed->address_of(index, other)}; }
+  [[nodiscard]] Location start_of(u32 other) const { return {placed->address_of(other, kStart)}; }
   void end(Exit::Kind kind, Location next = {}, const Slot& operand = {}, Location taken = {});
   void jump(Location target) { end(Exit::Kind::Split, target, no_lanes(), target); }
   /// Waits for the lanes of `members`, where the warp may be divided. True if the instruction is to go on, and

@@ -16,12 +16,14 @@ extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
       const nv::LoadedModule module(std::move(parsed), 0, memory);
       for (const ptx::Function& kernel : module.code.functions) {
         if (!kernel.is_kernel || !kernel.is_defined) continue;
-        const nv::KernelPlan plan(module.code, kernel, size % 2 == 0);
+        const nv::KernelPlan plan(module, kernel, size % 2 == 0);
         const nv::LoweringSetup setup{.module = module, .plan = plan};
-        for (const auto& [function, index] : plan.code) {
-          if (index == 0 || function->instructions[index].starts_block ||
-              nv::role_of(function->function->instructions[index - 1]) != nv::Role::Plain)
-            nv::Lowering(setup).lower_from(nv::KernelPlan::address_of(*function, index, nv::kStart));
+        for (const nv::PlacedFunction& function : plan.functions) {
+          for (const u32 index : function.plan->order) {
+            if (index == 0 || function.plan->instructions[index].starts_block ||
+                nv::role_of(function.code().instructions[index - 1]) != nv::Role::Plain)
+              nv::Lowering(setup, function.address_of(index, nv::kStart)).lower();
+          }
         }
       }
     }

@@ -1,10 +1,13 @@
 """Parsing, loading, state spaces, and what is refused."""
 
+import re
+import shlex
 import struct
+import subprocess
 import unittest
 
 import syntax
-from harness import buffer
+from harness import buffer, need
 from kernel import PtxCase, module
 from nvidia.cases import HINTS
 from nvidia.spellings import spellings
@@ -98,10 +101,21 @@ class Modules(PtxCase):
         self.stops("neg.f16 h0, h0;", 2, "needs .version 6.0", target="sm_53", version="5.0")
         self.stops("vote.ballot.b32 r, p;", 2, "without .sync", target="sm_70")
         self.stops("", 2, "sm_90 needs .version 7.8", version="7.0")
-        self.stops("", 4, "sm_100", target="sm_100")
+        self.stops("", 2, "sm_120 needs .version 8.7", target="sm_120", version="8.6")
+        self.run_text(module("", target="sm_90a"), "--target=sm_100", status=2, says=["sm_90a", "cannot run"])
+        self.run_text(module("", target="sm_100f"), "--target=sm_120", status=2, says=["sm_100f", "cannot run"])
+        self.results("", "--target=sm_103", target="sm_100f")
         self.run_text(module(""), "--target=sm_80", status=2, says=["sm_90", "cannot run"])
         self.run_text(module(""), "--target=gfx1100", status=2, says=["NVIDIA"])
         self.stops("", 2, "limit on sm_80", target="sm_80", shared_bytes=200_000)
+
+    def test_every_target_of_llvm_and_ptxas_runs(self):
+        listings = [["llc-22", "-mtriple=nvptx64", "-mcpu=help"], [need("ptxas"), "--help"]]
+        text = "".join(subprocess.getoutput(shlex.join(command) + " </dev/null") for command in listings)
+        targets = set(re.findall(r"\bsm_\d+[af]?\b", text))
+        self.assertLessEqual({"sm_20", "sm_90a", "sm_121f"}, targets)
+        for target in targets:
+            self.assertEqual(self.results("add.u32 r, id, 3;", target=target, version="9.0", threads=2), [3, 4])
 
     def test_what_is_not_modelled_stops_only_when_reached(self):
         before = ".global .texref image; .extern .func (.param .b64 p) malloc(.param .b64 n);"
@@ -121,13 +135,16 @@ class Modules(PtxCase):
         self.run_text("", "--code", self.write("k.txt", text), expect=expect)
 
     def test_fatbins_and_cubins(self):
-        def ptx(sm):
-            return 1, sm, 0x11, module(f"mov.u32 r, {sm};", target=f"sm_{sm}").encode()
+        def ptx(sm, suffix=""):
+            return 1, sm, 0x11, module(f"mov.u32 r, {sm};", target=f"sm_{sm}{suffix}").encode()
 
         cubin = b"\x7fELF" + bytes(14) + b"\xbe\0" + bytes(44)
-        both = self.write("k.fatbin", fatbin((2, 80, 0x11, cubin), ptx(90), ptx(75)))
+        both = self.write("k.fatbin", fatbin((2, 80, 0x11, cubin), ptx(90, "a"), ptx(75), ptx(120)))
         self.run_text("", "--code", both, expect={"out": {"values": [90] * 32}})
-        self.run_text("", "--code", both, "--target=sm_86", expect={"out": {"values": [75] * 32}})
+        for gpu, chosen in {86: 75, 100: 75, 121: 120}.items():
+            self.run_text("", "--code", both, f"--target=sm_{gpu}", expect={"out": {"values": [chosen] * 32}})
+        newer = self.write("new.fatbin", fatbin(ptx(120), ptx(100)))
+        self.run_text("", "--code", newer, expect={"out": {"values": [100] * 32}})
         self.lanewise("info", self.write("k.cubin", cubin), status=4, says=["nvcc -ptx"])
         self.lanewise("info", self.write("z.fatbin", fatbin((1, 80, 0x8011, b"?"))), status=4, says=["--no-compress"])
         self.lanewise("info", self.write("cut.fatbin", both.read_bytes()[:100]), status=2, says=["cut short"])
