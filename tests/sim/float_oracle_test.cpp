@@ -29,7 +29,7 @@ TEST(FloatOracle, AddSubtractMultiply) {
           [&](u32 mode, auto x) { return binary(mpfr_mul, {f, mode}, x[0], x[1]); });
     if (f.width == 64) continue;
     check(instruction("sub", f, 2), f.width, inputs(f, 2),
-          [&](u32 mode, auto x) { return binary(mpfr_sub, {f, mode}, x[0], x[1]); });
+          [&](u32 mode, auto x) { return binary(mpfr_add, {f, mode}, x[0], x[1] ^ (u64{1} << (f.width - 1))); });
   }
 }
 

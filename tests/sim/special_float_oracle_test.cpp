@@ -72,11 +72,14 @@ TEST(FloatOracle, ScaleAndClamp) {
   }
 }
 
-TEST(FloatOracle, MixToHalfRoundsTwice) {
+TEST(FloatOracle, MixToHalfRoundsOnce) {
   check("v_fma_mixlo_f16 v0, v2, v4, v6", 16, inputs(kSingle, 3), [](u32 mode, auto x) -> std::optional<u64> {
-    const u64 single = fused({kSingle, mode}, x[0], x[1], x[2]);
-    if (kSingle.is_nan(single)) return std::nullopt;
-    return Exact({kSingle, mode}, single).rounded({kHalf, mode});
+    const Rules single{kSingle, mode};
+    const Rules half{kHalf, mode};
+    if (kSingle.is_nan(fused(single, x[0], x[1], x[2]))) return std::nullopt;
+    Exact sum(single, x[0]);
+    mpfr_fma(sum, sum, Exact(single, x[1]), Exact(single, x[2]), half.rounding);
+    return sum.rounded(half);
   });
 }
 
