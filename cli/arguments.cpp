@@ -53,8 +53,8 @@ config::JobOptions Arguments::settings() const {
 amdgpu::Isa Arguments::isa() const {
   if (ptx::is_target_name(text("target")))
     throw unsupported("this works on AMD instructions; put PTX in a kernel and use `lanewise run`");
-  const amdgpu::Target& target = amdgpu::find_target(has("target") ? text("target") : config::kDefaultTarget);
-  return {.target = &target, .wave_size = has("wave64") ? 64 : target.default_wave_size()};
+  const Gpu& target = amdgpu::find_target(has("target") ? text("target") : config::kDefaultTarget);
+  return {.target = &target, .wave_size = has("wave64") ? 64 : target.limits.default_wave_size};
 }
 
 Command command_named(std::string_view name) {

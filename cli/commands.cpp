@@ -42,7 +42,7 @@ Reply disassemble(const Arguments& arguments) {
     throw bad_input("--wave64 would have no effect, since this is PTX");
   for (const ptx::Module& module : code.modules) text += *module.text;
   for (const amdgpu::CodeObject& object : code.objects) {
-    text += amdgpu::listing(object, arguments.has("wave64") ? 64 : object.target->default_wave_size());
+    text += amdgpu::listing(object, arguments.has("wave64") ? 64 : object.target->limits.default_wave_size);
   }
   return text_reply(arguments, std::move(text));
 }

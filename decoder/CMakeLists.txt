@@ -4,3 +4,8 @@ target_include_directories(lanewise_decoder SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 if(LANEWISE_SANITIZE)
   target_compile_options(lanewise_decoder PRIVATE -fsanitize=fuzzer-no-link)
 endif()
+
+# A generation states everything about itself, and its opcodes are joined to their rows at compile time.
+file(GLOB generations CONFIGURE_DEPENDS amdgpu/generations/*.cpp)
+set_source_files_properties(${generations} gpu.cpp PROPERTIES COMPILE_OPTIONS
+                            "-Werror=missing-field-initializers;-fconstexpr-steps=20000000")

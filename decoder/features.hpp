@@ -14,10 +14,25 @@ enum class Feature : u8 {
   FamilySpecific,        ///< the name ends in "f" or "a"
   ArchitectureSpecific,  ///< the name ends in "a"
 
-  // AMD
+  // AMD's instructions and registers
+  MadF32,  ///< the unfused v_mad_f32 and its kin
   MadMix,
-  DeepLearning,
+  FmaMix,
+  FmacAndXnor,
+  Dots,
   ScalarFloat,
+  ScalarStores,  ///< and scalar atomics and scratch accesses, where the generation has those
+  LdsSource2,    ///< ds_*_src2_*
+  RayTracing,
+  Rdna1Instructions,  ///< those that RDNA2 dropped and no other feature names
+  Rdna2Instructions,  ///< those that RDNA2 added and no other feature names
+  UnpackedD16,        ///< a formatted access has each 16-bit component in a register of its own
+  WaveIdInGroupInfo,  ///< in the SGPR that describes the workgroup
+
+  // AMD's errata
+  Rdna1Hazards,
+  TranscendentalUseHazard,
+  WideMultiplyHazard,
 };
 
 class Features {

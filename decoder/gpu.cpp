@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "decoder/amdgpu/target.hpp"
+#include "decoder/amdgpu/generations/generations.hpp"
 #include "decoder/nvidia_gpus.hpp"
 
 namespace lanewise {
@@ -18,22 +18,9 @@ std::vector<const Gpu*> list_gpus(Vendor vendor) {
   if (vendor == Vendor::Nvidia) {
     for (const Gpu& gpu : kNvidiaGpus) gpus.push_back(&gpu);
   } else {
-    static const std::vector<Gpu> described = [] {
-      std::vector<Gpu> all;
-      for (const amdgpu::Target& target : amdgpu::all_targets()) {
-        all.push_back({.name = target.name,
-                       .vendor = Vendor::Amd,
-                       .limits = {.shared_bytes = 64 << 10,
-                                  .scratch_bytes = 256 << 10,
-                                  .workgroup_items = 1024,
-                                  .default_wave_size = target.default_wave_size(),
-                                  .largest_wave_size = 64,
-                                  .line_bytes = target.is_gfx9() ? 64U : 128U},
-                       .elf_machine = target.elf_machine});
-      }
-      return all;
-    }();
-    for (const Gpu& gpu : described) gpus.push_back(&gpu);
+    for (const std::span<const Gpu>* generation : amdgpu::kGpusByGeneration) {
+      for (const Gpu& gpu : *generation) gpus.push_back(&gpu);
+    }
   }
   return gpus;
 }
@@ -43,7 +30,7 @@ std::string names_of(Vendor vendor) { return join(all_gpus(vendor), &Gpu::name);
 }  // namespace
 
 bool Gpu::runs_code_for(const Gpu& target) const {
-  if (!is_nvidia() || !target.is_nvidia()) return this == &target;
+  if (!is_nvidia() || !target.is_nvidia()) return this == &target || generic == target.name;
   if (target.has(Feature::ArchitectureSpecific)) return sm == target.sm;
   return sm >= target.sm && (sm_family == target.sm_family || !target.has(Feature::FamilySpecific));
 }

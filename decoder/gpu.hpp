@@ -12,10 +12,16 @@
 
 namespace lanewise {
 
+namespace amdgpu {
+struct ExecutionRules;
+struct Generation;
+}  // namespace amdgpu
+
 enum class Vendor : u8 { Amd, Nvidia };
 
 struct GpuLimits {
   u32 shared_bytes;     ///< the most LDS or shared memory of a workgroup, with what it can opt in to
+  u32 shared_granule;   ///< what that is allocated in, and so how far past its own a workgroup can reach
   u32 scratch_bytes;    ///< the most scratch or local memory of a work-item
   u32 workgroup_items;  ///< the most work-items of a workgroup
   u32 default_wave_size;
@@ -30,7 +36,10 @@ struct Gpu {
   Features features;
   GpuLimits limits;
 
-  u8 elf_machine;  ///< AMD: EF_AMDGPU_MACH
+  const amdgpu::Generation* generation;     ///< AMD
+  const amdgpu::ExecutionRules* execution;  ///< AMD
+  std::string_view generic;                 ///< AMD: the generic target whose code it runs, if there is one
+  u8 elf_machine;                           ///< AMD: EF_AMDGPU_MACH
 
   unsigned sm;           ///< NVIDIA: 90 for sm_90 and sm_90a
   unsigned ptx_version;  ///< NVIDIA: the first that has the name, as 78 for 7.8

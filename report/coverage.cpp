@@ -5,6 +5,8 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "decoder/amdgpu/encode.hpp"
+#include "decoder/amdgpu/generations/generations.hpp"
 #include "decoder/amdgpu/opcode.hpp"
 #include "decoder/amdgpu/print.hpp"
 #include "decoder/ptx/form.hpp"
@@ -30,57 +32,54 @@ struct TableName {
   std::string_view heading;
 };
 
-constexpr std::array<TableName, amdgpu::kTableCount> kTableNames{{
-    {"sop1", "SOP1"},
-    {"sop2", "SOP2"},
-    {"sopk", "SOPK"},
-    {"sopc", "SOPC"},
-    {"sopp", "SOPP"},
-    {"smem", "SMEM"},
-    {"valu", "VOP1, VOP2, VOPC and VOP3"},
-    {"vop3p", "VOP3P"},
-    {"vopd", "VOPD"},
-    {"ds", "DS"},
-    {"vmem", "FLAT, GLOBAL, SCRATCH and MUBUF (without their prefixes)"},
-    {"mtbuf", "MTBUF"},
-    {"mimg", "MIMG"},
-    {"export", "EXP"},
-    {"interpolation", "Interpolation"},
-    {"lds-direct", "LDSDIR"},
-}};
-
-/// With the processors that have it, if some of its generation do not.
-std::string entry(const Opcode& row, amdgpu::Generation generation) {
-  std::string text;
-  std::vector<std::string_view> having;
-  bool all = true;
-  for (const amdgpu::Target& target : amdgpu::all_targets()) {
-    if (target.generation != generation) continue;
-    text = fmt::format("`{}`", row.name_on(target));
-    row.exists_on(target) ? having.push_back(target.name) : void(all = false);
+TableName name_of(Table table) {
+  switch (table) {
+    case Table::Sop1: return {"sop1", "SOP1"};
+    case Table::Sop2: return {"sop2", "SOP2"};
+    case Table::Sopk: return {"sopk", "SOPK"};
+    case Table::Sopc: return {"sopc", "SOPC"};
+    case Table::Sopp: return {"sopp", "SOPP"};
+    case Table::Smem: return {"smem", "SMEM"};
+    case Table::Valu: return {"valu", "VOP1, VOP2, VOPC and VOP3"};
+    case Table::Vop3p: return {"vop3p", "VOP3P"};
+    case Table::Vopd: return {"vopd", "VOPD"};
+    case Table::Ds: return {"ds", "DS"};
+    case Table::Vmem: return {"vmem", "FLAT, GLOBAL, SCRATCH and MUBUF (without their prefixes)"};
+    case Table::Mtbuf: return {"mtbuf", "MTBUF"};
+    case Table::Mimg: return {"mimg", "MIMG"};
+    case Table::Export: return {"export", "EXP"};
+    case Table::Interp: return {"interpolation", "Interpolation"};
+    case Table::LdsDirect: return {"lds-direct", "LDSDIR"};
   }
-  return all ? text : fmt::format("{} ({})", text, join(having));
+  return {};
 }
 
-std::string generation_text(const amdgpu::Target& target) {
-  std::string text;
-  for (unsigned table = 0; table < amdgpu::kTableCount; ++table) {
-    std::map<Grade, std::vector<std::string>> by_grade;
-    for (const Opcode& row : amdgpu::opcodes(static_cast<Table>(table))) {
-      if (row.number(target.generation) != amdgpu::kAbsent)
-        by_grade[row.grade_on(target)].push_back(entry(row, target.generation));
-    }
-    if (by_grade.empty()) continue;
-    text += fmt::format("\n### {}\n\n", kTableNames[table].heading);
-    for (const auto& [grade, entries] : by_grade)
-      text += fmt::format("- **{}**: {}\n", amdgpu::name_of(grade), join(entries));
+/// With the processors that have it, if some of its generation do not.
+std::string entry(const Opcode& opcode, std::span<const Gpu> gpus) {
+  std::vector<std::string_view> having;
+  for (const Gpu& gpu : gpus) {
+    if (gpu.features.has_all(opcode.needs)) having.push_back(gpu.name);
+  }
+  const std::string text = fmt::format("`{}`", opcode.mnemonic);
+  return having.size() == gpus.size() ? text : fmt::format("{} ({})", text, join(having));
+}
+
+std::string generation_text(std::span<const Gpu> gpus) {
+  const amdgpu::Generation& generation = *gpus.front().generation;
+  std::map<Table, std::map<Grade, std::vector<std::string>>> entries;
+  for (const Opcode& opcode : generation.opcodes) entries[opcode.table][opcode.grade].push_back(entry(opcode, gpus));
+  std::string text = fmt::format("\n## {}\n\nThe targets are {}.\n", generation.name, join(gpus, &Gpu::name));
+  for (const auto& [table, by_grade] : entries) {
+    text += fmt::format("\n### {}\n\n", name_of(table).heading);
+    for (const auto& [grade, names] : by_grade)
+      text += fmt::format("- **{}**: {}\n", amdgpu::name_of(grade), join(names));
   }
   return text;
 }
 
 std::string ptx_text() {
   std::string text =
-      "\n## PTX: sm_30 to sm_90a\n\nBraces are optional, and bars are choices. `.cluster` and `.shared::cluster` are "
+      "\n## PTX: sm_20 to sm_121\n\nBraces are optional, and bars are choices. `.cluster` and `.shared::cluster` are "
       "not modelled anywhere.\n";
   std::string_view heading;
   for (const ptx::Row& row : ptx::rows()) {
@@ -92,32 +91,22 @@ std::string ptx_text() {
 }
 
 /// A vector memory row has one for each address form that it takes.
-std::vector<std::string> mnemonics_of(const amdgpu::Target& target, Table table, const Opcode& row) {
-  using amdgpu::Segment;
-  if (table != Table::Vmem) return {std::string(row.name_on(target))};
+std::vector<std::string> mnemonics_of(const Gpu& gpu, const Opcode& opcode) {
+  if (opcode.table != Table::Vmem) return {std::string(opcode.mnemonic)};
   std::vector<std::string> names;
-  for (const auto& [flag, segment] : {std::pair{amdgpu::kFlat, Segment::Flat},
-                                      {amdgpu::kGlobal, Segment::Global},
-                                      {amdgpu::kScratch, Segment::Scratch},
-                                      {amdgpu::kBuffer, Segment::Buffer}}) {
-    if (!row.has(flag)) continue;
-    names.push_back(amdgpu::mnemonic({&target, target.default_wave_size()},
-                                     {.opcode = &row, .table = table, .memory = {.segment = segment}}));
-  }
+  for (const amdgpu::Segment segment : amdgpu::segments_of(gpu, opcode))
+    names.push_back(amdgpu::mnemonic({.opcode = &opcode, .table = opcode.table, .memory = {.segment = segment}}));
   return names;
 }
 
-json::array instructions_of(const amdgpu::Target& target) {
+json::array instructions_of(const Gpu& gpu) {
   json::array instructions;
-  for (unsigned table = 0; table < amdgpu::kTableCount; ++table) {
-    for (const Opcode& row : amdgpu::opcodes(static_cast<Table>(table))) {
-      if (!row.exists_on(target)) continue;
-      for (const std::string& name : mnemonics_of(target, static_cast<Table>(table), row)) {
-        instructions.push_back({{"name", name},
-                                {"table", kTableNames[table].key},
-                                {"number", row.number(target.generation)},
-                                {"grade", amdgpu::name_of(row.grade_on(target))}});
-      }
+  for (const Opcode* opcode : amdgpu::opcodes_of(gpu)) {
+    for (const std::string& name : mnemonics_of(gpu, *opcode)) {
+      instructions.push_back({{"name", name},
+                              {"table", name_of(opcode->table).key},
+                              {"number", opcode->number},
+                              {"grade", amdgpu::name_of(opcode->grade)}});
     }
   }
   return instructions;
@@ -127,7 +116,7 @@ json::array instructions_of(const amdgpu::Target& target) {
 
 std::string coverage_json() {
   json::object targets;
-  for (const amdgpu::Target& target : amdgpu::all_targets()) targets[target.name] = instructions_of(target);
+  for (const Gpu* gpu : all_gpus(Vendor::Amd)) targets[gpu->name] = instructions_of(*gpu);
   json::object object = envelope(Status::Ok, "");
   object["text"] = coverage_page();
   object["amdgpu"] = std::move(targets);
@@ -135,9 +124,9 @@ std::string coverage_json() {
 }
 
 std::string coverage_page() {
-  return fmt::format("{}\n## GFX11: gfx1100 to gfx1103, gfx1150 and gfx1151\n{}\n## GFX9: gfx900 and gfx906\n{}{}",
-                     kIntroduction, generation_text(amdgpu::find_target("gfx1100")),
-                     generation_text(amdgpu::find_target("gfx900")), ptx_text());
+  std::string text(kIntroduction);
+  for (const std::span<const Gpu>* gpus : amdgpu::kGpusByGeneration) text += generation_text(*gpus);
+  return text + ptx_text();
 }
 
 }  // namespace lanewise::report

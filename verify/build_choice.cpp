@@ -37,8 +37,7 @@ std::string triple_of(const Request& request, const std::string& otherwise) {
 
 bool is_modelled(const Build& build) {
   if (build.triple.starts_with("amdgcn"))
-    return std::ranges::find(amdgpu::all_targets(), build.processor, &amdgpu::Target::name) !=
-           amdgpu::all_targets().end();
+    return vendor_of(build.processor) == Vendor::Amd && lookup_gpu(build.processor) != nullptr;
   if (!build.triple.starts_with("nvptx64") || build.enables("nvptx-short-ptr")) return false;
   try {
     return build.processor.empty() || ptx::find_target(build.processor).sm != 0;

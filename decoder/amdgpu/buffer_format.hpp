@@ -5,11 +5,11 @@
 #include <optional>
 #include <string>
 
-#include "base/integers.hpp"
+#include "decoder/amdgpu/execution_rules.hpp"
 
 namespace lanewise::amdgpu {
 
-/// In the order of GFX9's NUM_FORMAT field.
+/// In the order of GCN's NUM_FORMAT field.
 enum class NumberFormat : u8 { Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Reserved, Float };
 
 struct BufferFormat {
@@ -19,10 +19,10 @@ struct BufferFormat {
   [[nodiscard]] unsigned bytes() const { return (widths[0] + widths[1] + widths[2] + widths[3]) / 8U; }
 };
 
-/// `field` is GFX11's format number, or on GFX9 the data format with the number format above it.
-std::optional<BufferFormat> buffer_format(unsigned field, bool gfx9);
+/// `field` is RDNA's format number, or on GCN the data format with the number format above it.
+std::optional<BufferFormat> buffer_format(unsigned field, DescriptorLayout layout);
 
 /// The format operand as LLVM prints it; empty for the default.
-std::string buffer_format_text(unsigned field, bool gfx9);
+std::string buffer_format_text(unsigned field, DescriptorLayout layout);
 
 }  // namespace lanewise::amdgpu

@@ -20,9 +20,7 @@ constexpr std::string_view kCompressedMagic = "CCOB";
 constexpr std::string_view kBitcodeMagic = "BC\xc0\xde";
 constexpr u64 kLargestBundle = u64{2} << 30;
 
-bool is_modelled(std::string_view processor) {
-  return std::ranges::find(all_targets(), processor, &Target::name) != all_targets().end();
-}
+bool is_modelled(std::string_view processor) { return lookup_gpu(processor) != nullptr; }
 
 CodeObject read_elf(std::span<const u8> bytes) {
   if (as_text(bytes).starts_with(kBitcodeMagic)) {

@@ -77,7 +77,7 @@ struct Kernel {
 };
 
 struct CodeObject {
-  const Target* target = nullptr;
+  const Gpu* target = nullptr;
   unsigned version = 0;
   bool relocatable = false;
   u64 image_size = 0;

@@ -1,4 +1,4 @@
-// Chooses the encoding family, and decodes operand codes.
+// Finds the format and the opcode, and decodes operand codes.
 #include <algorithm>
 #include <cstring>
 
@@ -7,53 +7,35 @@
 namespace lanewise::amdgpu {
 namespace {
 
-void decode_long_gfx11(Decoding& decoding) {
-  const u32 word = decoding.words[0];
-  switch (field(word, 31, 26)) {
-    case 0b110010: return decode_vopd(decoding);
-    case 0b110101: return decode_vop3(decoding);
-    case 0b110110: return decode_lds(decoding);
-    case 0b110111: return decode_flat(decoding);
-    case 0b111000: return decode_buffer(decoding, Table::Vmem);
-    case 0b111010: return decode_buffer(decoding, Table::Mtbuf);
-    case 0b111101: return decode_scalar_memory(decoding);
-    case 0b111100: decoding.begin(Table::Mimg, field(word, 25, 18), bit(word, 0) ? 12 : 8); return;
-    case 0b111110: decoding.begin(Table::Export, 0, 8); return;
-    default: break;
-  }
-  switch (field(word, 31, 24)) {
-    case 0xcc: return decode_vop3p(decoding);
-    case 0xcd: decoding.begin(Table::Interp, field(word, 23, 16), 8); return;
-    case 0xce: decoding.begin(Table::LdsDirect, field(word, 21, 20), 4); return;
-    default: return;
-  }
-}
-
-void decode_long_gfx9(Decoding& decoding) {
-  const u32 word = decoding.words[0];
-  switch (field(word, 31, 26)) {
-    case 0b110000: return decode_scalar_memory(decoding);
-    case 0b110100: return field(word, 25, 23) == 7 ? decode_vop3p(decoding) : decode_vop3(decoding);
-    case 0b110110: return decode_lds(decoding);
-    case 0b110111: return decode_flat(decoding);
-    case 0b111000: return decode_buffer(decoding, Table::Vmem);
-    case 0b111010: return decode_buffer(decoding, Table::Mtbuf);
-    case 0b110001: decoding.begin(Table::Export, 0, 8); return;
-    case 0b110101: decoding.begin(Table::Interp, field(word, 17, 16), 4); return;
-    case 0b111100: decoding.begin(Table::Mimg, field(word, 24, 18), 8); return;
-    default: return;
+void decode_operands(Decoding& decoding) {
+  Instruction& instruction = decoding.issue.first;
+  switch (instruction.format->encoding) {
+    case Encoding::Sop1:
+    case Encoding::Sop2:
+    case Encoding::Sopc: return decode_scalar_alu(decoding);
+    case Encoding::Sopk: return decode_sopk(decoding);
+    case Encoding::Sopp: instruction.immediate = static_cast<i32>(decoding.get(Field::Immediate)); return;
+    case Encoding::Smem: return decode_scalar_memory(decoding);
+    case Encoding::Vop1:
+    case Encoding::Vop2:
+    case Encoding::Vopc: return decode_short_vector_alu(decoding);
+    case Encoding::Vop3: return decode_vop3(decoding);
+    case Encoding::Vop3p: return decode_vop3p(decoding);
+    case Encoding::Vopd: return decode_vopd(decoding);
+    case Encoding::Ds: return decode_lds(decoding);
+    case Encoding::Flat: return decode_flat(decoding);
+    case Encoding::Mubuf:
+    case Encoding::Mtbuf: return decode_buffer(decoding);
+    // Graphics instructions never run, so they are printed from their fields.
+    case Encoding::Mimg: decoding.issue.size += 4 * decoding.get(Field::AddressWords); return;
+    case Encoding::Export:
+    case Encoding::Vintrp:
+    case Encoding::Vinterp:
+    case Encoding::LdsDirect: return;
   }
 }
 
 }  // namespace
-
-const Opcode* Decoding::begin(Table table, unsigned number, unsigned size) {
-  issue.size = size;
-  issue.first.table = table;
-  issue.first.words = words;
-  issue.first.opcode = find_opcode(*isa.target, table, number);
-  return issue.first.opcode;
-}
 
 Operand Decoding::source(unsigned operand_code, Type type, unsigned dwords) {
   using Kind = Operand::Kind;
@@ -63,8 +45,8 @@ Operand Decoding::source(unsigned operand_code, Type type, unsigned dwords) {
       .kind = Kind::Special, .type = type, .dwords = static_cast<u8>(dwords), .index = static_cast<u16>(operand_code)};
   if (operand_code < code::kZero) {
     operand.kind = Kind::Scalar;
-    if (gfx9 && operand_code == code::kNull) operand.index = code::kM0;
-    if (gfx9 && operand_code == code::kM0) operand.index = code::kNull;
+    if (operand_code == code::kNull || operand_code == code::kM0)
+      operand.index = operand_code == isa.generation().scalars.m0 ? code::kM0 : code::kNull;
     if (dwords == 1 || operand.index == code::kNull) return operand;
     // Hardware ignores the low bits of a misaligned group of SGPRs.
     if (operand.index != code::kM0) operand.index &= dwords == 2 ? ~1U : ~3U;
@@ -79,6 +61,7 @@ Operand Decoding::source(unsigned operand_code, Type type, unsigned dwords) {
     has_literal = true;
   } else {
     require(operand_code >= code::kSharedBase && operand_code != code::kSdwa && operand_code != code::kDpp16);
+    require(operand_code > code::kExitingWaveId || isa.generation().scalars.has_apertures);
   }
   return operand;
 }
@@ -100,24 +83,25 @@ Operand Decoding::vector_register(unsigned number, Type type, unsigned dwords) {
 
 std::optional<Issue> decode(const Isa& isa, std::span<const u8> bytes) {
   if (bytes.size() < 4) return std::nullopt;
-  Decoding decoding{.isa = isa, .gfx9 = isa.is_gfx9(), .words = {}, .issue = {}};
-  std::memcpy(decoding.words.data(), bytes.data(), std::min(bytes.size(), sizeof decoding.words));
-  const u32 word = decoding.words[0];
-  if (!bit(word, 31)) {
-    decode_short_vector_alu(decoding);
-  } else if (!bit(word, 30)) {
-    decode_scalar_alu(decoding);
-  } else if (decoding.gfx9) {
-    decode_long_gfx9(decoding);
-  } else {
-    decode_long_gfx11(decoding);
-  }
+  Words words{};
+  std::memcpy(words.data(), bytes.data(), std::min(bytes.size(), sizeof words));
+  const std::span<const Format> formats = isa.generation().formats;
+  const auto format = std::ranges::find_if(formats, [&](const Format& each) { return each.prefix.starts(words[0]); });
+  if (format == formats.end()) return std::nullopt;
+  const u32 number = format->fields.read(words, Field::Op);
+  const Opcode* opcode = find_opcode(*isa.target, format->table, format->first_number + number);
+  if (opcode == nullptr || !format->reaches(*opcode)) return std::nullopt;
 
+  Decoding decoding{.isa = isa,
+                    .issue = {.first = {.opcode = opcode, .format = &*format, .table = format->table, .words = words},
+                              .size = 4U * format->words}};
+  decode_operands(decoding);
   Issue& issue = decoding.issue;
-  if (issue.first.opcode == nullptr || !decoding.legal) return std::nullopt;
+  if (!decoding.legal) return std::nullopt;
   if (decoding.has_literal) {
-    if (issue.first.extension != Extension::None || (decoding.gfx9 && issue.size == 8)) return std::nullopt;
-    issue.first.literal = decoding.words[issue.size / 4];
+    if (issue.first.extension != Extension::None) return std::nullopt;
+    if (issue.first.vop3 && !isa.generation().vector.vop3_takes_literal) return std::nullopt;
+    issue.first.literal = words[issue.size / 4];
     if (issue.second) issue.second->literal = issue.first.literal;
     issue.size += 4;
   }

@@ -4,16 +4,19 @@
 #include <optional>
 #include <span>
 
+#include "decoder/amdgpu/execution_rules.hpp"
+#include "decoder/amdgpu/generation.hpp"
 #include "decoder/amdgpu/instruction.hpp"
+#include "decoder/amdgpu/target.hpp"
 
 namespace lanewise::amdgpu {
 
 /// What an encoding's meaning depends on.
 struct Isa {
-  const Target* target = nullptr;
+  const Gpu* target = nullptr;
   unsigned wave_size = 32;
 
-  [[nodiscard]] bool is_gfx9() const { return target->is_gfx9(); }
+  [[nodiscard]] const Generation& generation() const { return *target->generation; }
 };
 
 /// Decodes the instruction at the start of `bytes`. Gives nothing if it is illegal or cut short.

@@ -7,120 +7,134 @@ namespace {
 /// Registers that a store or an atomic reads as one group. Compare-and-swap has both its values there.
 unsigned data_dwords(const Opcode& row) { return dwords_of(row.source(1)) + dwords_of(row.source(2)); }
 
-unsigned formatted_dwords(const Opcode& row) { return row.has(kHalf) ? (row.variant + 1U) / 2 : row.variant; }
+unsigned formatted_dwords(const Gpu& gpu, const Opcode& row) {
+  return row.has(kHalf) && !gpu.has(Feature::UnpackedD16) ? (row.variant + 1U) / 2 : row.variant;
+}
 
 bool returns_data(const Opcode& row, const MemoryFields& memory) {
   return row.shape == Shape::Atomic ? memory.glc : row.result() != Type::None && !memory.lds;
 }
 
+i32 offset_of(const Instruction& instruction) {
+  if (!instruction.has(Field::SignedOffset)) return static_cast<i32>(instruction.get(Field::Offset));
+  return static_cast<i32>(
+      sign_extend(instruction.get(Field::SignedOffset), instruction.format->fields.width(Field::SignedOffset)));
+}
+
+void read_flags(Decoding& decoding) {
+  MemoryFields& memory = decoding.issue.first.memory;
+  memory.glc = decoding.is_set(Field::Glc);
+  memory.slc = decoding.is_set(Field::Slc);
+  memory.dlc = decoding.is_set(Field::Dlc);
+  memory.lds = decoding.is_set(Field::Lds);
+  memory.gds = decoding.is_set(Field::Gds);
+}
+
+/// A scratch access has an SGPR, a VGPR, both or neither.
+void decode_scratch_address(Decoding& decoding) {
+  const MemoryEncodings& codes = decoding.isa.generation().memory;
+  MemoryFields& memory = decoding.issue.first.memory;
+  const unsigned base = decoding.get(Field::Base);
+  if (base != codes.no_base && base != codes.no_registers) memory.base = decoding.scalar_register(base, Type::U32);
+  if (decoding.has(Field::HasAddress) ? decoding.is_set(Field::HasAddress) : base == codes.no_base)
+    memory.address = decoding.vector_register(decoding.get(Field::Address), Type::U32);
+}
+
 }  // namespace
 
 void decode_scalar_memory(Decoding& decoding) {
-  const u64 bits = decoding.bits();
-  const Opcode* row = decoding.begin(Table::Smem, field(bits, 25, 18), 8);
-  if (row == nullptr) return;
+  const Opcode& row = decoding.row();
   Instruction& instruction = decoding.issue.first;
   MemoryFields& memory = instruction.memory;
-  memory.glc = bit(bits, decoding.gfx9 ? 16 : 14);
-  memory.dlc = !decoding.gfx9 && bit(bits, 13);
-  const unsigned data = field(bits, 12, 6);
-  if (row->source(1) != Type::None) memory.data[0] = decoding.source(data, row->source(1), data_dwords(*row));
-  if (returns_data(*row, memory)) instruction.result = decoding.scalar_register(data, row->result());
-  if (row->source(0) == Type::None) return;
+  read_flags(decoding);
+  const unsigned data = decoding.get(Field::Data0);
+  if (row.source(1) != Type::None) memory.data[0] = decoding.source(data, row.source(1), data_dwords(row));
+  if (returns_data(row, memory)) instruction.result = decoding.scalar_register(data, row.result());
+  if (row.source(0) == Type::None) return;
 
-  memory.base = decoding.scalar_register(field(bits, 5, 0) * 2, row->source(0));
-  memory.has_immediate = !decoding.gfx9 || bit(bits, 17);
-  if (memory.has_immediate) instruction.immediate = static_cast<i32>(sign_extend(field(bits, 52, 32), 21));
-  if (!decoding.gfx9 || bit(bits, 14)) {
-    memory.scalar_offset = decoding.scalar_register(field(bits, 63, 57), Type::U32);
+  memory.base = decoding.scalar_register(decoding.get(Field::Base) * 2, row.source(0));
+  // A format with no bit to choose between the offsets always has both.
+  const bool has_both = !decoding.has(Field::HasOffset);
+  memory.has_immediate = has_both || decoding.is_set(Field::HasOffset);
+  if (memory.has_immediate) instruction.immediate = offset_of(instruction);
+  if (has_both || decoding.is_set(Field::HasScalarOffset)) {
+    memory.scalar_offset = decoding.scalar_register(decoding.get(Field::ScalarOffset), Type::U32);
   } else if (!memory.has_immediate) {
-    memory.scalar_offset = decoding.scalar_register(field(bits, 38, 32), Type::U32);
+    memory.scalar_offset = decoding.scalar_register(offset_of(instruction) & 0x7f, Type::U32);
   }
 }
 
 void decode_lds(Decoding& decoding) {
-  const u64 bits = decoding.bits();
-  const Opcode* row = decoding.begin(Table::Ds, decoding.gfx9 ? field(bits, 24, 17) : field(bits, 25, 18), 8);
-  if (row == nullptr) return;
+  const Opcode& row = decoding.row();
   Instruction& instruction = decoding.issue.first;
   MemoryFields& memory = instruction.memory;
-  instruction.immediate = static_cast<i32>(field(bits, 15, 0));
-  memory.gds = bit(bits, decoding.gfx9 ? 16 : 17);
-  memory.address = decoding.vector_register(field(bits, 39, 32), row->source(0));
-  memory.data[0] = decoding.vector_register(field(bits, 47, 40), row->source(1));
-  memory.data[1] = decoding.vector_register(field(bits, 55, 48), row->source(2));
-  const bool atomic = row->shape == Shape::Atomic || row->shape == Shape::AtomicInMemory;
-  if (!atomic || row->has(kReturns)) instruction.result = decoding.vector_register(field(bits, 63, 56), row->result());
+  read_flags(decoding);
+  instruction.immediate = offset_of(instruction);
+  memory.address = decoding.vector_register(decoding.get(Field::Address), row.source(0));
+  memory.data[0] = decoding.vector_register(decoding.get(Field::Data0), row.source(1));
+  memory.data[1] = decoding.vector_register(decoding.get(Field::Data1), row.source(2));
+  const bool atomic = row.shape == Shape::Atomic || row.shape == Shape::AtomicInMemory;
+  if (!atomic || row.has(kReturns))
+    instruction.result = decoding.vector_register(decoding.get(Field::Dst), row.result());
 }
 
 void decode_flat(Decoding& decoding) {
-  const u64 bits = decoding.bits();
-  const bool gfx9 = decoding.gfx9;
-  const Opcode* row = decoding.begin(Table::Vmem, field(bits, 24, 18), 8);
-  if (row == nullptr) return;
+  const Opcode& row = decoding.row();
   Instruction& instruction = decoding.issue.first;
   MemoryFields& memory = instruction.memory;
-  const unsigned segment = gfx9 ? field(bits, 15, 14) : field(bits, 17, 16);
+  const unsigned segment = decoding.get(Field::Segment);
   constexpr std::array<u32, 4> kSegmentFlags{kFlat, kScratch, kGlobal, 0};
-  decoding.require(row->has(kSegmentFlags[segment]));
+  decoding.require(row.has(kSegmentFlags[segment]));
   memory.segment = static_cast<Segment>(segment);
-  memory.glc = bit(bits, gfx9 ? 16 : 14);
-  memory.slc = bit(bits, gfx9 ? 17 : 15);
-  memory.dlc = !gfx9 && bit(bits, 13);
-  memory.lds = gfx9 && bit(bits, 13);
-  decoding.require(!memory.lds || (row->shape == Shape::Load && row->variant <= 4 && memory.segment != Segment::Flat));
-  const u32 offset = field(bits, 12, 0);
-  instruction.immediate = static_cast<i32>(memory.segment == Segment::Flat ? offset : sign_extend(offset, 13));
+  read_flags(decoding);
+  decoding.require(!memory.lds || (row.shape == Shape::Load && row.variant <= 4 && memory.segment != Segment::Flat));
+  // The offset of a flat access has no sign.
+  instruction.immediate =
+      memory.segment == Segment::Flat ? static_cast<i32>(decoding.get(Field::SignedOffset)) : offset_of(instruction);
 
-  const unsigned base = field(bits, 54, 48);
-  const bool scratch = memory.segment == Segment::Scratch;
-  if (memory.segment != Segment::Flat && base != (gfx9 ? 0x7f : code::kNull)) {
-    memory.base = decoding.scalar_register(base, scratch ? Type::U32 : Type::U64);
+  if (memory.segment == Segment::Scratch) {
+    decode_scratch_address(decoding);
+  } else {
+    const unsigned base = decoding.get(Field::Base);
+    if (memory.segment == Segment::Global && base != decoding.isa.generation().memory.no_base)
+      memory.base = decoding.scalar_register(base, Type::U64);
+    if (!row.has(kAddLane))
+      memory.address =
+          decoding.vector_register(decoding.get(Field::Address), memory.base.present() ? Type::U32 : Type::U64);
   }
-  Type address = memory.base.present() ? Type::U32 : Type::U64;
-  if (scratch) address = (gfx9 ? !memory.base.present() : bit(bits, 55)) ? Type::U32 : Type::None;
-  if (!row->has(kAddLane)) memory.address = decoding.vector_register(field(bits, 39, 32), address);
-  memory.data[0] = decoding.vector_register(field(bits, 47, 40), row->source(1), data_dwords(*row));
-  if (returns_data(*row, memory)) instruction.result = decoding.vector_register(field(bits, 63, 56), row->result());
+  memory.data[0] = decoding.vector_register(decoding.get(Field::Data0), row.source(1), data_dwords(row));
+  if (returns_data(row, memory)) instruction.result = decoding.vector_register(decoding.get(Field::Dst), row.result());
 }
 
-void decode_buffer(Decoding& decoding, Table table) {
-  const u64 bits = decoding.bits();
-  const bool gfx9 = decoding.gfx9;
-  const bool typed = table == Table::Mtbuf;
-  const Opcode* row = decoding.begin(table, typed ? field(bits, 18, 15) : field(bits, gfx9 ? 24 : 25, 18), 8);
-  if (row == nullptr) return;
-  decoding.require(typed || row->has(kBuffer));
+void decode_buffer(Decoding& decoding) {
+  const Opcode& row = decoding.row();
+  decoding.require(row.table == Table::Mtbuf || row.has(kBuffer));
   Instruction& instruction = decoding.issue.first;
   MemoryFields& memory = instruction.memory;
   memory.segment = Segment::Buffer;
-  if (row->shape == Shape::Hint) return;
+  if (row.shape == Shape::Hint) return;
 
-  instruction.immediate = static_cast<i32>(field(bits, 11, 0));
-  memory.format = typed ? static_cast<u8>(field(bits, 25, 19)) : 0;
-  memory.offen = bit(bits, gfx9 ? 12 : 54);
-  memory.idxen = bit(bits, gfx9 ? 13 : 55);
-  memory.glc = bit(bits, 14);
-  const unsigned gfx9_slc = typed ? 54 : 17;
-  memory.slc = bit(bits, gfx9 ? gfx9_slc : 12);
-  memory.dlc = !gfx9 && bit(bits, 13);
-  memory.tfe = !typed && row->shape != Shape::Atomic && bit(bits, gfx9 ? 55 : 53);
-  memory.lds = gfx9 && !typed && bit(bits, 16);
+  read_flags(decoding);
+  instruction.immediate = offset_of(instruction);
+  memory.format = static_cast<u8>(decoding.get(Field::DataFormat));
+  memory.offen = decoding.is_set(Field::Offen);
+  memory.idxen = decoding.is_set(Field::Idxen);
+  memory.tfe = row.shape != Shape::Atomic && decoding.is_set(Field::Tfe);
   const unsigned address_dwords = (memory.offen ? 1 : 0) + (memory.idxen ? 1 : 0);
-  memory.address = decoding.vector_register(field(bits, 39, 32), Type::U32, address_dwords);
-  memory.base = decoding.scalar_register(field(bits, 52, 48) * 4, Type::B128);
-  memory.scalar_offset = decoding.source(field(bits, 63, 56), Type::U32);
+  memory.address = decoding.vector_register(decoding.get(Field::Address), Type::U32, address_dwords);
+  memory.base = decoding.scalar_register(decoding.get(Field::Base) * 4, Type::B128);
+  memory.scalar_offset = decoding.source(decoding.get(Field::ScalarOffset), Type::U32);
   decoding.require(!decoding.has_literal);
 
-  const bool formatted = row->shape == Shape::LoadFormatted || row->shape == Shape::StoreFormatted;
-  const bool loads = row->shape == Shape::Load || row->shape == Shape::LoadFormatted;
-  const unsigned plain_dwords = loads ? dwords_of(row->result()) : data_dwords(*row);
-  const unsigned dwords = formatted ? formatted_dwords(*row) : plain_dwords;
-  if (memory.lds) return decoding.require((loads && dwords == 1) || row->shape == Shape::StoreFromLds);
-  const unsigned data = field(bits, 47, 40);
+  const bool formatted = row.shape == Shape::LoadFormatted || row.shape == Shape::StoreFormatted;
+  const bool loads = row.shape == Shape::Load || row.shape == Shape::LoadFormatted;
+  const unsigned plain_dwords = loads ? dwords_of(row.result()) : data_dwords(row);
+  const unsigned dwords = formatted ? formatted_dwords(*decoding.isa.target, row) : plain_dwords;
+  if (memory.lds) return decoding.require((loads && dwords == 1) || row.shape == Shape::StoreFromLds);
+  const unsigned data = decoding.get(Field::Data0);
   (loads ? instruction.result : memory.data[0]) =
       decoding.vector_register(data, Type::U32, dwords + (memory.tfe ? 1 : 0));
-  if (row->shape == Shape::Atomic && memory.glc) instruction.result = decoding.vector_register(data, row->result());
+  if (row.shape == Shape::Atomic && memory.glc) instruction.result = decoding.vector_register(data, row.result());
 }
 
 }  // namespace lanewise::amdgpu

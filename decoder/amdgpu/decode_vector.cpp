@@ -13,9 +13,9 @@ bool reads_mask(const Opcode& row) { return row.shape == Shape::Select || row.sh
 
 bool has_scalar_result(const Opcode& row) { return row.shape == Shape::ReadFirstLane || row.shape == Shape::ReadLane; }
 
-/// GFX11's v_cmpx writes EXEC alone.
 bool writes_mask(const Decoding& decoding, const Opcode& row) {
-  return row.shape == Shape::Compare || (row.shape == Shape::CompareExec && decoding.gfx9) || has_carry(row);
+  if (row.shape == Shape::CompareExec) return decoding.isa.generation().vector.cmpx_writes_mask;
+  return row.shape == Shape::Compare || has_carry(row);
 }
 
 bool takes_extension(const Opcode& row) {
@@ -36,27 +36,45 @@ bool takes_extension(const Opcode& row) {
   }
 }
 
-/// If `first_source` announces a DPP word, reads that word and gives the real operand code.
-unsigned read_dpp(Decoding& decoding, unsigned first_source) {
+/// The DPP or SDWA word of an instruction.
+struct ExtensionWord {
+  const ExtensionFormat* format;
+  u32 word;
+
+  [[nodiscard]] bool has(Field field) const { return format->fields.has(field); }
+  [[nodiscard]] u32 get(Field field) const { return format->fields.read({word}, field); }
+};
+
+/// Takes the word that the first source announces, if it announces one.
+std::optional<ExtensionWord> take_extension(Decoding& decoding) {
+  const std::span<const ExtensionFormat> formats = decoding.isa.generation().extensions;
+  const auto format = std::ranges::find(formats, decoding.get(Field::Src0), &ExtensionFormat::code);
+  if (format == formats.end() || decoding.row().source(0) == Type::None) return std::nullopt;
   Instruction& instruction = decoding.issue.first;
-  const bool dpp8 = !decoding.gfx9 && (first_source == code::kDpp8 || first_source == code::kDpp8FetchInactive);
-  if ((first_source != code::kDpp16 && !dpp8) || instruction.opcode->source(0) == Type::None) return first_source;
-  decoding.require(takes_extension(*instruction.opcode) && !(decoding.gfx9 && instruction.vop3));
-  const u32 word = decoding.words[decoding.issue.size / 4];
+  decoding.require(takes_extension(decoding.row()));
+  decoding.require(!instruction.vop3 || decoding.isa.generation().vector.vop3_takes_dpp);
+  instruction.extension = format->extension;
+  const ExtensionWord taken{&*format, instruction.words[decoding.issue.size / 4]};
   decoding.issue.size += 4;
-  if (dpp8) {
-    instruction.extension = Extension::Dpp8;
-    instruction.dpp = {.control = word >> 8, .bound_ctrl = true, .fetch_inactive = first_source != code::kDpp8};
+  return taken;
+}
+
+/// Gives the first source's operand code.
+unsigned read_dpp(Decoding& decoding, const ExtensionWord& word) {
+  Dpp& dpp = decoding.issue.first.dpp;
+  if (word.format->extension == Extension::Dpp8) {
+    dpp = {.control = word.get(Field::DppControl),
+           .bound_ctrl = true,
+           .fetch_inactive = word.format->code == code::kDpp8FetchInactive};
   } else {
-    instruction.extension = Extension::Dpp16;
-    instruction.dpp = {.control = field(word, 16, 8),
-                       .row_mask = static_cast<u8>(field(word, 31, 28)),
-                       .bank_mask = static_cast<u8>(field(word, 27, 24)),
-                       .bound_ctrl = bit(word, 19),
-                       .fetch_inactive = !decoding.gfx9 && bit(word, 18)};
-    decoding.require(is_dpp16_control(instruction.dpp.control, decoding.gfx9));
+    dpp = {.control = word.get(Field::DppControl),
+           .row_mask = static_cast<u8>(word.get(Field::RowMask)),
+           .bank_mask = static_cast<u8>(word.get(Field::BankMask)),
+           .bound_ctrl = word.get(Field::BoundCtrl) != 0,
+           .fetch_inactive = word.get(Field::FetchInactive) != 0};
+    decoding.require(is_dpp16_control(dpp.control, decoding.isa.generation()));
   }
-  return code::kFirstVector + field(word, 7, 0);
+  return code::kFirstVector + word.get(Field::Src0);
 }
 
 bool takes_float_modifiers(const Opcode& row, const Operand& source) {
@@ -69,38 +87,35 @@ void set_modifiers(const Opcode& row, Operand& source, bool neg, bool abs) {
   source.abs = abs;
 }
 
-/// In GFX11's 32-bit encodings, bit 7 of a 16-bit operand's VGPR number picks the half.
+/// Where a 32-bit encoding names halves, bit 7 of a 16-bit operand's VGPR number picks the half.
 void split_half(const Decoding& decoding, Operand& operand) {
-  if (decoding.gfx9 || !operand.is_vector() || bits_of(operand.type) != 16) return;
+  if (!decoding.isa.generation().vector.names_halves || !operand.is_vector() || bits_of(operand.type) != 16) return;
   operand.high = bit(operand.index, 7);
   operand.index &= 0x7f;
 }
 
-void read_sdwa(Decoding& decoding, unsigned second_source) {
+void read_sdwa(Decoding& decoding, const ExtensionWord& word) {
   Instruction& instruction = decoding.issue.first;
-  const Opcode& row = *instruction.opcode;
-  const u32 word = decoding.words[1];
-  decoding.require(takes_extension(row) && row.shape != Shape::Accumulate);
-  decoding.issue.size = 8;
-  instruction.extension = Extension::Sdwa;
-  const std::array<unsigned, 2> numbers{field(word, 7, 0), second_source};
+  const Opcode& row = decoding.row();
+  decoding.require(row.shape != Shape::Accumulate || decoding.isa.generation().vector.sdwa_takes_accumulate);
+  const std::array<unsigned, 2> numbers{word.get(Field::Src0), decoding.get(Field::Src1)};
   for (unsigned i = 0; i < 2 && row.source(i) != Type::None; ++i) {
-    const u32 byte = word >> (16 + (8 * i));
     Operand& source = instruction.sources[i];
-    source = decoding.source(numbers[i] + (bit(byte, 7) ? 0 : code::kFirstVector), row.source(i));
-    source.sext = bit(byte, 3);
-    set_modifiers(row, source, bit(byte, 4), bit(byte, 5));
-    instruction.sdwa.source[i] = static_cast<u8>(field(byte, 2, 0));
+    source = decoding.source(numbers[i] + (bit(word.get(Field::IsScalar), i) ? 0 : code::kFirstVector), row.source(i));
+    source.sext = bit(word.get(Field::Sext), i);
+    instruction.sdwa.source[i] = static_cast<u8>(word.get(i == 0 ? Field::Src0Sel : Field::Src1Sel));
     decoding.require(instruction.sdwa.source[i] <= Sdwa::kDword);
   }
-  if (is_compare(row)) {
-    if (bit(word, 15)) instruction.mask_result = decoding.scalar_register(field(word, 14, 8), Type::U64);
+  if (is_compare(row) && word.has(Field::Sdst)) {
+    if (word.get(Field::HasSdst) != 0 && writes_mask(decoding, row))
+      instruction.mask_result = decoding.scalar_register(word.get(Field::Sdst), decoding.lane_mask_type());
     return;
   }
-  instruction.sdwa.destination = static_cast<u8>(field(word, 10, 8));
-  instruction.sdwa.unused = static_cast<u8>(field(word, 12, 11));
-  instruction.clamp = bit(word, 13);
-  instruction.omod = static_cast<u8>(field(word, 15, 14));
+  instruction.clamp = word.get(Field::Clamp) != 0;
+  if (is_compare(row)) return;
+  instruction.sdwa.destination = static_cast<u8>(word.get(Field::DstSel));
+  instruction.sdwa.unused = static_cast<u8>(word.get(Field::DstUnused));
+  instruction.omod = static_cast<u8>(word.get(Field::Omod));
   decoding.require(instruction.sdwa.destination <= Sdwa::kDword && instruction.sdwa.unused <= Sdwa::kPreserve);
 }
 
@@ -153,125 +168,124 @@ void require_operand_kinds(Decoding& decoding) {
 }
 
 std::array<unsigned, 3> long_sources(Decoding& decoding) {
-  const u32 word = decoding.words[1];
-  return {read_dpp(decoding, field(word, 8, 0)), field(word, 17, 9), field(word, 26, 18)};
+  const std::optional<ExtensionWord> word = take_extension(decoding);
+  return {word ? read_dpp(decoding, *word) : decoding.get(Field::Src0), decoding.get(Field::Src1),
+          decoding.get(Field::Src2)};
 }
 
-void decode_vopd_half(Decoding& decoding, Instruction& half, u32 word, unsigned result) {
+bool takes_op_sel(const Decoding& decoding) {
+  const Opcode& row = decoding.row();
+  if (has_carry(row)) return false;
+  if (decoding.isa.generation().vector.names_halves) return true;
+  return !has_short_form(decoding.isa.generation(), row) &&
+         (row.has(kOpSel) || bits_of(row.result()) == 16 || row.shape == Shape::PermuteRow);
+}
+
+void decode_vopd_half(Decoding& decoding, Instruction& half, unsigned result, Field first, Field second) {
   const Opcode& row = *half.opcode;
   half.result = decoding.vector_register(result, row.result());
-  half.sources[0] = decoding.source(field(word, 8, 0), row.source(0));
-  half.sources[1] = decoding.vector_register(field(word, 16, 9), row.source(1));
+  half.sources[0] = decoding.source(decoding.get(first), row.source(0));
+  half.sources[1] = decoding.vector_register(decoding.get(second), row.source(1));
   add_implied_operands(decoding, half);
 }
 
 }  // namespace
 
+bool has_short_form(const Generation& generation, const Opcode& opcode) {
+  return opcode.table == Table::Valu && std::ranges::any_of(generation.formats, [&](const Format& format) {
+           return format.words == 1 && format.reaches(opcode);
+         });
+}
+
 void decode_short_vector_alu(Decoding& decoding) {
-  const u32 word = decoding.words[0];
-  unsigned number = 256 + field(word, 30, 25);
-  if (field(word, 30, 25) == 0x3e) number = field(word, 24, 17);
-  if (field(word, 30, 25) == 0x3f) {
-    number = (decoding.gfx9 ? 320 : 384) + field(word, 16, 9);
-    decoding.require(!bit(word, 16));
-  }
-  const Opcode* row = decoding.begin(Table::Valu, number, 4);
-  if (row == nullptr) return;
+  const Opcode& row = decoding.row();
   Instruction& instruction = decoding.issue.first;
   auto& sources = instruction.sources;
-  decode_result(decoding, field(word, 24, 17));
-  if (decoding.gfx9 && field(word, 8, 0) == code::kSdwa && row->source(0) != Type::None) {
-    read_sdwa(decoding, field(word, 16, 9));
+  decode_result(decoding, decoding.get(Field::Dst));
+  const std::optional<ExtensionWord> word = take_extension(decoding);
+  if (word && instruction.extension == Extension::Sdwa) {
+    read_sdwa(decoding, *word);
   } else {
-    sources[0] = decoding.source(read_dpp(decoding, field(word, 8, 0)), row->source(0));
-    sources[1] = decoding.vector_register(field(word, 16, 9), row->source(1));
+    sources[0] = decoding.source(word ? read_dpp(decoding, *word) : decoding.get(Field::Src0), row.source(0));
+    sources[1] = decoding.vector_register(decoding.get(Field::Src1), row.source(1));
   }
-  if (instruction.extension == Extension::Dpp16) {
-    const u32 dpp = decoding.words[1];
-    set_modifiers(*row, sources[0], bit(dpp, 20), bit(dpp, 21));
-    set_modifiers(*row, sources[1], bit(dpp, 22), bit(dpp, 23));
-  }
+  for (unsigned i = 0; word && i < 2; ++i)
+    set_modifiers(row, sources[i], bit(word->get(Field::Neg), i), bit(word->get(Field::Abs), i));
   for (Operand* operand : {&instruction.result, sources.data(), &sources[1]}) split_half(decoding, *operand);
   add_implied_operands(decoding, instruction);
   require_operand_kinds(decoding);
 }
 
 void decode_vop3(Decoding& decoding) {
-  const u64 bits = decoding.bits();
-  const Opcode* row = decoding.begin(Table::Valu, field(bits, 25, 16), 8);
-  if (row == nullptr) return;
+  const Opcode& row = decoding.row();
   Instruction& instruction = decoding.issue.first;
   instruction.vop3 = true;
-  decoding.require(!row->has(kNoVop3));
-  decode_result(decoding, field(bits, 7, 0));
-  if (writes_mask(decoding, *row)) {
-    const unsigned mask = has_carry(*row) ? field(bits, 14, 8) : field(bits, 7, 0);
+  decoding.require(!row.has(kNoVop3));
+  decode_result(decoding, decoding.get(Field::Dst));
+  if (writes_mask(decoding, row)) {
+    const unsigned mask = decoding.get(has_carry(row) ? Field::Sdst : Field::Dst);
     instruction.mask_result = decoding.source(mask, decoding.lane_mask_type());
     decoding.require(instruction.mask_result.kind == Operand::Kind::Scalar ||
                      instruction.mask_result.kind == Operand::Kind::Special);
   }
-  instruction.clamp = bit(bits, 15);
-  instruction.omod = static_cast<u8>(field(bits, 60, 59));
-  instruction.neg_lo = static_cast<u8>(field(bits, 63, 61));
-  if (row->shape == Shape::Graphics) return;
+  instruction.clamp = decoding.is_set(Field::Clamp);
+  instruction.omod = static_cast<u8>(decoding.get(Field::Omod));
+  instruction.neg_lo = static_cast<u8>(decoding.get(Field::Neg));
+  if (row.shape == Shape::Graphics) return;
 
-  const bool only_vop3 = field(bits, 25, 16) >= 448;
-  const bool selects = !decoding.gfx9 || (only_vop3 && (row->has(kOpSel) || bits_of(row->result()) == 16));
-  instruction.op_sel = has_carry(*row) || !selects ? 0 : static_cast<u8>(field(bits, 14, 11));
+  if (takes_op_sel(decoding)) instruction.op_sel = static_cast<u8>(decoding.get(Field::OpSel));
+  const u32 abs = has_carry(row) ? 0 : decoding.get(Field::Abs);
   const std::array<unsigned, 3> codes = long_sources(decoding);
   for (unsigned i = 0; i < 3; ++i) {
     Operand& source = instruction.sources[i];
-    if (i == 2 && reads_mask(*row)) {
+    if (i == 2 && reads_mask(row)) {
       source = decoding.source(codes[i], decoding.lane_mask_type());
       continue;
     }
-    source = decoding.source(codes[i], row->source(i));
+    source = decoding.source(codes[i], row.source(i));
     source.high = bits_of(source.type) == 16 && bit(instruction.op_sel, i);
-    set_modifiers(*row, source, bit(bits, 61 + i), !has_carry(*row) && bit(bits, 8 + i));
+    set_modifiers(row, source, bit(instruction.neg_lo, i), bit(abs, i));
   }
-  instruction.result.high = bits_of(row->result()) == 16 && bit(instruction.op_sel, 3);
+  instruction.result.high = bits_of(row.result()) == 16 && bit(instruction.op_sel, 3);
   require_operand_kinds(decoding);
 }
 
 void decode_vop3p(Decoding& decoding) {
-  const u64 bits = decoding.bits();
-  const Opcode* row = decoding.begin(Table::Vop3p, field(bits, 22, 16), 8);
-  if (row == nullptr) return;
+  const Opcode& row = decoding.row();
   Instruction& instruction = decoding.issue.first;
   instruction.vop3 = true;
-  instruction.clamp = bit(bits, 15);
-  instruction.op_sel = static_cast<u8>(field(bits, 13, 11));
-  instruction.op_sel_hi = static_cast<u8>(field(bits, 60, 59) | (field(bits, 14, 14) << 2));
-  instruction.neg_lo = static_cast<u8>(field(bits, 63, 61));
-  instruction.neg_hi = static_cast<u8>(field(bits, 10, 8));
+  instruction.clamp = decoding.is_set(Field::Clamp);
+  instruction.op_sel = static_cast<u8>(decoding.get(Field::OpSel));
+  instruction.op_sel_hi = static_cast<u8>(decoding.get(Field::OpSelHi));
+  instruction.neg_lo = static_cast<u8>(decoding.get(Field::Neg));
+  instruction.neg_hi = static_cast<u8>(decoding.get(Field::NegHi));
   const std::array<unsigned, 3> codes = long_sources(decoding);
   if (instruction.extension != Extension::None) {
-    decoding.require(row->shape == Shape::Mix || row->operation == Operation::Dot2);
+    decoding.require(row.shape == Shape::Mix || row.operation == Operation::Dot2);
   }
 
   // WMMA: a lane holds 16 elements of A and of B, and its share of the 256 results.
-  const bool wmma = row->shape == Shape::Wmma;
-  const unsigned factor_dwords = row->operation == Operation::DotProduct ? row->variant / 2 : 8;
+  const bool wmma = row.shape == Shape::Wmma;
+  const unsigned factor_dwords = row.operation == Operation::DotProduct ? row.variant / 2 : 8;
   const unsigned sum_dwords = wmma ? 256 / decoding.isa.wave_size : 1;
-  instruction.result = decoding.vector_register(field(bits, 7, 0), row->result(), sum_dwords);
+  instruction.result = decoding.vector_register(decoding.get(Field::Dst), row.result(), sum_dwords);
   for (unsigned i = 0; i < 3; ++i) {
     Operand& source = instruction.sources[i];
-    source = decoding.source(codes[i], row->source(i), wmma && i < 2 ? factor_dwords : sum_dwords);
-    if (row->shape == Shape::Mix) set_modifiers(*row, source, bit(instruction.neg_lo, i), bit(instruction.neg_hi, i));
+    source = decoding.source(codes[i], row.source(i), wmma && i < 2 ? factor_dwords : sum_dwords);
+    if (row.shape == Shape::Mix) set_modifiers(row, source, bit(instruction.neg_lo, i), bit(instruction.neg_hi, i));
   }
   require_operand_kinds(decoding);
 }
 
 void decode_vopd(Decoding& decoding) {
-  const auto [x, y, unused] = decoding.words;
-  const Opcode* second_row = find_opcode(*decoding.isa.target, Table::Vopd, field(x, 21, 17));
-  if (second_row == nullptr || decoding.isa.wave_size != 32) return;
-  if (decoding.begin(Table::Vopd, field(x, 25, 22), 8) == nullptr) return;
+  const Opcode* second_row = find_opcode(*decoding.isa.target, Table::Vopd, decoding.get(Field::OpY));
+  if (second_row == nullptr || decoding.isa.wave_size != 32) return decoding.require(false);
   Instruction& second = decoding.issue.second.emplace(decoding.issue.first);
   second.opcode = second_row;
-  decode_vopd_half(decoding, decoding.issue.first, x, field(y, 31, 24));
+  const unsigned result = decoding.get(Field::Dst);
+  decode_vopd_half(decoding, decoding.issue.first, result, Field::Src0, Field::Src1);
   // The two results are one even and one odd register.
-  decode_vopd_half(decoding, second, y, (field(y, 23, 17) << 1) | (bit(y, 24) ? 0 : 1));
+  decode_vopd_half(decoding, second, (decoding.get(Field::DstY) << 1) | (~result & 1), Field::Src0Y, Field::Src1Y);
 }
 
 }  // namespace lanewise::amdgpu

@@ -8,14 +8,14 @@ namespace lanewise::amdgpu {
 /// One decoding under way. A bad field marks it illegal, and the result is dropped at the end.
 struct Decoding {
   Isa isa;
-  bool gfx9;
-  std::array<u32, 3> words;
-  Issue issue;
+  Issue issue;  ///< starts with its opcode, format and words
   bool legal = true;
   bool has_literal = false;
 
-  /// Starts an instruction of `size` bytes. Null if there is no such opcode.
-  const Opcode* begin(Table table, unsigned number, unsigned size);
+  [[nodiscard]] const Opcode& row() const { return *issue.first.opcode; }
+  [[nodiscard]] bool has(Field field) const { return issue.first.has(field); }
+  [[nodiscard]] u32 get(Field field) const { return issue.first.get(field); }
+  [[nodiscard]] bool is_set(Field field) const { return get(field) != 0; }
 
   Operand source(unsigned operand_code, Type type, unsigned dwords);
   Operand source(unsigned operand_code, Type type) { return source(operand_code, type, dwords_of(type)); }
@@ -24,11 +24,14 @@ struct Decoding {
   Operand vector_register(unsigned number, Type type) { return vector_register(number, type, dwords_of(type)); }
 
   [[nodiscard]] Type lane_mask_type() const { return isa.wave_size == 64 ? Type::U64 : Type::U32; }
-  [[nodiscard]] u64 bits() const { return words[0] | (u64{words[1]} << 32); }
   void require(bool condition) { legal = legal && condition; }
 };
 
+/// Whether it is a VOP1, VOP2 or VOPC opcode there.
+bool has_short_form(const Generation& generation, const Opcode& opcode);
+
 void decode_scalar_alu(Decoding& decoding);
+void decode_sopk(Decoding& decoding);
 void decode_short_vector_alu(Decoding& decoding);
 void decode_vop3(Decoding& decoding);
 void decode_vop3p(Decoding& decoding);
@@ -36,6 +39,6 @@ void decode_vopd(Decoding& decoding);
 void decode_scalar_memory(Decoding& decoding);
 void decode_lds(Decoding& decoding);
 void decode_flat(Decoding& decoding);
-void decode_buffer(Decoding& decoding, Table table);
+void decode_buffer(Decoding& decoding);
 
 }  // namespace lanewise::amdgpu

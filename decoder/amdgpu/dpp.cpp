@@ -11,12 +11,13 @@ namespace {
 constexpr u32 kLastQuadPermutation = 0xff;
 constexpr int kNoLane = -1;
 
-enum class Availability : u8 { Both, Gfx9, Gfx11 };
+constexpr std::optional<DppPatterns> kAll;
+using enum DppPatterns;
 
 struct Pattern {
   u32 first;
   u32 last;
-  Availability availability;
+  std::optional<DppPatterns> only_in;
   const char* text;  ///< takes the control's low four bits
   int (*source)(int lane, int amount);
 };
@@ -25,20 +26,19 @@ constexpr int in_row(int lane, int place) { return place < 0 || place > 15 ? kNo
 
 // The manual is silent on lanes with no row to broadcast from; AMD's emulator leaves them their own value.
 constexpr auto kPatterns = std::to_array<Pattern>({
-    {0x101, 0x10f, Availability::Both, "row_shl:{}", [](int lane, int n) { return in_row(lane, (lane & 15) + n); }},
-    {0x111, 0x11f, Availability::Both, "row_shr:{}", [](int lane, int n) { return in_row(lane, (lane & 15) - n); }},
-    {0x121, 0x12f, Availability::Both, "row_ror:{}", [](int lane, int n) { return in_row(lane, (lane - n) & 15); }},
-    {0x130, 0x130, Availability::Gfx9, "wave_shl:1", [](int lane, int) { return lane == 63 ? kNoLane : lane + 1; }},
-    {0x134, 0x134, Availability::Gfx9, "wave_rol:1", [](int lane, int) { return (lane + 1) & 63; }},
-    {0x138, 0x138, Availability::Gfx9, "wave_shr:1", [](int lane, int) { return lane - 1; }},
-    {0x13c, 0x13c, Availability::Gfx9, "wave_ror:1", [](int lane, int) { return (lane - 1) & 63; }},
-    {0x140, 0x140, Availability::Both, "row_mirror", [](int lane, int) { return lane ^ 15; }},
-    {0x141, 0x141, Availability::Both, "row_half_mirror", [](int lane, int) { return lane ^ 7; }},
-    {0x142, 0x142, Availability::Gfx9, "row_bcast:15",
-     [](int lane, int) { return lane < 16 ? lane : (lane & ~15) - 1; }},
-    {0x143, 0x143, Availability::Gfx9, "row_bcast:31", [](int lane, int) { return lane < 32 ? lane : 31; }},
-    {0x150, 0x15f, Availability::Gfx11, "row_share:{}", [](int lane, int n) { return in_row(lane, n); }},
-    {0x160, 0x16f, Availability::Gfx11, "row_xmask:{}", [](int lane, int n) { return lane ^ n; }},
+    {0x101, 0x10f, kAll, "row_shl:{}", [](int lane, int n) { return in_row(lane, (lane & 15) + n); }},
+    {0x111, 0x11f, kAll, "row_shr:{}", [](int lane, int n) { return in_row(lane, (lane & 15) - n); }},
+    {0x121, 0x12f, kAll, "row_ror:{}", [](int lane, int n) { return in_row(lane, (lane - n) & 15); }},
+    {0x130, 0x130, AcrossRows, "wave_shl:1", [](int lane, int) { return lane == 63 ? kNoLane : lane + 1; }},
+    {0x134, 0x134, AcrossRows, "wave_rol:1", [](int lane, int) { return (lane + 1) & 63; }},
+    {0x138, 0x138, AcrossRows, "wave_shr:1", [](int lane, int) { return lane - 1; }},
+    {0x13c, 0x13c, AcrossRows, "wave_ror:1", [](int lane, int) { return (lane - 1) & 63; }},
+    {0x140, 0x140, kAll, "row_mirror", [](int lane, int) { return lane ^ 15; }},
+    {0x141, 0x141, kAll, "row_half_mirror", [](int lane, int) { return lane ^ 7; }},
+    {0x142, 0x142, AcrossRows, "row_bcast:15", [](int lane, int) { return lane < 16 ? lane : (lane & ~15) - 1; }},
+    {0x143, 0x143, AcrossRows, "row_bcast:31", [](int lane, int) { return lane < 32 ? lane : 31; }},
+    {0x150, 0x15f, SharedInRow, "row_share:{}", [](int lane, int n) { return in_row(lane, n); }},
+    {0x160, 0x16f, SharedInRow, "row_xmask:{}", [](int lane, int n) { return lane ^ n; }},
 });
 
 const Pattern* find_pattern(u32 control) {
@@ -49,10 +49,10 @@ const Pattern* find_pattern(u32 control) {
 
 }  // namespace
 
-bool is_dpp16_control(u32 control, bool gfx9) {
+bool is_dpp16_control(u32 control, const Generation& generation) {
   if (control <= kLastQuadPermutation) return true;
   const Pattern* pattern = find_pattern(control);
-  return pattern != nullptr && pattern->availability != (gfx9 ? Availability::Gfx11 : Availability::Gfx9);
+  return pattern != nullptr && (!pattern->only_in || pattern->only_in == generation.vector.dpp_patterns);
 }
 
 std::string dpp16_text(u32 control) {

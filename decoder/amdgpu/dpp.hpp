@@ -4,11 +4,11 @@
 #include <optional>
 #include <string>
 
-#include "base/integers.hpp"
+#include "decoder/amdgpu/generation.hpp"
 
 namespace lanewise::amdgpu {
 
-bool is_dpp16_control(u32 control, bool gfx9);
+bool is_dpp16_control(u32 control, const Generation& generation);
 
 std::string dpp16_text(u32 control);
 

@@ -36,9 +36,9 @@ File open(std::span<const u8> bytes) {
   return file;
 }
 
-const Target& target_of(unsigned machine, std::string_view file) {
-  const auto found = std::ranges::find(all_targets(), machine, &Target::elf_machine);
-  if (found != all_targets().end()) return *found;
+const Gpu& target_of(unsigned machine, std::string_view file) {
+  const std::span<const Gpu* const> gpus = all_gpus(Vendor::Amd);
+  if (const auto found = std::ranges::find(gpus, machine, &Gpu::elf_machine); found != gpus.end()) return **found;
   // The metadata has the name.
   constexpr std::string_view kTriple = "amdgcn-amd-amdhsa--";
   const size_t triple = file.find(kTriple);
@@ -46,7 +46,7 @@ const Target& target_of(unsigned machine, std::string_view file) {
   throw unsupported(
       "the code is for {} (ELF processor {:#x}), which is not modelled; the targets are {}",
       rest.empty() ? "a GPU" : rest.substr(0, rest.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-")), machine,
-      join(all_targets(), &Target::name));
+      join(gpus, &Gpu::name));
 }
 
 class Reader {
@@ -275,7 +275,7 @@ class Reader {
           read_at<hsa::kernel_descriptor_t>(object_.bytes_at(symbol.offset), 0, "kernel descriptor " + symbol.name);
       const u16 properties = descriptor.kernel_code_properties;
       const bool wave32 =
-          !object_.target->is_gfx9() && (properties & hsa::KERNEL_CODE_PROPERTY_ENABLE_WAVEFRONT_SIZE32) != 0;
+          object_.target->has_wave_size(32) && (properties & hsa::KERNEL_CODE_PROPERTY_ENABLE_WAVEFRONT_SIZE32) != 0;
       const Kernel kernel{.name = symbol.name.substr(0, symbol.name.size() - kSuffix.size()),
                           .descriptor_offset = symbol.offset,
                           .entry = symbol.offset + static_cast<u64>(descriptor.kernel_code_entry_byte_offset),

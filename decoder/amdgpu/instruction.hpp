@@ -4,24 +4,23 @@
 #include <array>
 #include <optional>
 
-#include "decoder/amdgpu/opcode.hpp"
+#include "decoder/amdgpu/format.hpp"
 
 namespace lanewise::amdgpu {
 
 /// Scalar operand codes that have a meaning of their own.
 namespace code {
-constexpr u16 kFlatScratch = 102;  // GFX9
-constexpr u16 kXnackMask = 104;    // GFX9
+constexpr u16 kFlatScratch = 102;  // where there are only 102 SGPRs
+constexpr u16 kXnackMask = 104;
 constexpr u16 kVcc = 106;
 constexpr u16 kFirstTrapTemporary = 108;
 constexpr u16 kLastTrapTemporary = 123;
-constexpr u16 kNull = 124;  // GFX11's number; decoding moves GFX9's M0 from here to kM0
+constexpr u16 kNull = 124;  // decoding swaps it with kM0 for a generation that has them the other way round
 constexpr u16 kM0 = 125;
 constexpr u16 kExec = 126;
 constexpr u16 kZero = 128;
 constexpr u16 kLastPositive = 192;
 constexpr u16 kLastNegative = 208;
-constexpr u16 kDpp8 = 233;
 constexpr u16 kDpp8FetchInactive = 234;
 constexpr u16 kSharedBase = 235;
 constexpr u16 kSharedLimit = 236;
@@ -61,8 +60,6 @@ struct Operand {
   }
 };
 
-enum class Extension : u8 { None, Dpp16, Dpp8, Sdwa };
-
 struct Dpp {
   u32 control = 0;  ///< DPP16's pattern, or DPP8's eight selectors
   u8 row_mask = 15;
@@ -88,7 +85,7 @@ struct MemoryFields {
   Operand base;     ///< SGPRs: an address, a scratch offset or a buffer descriptor
   Operand scalar_offset;
   std::array<Operand, 2> data;
-  bool has_immediate = true;  ///< GFX9 scalar memory may have none
+  bool has_immediate = true;  ///< GCN's scalar memory may have none
   u8 format = 0;
   bool offen = false;
   bool idxen = false;
@@ -102,10 +99,11 @@ struct MemoryFields {
 
 struct Instruction {
   const Opcode* opcode = nullptr;
+  const Format* format = nullptr;
   Table table = Table::Sopp;
   bool vop3 = false;
   Extension extension = Extension::None;
-  std::array<u32, 3> words{};
+  Words words{};
 
   Operand result;
   Operand mask_result;  ///< a compare's result, or a carry
@@ -123,7 +121,8 @@ struct Instruction {
   Sdwa sdwa;
   MemoryFields memory;
 
-  [[nodiscard]] u64 first_two_words() const { return words[0] | (u64{words[1]} << 32); }
+  [[nodiscard]] bool has(Field field) const { return format->fields.has(field); }
+  [[nodiscard]] u32 get(Field field) const { return format->fields.read(words, field); }
 };
 
 /// What one encoding issues: an instruction, or the two halves of a VOPD pair.

@@ -1,12 +1,11 @@
-// One table row for each instruction. The decoder, the printer, lowering and the coverage page read it.
+// A row says what an instruction means, once for all generations. Each generation gives its rows numbers.
 #pragma once
 
 #include <array>
-#include <span>
 #include <string_view>
 
 #include "base/operation.hpp"
-#include "decoder/amdgpu/target.hpp"
+#include "decoder/features.hpp"
 
 namespace lanewise::amdgpu {
 
@@ -30,7 +29,15 @@ enum class Table : u8 {
   Interp,
   LdsDirect,
 };
-constexpr unsigned kTableCount = static_cast<unsigned>(Table::LdsDirect) + 1;
+
+constexpr bool is_scalar_alu(Table table) {
+  return table == Table::Sop1 || table == Table::Sop2 || table == Table::Sopk || table == Table::Sopc;
+}
+constexpr bool is_vector_alu(Table table) {
+  return table == Table::Valu || table == Table::Vop3p || table == Table::Vopd;
+}
+constexpr bool is_vector_memory(Table table) { return table == Table::Vmem || table == Table::Mtbuf; }
+constexpr bool is_vector(Table table) { return !is_scalar_alu(table) && table != Table::Sopp && table != Table::Smem; }
 
 // clang-format off
 /// How an instruction applies its operation to its operands.
@@ -61,6 +68,16 @@ enum class Shape : u8 {
   Illegal, Graphics, Gds, Debugger,
 };
 
+/// Whether it only computes its row's operation.
+constexpr bool is_arithmetic(Shape shape) {
+  using enum Shape;
+  switch (shape) {
+    case Plain: case Repeated: case Opposed: case PackPair: case Accumulate: case LiteralFactor: case LiteralAddend:
+    case Compare: case CompareExec: case Select: case CarryOut: case CarryInOut: case ReadsVcc: case CountLanes:
+    case WideQuadSad: case Mix: case Dot: case Wmma: return true;
+    default: return false;
+  }
+}
 // clang-format on
 
 enum Flag : u32 {
@@ -69,7 +86,7 @@ enum Flag : u32 {
   kNoVop3 = 1U << 2,         ///< has no VOP3 form
   kModifiers = 1U << 3,      ///< takes abs and neg though it is no float operation
   kSaturates = 1U << 4,      ///< an integer operation that obeys the clamp bit
-  kOpSel = 1U << 5,          ///< on GFX9: keeps the other half of a 16-bit result, and as VOP3 alone takes op_sel
+  kOpSel = 1U << 5,          ///< takes op_sel where not all opcodes do, and on GFX9 keeps a result's other half
   kAlwaysFlushes = 1U << 6,  ///< flushes denormals whatever MODE says
   kTowardZero = 1U << 7,     ///< rounds toward zero whatever MODE says
   kSignsInNeg = 1U << 8,     ///< neg[0] and neg[1] mean that a source is signed
@@ -83,12 +100,10 @@ enum Flag : u32 {
   kGlobal = 1U << 16,
   kScratch = 1U << 17,
   kBuffer = 1U << 18,
-  kMeasured = 1U << 19,    ///< public GFX11 hardware results confirm the model
-  kInexact = 1U << 20,     ///< the manual gives only an error bound, or nothing
-  kDisputed = 1U << 21,    ///< the sources disagree
-  kMadMixOnly = 1U << 22,  ///< needs the Feature of the same name
-  kDeepLearningOnly = 1U << 23,
-  kScalarFloatOnly = 1U << 24,
+  kInexact = 1U << 19,   ///< the manuals give only an error bound, or nothing
+  kAcquires = 1U << 20,  ///< invalidates the caches through which other workgroups' stores are seen
+  kReadsM0 = 1U << 21,   ///< though no operand names it
+  kRayQuery = 1U << 22,  ///< an image opcode whose address is a node, of its source's type, and a ray
 };
 
 /// The variant of Shape::Branch.
@@ -97,17 +112,26 @@ enum BranchCondition : u8 { kAlways, kIfSccZero, kIfScc, kIfVccZero, kIfVcc, kIf
 /// The variant of Shape::MoveRelative and Shape::SwapRelative.
 enum RelativeOperands : u8 { kRelativeSource = 1, kRelativeDestination = 2, kSeparateIndices = 4 };
 
-/// The variant of Shape::Hint, Shape::Wait and the like: how the immediate is written.
-enum ImmediateSyntax : u8 {
+/// The variant of Shape::Hint, Shape::Wait and the like: what the immediate is.
+enum ImmediateKind : u8 {
   kNoImmediate,
   kNumber,
   kHexNumber,
-  kCounters,
+  kWaitStates,
+  kCounters,  ///< several, as the generation lays them out
+  kLoadCount,
+  kStoreCount,
+  kExportCount,
+  kLdsAndScalarCount,
+  kIdle,  ///< none; it waits for everything
   kDependencies,
   kAluDelay,
   kVersion,
-  kMessage
+  kMessage,
 };
+
+/// The variant of an LDSDIR opcode.
+enum ParameterSource : u8 { kHasAttribute = 1 };
 
 /// The variant of an image opcode: what its address holds besides the coordinates.
 enum ImageAddress : u8 {
@@ -122,17 +146,14 @@ enum ImageAddress : u8 {
 
 enum class Grade : u8 { Measured, Manual, Approximate, Disputed, NotModelled };
 
-constexpr i16 kAbsent = -1;
-
-struct Opcode {
-  std::string_view name;
-  std::string_view gfx9_name;  ///< empty if it is `name` there too
-  std::array<i16, 2> numbers;  ///< by Generation
+struct Row {
+  std::string_view name;  ///< GFX11's, or else that of the newest generation before it that has the instruction
   Shape shape;
   std::array<Type, 4> types{};  ///< the destination, then the sources in assembly order
   Operation operation = Operation::Unset;
   u8 variant = 0;  ///< of the operation or the shape; for loads and stores, the bytes or components moved
   u32 flags = 0;
+  Features needs{};  ///< of a processor whose generation lists it
 
   [[nodiscard]] constexpr bool has(u32 flag) const { return (flags & flag) != 0; }
   [[nodiscard]] constexpr Type result() const { return types[0]; }
@@ -140,17 +161,15 @@ struct Opcode {
   [[nodiscard]] constexpr bool is_transcendental() const {
     return operation >= Operation::Rcp && operation <= Operation::Cos;
   }
-  [[nodiscard]] constexpr i16 number(Generation generation) const { return numbers[static_cast<size_t>(generation)]; }
-
-  [[nodiscard]] std::string_view name_on(const Target& target) const;
-  [[nodiscard]] bool exists_on(const Target& target) const;
-  [[nodiscard]] Grade grade_on(const Target& target) const;
 };
 
-std::span<const Opcode> opcodes(Table table);
-
-/// The row with that number on `target`, or null.
-const Opcode* find_opcode(const Target& target, Table table, unsigned number);
+/// A row as one generation has it.
+struct Opcode : Row {
+  std::string_view mnemonic;
+  Table table;
+  u16 number;
+  Grade grade;
+};
 
 std::string_view name_of(Grade grade);
 

@@ -35,7 +35,7 @@ std::string literal_text(const Instruction& instruction, const Operand& operand)
   const bool always_literal = (shape == Shape::LiteralFactor && &operand == &instruction.sources[1]) ||
                               (shape == Shape::LiteralAddend && &operand == &instruction.sources[2]);
   const std::optional<Operand> same = always_literal ? std::nullopt : equal_inline(operand, instruction.literal);
-  const bool scalar_half = instruction.table < Table::Smem && operand.type == Type::F16;
+  const bool scalar_half = is_scalar_alu(instruction.table) && operand.type == Type::F16;
   if (same && scalar_half && same->index >= code::kFirstFloat) return fmt::format("{:#x}", instruction.literal);
   if (!same) return fmt::format("{:#x}", instruction.literal);
   return shape == Shape::SetRegister ? inline_text(*same) : fmt::format("lit({:#x})", instruction.literal);
@@ -68,22 +68,23 @@ std::string scalar_register_text(const Isa& isa, unsigned index, unsigned dwords
   if (index >= code::kExec) return pair("exec");
   if (index == code::kM0) return "m0";
   if (index == code::kNull) return "null";
-  if (index >= code::kFirstTrapTemporary) return register_range("ttmp", index - code::kFirstTrapTemporary, dwords);
+  const ScalarRegisters& scalars = isa.generation().scalars;
+  if (index >= scalars.first_ttmp) return register_range("ttmp", index - scalars.first_ttmp, dwords);
+  if (index >= code::kFirstTrapTemporary) return pair(index < code::kFirstTrapTemporary + 2 ? "tba" : "tma");
   if (index >= code::kVcc) return pair("vcc");
-  if (isa.is_gfx9() && index >= code::kXnackMask) return pair("xnack_mask");
-  if (isa.is_gfx9() && index >= code::kFlatScratch) return pair("flat_scratch");
+  if (index >= scalars.sgprs) return pair(index >= code::kXnackMask ? "xnack_mask" : "flat_scratch");
   return register_range("s", index, dwords);
 }
 
-std::string mnemonic(const Isa& isa, const Instruction& instruction) {
+std::string mnemonic(const Instruction& instruction) {
   constexpr std::array<std::string_view, 4> kPrefixes{"flat_", "scratch_", "global_", "buffer_"};
   const std::string_view prefix =
       instruction.table == Table::Vmem ? kPrefixes[static_cast<size_t>(instruction.memory.segment)] : "";
-  return fmt::format("{}{}", prefix, instruction.opcode->name_on(*isa.target));
+  return fmt::format("{}{}", prefix, instruction.opcode->mnemonic);
 }
 
 Line::Line(const Isa& isa, const Instruction& instruction, std::string_view suffix)
-    : isa_(isa), instruction_(&instruction), text_(mnemonic(isa, instruction)) {
+    : isa_(isa), instruction_(&instruction), text_(mnemonic(instruction)) {
   text_ += suffix;
 }
 
@@ -102,7 +103,7 @@ std::string Line::bare_text(const Operand& operand) const {
     default: break;
   }
   std::string text = register_range("v", operand.index, operand.dwords);
-  if (!isa_.is_gfx9() && bits_of(operand.type) == 16 && instruction_->table != Table::Vop3p) {
+  if (isa_.generation().vector.names_halves && bits_of(operand.type) == 16 && instruction_->table != Table::Vop3p) {
     text += operand.high ? ".h" : ".l";
   }
   return text;

@@ -10,7 +10,7 @@ namespace lanewise::amdgpu {
 std::string to_text(const Isa& isa, const Issue& issue);
 
 /// Without a suffix such as _e32 or _dpp.
-std::string mnemonic(const Isa& isa, const Instruction& instruction);
+std::string mnemonic(const Instruction& instruction);
 
 /// A group of scalar registers, such as s[4:5], vcc or exec_lo.
 std::string scalar_register_text(const Isa& isa, unsigned index, unsigned dwords);

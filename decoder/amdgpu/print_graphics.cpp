@@ -1,6 +1,7 @@
-// Image, export and interpolation instructions. They never run, so they are printed from their bits.
+// Image, export and interpolation instructions. They never run, so they are printed from their fields.
 #include <algorithm>
 #include <bit>
+#include <vector>
 
 #include "decoder/amdgpu/decoding.hpp"
 #include "decoder/amdgpu/printing.hpp"
@@ -48,147 +49,142 @@ unsigned image_address_dwords(const Opcode& row, const Dimension& dimension, boo
   return dwords;
 }
 
-/// Non-sequential addresses: the first group is in the usual field, and the rest in a third word.
+/// Non-sequential addresses: the first group is in the usual field, and the rest in the bytes of further words.
 std::string scattered_text(const Instruction& instruction, std::span<const unsigned> group_sizes) {
-  const u64 firsts = field(instruction.words[1], 7, 0) | (u64{instruction.words[2]} << 8);
-  std::string text = "[";
-  for (unsigned i = 0; i < group_sizes.size(); ++i) {
-    text += (i == 0 ? "" : ", ") + vgprs(field(firsts >> (8 * i), 7, 0), group_sizes[i]);
-  }
+  std::string text = "[" + vgprs(instruction.get(Field::Address), group_sizes[0]);
+  for (unsigned i = 0; i + 1 < group_sizes.size(); ++i)
+    text += ", " + vgprs(field(instruction.words[2 + (i / 4)] >> (8 * (i % 4)), 7, 0), group_sizes[i + 1]);
   return text + "]";
 }
 
-void print_ray_intersection(Line& line, const Isa& isa, const Instruction& instruction) {
-  const u64 bits = instruction.first_two_words();
-  const bool a16 = bit(bits, 16);
-  const unsigned pointer = instruction.opcode->name.starts_with("image_bvh64") ? 2 : 1;
+unsigned most_scattered(const Instruction& instruction) {
+  return 1 + (4 * instruction.format->fields.largest(Field::AddressWords));
+}
+
+/// Each word has a field of its own while they last, and the last field has all the rest.
+std::string address_text(const Instruction& instruction, unsigned dwords) {
+  if (instruction.get(Field::AddressWords) == 0)
+    return vgprs(instruction.get(Field::Address), dwords > 12 ? 16 : dwords);
+  std::vector<unsigned> groups(std::min(dwords, most_scattered(instruction)), 1);
+  groups.back() += dwords - groups.size();
+  return scattered_text(instruction, groups);
+}
+
+void print_flags(Line& line, const Instruction& instruction,
+                 std::initializer_list<std::pair<Field, std::string_view>> flags) {
+  for (const auto& [flag, name] : flags) line.modifier(instruction.get(flag) != 0, "{}", name);
+}
+
+void print_ray_query(Line& line, const Isa& isa, const Instruction& instruction) {
+  const bool a16 = instruction.get(Field::A16) != 0;
+  const unsigned pointer = dwords_of(instruction.opcode->source(0));
+  const unsigned dwords = pointer + (a16 ? 7 : 10);
   const std::array<unsigned, 5> groups{pointer, 1, 3, 3, 3};
-  line.operand(vgprs(field(bits, 47, 40), 4));
-  line.operand(bit(bits, 0) ? scattered_text(instruction, std::span(groups).first(a16 ? 4 : 5))
-                            : vgprs(field(bits, 39, 32), pointer + (a16 ? 7 : 10)));
-  line.operand(scalar_register_text(isa, field(bits, 52, 48) * 4, 4));
+  const bool is_grouped = instruction.get(Field::AddressWords) != 0 && dwords > most_scattered(instruction);
+  line.operand(vgprs(instruction.get(Field::Data0), 4));
+  line.operand(is_grouped ? scattered_text(instruction, std::span(groups).first(a16 ? 4 : 5))
+                          : address_text(instruction, dwords));
+  line.operand(scalar_register_text(isa, instruction.get(Field::Base) * 4, 4));
   line.modifier(a16, "a16");
 }
 
-void print_flags(Line& line, u64 bits, std::initializer_list<std::pair<unsigned, std::string_view>> flags) {
-  for (const auto& [index, name] : flags) line.modifier(bit(bits, index), "{}", name);
-}
-
 void print_image(Line& line, const Isa& isa, const Instruction& instruction) {
+  using enum Field;
   const Opcode& row = *instruction.opcode;
-  if (row.name.starts_with("image_bvh")) return print_ray_intersection(line, isa, instruction);
-  const u64 bits = instruction.first_two_words();
-  const bool gfx9 = isa.is_gfx9();
-  const unsigned dmask = field(bits, 11, 8);
-  const Dimension& dimension = kDimensions[gfx9 ? 0 : field(bits, 4, 2)];
+  if (row.has(kRayQuery)) return print_ray_query(line, isa, instruction);
+  const unsigned dmask = instruction.get(Dmask);
+  const Dimension& dimension = kDimensions[instruction.get(Dim)];
+  const bool has_sampler = (row.variant & kSampler) != 0;
   // LLVM has a second space in these forms.
-  if (!gfx9 && bit(bits, 0) && (row.variant & kSampler) != 0) line.append(" ");
-  line.operand(
-      vgprs(field(bits, 47, 40), image_data_dwords(row, dmask, bit(bits, gfx9 ? 63 : 17), bit(bits, gfx9 ? 16 : 53))));
-  // GFX9 does not encode the address's size, so LLVM prints the least that the opcode can have.
-  const unsigned gfx9_dwords = (row.variant & kExtraWordsMask) + ((row.variant & kGradients) != 0 ? 2 : 1);
-  const unsigned dwords = gfx9 ? gfx9_dwords : image_address_dwords(row, dimension, bit(bits, 16));
-  if (!gfx9 && bit(bits, 0)) {
-    const std::array<unsigned, 5> groups{1, 1, 1, 1, std::max(dwords, 5U) - 4};
-    line.operand(scattered_text(instruction, std::span(groups).first(std::min(dwords, 5U))));
-  } else {
-    line.operand(vgprs(field(bits, 39, 32), dwords > 12 ? 16 : dwords));
-  }
-  line.operand(scalar_register_text(isa, field(bits, 52, 48) * 4, 8));
-  if ((row.variant & kSampler) != 0)
-    line.operand(scalar_register_text(isa, 4 * (gfx9 ? field(bits, 57, 53) : field(bits, 62, 58)), 4));
+  if (instruction.get(AddressWords) != 0 && has_sampler) line.append(" ");
+  const bool packs = instruction.get(D16) != 0 && !isa.target->has(Feature::UnpackedD16);
+  line.operand(vgprs(instruction.get(Data0), image_data_dwords(row, dmask, packs, instruction.get(Tfe) != 0)));
+  // With no dimension the address's size is not encoded, so LLVM prints the least that the opcode can have.
+  const unsigned least = (row.variant & kExtraWordsMask) + ((row.variant & kGradients) != 0 ? 2 : 1);
+  line.operand(address_text(
+      instruction, instruction.has(Dim) ? image_address_dwords(row, dimension, instruction.get(A16) != 0) : least));
+  line.operand(scalar_register_text(isa, instruction.get(Base) * 4, 8));
+  if (has_sampler) line.operand(scalar_register_text(isa, instruction.get(Sampler) * 4, 4));
   line.modifier(dmask != 0, "dmask:{:#x}", dmask);
-  if (gfx9) {
-    return print_flags(
-        line, bits,
-        {{12, "unorm"}, {13, "glc"}, {25, "slc"}, {15, "a16"}, {16, "tfe"}, {17, "lwe"}, {14, "da"}, {63, "d16"}});
-  }
-  line.modifier(true, "dim:SQ_RSRC_IMG_{}", dimension.name);
-  print_flags(line, bits,
-              {{7, "unorm"},
-               {14, "glc"},
-               {12, "slc"},
-               {13, "dlc"},
-               {15, "r128"},
-               {16, "a16"},
-               {53, "tfe"},
-               {54, "lwe"},
-               {17, "d16"}});
+  line.modifier(instruction.has(Dim), "dim:SQ_RSRC_IMG_{}", dimension.name);
+  print_flags(line, instruction, {{Unorm, "unorm"}, {Glc, "glc"}, {Slc, "slc"}, {Dlc, "dlc"}, {R128, "r128"}});
+  print_flags(line, instruction, {{A16, "a16"}, {Tfe, "tfe"}, {Lwe, "lwe"}, {Da, "da"}, {D16, "d16"}});
 }
 
-std::string export_target_text(unsigned target, bool gfx9) {
-  if (target < 8) return fmt::format("mrt{}", target);
-  if (target == 8) return "mrtz";
-  if (target == 9 && gfx9) return "null";
-  if (target >= 12 && target <= (gfx9 ? 15 : 16)) return fmt::format("pos{}", target - 12);
-  if (target >= 32 && gfx9) return fmt::format("param{}", target - 32);
-  if (target == 20 && !gfx9) return "prim";
-  if ((target == 21 || target == 22) && !gfx9) return fmt::format("dual_src_blend{}", target - 21);
+std::string export_target_text(const Isa& isa, unsigned target) {
+  for (const auto& [first, count, name] : isa.generation().names.export_targets) {
+    if (target - first < count) return count == 1 ? std::string(name) : fmt::format("{}{}", name, target - first);
+  }
   return fmt::format("invalid_target_{}", target);
 }
 
 void print_export(Line& line, const Isa& isa, const Instruction& instruction) {
-  const u64 bits = instruction.first_two_words();
-  const bool compressed = isa.is_gfx9() && bit(bits, 10);
-  line.modifier(true, "{}", export_target_text(field(bits, 9, 4), isa.is_gfx9()));
+  using enum Field;
+  line.modifier(true, "{}", export_target_text(isa, instruction.get(Target)));
   for (unsigned i = 0; i < 4; ++i) {
-    line.operand(bit(bits, i) ? vgprs(field(instruction.words[1] >> (8 * (compressed ? i / 2 : i)), 7, 0)) : "off");
+    const unsigned source = instruction.get(Compressed) != 0 ? i / 2 : i;
+    line.operand(bit(instruction.get(Enable), i) ? vgprs(field(instruction.get(Data0) >> (8 * source), 7, 0)) : "off");
   }
-  if (isa.is_gfx9()) return print_flags(line, bits, {{11, "done"}, {10, "compr"}, {12, "vm"}});
-  print_flags(line, bits, {{11, "done"}, {13, "row_en"}});
+  print_flags(line, instruction, {{Done, "done"}, {Compressed, "compr"}, {ValidMask, "vm"}, {RowEnable, "row_en"}});
 }
 
 void print_lds_direct(Line& line, const Instruction& instruction) {
-  const u32 word = instruction.words[0];
-  line.operand(vgprs(field(word, 7, 0)));
-  if (!bit(word, 20)) line.operand(attribute_text(field(word, 15, 10), field(word, 9, 8)));
-  line.modifier(true, "wait_vdst:{}", field(word, 19, 16));
+  line.operand(vgprs(instruction.get(Field::Dst)));
+  if (instruction.opcode->variant == kHasAttribute)
+    line.operand(attribute_text(instruction.get(Field::Attribute), instruction.get(Field::Channel)));
+  line.modifier(true, "wait_vdst:{}", instruction.get(Field::Wait));
 }
 
-void print_gfx11_interpolation(Line& line, const Instruction& instruction) {
-  const u64 bits = instruction.first_two_words();
+void print_vinterp(Line& line, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
-  const auto vgpr = [&](unsigned number, Type type, unsigned select, bool neg) {
+  const u32 op_sel = instruction.get(Field::OpSel);
+  const auto vgpr = [&](Field number, Type type, unsigned position) {
     line.operand(Operand{.kind = Operand::Kind::Vector,
                          .type = type,
                          .dwords = 1,
-                         .index = static_cast<u16>(number & 255),
-                         .high = bit(bits, 11 + select),
-                         .neg = neg});
+                         .index = static_cast<u16>(instruction.get(number) & 255),
+                         .high = bit(op_sel, position),
+                         .neg = bit(instruction.get(Field::Neg), position)});
   };
-  vgpr(field(bits, 7, 0), row.result(), 3, false);
-  for (unsigned i = 0; i < 3; ++i) vgpr(instruction.words[1] >> (9 * i), row.source(i), i, bit(bits, 61 + i));
-  line.modifier(bit(bits, 15), "clamp");
-  line.modifier(field(bits, 14, 11) != 0, "op_sel:[{:d},{:d},{:d},{:d}]", bit(bits, 11), bit(bits, 12), bit(bits, 13),
-                bit(bits, 14));
-  line.modifier(true, "wait_exp:{}", field(bits, 10, 8));
+  vgpr(Field::Dst, row.result(), 3);
+  vgpr(Field::Src0, row.source(0), 0);
+  vgpr(Field::Src1, row.source(1), 1);
+  vgpr(Field::Src2, row.source(2), 2);
+  print_flags(line, instruction, {{Field::Clamp, "clamp"}});
+  line.modifier(op_sel != 0, "op_sel:[{:d},{:d},{:d},{:d}]", bit(op_sel, 0), bit(op_sel, 1), bit(op_sel, 2),
+                bit(op_sel, 3));
+  line.modifier(true, "wait_exp:{}", instruction.get(Field::Wait));
 }
 
-void print_gfx9_interpolation(Line& line, const Instruction& instruction) {
-  const u32 word = instruction.words[0];
+void print_vintrp(Line& line, const Instruction& instruction) {
+  const u32 source = instruction.get(Field::Src0);
   line.append("_e32");
-  line.operand(vgprs(field(word, 25, 18)));
-  line.operand(instruction.opcode->source(0) == Type::None ? parameter_text(field(word, 7, 0))
-                                                           : vgprs(field(word, 7, 0)));
-  line.operand(attribute_text(field(word, 15, 10), field(word, 9, 8)));
+  line.operand(vgprs(instruction.get(Field::Dst)));
+  line.operand(instruction.opcode->source(0) == Type::None ? parameter_text(source) : vgprs(source));
+  line.operand(attribute_text(instruction.get(Field::Attribute), instruction.get(Field::Channel)));
 }
 
-void print_long_gfx9_interpolation(Line& line, const Isa& isa, const Instruction& instruction) {
-  const u64 bits = instruction.first_two_words();
+/// The first source's field holds the attribute, its channel, and whether it is the high half.
+void print_vop3_interpolation(Line& line, const Isa& isa, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
-  Decoding decoding{.isa = isa, .gfx9 = true, .words = instruction.words, .issue = {}};
-  const auto source = [&](unsigned position, Type type) {
-    Operand operand = decoding.source(field(instruction.words[1] >> (9 * position), 8, 0), type);
-    operand.neg = bit(bits, 61 + position);
-    operand.abs = bit(bits, 8 + position);
+  Decoding decoding{.isa = isa, .issue = {}};
+  const auto source = [&](Field code, unsigned position, Type type) {
+    Operand operand = decoding.source(instruction.get(code), type);
+    operand.neg = bit(instruction.get(Field::Neg), position);
+    operand.abs = bit(instruction.get(Field::Abs), position);
     line.operand(operand);
   };
   if (row.result() == Type::F32) line.append("_e64");
   line.operand(instruction.result);
-  row.source(0) == Type::None ? line.operand(parameter_text(field(bits, 49, 41))) : source(1, Type::F32);
-  line.operand(attribute_text(field(bits, 37, 32), field(bits, 39, 38)));
-  source(2, row.source(2));
-  line.modifier(row.result() == Type::F16 && bit(bits, 40), "high");
+  if (row.source(0) == Type::None) {
+    line.operand(parameter_text(instruction.get(Field::Src1)));
+  } else {
+    source(Field::Src1, 1, Type::F32);
+  }
+  const u32 attribute = instruction.get(Field::Src0);
+  line.operand(attribute_text(field(attribute, 5, 0), field(attribute, 7, 6)));
+  source(Field::Src2, 2, row.source(2));
+  line.modifier(row.result() == Type::F16 && bit(attribute, 8), "high");
   line.clamp_and_omod();
 }
 
@@ -196,12 +192,13 @@ void print_long_gfx9_interpolation(Line& line, const Isa& isa, const Instruction
 
 std::string graphics_text(const Isa& isa, const Instruction& instruction) {
   Line line(isa, instruction);
-  switch (instruction.table) {
-    case Table::Mimg: print_image(line, isa, instruction); break;
-    case Table::Export: print_export(line, isa, instruction); break;
-    case Table::LdsDirect: print_lds_direct(line, instruction); break;
-    case Table::Valu: print_long_gfx9_interpolation(line, isa, instruction); break;
-    default: isa.is_gfx9() ? print_gfx9_interpolation(line, instruction) : print_gfx11_interpolation(line, instruction);
+  switch (instruction.format->encoding) {
+    case Encoding::Mimg: print_image(line, isa, instruction); break;
+    case Encoding::Export: print_export(line, isa, instruction); break;
+    case Encoding::LdsDirect: print_lds_direct(line, instruction); break;
+    case Encoding::Vintrp: print_vintrp(line, instruction); break;
+    case Encoding::Vinterp: print_vinterp(line, instruction); break;
+    default: print_vop3_interpolation(line, isa, instruction);
   }
   return line.text();
 }

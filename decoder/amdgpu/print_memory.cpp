@@ -13,22 +13,23 @@ void print_cache_bits(Line& line, const MemoryFields& memory) {
   line.modifier(memory.dlc, "dlc");
 }
 
-void print_scalar_memory(Line& line, const Isa& isa, const Instruction& instruction) {
+void print_scalar_memory(Line& line, const Instruction& instruction) {
   const MemoryFields& memory = instruction.memory;
   if (instruction.opcode->shape == Shape::Hint && instruction.opcode->variant == kNumber) {
-    const u32 probe = field(instruction.words[0], 12, 6);
+    const u32 probe = instruction.get(Field::Data0);
     line.operand(probe <= 64 ? std::to_string(probe) : fmt::format("{:#x}", probe));
   }
   line.operand(memory.data[0].present() ? memory.data[0] : instruction.result);
   if (!memory.base.present()) return;
   line.operand(memory.base);
+  const bool is_optional = instruction.has(Field::HasOffset);
   const bool only_immediate =
-      isa.is_gfx9() ? !memory.scalar_offset.present() : memory.scalar_offset.is_null() && instruction.immediate != 0;
+      is_optional ? !memory.scalar_offset.present() : memory.scalar_offset.is_null() && instruction.immediate != 0;
   if (only_immediate) {
     line.operand(fmt::format("{:#x}", instruction.immediate));
   } else {
     line.operand(memory.scalar_offset);
-    line.modifier(isa.is_gfx9() ? memory.has_immediate : instruction.immediate != 0, "offset:{:#x}",
+    line.modifier(is_optional ? memory.has_immediate : instruction.immediate != 0, "offset:{:#x}",
                   instruction.immediate);
   }
   print_cache_bits(line, memory);
@@ -99,7 +100,8 @@ void print_buffer(Line& line, const Isa& isa, const Instruction& instruction) {
   if (!from_lds) line.operand_or_off(memory.address);
   line.operand(memory.base);
   line.operand(memory.scalar_offset);
-  if (instruction.table == Table::Mtbuf) line.append(buffer_format_text(memory.format, isa.is_gfx9()));
+  if (instruction.table == Table::Mtbuf)
+    line.append(buffer_format_text(memory.format, isa.target->execution->memory.descriptor));
   line.modifier(memory.idxen, "idxen");
   line.modifier(memory.offen, "offen");
   line.modifier(instruction.immediate != 0, "offset:{}", instruction.immediate);
@@ -114,7 +116,7 @@ void print_buffer(Line& line, const Isa& isa, const Instruction& instruction) {
 std::string memory_text(const Isa& isa, const Instruction& instruction) {
   Line line(isa, instruction);
   if (instruction.table == Table::Smem) {
-    print_scalar_memory(line, isa, instruction);
+    print_scalar_memory(line, instruction);
   } else if (instruction.table == Table::Ds) {
     print_lds(line, instruction);
   } else if (instruction.memory.segment == Segment::Buffer) {

@@ -8,16 +8,10 @@
 namespace lanewise::amdgpu {
 namespace {
 
-struct Named {
-  u32 number;
-  std::string_view name;
-};
-
-std::string_view find_name(std::initializer_list<Named> names, u32 number) {
-  for (const Named& each : names) {
-    if (each.number == number) return each.name;
-  }
-  return "";
+std::string_view find_name(const Isa& isa, std::span<const Named> names, u32 number) {
+  const auto found = std::ranges::find_if(
+      names, [&](const Named& each) { return each.number == number && isa.target->features.has_all(each.needs); });
+  return found == names.end() ? "" : found->name;
 }
 
 std::string small_number(u32 value) { return value <= 64 ? std::to_string(value) : fmt::format("{:#x}", value); }
@@ -29,7 +23,7 @@ struct Counter {
 };
 
 /// The counters that are waited for, or all of them if none is.
-std::string counters_text(std::initializer_list<Counter> counters) {
+std::string counters_text(const std::vector<Counter>& counters) {
   const bool none = std::ranges::all_of(counters, [](const Counter& each) { return each.value == each.no_wait; });
   std::vector<std::string> parts;
   for (const Counter& each : counters) {
@@ -38,25 +32,24 @@ std::string counters_text(std::initializer_list<Counter> counters) {
   return join(parts, {}, " ");
 }
 
-std::string waitcnt_text(u32 value, bool gfx9) {
-  if (gfx9) {
-    return counters_text({{"vmcnt", field(value, 3, 0) | (field(value, 15, 14) << 4), 63},
-                          {"expcnt", field(value, 6, 4), 7},
-                          {"lgkmcnt", field(value, 11, 8), 15}});
-  }
+std::string waitcnt_text(const Isa& isa, u32 value) {
+  const Layout& layout = isa.generation().counters.waitcnt;
+  const auto counter = [&](std::string_view name, Field its_field) {
+    return Counter{name, layout.read({value}, its_field), layout.largest(its_field)};
+  };
   return counters_text(
-      {{"vmcnt", field(value, 15, 10), 63}, {"expcnt", field(value, 2, 0), 7}, {"lgkmcnt", field(value, 9, 4), 63}});
+      {counter("vmcnt", Field::Vmcnt), counter("expcnt", Field::Expcnt), counter("lgkmcnt", Field::Lgkmcnt)});
 }
 
-std::string dependencies_text(u32 value) {
-  if (field(value, 6, 5) != 0) return fmt::format("{:#x}", value);
-  return counters_text({{"depctr_hold_cnt", field(value, 7, 7), 1},
-                        {"depctr_sa_sdst", field(value, 0, 0), 1},
-                        {"depctr_va_vdst", field(value, 15, 12), 15},
-                        {"depctr_va_sdst", field(value, 11, 9), 7},
-                        {"depctr_va_ssrc", field(value, 8, 8), 1},
-                        {"depctr_va_vcc", field(value, 1, 1), 1},
-                        {"depctr_vm_vsrc", field(value, 4, 2), 7}});
+std::string dependencies_text(const Isa& isa, u32 value) {
+  const bool has_hold_count = isa.target->has(Feature::Rdna2Instructions);
+  if (field(value, has_hold_count ? 6 : 7, 5) != 0) return fmt::format("{:#x}", value);
+  std::vector<Counter> counters{
+      {"depctr_sa_sdst", field(value, 0, 0), 1},  {"depctr_va_vdst", field(value, 15, 12), 15},
+      {"depctr_va_sdst", field(value, 11, 9), 7}, {"depctr_va_ssrc", field(value, 8, 8), 1},
+      {"depctr_va_vcc", field(value, 1, 1), 1},   {"depctr_vm_vsrc", field(value, 4, 2), 7}};
+  if (has_hold_count) counters.insert(counters.begin(), {"depctr_hold_cnt", field(value, 7, 7), 1});
+  return counters_text(counters);
 }
 
 std::string delay_text(u32 value) {
@@ -85,13 +78,13 @@ std::string delay_text(u32 value) {
   return parts.empty() ? "0" : join(parts, {}, " | ");
 }
 
-std::string version_text(u32 value) {
-  const std::string_view generation =
-      find_name({{0, "GFX7"}, {4, "GFX10"}, {6, "GFX11"}, {9, "GFX12"}}, field(value, 7, 0));
+std::string version_text(const Isa& isa, u32 value) {
+  constexpr auto kVersions = std::to_array<Named>({{0, "GFX7"}, {4, "GFX10"}, {6, "GFX11"}, {9, "GFX12"}});
+  const std::string_view generation = find_name(isa, kVersions, field(value, 7, 0));
   if (field(value, 12, 8) != 0) return fmt::format("{:#x}", value);
   std::string text = generation.empty() ? std::to_string(field(value, 7, 0)) : fmt::format("UC_VERSION_{}", generation);
   unsigned terms = 1;
-  for (const auto& [index, name] : {Named{13, "W64"}, Named{14, "W32"}, Named{15, "MDP"}}) {
+  for (const auto& [index, name] : {std::pair{13U, "W64"}, {14U, "W32"}, {15U, "MDP"}}) {
     if (!bit(value, index)) continue;
     if (terms++ > 1) text = fmt::format("({})", text);
     text += fmt::format("|UC_VERSION_{}_BIT", name);
@@ -99,28 +92,21 @@ std::string version_text(u32 value) {
   return text;
 }
 
-std::string gfx9_message_text(u32 value) {
+std::string message_with_operation_text(const Isa& isa, u32 value) {
+  constexpr u32 kGeometry = 2;
+  constexpr u32 kGeometryDone = 3;
+  constexpr u32 kSystem = 15;
+  constexpr auto kGeometryOperations = std::to_array<Named>({{1, "CUT"}, {2, "EMIT"}, {3, "EMIT_CUT"}});
   const u32 id = field(value, 3, 0);
   const u32 operation = field(value, 6, 4);
   const u32 stream = field(value, 9, 8);
-  const std::string_view name = find_name({{1, "INTERRUPT"},
-                                           {2, "GS"},
-                                           {3, "GS_DONE"},
-                                           {4, "SAVEWAVE"},
-                                           {5, "STALL_WAVE_GEN"},
-                                           {6, "HALT_WAVES"},
-                                           {7, "ORDERED_PS_DONE"},
-                                           {8, "EARLY_PRIM_DEALLOC"},
-                                           {9, "GS_ALLOC_REQ"},
-                                           {10, "GET_DOORBELL"},
-                                           {15, "SYSMSG"}},
-                                          id);
-  if (id == 2 || id == 3) {
-    const std::string_view action = find_name({{1, "CUT"}, {2, "EMIT"}, {3, "EMIT_CUT"}}, operation);
+  const std::string_view name = find_name(isa, isa.generation().names.messages, id);
+  if (id == kGeometry || id == kGeometryDone) {
+    const std::string_view action = find_name(isa, kGeometryOperations, operation);
     if (!action.empty()) return fmt::format("sendmsg(MSG_{}, GS_OP_{}, {})", name, action, stream);
-    if (id == 3 && operation == 0 && stream == 0) return "sendmsg(MSG_GS_DONE, GS_OP_NOP)";
-  } else if (id == 15) {
-    const std::string_view action = find_name({{1, "ECC_ERR_INTERRUPT"}, {2, "REG_RD"}, {4, "TTRACE_PC"}}, operation);
+    if (id == kGeometryDone && operation == 0 && stream == 0) return "sendmsg(MSG_GS_DONE, GS_OP_NOP)";
+  } else if (id == kSystem) {
+    const std::string_view action = find_name(isa, isa.generation().names.system_operations, operation);
     if (!action.empty() && stream == 0) return fmt::format("sendmsg(MSG_SYSMSG, SYSMSG_OP_{})", action);
   } else if (!name.empty() && operation == 0 && stream == 0) {
     return fmt::format("sendmsg(MSG_{})", name);
@@ -128,49 +114,16 @@ std::string gfx9_message_text(u32 value) {
   return (value & ~0x37fU) == 0 ? fmt::format("sendmsg({}, {}, {})", id, operation, stream) : std::to_string(value);
 }
 
-std::string message_text(u32 value, bool gfx9) {
-  if (gfx9) return gfx9_message_text(value);
-  const std::string_view name = find_name({{1, "INTERRUPT"},
-                                           {2, "HS_TESSFACTOR"},
-                                           {3, "DEALLOC_VGPRS"},
-                                           {5, "STALL_WAVE_GEN"},
-                                           {6, "HALT_WAVES"},
-                                           {9, "GS_ALLOC_REQ"},
-                                           {128, "RTN_GET_DOORBELL"},
-                                           {129, "RTN_GET_DDID"},
-                                           {130, "RTN_GET_TMA"},
-                                           {131, "RTN_GET_REALTIME"},
-                                           {132, "RTN_SAVE_WAVE"},
-                                           {133, "RTN_GET_TBA"},
-                                           {134, "RTN_GET_TBA_TO_PC"}},
-                                          field(value, 7, 0));
+std::string message_text(const Isa& isa, u32 value) {
+  if (!isa.generation().names.system_operations.empty()) return message_with_operation_text(isa, value);
+  const std::string_view name = find_name(isa, isa.generation().names.messages, field(value, 7, 0));
   if (!name.empty()) return fmt::format("sendmsg(MSG_{})", name);
   return value <= 0xff ? fmt::format("sendmsg({}, 0, 0)", value) : std::to_string(value);
 }
 
-std::string hardware_register_text(u32 value, bool gfx9) {
+std::string hardware_register_text(const Isa& isa, u32 value) {
   const u32 id = field(value, 5, 0);
-  std::string_view name = find_name({{1, "MODE"},
-                                     {2, "STATUS"},
-                                     {3, "TRAPSTS"},
-                                     {5, "GPR_ALLOC"},
-                                     {6, "LDS_ALLOC"},
-                                     {7, "IB_STS"},
-                                     {15, "SH_MEM_BASES"}},
-                                    id);
-  if (name.empty() && gfx9)
-    name = find_name({{4, "HW_ID"}, {16, "TBA_LO"}, {17, "TBA_HI"}, {18, "TMA_LO"}, {19, "TMA_HI"}}, id);
-  if (name.empty() && !gfx9) {
-    name = find_name({{18, "PERF_SNAPSHOT_PC_LO"},
-                      {19, "PERF_SNAPSHOT_PC_HI"},
-                      {20, "FLAT_SCR_LO"},
-                      {21, "FLAT_SCR_HI"},
-                      {23, "HW_ID1"},
-                      {24, "HW_ID2"},
-                      {27, "PERF_SNAPSHOT_DATA"},
-                      {29, "SHADER_CYCLES"}},
-                     id);
-  }
+  const std::string_view name = find_name(isa, isa.generation().names.hardware_registers, id);
   const std::string named = name.empty() ? std::to_string(id) : fmt::format("HW_REG_{}", name);
   const u32 offset = field(value, 10, 6);
   const u32 size = field(value, 15, 11) + 1;
@@ -181,10 +134,30 @@ std::string hardware_register_text(u32 value, bool gfx9) {
 std::string index_mode_text(u32 value) {
   if (value > 15) return fmt::format("{:#x}", value);
   std::vector<std::string_view> parts;
-  for (const auto& [index, name] : {Named{0, "SRC0"}, Named{1, "SRC1"}, Named{2, "SRC2"}, Named{3, "DST"}}) {
+  for (const auto& [index, name] : {std::pair{0U, "SRC0"}, {1U, "SRC1"}, {2U, "SRC2"}, {3U, "DST"}}) {
     if (bit(value, index)) parts.push_back(name);
   }
   return fmt::format("gpr_idx({})", join(parts, {}, ","));
+}
+
+std::string text_by_kind(const Isa& isa, ImmediateKind kind, u32 value) {
+  switch (kind) {
+    case kNoImmediate:
+    case kIdle: break;
+    case kNumber:
+    case kWaitStates: return small_number(value);
+    case kHexNumber:
+    case kLoadCount:
+    case kStoreCount:
+    case kExportCount:
+    case kLdsAndScalarCount: return fmt::format("{:#x}", value);
+    case kCounters: return waitcnt_text(isa, value);
+    case kDependencies: return dependencies_text(isa, value);
+    case kAluDelay: return delay_text(value);
+    case kVersion: return version_text(isa, value);
+    case kMessage: return message_text(isa, value);
+  }
+  return "";
 }
 
 /// Empty if the instruction has no immediate.
@@ -200,22 +173,19 @@ std::string immediate_text(const Isa& isa, const Instruction& instruction) {
     case Shape::Fork: return in_sopk ? std::to_string(value) : "";
     case Shape::End: return value == 0 ? "" : std::to_string(value);
     case Shape::GetRegister:
-    case Shape::SetRegister: return hardware_register_text(value, isa.is_gfx9());
+    case Shape::SetRegister: return hardware_register_text(isa, value);
     case Shape::IndexOn:
     case Shape::SetIndexMode: return index_mode_text(value);
-    case Shape::MessageWithResult: return message_text(value, false);
-    default: break;
-  }
-  if (row.shape <= Shape::SetRegister) return in_sopk ? fmt::format("{:#x}", value) : "";
-  switch (row.variant) {
-    case kNumber: return small_number(value);
-    case kHexNumber: return fmt::format("{:#x}", value);
-    case kCounters: return waitcnt_text(value, isa.is_gfx9());
-    case kDependencies: return dependencies_text(value);
-    case kAluDelay: return delay_text(value);
-    case kVersion: return version_text(value);
-    case kMessage: return message_text(value, isa.is_gfx9());
-    default: return "";
+    case Shape::MessageWithResult: return message_text(isa, value);
+    case Shape::Hint:
+    case Shape::Wait:
+    case Shape::Sleep:
+    case Shape::Trap:
+    case Shape::Message:
+    case Shape::SetRounding:
+    case Shape::SetDenormals:
+    case Shape::Debugger: return text_by_kind(isa, static_cast<ImmediateKind>(row.variant), value);
+    default: return in_sopk ? fmt::format("{:#x}", value) : "";
   }
 }
 

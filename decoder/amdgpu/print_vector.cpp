@@ -1,6 +1,7 @@
 // Vector ALU instructions and their modifiers.
 #include <algorithm>
 
+#include "decoder/amdgpu/decoding.hpp"
 #include "decoder/amdgpu/dpp.hpp"
 #include "decoder/amdgpu/printing.hpp"
 
@@ -13,11 +14,10 @@ std::string_view suffix_of(const Isa& isa, const Instruction& instruction) {
   if (instruction.extension == Extension::Sdwa) return "_sdwa";
   if (instruction.extension != Extension::None) {
     if (instruction.vop3) return "_e64_dpp";
-    return compare && !isa.is_gfx9() ? "" : "_dpp";
+    return compare && isa.generation().vector.vop3_takes_dpp ? "" : "_dpp";
   }
   // Only an opcode that has both lengths says which it has.
-  const bool has_short_form = row.number(isa.target->generation) < (isa.is_gfx9() ? 448 : 512);
-  if (instruction.table != Table::Valu || !has_short_form || row.has(kNoVop3) || row.shape == Shape::Hint) return "";
+  if (!has_short_form(isa.generation(), row) || row.has(kNoVop3) || row.shape == Shape::Hint) return "";
   return instruction.vop3 ? "_e64" : "_e32";
 }
 

@@ -1,40 +1,44 @@
 #include "decoder/amdgpu/target.hpp"
 
-#include <array>
+#include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
+#include "decoder/amdgpu/generation.hpp"
 
 namespace lanewise::amdgpu {
 namespace {
 
-constexpr auto kTargets = std::to_array<Target>({
-    {"gfx900", Generation::Gfx9, Feature::MadMix, 0x2c, &kGfx9Execution},
-    {"gfx906", Generation::Gfx9, Feature::DeepLearning, 0x2f, &kGfx9Execution},
-    {"gfx1100", Generation::Gfx11, Feature::None, 0x41, &kGfx11Execution},
-    {"gfx1101", Generation::Gfx11, Feature::None, 0x46, &kGfx11Execution},
-    {"gfx1102", Generation::Gfx11, Feature::None, 0x47, &kGfx11Execution},
-    {"gfx1103", Generation::Gfx11, Feature::None, 0x44, &kGfx11Execution},
-    {"gfx1150", Generation::Gfx11, Feature::ScalarFloat, 0x43, &kGfx115Execution},
-    {"gfx1151", Generation::Gfx11, Feature::ScalarFloat, 0x4a, &kGfx115Execution},
-});
+const Opcode* first_on(const Gpu& gpu, auto&& candidates, auto&& is_wanted) {
+  const auto found = std::ranges::find_if(
+      candidates, [&](const Opcode& opcode) { return is_wanted(opcode) && gpu.features.has_all(opcode.needs); });
+  return found == candidates.end() ? nullptr : &*found;
+}
 
 }  // namespace
 
-std::span<const Target> all_targets() { return kTargets; }
+const Gpu& find_target(std::string_view target_id) {
+  const Gpu& gpu = find_gpu(target_id);
+  if (gpu.is_nvidia()) throw unsupported("{} is an NVIDIA GPU, and only an AMD one will do here", gpu.name);
+  return gpu;
+}
 
-std::string processor_of(std::string_view target_id) { return lower_case(target_id.substr(0, target_id.find(':'))); }
+std::vector<const Opcode*> opcodes_of(const Gpu& gpu) {
+  std::vector<const Opcode*> found;
+  for (const Opcode& opcode : gpu.generation->opcodes) {
+    if (gpu.features.has_all(opcode.needs)) found.push_back(&opcode);
+  }
+  return found;
+}
 
-const Target& find_target(std::string_view target_id) {
-  const std::string processor = processor_of(target_id);
-  for (const Target& target : kTargets) {
-    if (target.name == processor) return target;
-  }
-  const std::string known = join(kTargets, &Target::name);
-  if (processor.starts_with("gfx") || processor.starts_with("sm_")) {
-    throw unsupported("target {} is not modelled; the targets are {}", processor, known);
-  }
-  throw bad_input("'{}' is not the name of a GPU; the targets are {}", target_id, known);
+const Opcode* find_opcode(const Gpu& gpu, Table table, unsigned number) {
+  const auto place_of = [](const Opcode& opcode) { return std::pair<Table, unsigned>(opcode.table, opcode.number); };
+  return first_on(gpu, std::ranges::equal_range(gpu.generation->opcodes, std::pair(table, number), {}, place_of),
+                  [](const Opcode&) { return true; });
+}
+
+const Opcode* find_opcode(const Gpu& gpu, std::string_view name) {
+  return first_on(gpu, gpu.generation->opcodes, [&](const Opcode& opcode) { return opcode.name == name; });
 }
 
 }  // namespace lanewise::amdgpu

@@ -1,36 +1,24 @@
-// The AMD processors that are modelled.
+// AMD's processors, and the opcodes that each has.
 #pragma once
 
-#include <span>
-#include <string>
 #include <string_view>
+#include <vector>
 
-#include "decoder/amdgpu/execution_rules.hpp"
+#include "decoder/amdgpu/opcode.hpp"
+#include "decoder/gpu.hpp"
 
 namespace lanewise::amdgpu {
 
-enum class Generation : u8 { Gfx11, Gfx9 };
+/// As find_gpu, where only an AMD GPU will do.
+const Gpu& find_target(std::string_view target_id);
 
-/// Groups of opcodes that only some processors of a generation have.
-enum class Feature : u8 { None, MadMix, DeepLearning, ScalarFloat };
+/// By table, then number.
+std::vector<const Opcode*> opcodes_of(const Gpu& gpu);
 
-struct Target {
-  std::string_view name;
-  Generation generation;
-  Feature feature;
-  u8 elf_machine;  ///< EF_AMDGPU_MACH
-  const ExecutionRules* execution;
+/// Null if `gpu` has none with that number.
+const Opcode* find_opcode(const Gpu& gpu, Table table, unsigned number);
 
-  [[nodiscard]] bool is_gfx9() const { return generation == Generation::Gfx9; }
-  [[nodiscard]] unsigned default_wave_size() const { return is_gfx9() ? 64 : 32; }
-};
-
-std::span<const Target> all_targets();
-
-/// The processor in a target ID such as "GFX906:xnack-", in lower case.
-std::string processor_of(std::string_view target_id);
-
-/// Throws status 4 for a GPU that is not modelled, and status 2 for a name that is no GPU's.
-const Target& find_target(std::string_view target_id);
+/// By the name of its row, which is the same in every generation. Null if `gpu` lacks it.
+const Opcode* find_opcode(const Gpu& gpu, std::string_view name);
 
 }  // namespace lanewise::amdgpu

@@ -37,7 +37,8 @@ unsigned vgprs_used(const amdgpu::Isa& isa, std::span<const u8> code) {
 void run_bare_kernel(const BareKernel& bare, std::string_view target, const LaunchRequest& request,
                      memory::GlobalMemory& memory, const RunOptions& options, Outcome& outcome) {
   const amdgpu::Isa isa{&amdgpu::find_target(target), 32};
-  if (isa.is_gfx9()) throw unsupported("code with no code object is modelled only for GFX11");
+  if (isa.generation().launch.has_scratch_descriptor)
+    throw unsupported("code with no code object is modelled only for GFX11");
   if (request.user_sgprs->size() > 32) throw bad_input("there are at most 32 user SGPRs");
   // Callers give the rest of a page, or more.
   std::span<const u8> code = bare.code;

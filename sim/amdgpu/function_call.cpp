@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "decoder/amdgpu/encode.hpp"
 #include "decoder/amdgpu/listing.hpp"
 #include "sim/amdgpu/buffer_descriptor.hpp"
 #include "sim/amdgpu/code_program.hpp"
@@ -20,17 +21,22 @@ isa::Kernel calling_kernel() {
     kernel.arguments.push_back(
         {.kind = fmt::format("hidden_group_size_{}", "xyz"[axis]), .offset = 12 + (2 * axis), .size = 2});
   }
+  kernel.arguments.push_back({.kind = "hidden_private_base", .offset = 192, .size = 4});
+  kernel.arguments.push_back({.kind = "hidden_shared_base", .offset = 196, .size = 4});
+  kernel.arguments.push_back({.kind = "hidden_queue_ptr", .offset = 200, .size = 8});
   return kernel;
 }
 
 /// Reads each result, so that the check for waits sees a load that is still outstanding, and ends the wave.
 u64 add_caller(memory::GlobalMemory& memory, const isa::Isa& isa, unsigned results) {
-  constexpr u32 kMoveVector = 0x7e00'0300;
-  std::vector<u32> words;
-  for (u32 index = 0; index < results; ++index) words.push_back(kMoveVector | (index << 17) | index);
-  words.push_back(end_program_word(isa));
-  const memory::Allocation& code = memory.allocate("the caller", 4 * words.size(), memory::Permission::Execute);
-  std::memcpy(code.host, words.data(), code.size);
+  using enum isa::Field;
+  std::vector<u8> bytes;
+  const auto add = [&](const std::vector<u8>& more) { bytes.insert(bytes.end(), more.begin(), more.end()); };
+  for (u32 index = 0; index < results; ++index)
+    add(encode(*isa.target, isa::Encoding::Vop1, "v_mov_b32", {{Dst, index}, {Src0, isa::code::kFirstVector + index}}));
+  add(encode(*isa.target, isa::Encoding::Sopp, "s_endpgm"));
+  const memory::Allocation& code = memory.allocate("the caller", bytes.size(), memory::Permission::Execute);
+  std::ranges::copy(bytes, code.host);
   return code.address;
 }
 
@@ -62,10 +68,11 @@ class FunctionProgram final : public CodeProgram {
     set_pair(kSccIndex, registers.scalar(kSccIndex) & 1);
     registers.scalar(kModeIndex) = call_.mode;
     if (call_.end) return;
-    if (setup_.isa.is_gfx9()) {
-      constexpr unsigned kFlatScratch = 102;
-      std::ranges::copy(BufferDescriptor::for_gfx9_scratch(memory::kScratchAddress), &registers.scalar(0));
-      set_pair(kFlatScratch, memory::kScratchAddress);
+    if (setup_.isa.generation().launch.has_scratch_descriptor) {
+      const isa::ExecutionRules& rules = *setup_.isa.target->execution;
+      std::ranges::copy(scratch_descriptor(memory::kScratchAddress, setup_.isa), &registers.scalar(0));
+      const bool is_offset = rules.memory.flat_scratch == isa::FlatScratch::OffsetInSgpr;
+      set_pair(flat_scratch(rules).index, is_offset ? shape.scratch_bytes : memory::kScratchAddress);
     }
     set_pair(4, launch_.packet_address);
     set_pair(6, launch_.queue_address);

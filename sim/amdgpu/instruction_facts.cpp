@@ -14,15 +14,21 @@ Unit unit_of(const Issued& issued) {
   if (issued.is_vector_alu()) {
     if (row.shape == Shape::Wmma) return Unit::Matrix;
     if (row.result() == Type::F64 || row.source(0) == Type::F64) return Unit::Double;
-    return row.operation >= Operation::Rcp && row.operation <= Operation::Cos ? Unit::Transcendental : Unit::Vector;
+    return row.is_transcendental() ? Unit::Transcendental : Unit::Vector;
   }
   if (issued.is_vector_memory()) return Unit::Memory;
   if (issued.instruction.table == Table::Ds) return Unit::Shared;
   if (issued.instruction.table == Table::Smem) return Unit::Constant;
-  if (row.shape == Shape::Barrier) return Unit::Barrier;
-  if (row.shape == Shape::Wait) return Unit::Wait;
-  if (row.shape >= Shape::Jump && row.shape <= Shape::Join) return Unit::Branch;
-  return issued.is_scalar_alu() ? Unit::Scalar : Unit::Other;
+  switch (row.shape) {
+    case Shape::Barrier: return Unit::Barrier;
+    case Shape::Wait: return Unit::Wait;
+    case Shape::Jump:
+    case Shape::Call:
+    case Shape::Branch:
+    case Shape::Fork:
+    case Shape::Join: return Unit::Branch;
+    default: return issued.is_scalar_alu() ? Unit::Scalar : Unit::Other;
+  }
 }
 
 void add_registers(const Issued& issued, const HalvesList& list, bool are_results,
@@ -49,8 +55,8 @@ InstructionFacts CodeProgram::facts_of(u64 address) const {
   const std::optional<isa::Issue> issue = isa::decode(setup_.isa, code_at(address));
   if (!issue) return facts;
   const Issued issued(setup_.isa, *issue, address);
-  facts.opcode = issued.row.name_on(*setup_.isa.target);
-  if (issue->second) facts.second_opcode = issue->second->opcode->name_on(*setup_.isa.target);
+  facts.opcode = issued.row.mnemonic;
+  if (issue->second) facts.second_opcode = issue->second->opcode->mnemonic;
   facts.unit = unit_of(issued);
   facts.waits = waits_of(setup_.isa, issued.instruction);
   const bool is_plain = issued.row.shape == Shape::Load || issued.row.shape == Shape::Store;

@@ -16,8 +16,10 @@ namespace {
 
 using isa::Kernel;
 
-unsigned vgprs_of(const Kernel& kernel) {
-  return std::min((field(kernel.resource1, 5, 0) + 1) * (kernel.wave_size == 32 ? 8 : 4), 256U);
+unsigned vgprs_of(const Module& module, const Kernel& kernel) {
+  const isa::WaveStart& launch = module.object.target->generation->launch;
+  const unsigned granule = kernel.wave_size == 32 ? launch.wave32_vgpr_granule : launch.wave64_vgpr_granule;
+  return std::min((field(kernel.resource1, 5, 0) + 1) * granule, 256U);
 }
 
 u32 initial_mode(u32 resource1) {
@@ -35,15 +37,15 @@ class KernelProgram final : public CodeProgram {
  public:
   KernelProgram(const Module& module, const Kernel& kernel, LaunchMemory& launch, const memory::GlobalMemory& memory,
                 const RunOptions& options, KernelCache& its_cache, std::string& printed, bool follows_hsa_abi)
-      : CodeProgram(memory, {module.object.target, kernel.wave_size}, vgprs_of(kernel), options.perturbation),
+      : CodeProgram(memory, {module.object.target, kernel.wave_size}, vgprs_of(module, kernel), options.perturbation),
         module_(module),
         kernel_(kernel),
         launch_(launch),
         printed_(printed) {
     shape = launch.shape;
     resources = {kernel.name, std::string(module.object.target->name),
-                 kernel.has_metadata ? std::max(kernel.vgprs, 1U) : vgprs_of(kernel), kernel.sgprs,
-                 setup_.isa.is_gfx9() ? 64U : 128U};
+                 kernel.has_metadata ? std::max(kernel.vgprs, 1U) : vgprs_of(module, kernel), kernel.sgprs,
+                 module.object.target->limits.line_bytes};
     entry = {module.base + kernel.entry, initial_mode(kernel.resource1)};
     set_checks(options.checks);
     for (u32 axis = 0, next = field(kernel.resource2, 5, 1); axis < 3; ++axis) {
@@ -68,7 +70,7 @@ class KernelProgram final : public CodeProgram {
     u32* next = scalars + field(kernel_.resource2, 5, 1) + std::popcount(field(kernel_.resource2, 9, 7));
     const u64 items = volume(shape.block);
     if (bit(kernel_.resource2, 10)) *next++ = workgroup_info(wave, Workgroup::waves_in(*this));
-    if (bit(kernel_.resource2, 0) && setup_.isa.is_gfx9()) *next = scratch_wave_offset_;
+    if (bit(kernel_.resource2, 0) && wave_start().has_scratch_descriptor) *next = scratch_wave_offset_;
     const u64 lanes =
         low_bits(static_cast<unsigned>(std::min<u64>(items - (u64{wave} * layout.wave_size), layout.wave_size)));
     std::memcpy(scalars + isa::code::kExec, &lanes, sizeof lanes);
@@ -95,12 +97,15 @@ class KernelProgram final : public CodeProgram {
             .source = module_.object.source_line(address - module_.base)};
   }
 
+  [[nodiscard]] const isa::WaveStart& wave_start() const { return setup_.isa.generation().launch; }
+
   void apply_descriptor_limits() {
     const bool enables_scratch = bit(kernel_.resource2, 0);
     if (!enables_scratch) shape.scratch_bytes = 0;
-    if (!setup_.isa.is_gfx9()) return;
-    // The field counts blocks of 8, but the hardware allocates 16 at a time.
-    setup_.allocated_sgprs = round_up((field(kernel_.resource1, 9, 6) + 1) * 8, 16);
+    // The field counts blocks of 8, whatever the hardware allocates at a time.
+    if (const std::optional<u8> granule = wave_start().sgpr_granule)
+      setup_.allocated_sgprs = round_up((field(kernel_.resource1, 9, 6) + 1) * 8, *granule);
+    if (!wave_start().has_scratch_descriptor) return;
     setup_.needs_flat_scratch = true;
     if (enables_scratch) scratch_wave_offset_ = memory::kScratchWaveOffset;
   }
@@ -130,30 +135,31 @@ class KernelProgram final : public CodeProgram {
   }
 
   [[nodiscard]] u32 workgroup_info(unsigned wave, u32 waves) const {
-    return (wave == 0 ? 1U << 31 : 0) | (setup_.isa.is_gfx9() ? 0 : wave << 20) | waves;
+    return (wave == 0 ? 1U << 31 : 0) | (setup_.isa.target->has(Feature::WaveIdInGroupInfo) ? wave << 20 : 0) | waves;
   }
 
   void prepare_user_sgprs() {
     const auto pair = [](u64 value) { return std::vector{static_cast<u32>(value), static_cast<u32>(value >> 32)}; };
     const u64 scratch_base = memory::kScratchAddress - scratch_wave_offset_;
-    const std::array<u32, 4> descriptor = BufferDescriptor::for_gfx9_scratch(scratch_base);
+    const std::array<u32, 4> descriptor = scratch_descriptor(scratch_base, setup_.isa);
+    const auto lane_bytes = static_cast<u32>(round_up(shape.scratch_bytes, 4));
+    const bool takes_offset = setup_.isa.target->execution->memory.flat_scratch == isa::FlatScratch::OffsetInSgpr;
     // In the order of the descriptor's enable bits.
     const std::array<std::vector<u32>, 7> groups{std::vector(descriptor.begin(), descriptor.end()),
                                                  pair(launch_.packet_address),
                                                  pair(launch_.queue_address),
                                                  pair(launch_.arguments_address),
                                                  pair(0),
-                                                 pair(scratch_base),
-                                                 {static_cast<u32>(round_up(shape.scratch_bytes, 4))}};
+                                                 takes_offset ? std::vector{0U, lane_bytes} : pair(scratch_base),
+                                                 {lane_bytes}};
     for (unsigned group = 0; group < groups.size(); ++group) {
       if (bit(kernel_.properties, group)) std::ranges::copy(groups[group], std::back_inserter(user_sgprs_));
     }
   }
 
-  /// GFX9 has the ids in v0 to v2. GFX11 packs them into v0.
   void prepare_item_ids() {
     const unsigned axes = std::min(field(kernel_.resource2, 12, 11) + 1, 3U);
-    const bool packed = !setup_.isa.is_gfx9();
+    const bool packed = wave_start().packs_item_ids;
     id_registers_ = packed ? 1 : axes;
     const Dim3& block = shape.block;
     item_ids_.resize(round_up(volume(block), layout.wave_size) * id_registers_);

@@ -12,8 +12,6 @@ namespace {
 using amdgpu::KernelArgument;
 using memory::Permission;
 
-constexpr u64 kMostSharedBytes = 64 << 10;
-constexpr u64 kMostScratchBytes = 256 << 10;
 constexpr u64 kMostArgumentBytes = 1 << 20;
 /// Compilers widen the loads of arguments.
 constexpr u64 kArgumentPadding = 64;
@@ -65,13 +63,14 @@ LaunchMemory::LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, c
       memory_.allocate("the kernel arguments", size + kArgumentPadding, Permission::Read);
   arguments_address = segment.address;
   write_explicit_arguments(segment.bytes());
-  if (shared_bytes_ > kMostSharedBytes) {
+  const GpuLimits& limits = module.object.target->limits;
+  if (shared_bytes_ > limits.shared_bytes) {
     throw bad_input("{}: a workgroup would need {} bytes of LDS, {} of them the kernel's own; the limit is {}",
-                    request.place, shared_bytes_, kernel.shared_bytes, kMostSharedBytes);
+                    request.place, shared_bytes_, kernel.shared_bytes, limits.shared_bytes);
   }
   shape = {.grid = request.grid,
            .block = request.block,
-           .shared_bytes = static_cast<u32>(round_up(shared_bytes_, module.object.target->is_gfx9() ? 512 : 1024)),
+           .shared_bytes = static_cast<u32>(round_up(shared_bytes_, limits.shared_granule)),
            .scratch_bytes = static_cast<u32>(kernel.scratch_bytes + (kernel.dynamic_stack ? request.stack_bytes : 0)),
            .declared_shared_bytes = static_cast<u32>(shared_bytes_)};
   write_packet();
@@ -88,8 +87,9 @@ void LaunchMemory::check_shape() const {
     if (u64{grid[axis]} * block[axis] > ~0U)
       throw bad_input("grid {} is too large: a dimension has fewer than 2^32 work-items", size_text(grid));
   }
-  if (kernel_.scratch_bytes + (kernel_.dynamic_stack ? request_.stack_bytes : 0) > kMostScratchBytes) {
-    throw bad_input("a work-item would need more scratch memory than the limit of {} bytes", kMostScratchBytes);
+  const u32 most_scratch = module_.object.target->limits.scratch_bytes;
+  if (kernel_.scratch_bytes + (kernel_.dynamic_stack ? request_.stack_bytes : 0) > most_scratch) {
+    throw bad_input("a work-item would need more scratch memory than the limit of {} bytes", most_scratch);
   }
   if (kernel_.kernarg_bytes > kMostArgumentBytes)
     throw bad_input("kernel '{}' has over 1 MiB of arguments", kernel_.name);

@@ -35,7 +35,8 @@ BufferDescriptor descriptor_of(const Op& op, const WaveContext& context, bool gf
 }
 
 std::optional<isa::BufferFormat> format_of(const BufferAccess& access, const BufferDescriptor& descriptor) {
-  return isa::buffer_format(access.typed ? access.format : descriptor.format(), access.gfx9);
+  return isa::buffer_format(access.typed ? access.format : descriptor.format(),
+                            access.gfx9 ? isa::DescriptorLayout::Vega : isa::DescriptorLayout::Rdna3);
 }
 
 u32 lanes_below(const Row& values, i64 bound) {

@@ -28,8 +28,8 @@ bool is_vector_table(Table table) {
 
 u64 aperture(u32 upper_word, bool limit) { return (u64{upper_word} << 32) | (limit ? 0xffff'ffff : 0); }
 
-Error not_modelled(const Lowering& lowering, const Instruction& instruction, std::string_view kind) {
-  return unsupported("reached {}, {}, which is not modelled", isa::mnemonic(lowering.setup.isa, instruction), kind);
+Error not_modelled(const Instruction& instruction, std::string_view kind) {
+  return unsupported("reached {}, {}, which is not modelled", isa::mnemonic(instruction), kind);
 }
 
 /// Vector memory instructions finish in order, so each is a group of its own, and vmcnt counts groups.
@@ -50,7 +50,7 @@ void lower_arithmetic(Lowering& lowering, const Instruction& instruction) {
 }
 
 void lower_access(Lowering& lowering, const Instruction& instruction) {
-  if (instruction.memory.tfe) throw not_modelled(lowering, instruction, "with a texture fault status (tfe)");
+  if (instruction.memory.tfe) throw not_modelled(instruction, "with a texture fault status (tfe)");
   if (instruction.table == Table::Smem) return lower_scalar_memory(lowering, instruction);
   if (instruction.table == Table::Ds) return lower_lds(lowering, instruction);
   lower_vector_memory(lowering, instruction);
@@ -82,19 +82,19 @@ void lower_by_shape(Lowering& lowering, const Instruction& instruction) {
       return lower_access(lowering, instruction);
     case Wait: case Hint: return;
     case Illegal: throw fault("reached an instruction that is illegal to run");
-    case Graphics: throw not_modelled(lowering, instruction, "a graphics instruction");
-    case Gds: throw not_modelled(lowering, instruction, "a GDS access");
-    case Debugger: throw not_modelled(lowering, instruction, "an instruction for a trap handler or debugger");
+    case Graphics: throw not_modelled(instruction, "a graphics instruction");
+    case Gds: throw not_modelled(instruction, "a GDS access");
+    case Debugger: throw not_modelled(instruction, "an instruction for a trap handler or debugger");
   }
   // clang-format on
 }
 
 void lower_instruction(Lowering& lowering, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
-  if (instruction.memory.gds) throw not_modelled(lowering, instruction, "a GDS access");
+  if (instruction.memory.gds) throw not_modelled(instruction, "a GDS access");
   // Between workgroups, compilers release by waiting for stores, and acquire by invalidating the caches.
   if (waits_of(lowering.setup.isa, instruction).stores == 0) lowering.event(Effect::Fence, {}, {.releases = true});
-  if (row.name == "gl1_inv" || row.name.starts_with("wbinvl1")) lowering.event(Effect::Fence, {}, {.acquires = true});
+  if (row.has(isa::kAcquires)) lowering.event(Effect::Fence, {}, {.acquires = true});
   lower_by_shape(lowering, instruction);
 }
 
@@ -122,7 +122,7 @@ void lower_issue(Lowering& lowering, const isa::Issue& issue) {
     lower_instruction(lowering, instruction);
   }
   if (lowering.setup.shows_loads_to_lds) show_loads_to_lds(lowering, instruction);
-  const isa::Grade grade = instruction.opcode->grade_on(*lowering.setup.isa.target);
+  const isa::Grade grade = instruction.opcode->grade;
   if (grade == isa::Grade::Approximate || grade == isa::Grade::Disputed) lowering.note_inexact(instruction, grade);
 }
 
@@ -177,8 +177,7 @@ alu::Control Lowering::control(const Opcode& row, Type result, Type source) cons
       row.operation == Operation::Min || row.operation == Operation::Max || row.operation == Operation::Median;
   if (selects && !rules().alu.min_max_flush) control.floats.flush_inputs = control.floats.flush_outputs = false;
   if (row.has(isa::kTowardZero)) control.floats.rounding = Rounding::TowardZero;
-  if (row.is_transcendental() && row.grade_on(*setup.isa.target) == isa::Grade::Approximate)
-    control.variant = setup.perturbation;
+  if (row.is_transcendental() && row.grade == isa::Grade::Approximate) control.variant = setup.perturbation;
   return control;
 }
 
@@ -192,7 +191,7 @@ void Lowering::end(Exit::Kind kind, const Slot& operand, Location taken) {
 }
 
 void Lowering::note_inexact(const Instruction& instruction, isa::Grade grade) {
-  block().inexact.push_back({isa::mnemonic(setup.isa, instruction), isa::name_of(grade)});
+  block().inexact.push_back({isa::mnemonic(instruction), isa::name_of(grade)});
 }
 
 Slot flat_scratch(const isa::ExecutionRules& rules) {

@@ -20,8 +20,6 @@ inline Slot vcc() { return Slot::scalar(isa::code::kVcc, Type::Bool); }
 inline Slot exec() { return Slot::scalar(isa::code::kExec, Type::Bool); }
 inline Slot mode_register() { return Slot::scalar(kModeIndex, Type::U32); }
 
-inline u32 end_program_word(const isa::Isa& isa) { return isa.is_gfx9() ? 0xbf81'0000 : 0xbfb0'0000; }
-
 /// `vgprs` leaves out the temporaries.
 RegisterLayout register_layout(unsigned wave_size, unsigned vgprs);
 

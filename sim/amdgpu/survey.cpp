@@ -23,7 +23,9 @@ bool reaches_barrier(const isa::CodeObject& object, const isa::Isa& isa, std::ve
     if (!issue) continue;
     const Instruction& instruction = issue->first;
     const Shape shape = instruction.opcode->shape;
-    if (shape == Shape::Barrier || shape == Shape::Jump || (shape >= Shape::Fork && shape < Shape::End)) return true;
+    constexpr std::array kUnknownTargets{Shape::Jump, Shape::Fork, Shape::Join, Shape::SubvectorBegin,
+                                         Shape::SubvectorEnd};
+    if (shape == Shape::Barrier || std::ranges::count(kUnknownTargets, shape) != 0) return true;
     if (shape == Shape::End || waits_of(isa, instruction).lds_and_scalar == 0) continue;
     const u64 next = offset + issue->size;
     if (shape == Shape::Branch || (shape == Shape::Call && !instruction.sources[0].present())) {

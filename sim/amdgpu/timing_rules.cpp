@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "decoder/amdgpu/print.hpp"
+#include "sim/amdgpu/lowering.hpp"
 
 namespace lanewise::sim::amd {
 namespace {
@@ -35,8 +36,9 @@ void add_operands(Issued& issued, const Instruction& instruction) {
       narrow_store ? one_half(Halves::of(memory.data[0]), row.has(isa::kHighHalf)) : Halves::of(memory.data[0]));
   if (row.shape == Shape::Accumulate) add(issued.reads, halves(instruction.result));
   const bool half_load = row.shape == Shape::Load && row.has(isa::kHalf | isa::kHighHalf);
-  const Halves result =
-      issued.isa.is_gfx9() && !row.has(isa::kOpSel) ? Halves::of(instruction.result) : halves(instruction.result);
+  const Halves result = keeps_other_half(issued.isa.target->execution->alu, instruction)
+                            ? halves(instruction.result)
+                            : Halves::of(instruction.result);
   add(issued.writes, half_load ? one_half(Halves::of(instruction.result), row.has(isa::kHighHalf)) : result);
   add(issued.writes, Halves::of(instruction.mask_result));
   if (row.shape == Shape::Swap) add(issued.writes, halves(instruction.sources[0]));
@@ -78,14 +80,20 @@ Waits waits_of(const isa::Isa& isa, const Instruction& instruction) {
   const isa::Opcode& row = *instruction.opcode;
   if (row.shape != Shape::Wait) return {};
   const auto bits = static_cast<u32>(instruction.immediate);
-  if (row.variant == isa::kCounters) {
-    if (!isa.is_gfx9()) return {.loads = field(bits, 15, 10), .lds_and_scalar = field(bits, 9, 4)};
-    const unsigned vector = (field(bits, 15, 14) << 4) | field(bits, 3, 0);
-    return {vector, vector, field(bits, 11, 8)};
+  const isa::WaitCounters& counters = isa.generation().counters;
+  switch (row.variant) {
+    case isa::kCounters: {
+      const unsigned vector = counters.waitcnt.read({bits}, isa::Field::Vmcnt);
+      return {.loads = vector,
+              .stores = counters.counts_stores_apart ? Waits::kNoWait : vector,
+              .lds_and_scalar = counters.waitcnt.read({bits}, isa::Field::Lgkmcnt)};
+    }
+    case isa::kLoadCount: return {.loads = field(bits, 5, 0)};
+    case isa::kStoreCount: return {.stores = field(bits, 5, 0)};
+    case isa::kLdsAndScalarCount: return {.lds_and_scalar = field(bits, 5, 0)};
+    case isa::kIdle: return {.loads = 0, .stores = 0, .lds_and_scalar = 0};
+    default: return {};
   }
-  if (row.name == "s_wait_idle") return {0, 0, 0};
-  const auto count_for = [&](std::string_view name) { return row.name == name ? field(bits, 5, 0) : Waits::kNoWait; };
-  return {count_for("s_waitcnt_vmcnt"), count_for("s_waitcnt_vscnt"), count_for("s_waitcnt_lgkmcnt")};
 }
 
 bool may_store_to_lds(const Instruction& instruction) {
@@ -103,7 +111,7 @@ bool loads_to_lds(const Instruction& instruction) {
 
 bool deallocates(const isa::Isa& isa, const Instruction& instruction) {
   constexpr u32 kDeallocateMessage = 3;
-  return !isa.is_gfx9() && instruction.opcode->shape == Shape::Message &&
+  return isa.target->execution->state.can_deallocate_vgprs && instruction.opcode->shape == Shape::Message &&
          field(static_cast<u32>(instruction.immediate), 7, 0) == kDeallocateMessage;
 }
 

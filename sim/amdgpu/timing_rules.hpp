@@ -44,13 +44,9 @@ struct Issued {
   HalvesList reads;
   HalvesList writes;
 
-  [[nodiscard]] bool is_vector_alu() const {
-    return instruction.table >= isa::Table::Valu && instruction.table <= isa::Table::Vopd;
-  }
-  [[nodiscard]] bool is_scalar_alu() const { return instruction.table < isa::Table::Sopp; }
-  [[nodiscard]] bool is_vector_memory() const {
-    return instruction.table == isa::Table::Vmem || instruction.table == isa::Table::Mtbuf;
-  }
+  [[nodiscard]] bool is_vector_alu() const { return isa::is_vector_alu(row.table); }
+  [[nodiscard]] bool is_scalar_alu() const { return isa::is_scalar_alu(row.table); }
+  [[nodiscard]] bool is_vector_memory() const { return isa::is_vector_memory(row.table); }
 };
 
 /// The first of `list` that overlaps `halves`, or null.

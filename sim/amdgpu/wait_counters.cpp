@@ -16,14 +16,13 @@ enum Queue : u8 { kVectorMemory, kLds, kMessages, kScalarMemory };
 enum Standing : u8 {
   kInOrder,
   kFlat,
-  /// GFX11's manual has only a wait for 0 cover a flat access, but LLVM counts them like any other.
-  kFlatByCount,
+  kFlatByCount,  ///< a flat access that is counted like any other
 };
 
 std::optional<Queue> own_queue(const Issued& issued) {
   if (issued.is_vector_memory()) {
-    // GFX11 counts stores apart, and nothing here has to wait for them.
-    const bool counts = issued.isa.is_gfx9() || issued.instruction.result.present();
+    // Where stores are counted apart, nothing here has to wait for them.
+    const bool counts = !issued.isa.generation().counters.counts_stores_apart || issued.instruction.result.present();
     return counts ? std::optional(kVectorMemory) : std::nullopt;
   }
   if (issued.instruction.table == Table::Ds) return kLds;
@@ -90,11 +89,11 @@ void wait(const Issued& issued, std::vector<Pending>& pending) {
 }
 
 void issue(const Issued& issued, Queue queue, std::vector<Pending>& pending) {
-  const bool gfx9 = issued.isa.is_gfx9();
+  const isa::WaitCounters& counters = issued.isa.generation().counters;
   const bool flat = is_flat(issued);
   // A full counter stalls the wave, so what is older than it can count is complete.
-  const unsigned most = gfx9 && queue != kVectorMemory ? 15 : kMostVectorCount;
-  const Standing flat_standing = gfx9 ? kFlat : kFlatByCount;
+  const unsigned most = counters.waitcnt.largest(queue == kVectorMemory ? isa::Field::Vmcnt : isa::Field::Lgkmcnt);
+  const Standing flat_standing = counters.flat_counts_in_order ? kFlatByCount : kFlat;
   Pending added{.address = issued.address,
                 .kind = queue,
                 .detail = flat ? flat_standing : kInOrder,
@@ -103,7 +102,7 @@ void issue(const Issued& issued, Queue queue, std::vector<Pending>& pending) {
     added.first = issued.writes[0].first;
     added.count = issued.writes[0].count;
   }
-  const bool ages = queue != kScalarMemory && !(flat && gfx9);
+  const bool ages = queue != kScalarMemory && added.detail != kFlat;
   std::erase_if(pending, [&](Pending& entry) {
     if (entry.kind != queue) return false;
     return ages ? ++entry.age >= most : entry.address == issued.address;

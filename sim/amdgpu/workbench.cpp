@@ -1,8 +1,9 @@
 #include "sim/amdgpu/workbench.hpp"
 
-#include <cstring>
+#include <algorithm>
 
 #include "base/host_state.hpp"
+#include "decoder/amdgpu/encode.hpp"
 #include "sim/amdgpu/code_program.hpp"
 #include "sim/interpreter/interpreter.hpp"
 
@@ -42,10 +43,11 @@ void Workbench::run(std::span<const u8> code) {
 }
 
 void Workbench::run(std::span<const u8> code, const std::function<bool()>& between_runs) {
-  const u32 end_program = end_program_word(isa_);
+  const std::vector<u8> end_program = isa::encode(*isa_.target, isa::Encoding::Sopp, "s_endpgm");
   const memory::GlobalMemory::Checkpoint checkpoint(memory);
-  const memory::Allocation& text = memory.allocate("the code", code.size() + 4, memory::Permission::Execute);
-  std::memcpy(std::ranges::copy(code, text.host).out, &end_program, 4);
+  const memory::Allocation& text =
+      memory.allocate("the code", code.size() + end_program.size(), memory::Permission::Execute);
+  std::ranges::copy(end_program, std::ranges::copy(code, text.host).out);
   Snippet snippet(memory, isa_, options_.perturbation, text.address);
   const memory::Junk zeros = memory::Junk::all(0);
   Interpreter interpreter(snippet, memory, snippet, options_.simd, zeros);

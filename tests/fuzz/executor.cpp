@@ -6,9 +6,9 @@ using namespace lanewise;
 
 extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
   if (size < 4) return 0;
-  const auto targets = amdgpu::all_targets();
-  const amdgpu::Target& target = targets[(data[0] >> 1) % targets.size()];
-  const unsigned wave_size = (data[0] & 1) != 0 ? 64 : target.default_wave_size();
+  const auto targets = all_gpus(Vendor::Amd);
+  const Gpu& target = *targets[(data[0] >> 1) % targets.size()];
+  const unsigned wave_size = (data[0] & 1) != 0 ? 64 : target.limits.default_wave_size;
   const auto hosts = sim::available_simd();
   sim::amd::Workbench bench({&target, wave_size}, {.simd = hosts[data[1] % hosts.size()], .max_instructions = 100});
 

@@ -8,7 +8,7 @@ extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
   try {
     for (const auto& object : amdgpu::read_code_objects({data, size}, "")) {
       for (const auto& symbol : object.symbols) static_cast<void>(object.place(symbol.offset));
-      if (object.image_size < 4096) amdgpu::listing(object, object.target->default_wave_size());
+      if (object.image_size < 4096) amdgpu::listing(object, object.target->limits.default_wave_size);
     }
   } catch (const Error&) {
     return 0;

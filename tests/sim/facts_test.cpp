@@ -37,7 +37,7 @@ void check(std::string_view target, std::initializer_list<Fact> facts) {
         bench.scalar(4) = static_cast<u32>(data.address);
         bench.scalar(5) = static_cast<u32>(data.address >> 32);
         bench.scalar(6) = 64;
-        bench.scalar(7) = isa.is_gfx9() ? 0x27fac : 0x30014fac;
+        bench.scalar(7) = raw_descriptor_word(isa);
         bench.scalar(sim::amd::kModeIndex) = fact.mode;
         for (unsigned lane = 0; lane < isa.wave_size; ++lane) {
           bench.vgpr(0, lane) = kUntouched;
@@ -121,7 +121,9 @@ TEST(Facts, MultiplyAddAndMix) {
       {"v_fma_mix_f32 v0, v1, v2, v3 op_sel:[1,0,0] op_sel_hi:[1,0,1]", {0x40000000, 0x40400000, 0x3c00}, 0x40e00000},
       {"v_fma_mix_f32 v0, |v1|, v2, v3", {0xc0000000, 0x40400000, 0}, 0x40c00000},
       {"v_fma_mix_f32 v0, v1, v2, v3 op_sel_hi:[1,0,0]", {1, 0x3f800000, 0}, 0, 0x330},
-      {"v_fma_mixlo_f16 v0, v1, v2, v3", {0x3f801000, 0x3f800000, 0x30800000}, 0xdddd3c00},
+      {"v_fma_mixlo_f16 v0, v1, v2, v3", {0x3f801000, 0x3f800000, 0x30800000}, 0xdddd3c01},
+      // Captured, with f16 rounding down and f32 to nearest.
+      {"v_fma_mixlo_f16 v0, v1, v2, v3", {0x3b333333, 0x42b90000, 0}, 0xdddd340b, 0x3f8},
       {"v_fma_mixhi_f16 v0, v1, v2, v3", {0x80000000, 0x3f800000, 0}, 0x0000dddd},
       {"v_fma_mixhi_f16 v0, v1, v2, v3", {0x80000000, 0x3f800000, 0x80000000}, 0x8000dddd},
       {"v_mul_dx9_zero_f32 v0, v1, v2", {0x80000000, 0x7fc00000}, 0},
@@ -264,7 +266,7 @@ TEST(Facts, Memory) {
       {ONE_LANE "ds_add_f32 v8, v2; ds_load_b32 v0, v8", {0, 0x7f800001}, 0x7fc00001},
       {ONE_LANE "ds_add_f32 v8, v2; ds_load_b32 v0, v8", {1, 1}, 2},
       {ONE_LANE "ds_add_f32 v8, v2; ds_load_b32 v0, v8", {1, 1}, 0, kFlush},
-      {ONE_LANE "ds_max_f32 v8, v2; ds_load_b32 v0, v8", {0xbf800000, 1}, 1, kFlush},
+      {ONE_LANE "ds_max_f32 v8, v2; ds_load_b32 v0, v8", {0xbf800000, 1}, 0, kFlush},
       {ONE_LANE "ds_max_f32 v8, v2; ds_load_b32 v0, v8", {0x3f800000, 0x7f800001}, 0x7fc00001},
       {ONE_LANE "ds_max_f32 v8, v2; ds_load_b32 v0, v8", {0x3f800000, 0x7fc00000}, 0x3f800000},
       {ONE_LANE "ds_min_f32 v8, v2; ds_load_b32 v0, v8", {0, 0x80000000}, 0x80000000},

@@ -3,8 +3,8 @@
 namespace lanewise::test {
 
 amdgpu::Isa isa_of(std::string_view name) {
-  const amdgpu::Target& target = amdgpu::find_target(name.substr(0, name.find('/')));
-  return {&target, name.ends_with("/64") ? 64 : target.default_wave_size()};
+  const Gpu& target = amdgpu::find_target(name.substr(0, name.find('/')));
+  return {&target, name.ends_with("/64") ? 64 : target.limits.default_wave_size};
 }
 
 Snippet::Snippet(std::string_view text, std::string_view target)
@@ -31,5 +31,9 @@ std::vector<u64> Snippet::apply(std::span<const Sources> inputs, u32 mode, sim::
   });
   return results;
 }
+
+u32 word_format(const amdgpu::Isa& isa) { return isa.target->has_wave_size(32) ? 20 : 0x44; }
+
+u32 raw_descriptor_word(const amdgpu::Isa& isa) { return isa.target->has_wave_size(32) ? 0x30014fac : 0x27fac; }
 
 }  // namespace lanewise::test

@@ -27,4 +27,10 @@ class Snippet {
   std::vector<u8> code_;
 };
 
+/// The buffer format of one unsigned word.
+u32 word_format(const amdgpu::Isa& isa);
+
+/// The last word of a descriptor for a raw buffer of such words.
+u32 raw_descriptor_word(const amdgpu::Isa& isa);
+
 }  // namespace lanewise::test

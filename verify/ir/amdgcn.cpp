@@ -1,6 +1,7 @@
 // The amdgcn intrinsics that stay within a lane.
 #include <map>
 
+#include "decoder/amdgpu/encode.hpp"
 #include "sim/amdgpu/workbench.hpp"
 #include "verify/ir/translator.hpp"
 
@@ -78,23 +79,29 @@ struct Modifiers {
 };
 
 /// As VOP3 or VOP3P, from v0, v2 and v4 to v6.
-std::optional<u64> encode(const amdgpu::Target& target, const std::string& name, size_t sources, unsigned result_bits,
+std::optional<u64> encode(const Gpu& target, const std::string& name, size_t sources, unsigned result_bits,
                           const Modifiers& modifiers) {
-  for (const amdgpu::Table table : {amdgpu::Table::Valu, amdgpu::Table::Vop3p}) {
-    const auto rows = amdgpu::opcodes(table);
-    const auto row = std::ranges::find_if(
-        rows, [&](const amdgpu::Opcode& each) { return each.name == name && each.exists_on(target); });
-    if (row == rows.end() || bits_of(row->result()) != result_bits) continue;
-    u64 bits = (static_cast<u64>(row->number(target.generation)) << 16) | (modifiers.clamps ? 0x8000 : 0) | 6;
-    for (size_t index = 0; index < sources; ++index) bits |= u64{256 + (2 * index)} << (32 + (9 * index));
-    if (table == amdgpu::Table::Valu) return bits | (target.is_gfx9() ? 0xd000'0000 : 0xd400'0000);
-    return bits | (target.is_gfx9() ? 0xd380'4000 : 0xcc00'4000) | (u64{3} << 59) | (u64{modifiers.signs} << 61);
-  }
-  return std::nullopt;
+  using enum amdgpu::Field;
+  const amdgpu::Opcode* opcode = amdgpu::find_opcode(target, name);
+  if (opcode == nullptr || bits_of(opcode->result()) != result_bits) return std::nullopt;
+  const bool is_packed = opcode->table == amdgpu::Table::Vop3p;
+  const auto source = [&](u32 index) { return index < sources ? 256 + (2 * index) : 0; };
+  const std::vector<u8> code =
+      amdgpu::encode(target, is_packed ? amdgpu::Encoding::Vop3p : amdgpu::Encoding::Vop3, name,
+                     {{Dst, 6},
+                      {Src0, source(0)},
+                      {Src1, source(1)},
+                      {Src2, source(2)},
+                      {Clamp, modifiers.clamps},
+                      {Neg, modifiers.signs},
+                      {OpSelHi, is_packed ? 7U : 0U}});
+  u64 bits = 0;
+  std::memcpy(&bits, code.data(), sizeof bits);
+  return bits;
 }
 
-Rule instruction_rule(const amdgpu::Target& target, u64 encoding, u32 mode, unsigned width) {
-  const auto bench = std::make_shared<sim::amd::Workbench>(amdgpu::Isa{&target, target.default_wave_size()});
+Rule instruction_rule(const Gpu& target, u64 encoding, u32 mode, unsigned width) {
+  const auto bench = std::make_shared<sim::amd::Workbench>(amdgpu::Isa{&target, target.limits.default_wave_size});
   return plain_rule(width, [=](Bits in) {
     bench->scalar(sim::amd::kModeIndex) = mode;
     for (unsigned word = 0; word < 2 * in.size(); ++word)
@@ -105,7 +112,7 @@ Rule instruction_rule(const amdgpu::Target& target, u64 encoding, u32 mode, unsi
 }
 
 /// Takes the flags and operands that say how, and leaves those that say what.
-Modifiers take_modifiers(Intrinsic& intrinsic, std::string& instruction, const amdgpu::Target& target) {
+Modifiers take_modifiers(Intrinsic& intrinsic, std::string& instruction, const Gpu& target) {
   Modifiers modifiers;
   auto& operands = intrinsic.operands;
   if (intrinsic.name.find("dot") != std::string_view::npos && operands.size() > 3) {
@@ -116,7 +123,8 @@ Modifiers take_modifiers(Intrinsic& intrinsic, std::string& instruction, const a
     modifiers.signs = static_cast<u32>(intrinsic.immediate(0) | (intrinsic.immediate(2) << 1));
     operands = {operands[1], operands[3], operands[4]};
   }
-  if (!target.is_gfx9() && (instruction == "v_dot4_i32_i8" || instruction == "v_dot8_i32_i4")) {
+  if ((instruction == "v_dot4_i32_i8" || instruction == "v_dot8_i32_i4") &&
+      amdgpu::find_opcode(target, instruction) == nullptr) {
     instruction.insert(instruction.size() - 1, "u");
     modifiers.signs = 3;
   }
@@ -125,7 +133,7 @@ Modifiers take_modifiers(Intrinsic& intrinsic, std::string& instruction, const a
 
 std::optional<Places> as_instruction(Intrinsic& intrinsic, const Meaning& meaning) {
   Translator& translator = intrinsic.translator;
-  const amdgpu::Target& target = amdgpu::find_target(translator.globals.build.processor);
+  const Gpu& target = amdgpu::find_target(translator.globals.build.processor);
   const Leaf source = intrinsic.type_of(0);
   const Leaf result = intrinsic.result();
   std::string instruction(meaning.instruction);

@@ -1,4 +1,5 @@
 // The amdgcn intrinsics that cross lanes.
+#include "decoder/amdgpu/decode.hpp"
 #include "decoder/amdgpu/dpp.hpp"
 #include "verify/ir/translator.hpp"
 
@@ -33,7 +34,7 @@ Places each_scalar(const Intrinsic& intrinsic, const WaveRule& rule) {
 std::optional<Places> dpp(Intrinsic& intrinsic, unsigned width) {
   const unsigned first = intrinsic.operands.size() == 6 ? 2 : 1;
   const auto control = static_cast<u32>(intrinsic.immediate(first));
-  if (!amdgpu::is_dpp16_control(control, amdgpu::find_target(intrinsic.translator.globals.build.processor).is_gfx9()))
+  if (!amdgpu::is_dpp16_control(control, *amdgpu::find_target(intrinsic.translator.globals.build.processor).generation))
     return std::nullopt;
   const u64 rows = intrinsic.immediate(first + 1);
   const u64 banks = intrinsic.immediate(first + 2);
@@ -121,7 +122,8 @@ std::optional<Places> translate_amdgcn_lanes(Intrinsic& intrinsic) {
     });
   if (name != "ds.bpermute") return std::nullopt;
   // GFX11 permutes each half of a wave of 64 by itself.
-  const unsigned reach = amdgpu::find_target(intrinsic.translator.globals.build.processor).is_gfx9() ? 63 : 31;
+  const unsigned reach =
+      amdgpu::find_target(intrinsic.translator.globals.build.processor).execution->alu.cross_lane_reach - 1U;
   return each_scalar(intrinsic, [=](Lanes lanes, unsigned lane) {
     const Scalar& address = lanes[lane][0];
     return address.is_known() ? read(lanes, (lane & ~reach) | (address.bits.getZExtValue() / 4 & reach), 1, width)

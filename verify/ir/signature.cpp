@@ -1,4 +1,5 @@
 // What a function's arguments, convention and attributes ask of its caller.
+#include "decoder/amdgpu/generation.hpp"
 #include "verify/ir/translator.hpp"
 
 namespace lanewise::verify {
@@ -83,7 +84,8 @@ void read_amd_modes(const Globals& globals) {
   subject.script.wave_size = amd_wave_size(globals.build, function);
   if (features.find("+wavefrontsize32") != std::string::npos && subject.script.wave_size == 64)
     throw unsupported("it asks for two wave sizes");
-  if (features.find("+architected-") != std::string::npos && amdgpu::find_target(globals.build.processor).is_gfx9())
+  if (features.find("+architected-") != std::string::npos &&
+      amdgpu::find_target(globals.build.processor).generation->launch.has_scratch_descriptor)
     throw unsupported("it asks for a feature that this GPU lacks");
   subject.mode = amd_mode_flags(function);
   for (const bool single : {true, false}) {
@@ -181,7 +183,7 @@ void add_buffer(Globals& globals, const Formal& formal, Field& field, const llvm
 
 unsigned amd_wave_size(const Build& build, const llvm::Function& function) {
   const bool asks_for_64 = features_of(build, function).find("+wavefrontsize64") != std::string::npos;
-  return asks_for_64 ? 64 : amdgpu::find_target(build.processor).default_wave_size();
+  return asks_for_64 ? 64 : amdgpu::find_target(build.processor).limits.default_wave_size;
 }
 
 u32 amd_mode_flags(const llvm::Function& function) {

@@ -98,7 +98,8 @@ class AmdFunctionHarness final : public Harness {
       }
     }
     wave.set_exec(exec);
-    const bool is_scaled = code_.compiled.object->target->is_gfx9() && !code_.build.uses_flat_scratch();
+    const bool is_scaled =
+        code_.compiled.object->target->generation->launch.has_scratch_descriptor && !code_.build.uses_flat_scratch();
     if (!subject_.is_shader()) wave.scalar(kStackPointer) = stack_pointer_ * (is_scaled ? lanes_ : 1);
     wave.remember();
   }

@@ -4,6 +4,7 @@
 #include <llvm/Support/YAMLParser.h>
 
 #include "base/text.hpp"
+#include "decoder/amdgpu/generation.hpp"
 
 namespace lanewise::verify {
 namespace {
@@ -37,7 +38,8 @@ UserSgprs user_sgprs_of_llvm_22(const LoadedCode& code, const Subject& subject) 
   groups[kQueue] = lacks("amdgpu-no-queue-ptr");
   groups[kArguments] = !subject.parameters.empty() || lacks("amdgpu-no-implicitarg-ptr");
   groups[kDispatchId] = lacks("amdgpu-no-dispatch-id");
-  groups[kFlatScratch] = code.compiled.object->target->is_gfx9() && code.build.uses_flat_scratch();
+  groups[kFlatScratch] =
+      code.compiled.object->target->generation->launch.has_scratch_descriptor && code.build.uses_flat_scratch();
   return groups;
 }
 

@@ -1,0 +1,16 @@
+// The processors of each generation, oldest first.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "decoder/gpu.hpp"
+
+namespace lanewise::amdgpu {
+
+extern const std::span<const Gpu> kGfx9Gpus;
+extern const std::span<const Gpu> kGfx11Gpus;
+
+inline constexpr std::array kGpusByGeneration{&kGfx9Gpus, &kGfx11Gpus};
+
+}  // namespace lanewise::amdgpu

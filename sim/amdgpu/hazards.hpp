@@ -1,0 +1,52 @@
+// Sequences that the hardware does not interlock. Each generation has rules of its own, in hazards_*.cpp.
+#pragma once
+
+#include "sim/amdgpu/timing_rules.hpp"
+
+namespace lanewise::sim::amd {
+
+/// One instruction being held against the recent ones. Each generation numbers its own Pending::kind.
+class HazardRules {
+ public:
+  HazardRules(const Issued& issued, std::vector<Pending>& pending, std::vector<TimingHit>& hits)
+      : issued_(issued), instruction_(issued.instruction), row_(issued.row), pending_(pending), hits_(hits) {}
+
+ protected:
+  [[nodiscard]] bool reads(const Pending& entry) const {
+    return find_overlap(issued_.reads, Halves::of(entry)) != nullptr;
+  }
+  [[nodiscard]] bool writes(const Halves& halves) const { return find_overlap(issued_.writes, halves) != nullptr; }
+  /// What s_nop is worth, and 1 for any other instruction.
+  [[nodiscard]] unsigned wait_states() const;
+  /// Whether it is s_waitcnt_depctr.
+  [[nodiscard]] bool waits_for_dependencies() const {
+    return row_.shape == isa::Shape::Wait && row_.variant == isa::kDependencies;
+  }
+
+  void note(u8 kind, Halves halves = {}, u8 detail = 0);
+  /// As note, in place of any earlier entry of that kind for those registers.
+  void renew(u8 kind, Halves halves = {}, u8 detail = 0);
+
+  /// For a rule of the manual. `earlier` is null if the instruction breaks it alone.
+  void report(std::string message, const Pending* earlier) { add_hit(std::move(message), earlier, false); }
+  /// For a rule that is known only from the workarounds in LLVM and Mesa.
+  void warn(std::string message, const Pending* earlier) { add_hit(std::move(message), earlier, true); }
+
+  const Issued& issued_;
+  const isa::Instruction& instruction_;
+  const isa::Opcode& row_;
+  std::vector<Pending>& pending_;
+
+ private:
+  void add_hit(std::string message, const Pending* earlier, bool is_warning);
+
+  std::vector<TimingHit>& hits_;
+};
+
+/// The uses of M0 that need a wait state after the scalar ALU wrote it.
+enum class EarlyM0Uses : u8 { Messages, MessagesAndAddresses };
+
+void follow_gcn_hazards(const HazardRules& rules, EarlyM0Uses m0_uses);
+void follow_gfx11_hazards(const HazardRules& rules);
+
+}  // namespace lanewise::sim::amd
