@@ -110,6 +110,9 @@ constexpr std::array kGpus{
     kRdna3.member("gfx1103", 0x44),
     kRdna35.member("gfx1150", 0x43),
     kRdna35.member("gfx1151", 0x4a),
+    kRdna35.member("gfx1152", 0x55),
+    kRdna35.member("gfx1153", 0x58),
+    kRdna3.member("gfx11-generic", 0x54),
 };
 // clang-format on
 

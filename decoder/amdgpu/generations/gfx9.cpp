@@ -80,10 +80,17 @@ constexpr Family kVega{.generation = &kGfx9,
                                   .largest_wave_size = 64,
                                   .line_bytes = 64}};
 
+// clang-format off
 constexpr std::array kGpus{
     kVega.member("gfx900", 0x2c, {MadMix}),
+    kVega.member("gfx902", 0x2d, {MadMix}),
+    kVega.member("gfx904", 0x2e, {FmaMix}),
     kVega.member("gfx906", 0x2f, {FmaMix, FmacAndXnor, Dots}),
+    kVega.member("gfx909", 0x31, {MadMix}),
+    kVega.member("gfx90c", 0x32, {MadMix}),
+    kVega.member("gfx9-generic", 0x51),
 };
+// clang-format on
 
 }  // namespace
 
