@@ -109,6 +109,17 @@ inline constexpr auto kMimg = std::to_array<Row>({
     {"image_sample_cd_cl_o", S::Graphics, {}, O::Unset, 1 | kSampler | kGradients | kLevel},
     {"image_sample_c_cd_o", S::Graphics, {}, O::Unset, 2 | kSampler | kGradients},
     {"image_sample_c_cd_cl_o", S::Graphics, {}, O::Unset, 2 | kSampler | kGradients | kLevel},
+    {"image_atomic_fcmpswap", S::Graphics},
+    {"image_atomic_fmin", S::Graphics},
+    {"image_atomic_fmax", S::Graphics},
+    {"image_sample_cd_g16", S::Graphics, {}, O::Unset, kSampler | kHalfGradients},
+    {"image_sample_cd_cl_g16", S::Graphics, {}, O::Unset, kSampler | kHalfGradients | kLevel},
+    {"image_sample_c_cd_g16", S::Graphics, {}, O::Unset, 1 | kSampler | kHalfGradients},
+    {"image_sample_c_cd_cl_g16", S::Graphics, {}, O::Unset, 1 | kSampler | kHalfGradients | kLevel},
+    {"image_sample_cd_o_g16", S::Graphics, {}, O::Unset, 1 | kSampler | kHalfGradients},
+    {"image_sample_cd_cl_o_g16", S::Graphics, {}, O::Unset, 1 | kSampler | kHalfGradients | kLevel},
+    {"image_sample_c_cd_o_g16", S::Graphics, {}, O::Unset, 2 | kSampler | kHalfGradients},
+    {"image_sample_c_cd_cl_o_g16", S::Graphics, {}, O::Unset, 2 | kSampler | kHalfGradients | kLevel},
 });
 
 inline constexpr auto kExport = std::to_array<Row>({

@@ -257,6 +257,9 @@ inline constexpr auto kVmem = std::to_array<Row>({
     {"store_lds_dword", S::StoreFromLds, {}, O::Unset, 4, kBuffer},
     {"wbinvl1", S::Hint, {}, O::Unset, 0, kBuffer | kAcquires},
     {"wbinvl1_vol", S::Hint, {}, O::Unset, 0, kBuffer | kAcquires},
+    {"atomic_fcmpswap_x2", S::Atomic, {F64, None, F64, F64}, O::CompareSwap, 8, kFlat | kGlobal | kBuffer},
+    {"atomic_fmin_x2", S::Atomic, {F64, None, F64}, O::Min, 8, kFlat | kGlobal | kBuffer},
+    {"atomic_fmax_x2", S::Atomic, {F64, None, F64}, O::Max, 8, kFlat | kGlobal | kBuffer},
 });
 
 inline constexpr auto kMtbuf = std::to_array<Row>({

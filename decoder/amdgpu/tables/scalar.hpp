@@ -378,6 +378,7 @@ inline constexpr auto kSmem = std::to_array<Row>({
     {"s_atomic_xor_x2", S::Atomic, {U64, U64, U64}, O::Xor, 8, 0, {ScalarStores}},
     {"s_atomic_inc_x2", S::Atomic, {U64, U64, U64}, O::Increment, 8, 0, {ScalarStores}},
     {"s_atomic_dec_x2", S::Atomic, {U64, U64, U64}, O::Decrement, 8, 0, {ScalarStores}},
+    {"s_get_waveid_in_workgroup", S::Debugger, {U32}, O::Unset, 0, 0, {Rdna1Instructions}},
 });
 // clang-format on
 

@@ -493,6 +493,9 @@ inline constexpr auto kValu = std::to_array<Row>({
     {"v_interp_p1lv_f16", S::Graphics, {F16, F32, None, F32}},
     {"v_interp_p2_legacy_f16", S::Graphics, {F16, F32, None, F32}},
     {"v_interp_p2_f16", S::Graphics, {F16, F32, None, F32}},
+    {"v_mac_legacy_f32", S::Accumulate, {F32, F32, F32}, O::MadDx9, 0, kAlwaysFlushes, {MadF32}},
+    {"v_dot4c_i32_i8", S::Accumulate, {I32, U32, U32}, O::DotProduct, 8 | kFirstSigned | kSecondSigned, kNoVop3, {Dots}},
+    {"v_mul_lo_i32", S::Plain, {U32, U32, U32}, O::Mul, 0, 0, {Rdna1Instructions}},
 });
 
 inline constexpr auto kVop3p = std::to_array<Row>({
