@@ -46,7 +46,7 @@ struct WaitCounters {
 };
 
 /// Which list of sequences the hardware does not interlock.
-enum class Hazards : u8 { Gfx9, Gfx11 };
+enum class Hazards : u8 { Gfx8, Gfx9, Gfx10, Gfx11 };
 
 struct WaveStart {
   u8 wave32_vgpr_granule;  ///< the unit of the descriptor's VGPR count; a wave of 64 has `wave64_vgpr_granule`

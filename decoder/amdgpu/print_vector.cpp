@@ -11,7 +11,11 @@ namespace {
 std::string_view suffix_of(const Isa& isa, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
   const bool compare = row.result() == Type::Bool;
-  if (instruction.extension == Extension::Sdwa) return "_sdwa";
+  if (instruction.extension == Extension::Sdwa) {
+    // LLVM has no suffix for a compare that can write only VCC.
+    const auto format = std::ranges::find(isa.generation().extensions, Extension::Sdwa, &ExtensionFormat::extension);
+    return compare && !format->fields.has(Field::Sdst) ? "" : "_sdwa";
+  }
   if (instruction.extension != Extension::None) {
     if (instruction.vop3) return "_e64_dpp";
     return compare && isa.generation().vector.vop3_takes_dpp ? "" : "_dpp";

@@ -47,6 +47,7 @@ class HazardRules {
 enum class EarlyM0Uses : u8 { Messages, MessagesAndAddresses };
 
 void follow_gcn_hazards(const HazardRules& rules, EarlyM0Uses m0_uses);
+void follow_gfx10_hazards(const HazardRules& rules);
 void follow_gfx11_hazards(const HazardRules& rules);
 
 }  // namespace lanewise::sim::amd

@@ -45,7 +45,7 @@ EXPORT = [(0, 4, "r"), (4, 6, "r"), *registers(32, 40, 48, 56), *flags(10, 11, 1
 FLAT = [(0, 13, "r"), *registers(32, 40, 56), (48, 7, "base")]
 DS = [(0, 16, "r"), *registers(32, 40, 48, 56)]
 SMEM = [(0, 6, "r"), (6, 7, "r"), (32, 21, "r"), (57, 7, "r")]
-GFX11 = [
+GFX11_FORMATS = [
     *SCALAR,
     (3, 8, 0xF4000000, (18, 6), [*SMEM, *flags(13, 14)]),
     (150, 8, 0xD4000000, (16, 10), VOP3),
@@ -60,7 +60,7 @@ GFX11 = [
     (1, 8, 0xCD000000, (16, 3), [(0, 8, "r"), (8, 3, "r"), *SOURCES, *flags(11, 12, 13, 14, 15, 61, 62, 63)]),
     (1, 4, 0xCE000000, (20, 1), [(0, 8, "r"), (8, 8, "r"), (16, 4, "r")]),
 ]
-GFX9 = [
+GFX9_FORMATS = [
     *SCALAR,
     (15, 8, 0xC0000000, (18, 8), [*SMEM, (17, 1, "1"), *flags(14, 16)]),
     (120, 8, 0xD0000000, (16, 10), VOP3),
@@ -73,15 +73,44 @@ GFX9 = [
     (1, 8, 0xC4000000, (0, 0), EXPORT),
     (1, 4, 0xD4000000, (16, 2), [(0, 8, "r"), (8, 8, "r"), (18, 8, "r")]),
 ]
+GFX10_FORMATS = [
+    *SCALAR,
+    (15, 8, 0xF4000000, (18, 8), [*SMEM, *flags(14, 16)]),
+    (150, 8, 0xD4000000, (16, 10), VOP3),
+    (10, 8, 0xCC000000, (16, 6), VOP3P),
+    (20, 8, 0xD8000000, (18, 8), [*DS, *flags(17)]),
+    (25, 8, 0xDC000000, (18, 7), [(0, 12, "r"), *FLAT[1:], (14, 2, "r"), *flags(12, 13, 16, 17)]),
+    (15, 8, 0xE0000000, (18, 8), [*BUFFER, *flags(15, 16)]),
+    (2, 8, 0xE8000000, (16, 10), [*BUFFER, *flags(15)]),
+    (10, 8, 0xF0000000, (18, 7), [*IMAGE, (1, 2, "f"), (3, 3, "r"), (53, 5, "r"), *flags(0, 7, 25, 62, 63)]),
+    (1, 8, 0xF8000000, (0, 0), EXPORT),
+    (1, 4, 0xC8000000, (16, 2), [(0, 8, "r"), (8, 8, "r"), (18, 8, "r")]),
+]
+GFX8_FORMATS = [
+    *SCALAR,
+    (10, 8, 0xC0000000, (18, 6), [*SMEM[:2], (32, 20, "r"), (17, 1, "1"), *flags(16)]),
+    (10, 8, 0xDC000000, (18, 7), [*registers(32, 40, 56), *flags(16, 17)]),
+    *(family for family in GFX9_FORMATS[len(SCALAR) :] if family[2] not in (0xC0000000, 0xD3800000, 0xDC000000)),
+]
+
+# no_base is the SADDR of a global access that has none, and sleep the opcode of s_sleep. The extensions are the operand
+# codes that announce a DPP or SDWA word, after a 32-bit and after a 64-bit instruction.
+Generation = collections.namedtuple("Generation", "formats no_base sleep extensions long_extensions long_literals")
+GENERATIONS = {
+    "gfx8": Generation(GFX8_FORMATS, 0, 14, [249, 250], [], False),
+    "gfx9": Generation(GFX9_FORMATS, 0x7F, 14, [249, 250], [], False),
+    "gfx10": Generation(GFX10_FORMATS, 0x7D, 14, [249, 249, 250, 250, 233, 234], [], True),
+    "gfx11": Generation(GFX11_FORMATS, 0x7C, 3, [250, 250, 233, 234], [250, 250, 233, 234], True),
+}
 LITERALS = [0, 1, 64, 65, 0xFFFFFFFF, 0xFFFFFFF0, 0xFFFF, 0x3C00, 0x3800, 0x3F800000, 0x3FF00000, 0x3F80, 0x3E22F983]
 MARKER = "s_sleep 0x1234"
 
 
-def field_value(rng, width, kind, gfx9):
+def field_value(rng, width, kind, generation):
     if kind in "f1":
         return int(rng.random() < 0.12) * rng.randrange(1, 1 << width) ^ (kind == "1")
     if kind == "base":
-        return rng.choice([0, 0x7F if gfx9 else 0x7C, rng.randrange(128)])
+        return rng.choice([0, generation.no_base, rng.randrange(128)])
     if rng.random() < 0.25:
         return 0  # a field that the opcode lacks must be 0
     if kind == "r":
@@ -106,20 +135,24 @@ def extension_word(rng, source):
     return rng.getrandbits(32)
 
 
-def candidate(rng, gfx9):
-    """Always twelve bytes; the instruction is some prefix of them."""
-    families = GFX9 if gfx9 else GFX11
+def candidate(rng, generation):
+    """Always twenty bytes; the instruction is some prefix of them."""
+    families = generation.formats
     _, size, bits, (low, width), fields = rng.choices(families, [family[0] for family in families])[0]
     bits |= rng.randrange(1 << width) << low
-    values = {low: field_value(rng, width, kind, gfx9) for low, width, kind in fields}
+    values = {low: field_value(rng, width, kind, generation) for low, width, kind in fields}
     first = next((low for low, _, kind in fields if kind == "v"), None)
-    extended = first is not None and not (gfx9 and size == 8) and rng.random() < 0.35
+    extensions = generation.long_extensions if size == 8 else generation.extensions
+    extended = first is not None and bool(extensions) and rng.random() < 0.35
     if extended:
-        values[first] = rng.choice([249, 250] if gfx9 else [250, 250, 233, 234])
+        values[first] = rng.choice(extensions)
     for low, _, kind in fields:
         # llvm-mc crashes on these.
         if kind in "sv" and (
-            values[low] == 255 and (extended or gfx9 and size == 8) or values[low] == 249 and not extended
+            values[low] == 255
+            and (extended or size == 8 and not generation.long_literals)
+            or values[low] == 249
+            and not extended
         ):
             values[low] = 1
         bits |= values[low] << low
@@ -130,7 +163,8 @@ def candidate(rng, gfx9):
         if extended
         else rng.choice([rng.getrandbits(32), rng.getrandbits(16), rng.choice(LITERALS)])
     )
-    return (bits | tail << 8 * size).to_bytes(12, "little")
+    image_addresses = rng.getrandbits(64) >> rng.randrange(0, 72, 8)
+    return (bits | tail << 8 * size | image_addresses << 96).to_bytes(20, "little")
 
 
 def hex_line(code):
@@ -152,13 +186,13 @@ def llvm_mc(arguments, entries):
 
 
 def valid_encodings(rng, options):
-    gfx9 = options.target.startswith("gfx9")
+    generation = next(each for name, each in GENERATIONS.items() if options.target.startswith(name))
     tool = [options.llvm_mc, "-triple=amdgcn-amd-amdhsa", f"-mcpu={options.target}"]
     tool += ["-mattr=+wavefrontsize64"] * options.wave64
-    marker = "[0x34,0x12,0x8e,0xbf]" if gfx9 else "[0x34,0x12,0x83,0xbf]"
+    marker = f"[0x34,0x12,{0x80 | generation.sleep:#x},0xbf]"
     valid = {}
     while len(valid) < options.count:
-        codes = [candidate(rng, gfx9) for _ in range(1500)]
+        codes = [candidate(rng, generation) for _ in range(1500)]
         decoded = llvm_mc([*tool, "--disassemble"], [f"[{hex_line(code)}]\n{marker}\n" for code in codes])
         kept = [found for code, found in zip(codes, decoded, strict=True) if found and code.startswith(found[1])]
         assembled = llvm_mc(tool, [f"{text}\n{MARKER}\n" for text, _ in kept])

@@ -152,7 +152,9 @@ TEST_P(TableWalk, EveryOpcodeRunsOrStopsByNameAndAllHostsAgree) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Targets, TableWalk, testing::Values("gfx900", "gfx906", "gfx1100", "gfx1100/64", "gfx1151"));
+INSTANTIATE_TEST_SUITE_P(Targets, TableWalk,
+                         testing::Values("gfx803", "gfx810", "gfx900", "gfx906", "gfx1011", "gfx1030", "gfx1030/64",
+                                         "gfx1100", "gfx1100/64", "gfx1151"));
 
 }  // namespace
 }  // namespace lanewise::test
