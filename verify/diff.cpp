@@ -5,8 +5,8 @@
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "verify/build_choice.hpp"
+#include "verify/compile_unit.hpp"
 #include "verify/directives.hpp"
-#include "verify/unit.hpp"
 
 namespace lanewise::verify {
 namespace {

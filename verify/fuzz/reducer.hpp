@@ -3,7 +3,7 @@
 #pragma once
 
 #include "verify/fuzz/finding.hpp"
-#include "verify/fuzz/workshop.hpp"
+#include "verify/fuzz/test_module.hpp"
 
 namespace lanewise::verify::fuzz {
 

@@ -2,7 +2,7 @@
 
 #include "sim/amdgpu/kernel_program.hpp"
 #include "sim/ptx/kernel_program.hpp"
-#include "verify/machine/entry_state.hpp"
+#include "verify/amdgpu/entry_state.hpp"
 #include "verify/machine/harness.hpp"
 
 namespace lanewise::verify {

@@ -1,4 +1,4 @@
-#include "verify/machine/entry_state.hpp"
+#include "verify/amdgpu/entry_state.hpp"
 
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/YAMLParser.h>

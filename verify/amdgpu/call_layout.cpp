@@ -1,4 +1,4 @@
-#include "verify/machine/amd_convention.hpp"
+#include "verify/amdgpu/call_layout.hpp"
 #include "decoder/amdgpu/generation.hpp"
 
 namespace lanewise::verify {

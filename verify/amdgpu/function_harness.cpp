@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "sim/amdgpu/function_call.hpp"
-#include "verify/machine/amd_convention.hpp"
+#include "verify/amdgpu/call_layout.hpp"
 #include "verify/machine/harness.hpp"
 
 namespace lanewise::verify {

@@ -1,4 +1,4 @@
-#include "verify/fuzz/workshop.hpp"
+#include "verify/fuzz/test_module.hpp"
 
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
@@ -8,8 +8,8 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/text.hpp"
+#include "verify/compile_unit.hpp"
 #include "verify/ir/modules.hpp"
-#include "verify/unit.hpp"
 
 namespace lanewise::verify::fuzz {
 namespace {

@@ -1,10 +1,10 @@
-#include "verify/unit.hpp"
+#include "verify/compile_unit.hpp"
 
 #include <atomic>
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
-#include "verify/machine/entry_state.hpp"
+#include "verify/amdgpu/entry_state.hpp"
 
 namespace lanewise::verify {
 namespace {
