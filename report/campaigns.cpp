@@ -27,7 +27,7 @@ std::string campaign_message(const Summary& summary) {
 
 std::string campaign_line(const Summary& summary) {
   return fmt::format("{}, {} skipped; {} of miscompiles, {} of compiler failures, {} muted",
-                     counted(summary.tally.programs, "program"), summary.tally.skipped,
+                     counted(summary.counts.programs, "program"), summary.counts.skipped,
                      counted(summary.miscompiles.size(), "cause"), summary.failures.size(), summary.muted);
 }
 
@@ -51,11 +51,11 @@ std::string campaign_json(const Summary& summary) {
                         {"instructions", entry.finding.instructions}};
   };
   json::object object = envelope(status_of(summary), campaign_message(summary));
-  const verify::fuzz::Tally& tally = summary.tally;
-  object.insert({{"programs", tally.programs},
-                 {"skipped", tally.skipped},
-                 {"instructions", tally.instructions},
-                 {"inputs", tally.inputs},
+  const verify::fuzz::BatchCounts& counts = summary.counts;
+  object.insert({{"programs", counts.programs},
+                 {"skipped", counts.skipped},
+                 {"instructions", counts.instructions},
+                 {"inputs", counts.inputs},
                  {"muted", summary.muted},
                  {"seconds", {{"judge", summary.judging_seconds}, {"reduce", summary.reducing_seconds}}},
                  {"findings", array_of(summary.miscompiles, entry_object)},

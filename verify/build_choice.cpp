@@ -29,7 +29,7 @@ Flags combined(Flags weaker, const Flags& stronger) {
 }
 
 /// As in llc, -march replaces the first part of the triple, wherever that came from.
-std::string triple_of(const Request& request, const std::string& otherwise) {
+std::string triple_of(const BuildRequest& request, const std::string& otherwise) {
   const std::string triple = request.triple.empty() ? otherwise : request.triple;
   return request.architecture ? *request.architecture + triple.substr(std::min(triple.find('-'), triple.size()))
                               : triple;
@@ -47,7 +47,7 @@ bool is_modelled(const Build& build) {
 }
 
 /// Reads flags of the file's own. Throws status 4 for one that only the user may pass.
-Request request_in_file(const Flags& flags, const Request& user) {
+BuildRequest request_in_file(const Flags& flags, const BuildRequest& user) {
   for (const std::string& flag : flags) {
     if (!is_safe_flag(flag) && !llvm::is_contained(user.flags, flag))
       throw unsupported("a file may not pass {} to llc; to allow it, give --llc-arg={}", flag, flag);
@@ -55,14 +55,14 @@ Request request_in_file(const Flags& flags, const Request& user) {
   return {"", flags};
 }
 
-Request finding_request(const Source& source, const Request& user) {
+BuildRequest finding_request(const Source& source, const BuildRequest& user) {
   return located("LANEWISE-ARGS", [&] { return request_in_file(finding_flags(source.text()), user); });
 }
 
 /// Throws if the line cannot be followed.
-Build build_of(const RunLine& line, const Source& source, const Flags& finding, const Request& user) {
+Build build_of(const RunLine& line, const Source& source, const Flags& finding, const BuildRequest& user) {
   if (!line.obstacle.empty()) throw unsupported("{}", line.obstacle);
-  const Request own = request_in_file(line.flags, user);
+  const BuildRequest own = request_in_file(line.flags, user);
   Build build{triple_of(own, source.triple()), own.processor, combined(combined(finding, own.flags), user.flags)};
   if (is_modelled(build)) return build;
   if (build.enables("nvptx-short-ptr")) throw unsupported("-nvptx-short-ptr is not modelled");
@@ -91,7 +91,8 @@ bool looks_like_ptx(std::string_view text) {
 
 }  // namespace
 
-Request::Request(const std::string& target, const std::vector<std::string>& words) : processor(lower_case(target)) {
+BuildRequest::BuildRequest(const std::string& target, const std::vector<std::string>& words)
+    : processor(lower_case(target)) {
   for (const std::string& flag : joined_flags(words)) {
     const auto [name, value] = parts_of_flag(flag);
     if (!flag.starts_with('-') || name.empty()) throw bad_input("'{}' is no flag for llc", flag);
@@ -112,7 +113,7 @@ Request::Request(const std::string& target, const std::vector<std::string>& word
   }
 }
 
-std::string likely_triple(std::string_view text, const Request& request) {
+std::string likely_triple(std::string_view text, const BuildRequest& request) {
   if (text.empty() || text.starts_with("target triple") || text.find("\ntarget triple") != std::string_view::npos)
     return "";
   const bool is_ptx = request.processor.empty() ? text.find("nvptx") != std::string_view::npos || looks_like_ptx(text)
@@ -120,8 +121,8 @@ std::string likely_triple(std::string_view text, const Request& request) {
   return std::string(is_ptx ? config::kPtxTriple : config::kAmdTriple);
 }
 
-Build requested_build(const Source& source, const Request& request) {
-  const Request finding = finding_request(source, request);
+Build requested_build(const Source& source, const BuildRequest& request) {
+  const BuildRequest finding = finding_request(source, request);
   Build build{triple_of(request, triple_of(finding, source.triple())),
               request.processor.empty() ? finding.processor : request.processor,
               combined(finding.flags, request.flags)};
@@ -143,7 +144,7 @@ Build requested_build(const Source& source, const Request& request) {
   return build;
 }
 
-BuildChoice choose_builds(const Source& source, const Request& request) {
+BuildChoice choose_builds(const Source& source, const BuildRequest& request) {
   BuildChoice choice;
   const bool follows_lines = request.processor.empty() && request.triple.empty() && !request.architecture;
   const std::vector<RunLine> lines = follows_lines ? run_lines_in(source.text()) : std::vector<RunLine>{};

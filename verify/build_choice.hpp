@@ -9,9 +9,9 @@ namespace lanewise::verify {
 class Source;
 
 /// What the user asked for.
-struct Request {
+struct BuildRequest {
   /// Throws status 2 for a word that is no flag, or that is at odds with the target or with emitting code.
-  Request(const std::string& target, const std::vector<std::string>& words);
+  BuildRequest(const std::string& target, const std::vector<std::string>& words);
 
   /// These two may be empty.
   std::string triple;
@@ -27,14 +27,14 @@ struct BuildChoice {
 };
 
 /// A triple to read a file with before its own is known; may be empty.
-std::string likely_triple(std::string_view text, const Request& request);
+std::string likely_triple(std::string_view text, const BuildRequest& request);
 
 /// The one build that the request names. The file fills in what it leaves open, but its RUN lines do not count.
 /// Throws status 4 if that is not modelled.
-Build requested_build(const Source& source, const Request& request);
+Build requested_build(const Source& source, const BuildRequest& request);
 
 /// One build for each RUN line that is modelled, unless the request names a GPU or a triple or the file has none.
-BuildChoice choose_builds(const Source& source, const Request& request);
+BuildChoice choose_builds(const Source& source, const BuildRequest& request);
 
 /// Whether the flag changes how code is called or what results are allowed, and so matters for ready-made code too.
 bool describes_code(std::string_view flag);

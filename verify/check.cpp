@@ -41,7 +41,7 @@ class Check {
         inputs_(subject, options.seed) {}
 
   void generate() {
-    const Chooser choose = [&](const std::string& /*name*/, const Leaf& type, u32 thread, const Fit& fit) {
+    const Chooser choose = [&](const std::string& /*name*/, const ScalarType& type, u32 thread, const Fit& fit) {
       return inputs_.next(type, thread, fit);
     };
     for (u64 number = 0; !is_settled() && ((number < kLeastTrials && !options_.count) || has_budget()); ++number) {
@@ -56,7 +56,7 @@ class Check {
         if (trial.threads[thread].active) inputs_.keep(thread);
       }
     }
-    verdict_.is_exhaustive = !subject_.is_joint && inputs_.has_swept() &&
+    verdict_.is_exhaustive = !subject_.threads_interact && inputs_.has_swept() &&
                              llvm::none_of(subject_.script.objects, std::mem_fn(&Object::is_input)) &&
                              !subject_.counts_threads;
   }
@@ -78,7 +78,7 @@ class Check {
   }
 
   bool judge(TypedInput& typed) {
-    const Chooser choose = [&](const std::string& name, const Leaf& type, u32 thread, const Fit& /*fit*/) {
+    const Chooser choose = [&](const std::string& name, const ScalarType& type, u32 thread, const Fit& /*fit*/) {
       return typed.value(name, type, thread);
     };
     choose_arguments(typed.trial, subject_, choose);
@@ -116,7 +116,7 @@ class Check {
     if (verdict_.counterexample) {
       verdict_.kind = Verdict::Kind::Miscompiled;
     } else if (10 * verdict_.undecided > verdict_.judged + verdict_.undecided ||
-               (verdict_.undecided != 0 && !subject_.doubt.empty())) {
+               (verdict_.undecided != 0 && !subject_.why_undecided.empty())) {
       verdict_.reason = fmt::format("cannot decide {} of {}: {}", verdict_.undecided,
                                     counted(verdict_.judged + verdict_.undecided, "input"), why_undecided_);
     } else if (verdict_.judged == 0) {
@@ -146,7 +146,7 @@ class Check {
   [[nodiscard]] bool has_budget() const {
     const auto work = static_cast<double>(judge_.work() + tried());
     if (options_.count) return verdict_.judged < *options_.count && tried() < 2 * *options_.count && work < kWork;
-    if (inputs_.sweep_size() != 0 && !subject_.is_joint) {
+    if (inputs_.sweep_size() != 0 && !subject_.threads_interact) {
       if (!inputs_.has_swept()) return work < kWork * kSweepWorkFactor * options_.effort;
       if (tried() > 1024) return false;
     }
@@ -159,7 +159,7 @@ class Check {
   /// Threads that all store to one place race, and tell nothing; one alone then does.
   bool goes_wide(u64 number) {
     if (harness_.needs_one_lane) return false;
-    if (!subject_.is_joint) return true;
+    if (!subject_.threads_interact) return true;
     if (!subject_.counts_threads && !subject_.needs_whole_waves && subject_.is_kernel()) return number % 128 == 1;
     const bool wide_fails = wide_[0] > 4 + (4 * wide_[1]);
     const bool narrow_works = narrow_[1] > 0;
@@ -190,14 +190,15 @@ class Check {
     const double affordable = number == 0 ? 8
                                           : kWork * options_.effort / 8 * static_cast<double>(tried() + 1) /
                                                 static_cast<double>(judge_.work() + 1);
-    const u32 most = subject_.is_joint || options_.count ? wave : std::min(subject_.most_threads, kMostFunctionThreads);
+    const u32 most =
+        subject_.threads_interact || options_.count ? wave : std::min(subject_.most_threads, kMostFunctionThreads);
     const u32 limit = subject_.limits.most_lanes();
     const sim::Dim3 block =
         function_block(subject_, static_cast<u32>(std::clamp<double>(affordable, 1, std::min(most, limit))));
     const u32 lanes = std::min(block[0], limit);
     // Of every eight lanes. Few make branches uniform, and leave work for more values of what is the same in all.
     u64 share = std::array<u64, 4>{8, 4, 8, 1}[number % 4];
-    if (subject_.is_joint ? !subject_.counts_threads && number % 8 != 0 : affordable < wave / 2.0)
+    if (subject_.threads_interact ? !subject_.counts_threads && number % 8 != 0 : affordable < wave / 2.0)
       share = std::min<u64>(share, 1 + (number % 2));
     Trial trial{.block = block, .threads = std::vector<ThreadInput>(block[0], {.active = false})};
     for (ThreadInput& input : std::span(trial.threads).first(lanes)) input.active = is_wide && inputs_.below(8) < share;
@@ -209,10 +210,10 @@ class Check {
     Counterexample& found = verdict_.counterexample.emplace();
     found.input = values_of(trial, subject_);
     if (!options_.launch) found.replay = input_text(trial, subject_);
-    if (mismatch.breach) {
-      found.lane = mismatch.breach->thread;
-      found.allowed = mismatch.breach->expected;
-      found.got = mismatch.breach->found;
+    if (mismatch.violation) {
+      found.lane = mismatch.violation->thread;
+      found.allowed = mismatch.violation->expected;
+      found.got = mismatch.violation->found;
       return;
     }
     const Output& output = mismatch.output;

@@ -15,7 +15,7 @@ using Kind = Verdict::Kind;
 /// Gives the entry states that a kernel of the bare triple may have.
 using EntryStates = std::function<std::vector<UserSgprs>(const LoadedCode&, const Subject&)>;
 
-std::vector<std::string> names_in(const Unit& unit) {
+std::vector<std::string> names_in(const CompileUnit& unit) {
   std::vector<std::string> names;
   for (const Verdict& verdict : unit.verdicts) names.push_back(verdict.name);
   return names;
@@ -29,7 +29,7 @@ Verdict unchecked(const Verdict& verdict, Kind kind, const std::string& reason) 
 class Runner {
  public:
   /// Throws if the code cannot be loaded.
-  Runner(const Unit& unit, const Compiled& compiled, const CheckOptions& options, EntryStates entry_states)
+  Runner(const CompileUnit& unit, const Compiled& compiled, const CheckOptions& options, EntryStates entry_states)
       : unit_(unit),
         compiled_(compiled),
         options_(options),
@@ -89,7 +89,7 @@ class Runner {
     return verdict;
   }
 
-  const Unit& unit_;
+  const CompileUnit& unit_;
   const Compiled& compiled_;
   const CheckOptions& options_;
   EntryStates entry_states_;
@@ -117,7 +117,7 @@ class Bisection {
   Bisection(const Compiler& compiler, const CheckOptions& options, unsigned threads)
       : compiler_(compiler), options_(options), threads_(threads) {}
 
-  void run(const Unit& unit) {
+  void run(const CompileUnit& unit) {
     if (options_.stops && options_.stops()) return;
     try {
       compile_and_check(unit);
@@ -127,10 +127,10 @@ class Bisection {
   }
 
  private:
-  void compile_and_check(const Unit& unit) const {
+  void compile_and_check(const CompileUnit& unit) const {
     const Build build = unit.verdicts[0].build;
     const std::string ir =
-        unit.extent == Unit::Extent::Functions ? unit.source.extract(names_in(unit)) : unit.source.bytes();
+        unit.extent == CompileUnit::Extent::Functions ? unit.source.extract(names_in(unit)) : unit.source.bytes();
     const Compiled compiled = compiler_.compile(ir, unit.source.name(), build);
     std::mutex mutex;
     std::optional<std::map<std::string, UserSgprs>> told;
@@ -152,7 +152,7 @@ class Bisection {
     runner->run(threads_);
   }
 
-  [[nodiscard]] bool fails_with_no_function(const Unit& unit) const {
+  [[nodiscard]] bool fails_with_no_function(const CompileUnit& unit) const {
     try {
       (void)compiler_.compile(unit.source.extract({}), unit.source.name(), unit.verdicts[0].build);
       return false;
@@ -162,13 +162,14 @@ class Bisection {
   }
 
   /// Tries the function that the compiler names, and those on each side of it; or else each half.
-  void take_apart(const Unit& unit, const NoCode& failure) {
+  void take_apart(const CompileUnit& unit, const NoCode& failure) {
     const std::span<Verdict> verdicts = unit.verdicts;
-    if (unit.extent == Unit::Extent::FileAndOthers) return run({unit.source, verdicts});
+    if (unit.extent == CompileUnit::Extent::FileAndOthers) return run({unit.source, verdicts});
     const auto named =
         std::ranges::find_if(verdicts, [&](const Verdict& verdict) { return blames(failure.what(), verdict.name); });
     const bool is_named = named != verdicts.end();
-    if ((verdicts.size() == 1 && (unit.extent == Unit::Extent::Functions || failure.cause != Cause::Incompatible)) ||
+    if ((verdicts.size() == 1 &&
+         (unit.extent == CompileUnit::Extent::Functions || failure.cause != Cause::Incompatible)) ||
         (!is_named && !std::exchange(has_tried_none_, true) && fails_with_no_function(unit)))
       return give_up(verdicts, failure);
     const auto cut = is_named ? static_cast<size_t>(named - verdicts.begin()) : (verdicts.size() + 1) / 2;
@@ -192,11 +193,11 @@ class Bisection {
 
 }  // namespace
 
-void check_unit(const Unit& unit, const Compiler& compiler, const CheckOptions& options, unsigned threads) {
+void check_unit(const CompileUnit& unit, const Compiler& compiler, const CheckOptions& options, unsigned threads) {
   Bisection(compiler, options, threads).run(unit);
 }
 
-void check_unit(const Unit& unit, const Compiled& compiled, const CheckOptions& options, unsigned threads) {
+void check_unit(const CompileUnit& unit, const Compiled& compiled, const CheckOptions& options, unsigned threads) {
   Runner(unit, compiled, options, possible_user_sgprs).run(threads);
 }
 

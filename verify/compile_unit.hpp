@@ -7,7 +7,7 @@
 
 namespace lanewise::verify {
 
-struct Unit {
+struct CompileUnit {
   /// What the compiler is given.
   enum class Extent : u8 {
     Functions,     ///< these functions and what they need
@@ -22,9 +22,9 @@ struct Unit {
 };
 
 /// If the compiler gives no code, the functions are tried in smaller units, until each has a verdict of its own.
-void check_unit(const Unit& unit, const Compiler& compiler, const CheckOptions& options, unsigned threads);
+void check_unit(const CompileUnit& unit, const Compiler& compiler, const CheckOptions& options, unsigned threads);
 
 /// For code that is ready-made.
-void check_unit(const Unit& unit, const Compiled& compiled, const CheckOptions& options, unsigned threads);
+void check_unit(const CompileUnit& unit, const Compiled& compiled, const CheckOptions& options, unsigned threads);
 
 }  // namespace lanewise::verify

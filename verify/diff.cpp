@@ -31,11 +31,11 @@ struct File {
   std::vector<Error> errors;
 };
 
-std::vector<Unit> parts_of(const Unit& whole) {
+std::vector<CompileUnit> parts_of(const CompileUnit& whole) {
   const std::span<Verdict> verdicts = whole.verdicts;
   if (whole.source.text().empty() && verdicts[0].build.is_before(kOwnLlvm)) return {whole};
   const size_t size = std::max(kMostInOneRun / 2, verdicts.size() / kMostParts);
-  std::vector<Unit> parts;
+  std::vector<CompileUnit> parts;
   for (size_t first = 0; first < verdicts.size(); first += size)
     parts.push_back({whole.source, verdicts.subspan(first, std::min(size, verdicts.size() - first))});
   return parts;
@@ -141,14 +141,15 @@ class Differ {
           verdicts.push_back({file.name, function, compiler ? compiler->complete(build) : build});
       }
     }
-    std::vector<std::pair<Unit, const File*>> units;
+    std::vector<std::pair<CompileUnit, const File*>> units;
     std::span<Verdict> rest = verdicts;
     for (const File& file : files) {
       for (const auto& [source, build] : file.builds) {
-        const Unit whole{*source, rest.first(file.wanted.size()),
-                         file.wanted.size() == file.defined.size() ? Unit::Extent::File : Unit::Extent::FileAndOthers};
+        const CompileUnit whole{
+            *source, rest.first(file.wanted.size()),
+            file.wanted.size() == file.defined.size() ? CompileUnit::Extent::File : CompileUnit::Extent::FileAndOthers};
         const bool is_large = compiler && file.defined.size() > kMostInOneRun;
-        for (const Unit& unit : is_large ? parts_of(whole) : std::vector{whole}) units.emplace_back(unit, &file);
+        for (const CompileUnit& unit : is_large ? parts_of(whole) : std::vector{whole}) units.emplace_back(unit, &file);
         rest = rest.subspan(file.wanted.size());
       }
     }
@@ -179,7 +180,7 @@ class Differ {
   }
 
   const DiffOptions& options_;
-  Request request_;
+  BuildRequest request_;
   std::optional<Compiler> compiler_;
   std::optional<Compiler> earlier_;
   /// The functions that the user named, those of them that no file has had so far, and names to suggest for those.

@@ -7,7 +7,7 @@ constexpr unsigned kEdges = 16;
 constexpr unsigned kWidestSweep = 16;
 constexpr size_t kMostKept = 64;
 
-APInt float_edge(const Leaf& type, u64 index) {
+APInt float_edge(const ScalarType& type, u64 index) {
   const u64 least_normal = u64{1} << type.mantissa_bits();
   const u64 one = type.number(1).bitcastToAPInt().getZExtValue();
   const u64 sign = type.sign();
@@ -40,14 +40,14 @@ APInt integer_edge(unsigned width, u64 index) {
   return edges[index];
 }
 
-APInt edge(const Leaf& type, u64 index) {
+APInt edge(const ScalarType& type, u64 index) {
   return type.is_float() ? float_edge(type, index) : integer_edge(type.bits, index);
 }
 
 }  // namespace
 
 Inputs::Inputs(const Subject& subject, u64 seed) : subject_(subject), random_(seed) {
-  for (const Formal& formal : subject.parameters) {
+  for (const FormalParameter& formal : subject.parameters) {
     for (const Field& field : formal.fields) {
       if (field.object == 0) shape_.push_back(field.type);
     }
@@ -56,7 +56,7 @@ Inputs::Inputs(const Subject& subject, u64 seed) : subject_(subject), random_(se
 
 u64 Inputs::sweep_size() const {
   u64 bits = 0;
-  for (const Leaf& type : shape_) bits += type.bits;
+  for (const ScalarType& type : shape_) bits += type.bits;
   return bits <= kWidestSweep ? u64{1} << bits : 0;
 }
 
@@ -68,13 +68,13 @@ u64 Inputs::counted_size() const {
 void Inputs::start_trial(size_t threads, bool most_are_discarded) {
   inputs_.assign(threads, {});
   // One thread that strays spoils a joint trial.
-  all_tame_ = subject_.is_joint && below(most_are_discarded ? 2 : 8) == 0;
+  all_tame_ = subject_.threads_interact && below(most_are_discarded ? 2 : 8) == 0;
   mutates_ = most_are_discarded;
 }
 
 void Inputs::choose_style(Input& input) {
   using enum Input::Style;
-  const bool counts = counted_ < counted_size() && ((sweep_size() != 0 && !subject_.is_joint) || below(3) == 0);
+  const bool counts = counted_ < counted_size() && ((sweep_size() != 0 && !subject_.threads_interact) || below(3) == 0);
   if (all_tame_) {
     input.style = Tame;
   } else if (counts) {
@@ -89,7 +89,7 @@ void Inputs::choose_style(Input& input) {
   }
 }
 
-APInt Inputs::counted(const Leaf& type, Input& input) const {
+APInt Inputs::counted(const ScalarType& type, Input& input) const {
   const unsigned digit_bits = sweep_size() != 0 ? std::min(type.bits, kWidestSweep) : 4;
   const u64 digit = input.number & low_bits(digit_bits);
   // Beyond eight values the digits come round again.
@@ -97,7 +97,7 @@ APInt Inputs::counted(const Leaf& type, Input& input) const {
   return sweep_size() != 0 ? APInt(type.bits, digit) : edge(type, digit);
 }
 
-APInt Inputs::next(const Leaf& type, u32 thread, const Fit& fit) {
+APInt Inputs::next(const ScalarType& type, u32 thread, const Fit& fit) {
   Input& input = inputs_[thread];
   if (input.style == Input::Style::Unset) choose_style(input);
   const size_t position = input.values.size();
@@ -134,12 +134,12 @@ APInt Inputs::random_bits(unsigned width) {
   return {width, words};
 }
 
-APInt Inputs::tame(const Leaf& type) {
+APInt Inputs::tame(const ScalarType& type) {
   if (!type.is_float()) return {type.bits, below(below(2) == 0 ? 8 : 40), false, true};
   return type.number((static_cast<double>(below(1 << 24)) / (1 << 21)) - (below(4) == 0 ? 8 : 0)).bitcastToAPInt();
 }
 
-std::optional<APInt> Inputs::near(const Leaf& type, std::span<const std::pair<Leaf, APInt>> known) {
+std::optional<APInt> Inputs::near(const ScalarType& type, std::span<const std::pair<ScalarType, APInt>> known) {
   if (known.empty()) return std::nullopt;
   const auto& [its_type, bits] = known[below(known.size())];
   APInt value = bits.sextOrTrunc(type.bits);
@@ -149,7 +149,7 @@ std::optional<APInt> Inputs::near(const Leaf& type, std::span<const std::pair<Le
   return below(2) == 0 ? value : value + below(3) - 1;
 }
 
-APInt Inputs::wild(const Leaf& type, const Input& input) {
+APInt Inputs::wild(const ScalarType& type, const Input& input) {
   const u64 kind = below(16);
   std::optional<APInt> value;
   if (kind < 2) value = edge(type, below(kEdges));
@@ -184,8 +184,8 @@ APInt Inputs::wild_integer(unsigned width) {
     }
     case 6:
     case 7: {  // floats, which the code may take it for
-      const auto kind = static_cast<Leaf::Kind>(static_cast<u64>(Leaf::Kind::Half) + below(4));
-      const Leaf part = Leaf::of_float(kind);
+      const auto kind = static_cast<ScalarType::Kind>(static_cast<u64>(ScalarType::Kind::Half) + below(4));
+      const ScalarType part = ScalarType::of_float(kind);
       if (width % part.bits != 0) break;
       APInt value(width, 0);
       for (unsigned first = 0; first < width; first += part.bits) value.insertBits(wild(part, {}), first);
@@ -197,7 +197,7 @@ APInt Inputs::wild_integer(unsigned width) {
   return random_bits(width);
 }
 
-APInt Inputs::wild_float(const Leaf& type) {
+APInt Inputs::wild_float(const ScalarType& type) {
   const unsigned bits = type.mantissa_bits();
   const auto top = static_cast<i64>(type.infinity() >> bits);
   // Where the narrower floats and the integers end.

@@ -14,7 +14,7 @@ class Inputs {
   /// Each of that many threads is to get an input of its own.
   void start_trial(size_t threads, bool most_are_discarded);
   /// The thread's next value: its arguments, and then what it loads.
-  APInt next(const Leaf& type, u32 thread, const Fit& fit);
+  APInt next(const ScalarType& type, u32 thread, const Fit& fit);
   /// The IR is defined on the thread's input, so others may start from it.
   void keep(u32 thread);
 
@@ -32,25 +32,25 @@ class Inputs {
 
     Style style = Style::Unset;
     u64 number = 0;  ///< what is left of its count, or the input that it mutates
-    std::vector<std::pair<Leaf, APInt>> values;
+    std::vector<std::pair<ScalarType, APInt>> values;
   };
 
   void choose_style(Input& input);
   [[nodiscard]] u64 counted_size() const;
-  APInt counted(const Leaf& type, Input& input) const;
-  APInt wild(const Leaf& type, const Input& input);
-  APInt tame(const Leaf& type);
+  APInt counted(const ScalarType& type, Input& input) const;
+  APInt wild(const ScalarType& type, const Input& input);
+  APInt tame(const ScalarType& type);
   APInt random_bits(unsigned width);
   APInt wild_integer(unsigned width);
-  APInt wild_float(const Leaf& type);
-  std::optional<APInt> near(const Leaf& type, std::span<const std::pair<Leaf, APInt>> known);
+  APInt wild_float(const ScalarType& type);
+  std::optional<APInt> near(const ScalarType& type, std::span<const std::pair<ScalarType, APInt>> known);
 
   const Subject& subject_;
   std::mt19937_64 random_;
   std::vector<Input> inputs_;
   std::vector<Input> kept_;
   /// The types of the longest input so far.
-  std::vector<Leaf> shape_;
+  std::vector<ScalarType> shape_;
   u64 counted_ = 0;
   bool all_tame_ = false;
   bool mutates_ = false;

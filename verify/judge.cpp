@@ -12,14 +12,14 @@ constexpr u64 kLaunchWork = 400;
 
 std::vector<Parameter> parameters_of(const Subject& subject) {
   std::vector<Parameter> parameters;
-  for (const Formal& formal : subject.parameters) {
+  for (const FormalParameter& formal : subject.parameters) {
     for (const Field& field : formal.fields) parameters.push_back({field.type, field.object});
   }
   return parameters;
 }
 
-std::vector<Leaf> results_of(const Subject& subject) {
-  std::vector<Leaf> results;
+std::vector<ScalarType> results_of(const Subject& subject) {
+  std::vector<ScalarType> results;
   for (const Field& field : subject.result.fields) results.push_back(field.type);
   return results;
 }
@@ -41,8 +41,8 @@ std::vector<Judge::Group> Judge::expect(Trial& trial, const Draw* draw, Judgemen
   std::vector<Group> groups;
   const bool is_allowed = is_within_limits(trial, subject_);
   const auto active = static_cast<u64>(std::ranges::count(trial.threads, true, &ThreadInput::active));
-  for (u32 thread = 0; thread < (subject_.is_joint ? 1 : trial.threads.size()); ++thread) {
-    Group group = subject_.is_joint ? Group{.threads = active} : Group{.alone = thread};
+  for (u32 thread = 0; thread < (subject_.threads_interact ? 1 : trial.threads.size()); ++thread) {
+    Group group = subject_.threads_interact ? Group{.threads = active} : Group{.alone = thread};
     if (group.alone && !trial.threads[thread].active) continue;
     Search search{.draw = draw, .most_steps = most_steps_};
     try {
@@ -71,10 +71,10 @@ Observed Judge::run(const Trial& trial, u8 perturbation) {
   return observed;
 }
 
-std::optional<Mismatch> Judge::compare(const Expectation& expectation, const Observed& observed,
+std::optional<Mismatch> Judge::compare(const AllowedOutputs& expected, const Observed& observed,
                                        std::optional<u32> alone) const {
-  if (observed.breach) return Mismatch{observed.breach};
-  for (const Output& output : expectation.outputs) {
+  if (observed.violation) return Mismatch{observed.violation};
+  for (const Output& output : expected.outputs) {
     const Address& address = output.address;
     const APInt got = address.object == 0
                           ? observed.results[(address.thread * subject_.result.fields.size()) + address.offset]
@@ -84,7 +84,7 @@ std::optional<Mismatch> Judge::compare(const Expectation& expectation, const Obs
   }
   if (observed.changed.empty()) return std::nullopt;
   std::map<Address, u64> ends;
-  for (const Output& output : expectation.outputs) ends[output.address] = output.address.offset + output.type.bytes();
+  for (const Output& output : expected.outputs) ends[output.address] = output.address.offset + output.type.bytes();
   for (const Address& byte : observed.changed) {
     if (alone && byte.thread != *alone) continue;
     const auto after = ends.upper_bound(byte);
@@ -92,7 +92,7 @@ std::optional<Mismatch> Judge::compare(const Expectation& expectation, const Obs
     if (last != nullptr && last->first.object == byte.object && last->first.thread == byte.thread &&
         byte.offset < last->second)
       continue;
-    const Leaf type = Leaf::integer(8);
+    const ScalarType type = ScalarType::integer(8);
     return Mismatch{.output = {byte, type, {Scalar::known(harness_.read(byte, type, true))}},
                     .got = harness_.read(byte, type)};
   }
@@ -102,11 +102,12 @@ std::optional<Mismatch> Judge::compare(const Expectation& expectation, const Obs
 Judge::Ruling Judge::search(const Trial& trial, const Observed& observed, std::optional<u32> alone, Search search) {
   Ruling ruling;
   for (unsigned paths = 1;; ++paths) {
-    const Expectation expectation = evaluator_.run(trial, alone, search);
-    const std::optional<Mismatch> mismatch = compare(expectation, observed, alone);
+    const AllowedOutputs expected = evaluator_.run(trial, alone, search);
+    const std::optional<Mismatch> mismatch = compare(expected, observed, alone);
     if (!mismatch) return {};
-    // A value that the reference cannot bound may be an address or a loop's count. It excuses no other breach.
-    if (!expectation.doubt.empty() && (!observed.breach || observed.breach->is_fault)) ruling.doubt = expectation.doubt;
+    // A value that the reference cannot bound may be an address or a loop's count. It excuses no other violation.
+    if (!expected.why_undecided.empty() && (!observed.violation || observed.violation->is_fault))
+      ruling.why_undecided = expected.why_undecided;
     if (!ruling.mismatch) {
       ruling.mismatch = mismatch;
     } else if (ruling.mismatch->output.address == mismatch->output.address &&
@@ -114,9 +115,9 @@ Judge::Ruling Judge::search(const Trial& trial, const Observed& observed, std::o
       ruling.mismatch->output.allowed.append(mismatch->output.allowed);
     }
     // The extension of a result that is poison means nothing.
-    if (observed.breach && observed.breach->thread &&
-        llvm::any_of(expectation.outputs, [](const Output& output) { return !output.allowed[0].is_known(); }))
-      ruling.doubt = "a result that may be poison is not extended";
+    if (observed.violation && observed.violation->thread &&
+        llvm::any_of(expected.outputs, [](const Output& output) { return !output.allowed[0].is_known(); }))
+      ruling.why_undecided = "a result that may be poison is not extended";
     if (!search.next_path()) return ruling;
     if (paths == kMostPaths) return {ruling.mismatch, "it has too many branches that may go either way"};
   }
@@ -136,12 +137,12 @@ bool Judge::passes_if_perturbed(const Trial& trial, const Observed& observed, co
 
 Judge::Ruling Judge::rule_on(const Trial& trial, const Observed& observed, const Group& group, const Seen& seen) {
   if (!compare(group.likeliest, observed, group.alone)) return {};
-  if (!observed.breach && !search(trial, observed, group.alone, {.seen = &seen, .most_steps = most_steps_}).mismatch)
+  if (!observed.violation && !search(trial, observed, group.alone, {.seen = &seen, .most_steps = most_steps_}).mismatch)
     return {};
   Ruling ruling = search(trial, observed, group.alone, {.keeps_all = true, .most_steps = most_steps_});
-  if (ruling.mismatch && !subject_.doubt.empty()) ruling.doubt = subject_.doubt;
-  if (ruling.mismatch && ruling.doubt.empty() && passes_if_perturbed(trial, observed, group))
-    ruling.doubt = "it depends on bits of an instruction that are not known";
+  if (ruling.mismatch && !subject_.why_undecided.empty()) ruling.why_undecided = subject_.why_undecided;
+  if (ruling.mismatch && ruling.why_undecided.empty() && passes_if_perturbed(trial, observed, group))
+    ruling.why_undecided = "it depends on bits of an instruction that are not known";
   return ruling;
 }
 
@@ -154,11 +155,11 @@ Judgement Judge::judge(Trial& trial, const Draw* draw) {
   options_.max_instructions = 1'000'000 + (4000 * (evaluator_.steps() - steps_before));
   Observed observed = run(trial);
   for (const Address& byte : observed.changed) {
-    if (!observed.breach && !trial.threads[byte.thread].active &&
+    if (!observed.violation && !trial.threads[byte.thread].active &&
         subject_.script.objects[byte.object].scope == Object::Scope::Thread)
-      observed.breach = {"no store by an inactive lane",
-                         fmt::format("a change to lane {}'s {}+{}", byte.thread,
-                                     subject_.script.objects[byte.object].name, byte.offset)};
+      observed.violation = {"no store by an inactive lane",
+                            fmt::format("a change to lane {}'s {}+{}", byte.thread,
+                                        subject_.script.objects[byte.object].name, byte.offset)};
   }
   std::vector<std::vector<u64>> values;
   std::vector<bool> is_sorted(trial.threads.size());
@@ -173,24 +174,25 @@ Judgement Judge::judge(Trial& trial, const Draw* draw) {
     return own;
   };
   for (const Group& group : groups) {
-    if (observed.breach && group.alone && observed.breach->thread.value_or(*group.alone) != *group.alone) continue;
+    if (observed.violation && group.alone && observed.violation->thread.value_or(*group.alone) != *group.alone)
+      continue;
     Ruling ruling;
     try {
       ruling = rule_on(trial, observed, group, seen);
     } catch (const Discarded& discarded) {
       judgement.discarded += group.threads;
       judgement.why_discarded = discarded.reason;
-      // The thread may be the cause of the breach.
-      if (observed.breach) return {.discarded = judgement.discarded, .why_discarded = discarded.reason};
+      // The thread may be the cause of the violation.
+      if (observed.violation) return {.discarded = judgement.discarded, .why_discarded = discarded.reason};
       continue;
     }
-    (ruling.doubt.empty() ? judgement.judged : judgement.undecided) += group.threads;
-    if (!ruling.doubt.empty()) judgement.why_undecided = ruling.doubt;
-    if (ruling.doubt.empty() && ruling.mismatch) judgement.mismatch = std::move(ruling.mismatch);
-    if (judgement.mismatch && !observed.breach) break;
+    (ruling.why_undecided.empty() ? judgement.judged : judgement.undecided) += group.threads;
+    if (!ruling.why_undecided.empty()) judgement.why_undecided = ruling.why_undecided;
+    if (ruling.why_undecided.empty() && ruling.mismatch) judgement.mismatch = std::move(ruling.mismatch);
+    if (judgement.mismatch && !observed.violation) break;
   }
   // Any of the threads may be the one that faulted.
-  if (observed.breach && observed.breach->is_fault && judgement.undecided != 0) {
+  if (observed.violation && observed.violation->is_fault && judgement.undecided != 0) {
     judgement.undecided += std::exchange(judgement.judged, 0);
     judgement.mismatch.reset();
   }

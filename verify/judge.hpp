@@ -5,9 +5,9 @@
 
 namespace lanewise::verify {
 
-/// A breach, or else an output that is not allowed.
+/// A violation, or else an output that is not allowed.
 struct Mismatch {
-  std::optional<Breach> breach;
+  std::optional<Violation> violation;
   Output output;
   APInt got{1, 0};
 };
@@ -40,16 +40,16 @@ class Judge {
   struct Group {
     std::optional<u32> alone;
     u64 threads = 1;
-    Expectation likeliest;
+    AllowedOutputs likeliest;
   };
   struct Ruling {
     std::optional<Mismatch> mismatch;
-    std::string_view doubt;
+    std::string_view why_undecided;
   };
 
   std::vector<Group> expect(Trial& trial, const Draw* draw, Judgement& judgement);
   Observed run(const Trial& trial, u8 perturbation = 0);
-  [[nodiscard]] std::optional<Mismatch> compare(const Expectation& expectation, const Observed& observed,
+  [[nodiscard]] std::optional<Mismatch> compare(const AllowedOutputs& expected, const Observed& observed,
                                                 std::optional<u32> alone) const;
   /// Tries every path. Throws Discarded.
   Ruling search(const Trial& trial, const Observed& observed, std::optional<u32> alone, Search search);

@@ -6,12 +6,12 @@
 namespace lanewise::verify {
 namespace {
 
-std::optional<Leaf> float_in(Type type) {
+std::optional<ScalarType> float_in(Type type) {
   switch (element_of(type)) {
-    case Type::F16: return Leaf::of_float(Leaf::Kind::Half);
-    case Type::BF16: return Leaf::of_float(Leaf::Kind::BFloat);
-    case Type::F32: return Leaf::of_float(Leaf::Kind::Float);
-    case Type::F64: return Leaf::of_float(Leaf::Kind::Double);
+    case Type::F16: return ScalarType::of_float(ScalarType::Kind::Half);
+    case Type::BF16: return ScalarType::of_float(ScalarType::Kind::BFloat);
+    case Type::F32: return ScalarType::of_float(ScalarType::Kind::Float);
+    case Type::F64: return ScalarType::of_float(ScalarType::Kind::Double);
     default: return std::nullopt;
   }
 }
@@ -26,7 +26,7 @@ class NanFinder final : public sim::Observer {
   void compute(const sim::Op& op, sim::WaveContext& context) override {
     if (!float_in(op.result.type) || op.operation == Operation::Move || op.operation == Operation::Select) return;
     for (const sim::Slot& source : op.sources) {
-      const std::optional<Leaf> type = float_in(source.type);
+      const std::optional<ScalarType> type = float_in(source.type);
       if (!type) continue;
       const sim::LaneValues values(context, source);
       sim::for_each_lane(context.read(context.program->layout.active_lanes), [&](unsigned lane) {

@@ -22,8 +22,8 @@ class Shrinker {
     for (u32 thread = 0; thread < trial_.threads.size(); ++thread) {
       if (!trial_.threads[thread].active) continue;
       size_t index = 0;
-      for (const Formal& formal :
-           trial_.threads[thread].arguments.empty() ? std::span<const Formal>() : std::span(subject_.parameters)) {
+      for (const FormalParameter& formal : trial_.threads[thread].arguments.empty() ? std::span<const FormalParameter>()
+                                                                                    : std::span(subject_.parameters)) {
         for (const Field& field : formal.fields) shrink_argument(thread, index++, field, formal.in_register);
       }
       for (size_t datum = 0; datum < trial_.threads[thread].data.size(); ++datum) {
@@ -60,7 +60,7 @@ class Shrinker {
 
   bool keep_if_it_fails(Trial& changed, const Draw* draw) {
     std::optional<Mismatch> found = judge_.judge(changed, draw).mismatch;
-    if (!found || found->breach.has_value() != mismatch_.breach.has_value()) return false;
+    if (!found || found->violation.has_value() != mismatch_.violation.has_value()) return false;
     trial_ = std::move(changed);
     mismatch_ = std::move(*found);
     return true;
@@ -106,7 +106,7 @@ class Shrinker {
       });
     };
     const size_t count = trial_.threads.size();
-    if (!mismatch_.breach) stop(0, count, mismatch_.output.address.thread);
+    if (!mismatch_.violation) stop(0, count, mismatch_.output.address.thread);
     for (size_t size = count / 2; size > 0; size /= 2) {
       for (size_t first = 0; first < count; first += size) stop(first, first + size, count);
     }
@@ -129,7 +129,7 @@ class Shrinker {
     });
   }
 
-  void shrink_value(const Leaf& type, APInt value, const std::function<void(Trial&, const APInt&)>& set) {
+  void shrink_value(const ScalarType& type, APInt value, const std::function<void(Trial&, const APInt&)>& set) {
     const auto takes = [&](const APInt& bits) {
       const bool taken = bits == value || attempt([&](Trial& trial) { set(trial, bits); });
       if (taken) value = bits;

@@ -14,7 +14,7 @@ constexpr u32 kSharedArgumentAlignment = 256;
 /// One scalar of an argument or a result.
 struct Field {
   std::string name;  ///< as an input spells it
-  Leaf type;
+  ScalarType type;
   u64 offset = 0;  ///< in bytes, as in memory
   u32 element = 0;
   u32 elements = 0;  ///< of the vector that it is in, if any
@@ -23,7 +23,7 @@ struct Field {
 };
 
 /// An argument or a result.
-struct Formal {
+struct FormalParameter {
   std::vector<Field> fields;
   /// Of what is passed, which is the pointer's object if that is `in_place`.
   u64 size = 0;
@@ -40,8 +40,8 @@ struct Subject {
 
   std::string name;
   Convention convention = Convention::Function;
-  std::vector<Formal> parameters;
-  Formal result;
+  std::vector<FormalParameter> parameters;
+  FormalParameter result;
   Script script;
   /// The objects of the global variables that it may write, by their symbols.
   std::vector<std::pair<std::string, u32>> variables;
@@ -52,7 +52,7 @@ struct Subject {
   bool writes_other_lanes = false;
 
   /// Its threads can affect each other, or share inputs.
-  bool is_joint = false;
+  bool threads_interact = false;
   /// Its threads can tell themselves apart, or their number shows.
   bool counts_threads = false;
   bool uses_all_axes = false;
@@ -63,10 +63,10 @@ struct Subject {
   /// That its harness can run in a workgroup.
   u32 most_threads = 1024;
   /// What it has that may free the compiler in ways that the reference does not know. No mismatch then convicts.
-  std::string doubt;
+  std::string why_undecided;
 
   /// What the code mentions, for choosing inputs.
-  std::vector<std::pair<Leaf, APInt>> constants;
+  std::vector<std::pair<ScalarType, APInt>> constants;
   std::vector<unsigned> shifts;
 
   [[nodiscard]] bool is_kernel() const { return convention == Convention::Kernel; }

@@ -52,7 +52,7 @@ void choose_arguments(Trial& trial, const Subject& subject, const Chooser& choos
   for (u32 thread = 0; thread < (subject.is_kernel() ? 1 : trial.threads.size()); ++thread) {
     std::vector<APInt>& arguments = trial.threads[thread].arguments;
     if (!trial.threads[thread].active) continue;
-    for (const Formal& formal : subject.parameters) {
+    for (const FormalParameter& formal : subject.parameters) {
       for (const Field& field : formal.fields) {
         const bool is_own = !is_uniform(subject, formal);
         const APInt zero(field.type.bits, 0);
@@ -84,13 +84,14 @@ std::vector<InputValue> values_of(const Trial& trial, const Subject& subject) {
   std::vector<InputValue> values;
   bool is_first = true;
   for (const auto [thread, input] : llvm::enumerate(trial.threads)) {
-    const auto add = [&](const std::string& name, const Leaf& type, const APInt& bits, bool is_own) {
+    const auto add = [&](const std::string& name, const ScalarType& type, const APInt& bits, bool is_own) {
       values.push_back({name, is_own ? std::optional(static_cast<u32>(thread)) : std::nullopt, hex_text(bits),
                         decimal_text(type, bits)});
     };
     size_t index = 0;
-    for (const Formal& formal :
-         input.active && !input.arguments.empty() ? std::span(subject.parameters) : std::span<const Formal>()) {
+    for (const FormalParameter& formal : input.active && !input.arguments.empty()
+                                             ? std::span(subject.parameters)
+                                             : std::span<const FormalParameter>()) {
       for (const Field& field : formal.fields) {
         if (field.object == 0 && (is_first || !is_uniform(subject, formal)))
           add(field.name, field.type, input.arguments[index], !is_uniform(subject, formal));
@@ -120,7 +121,7 @@ std::string input_text(const Trial& trial, const Subject& subject) {
                                 value.name, value.bits));
   if (subject.is_kernel())
     items.push_back(fmt::format("%block={},%grid={}", size_text(trial.block), size_text(trial.grid)));
-  if (!subject.is_kernel() && (!lanes.isOne() || subject.is_joint || items.empty()))
+  if (!subject.is_kernel() && (!lanes.isOne() || subject.threads_interact || items.empty()))
     items.push_back("%lanes=" + hex_text(lanes));
   return join(items, {}, ",");
 }

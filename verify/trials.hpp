@@ -9,10 +9,10 @@ namespace lanewise::verify {
 
 /// Gives a value for an argument or a place in memory, by its name; nothing leaves that as it is.
 using Chooser =
-    std::function<std::optional<APInt>(const std::string& name, const Leaf& type, u32 thread, const Fit& fit)>;
+    std::function<std::optional<APInt>(const std::string& name, const ScalarType& type, u32 thread, const Fit& fit)>;
 
 /// It has one value for all threads.
-inline bool is_uniform(const Subject& subject, const Formal& formal) {
+inline bool is_uniform(const Subject& subject, const FormalParameter& formal) {
   return subject.is_kernel() || formal.in_register;
 }
 

@@ -91,7 +91,7 @@ TypedInput::TypedInput(std::string_view text, const Subject& subject) : subject_
 
 void TypedInput::read_setting(std::string_view name, std::string_view value) {
   if (name == "%lanes" && !subject_.is_kernel()) {
-    lanes_ = parse_value(Leaf::integer(kMostFunctionThreads), value);
+    lanes_ = parse_value(ScalarType::integer(kMostFunctionThreads), value);
     if (lanes_->isZero()) throw bad_input("%lanes names no lane");
   } else if ((name == "%block" || name == "%grid") && subject_.is_kernel()) {
     (name == "%block" ? trial.block : trial.grid) = sizes_in(value);
@@ -103,7 +103,7 @@ void TypedInput::read_setting(std::string_view name, std::string_view value) {
 }
 
 void TypedInput::choose_lanes() {
-  u64 count = subject_.is_joint ? std::min(subject_.script.wave_size, subject_.limits.most_lanes()) : 1;
+  u64 count = subject_.threads_interact ? std::min(subject_.script.wave_size, subject_.limits.most_lanes()) : 1;
   for (const auto& [key, item] : items_)
     count = std::max(count, std::min<u64>(key.lane.value_or(0), kMostFunctionThreads - 1) + 1);
   if (!lanes_) lanes_ = APInt::getLowBitsSet(kMostFunctionThreads, static_cast<unsigned>(count));
@@ -112,7 +112,7 @@ void TypedInput::choose_lanes() {
   trial.block = function_block(subject_, lanes_->getActiveBits());
 }
 
-std::optional<APInt> TypedInput::value(const std::string& name, const Leaf& type, u32 thread) {
+std::optional<APInt> TypedInput::value(const std::string& name, const ScalarType& type, u32 thread) {
   const auto for_all = items_.find({.name = name});
   const auto own = items_.find({thread, name});
   const auto found = own != items_.end() ? own : for_all;
@@ -128,7 +128,7 @@ void TypedInput::check_name(const Key& key, const Item& item) const {
   std::string_view base = key.name;
   const std::optional<u64> offset = take_suffix(base, '+', "");
   std::vector<std::string_view> known;
-  for (const Formal& formal : subject_.parameters) {
+  for (const FormalParameter& formal : subject_.parameters) {
     for (const Field& field : formal.fields) {
       known.push_back(field.name);
       if (field.name != base) continue;

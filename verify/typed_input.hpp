@@ -14,7 +14,7 @@ class TypedInput {
 
   Trial trial;
   /// `name` is spelt as in Field::name, or as name_of gives it.
-  std::optional<APInt> value(const std::string& name, const Leaf& type, u32 thread);
+  std::optional<APInt> value(const std::string& name, const ScalarType& type, u32 thread);
   /// That each item is for an argument or a buffer, and for a lane that runs.
   void check_names() const;
   /// That the run has asked for each item.

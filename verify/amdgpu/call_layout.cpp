@@ -7,7 +7,7 @@ namespace {
 using Home = Word::Home;
 using Kind = Subject::Convention;
 
-std::vector<Word> words_of(const Formal& formal, size_t first) {
+std::vector<Word> words_of(const FormalParameter& formal, size_t first) {
   std::vector<Word> words;
   for (const auto [index, field] : llvm::enumerate(formal.fields)) {
     const bool is_packed = field.elements != 0 && field.type.bits == 16;
@@ -63,7 +63,7 @@ std::vector<bool> pixel_inputs(const Subject& subject, const LoadedCode& code, u
   std::vector<bool> passed;
   u32 address = 0;
   unsigned input = 0;
-  for (const Formal& formal : subject.parameters) {
+  for (const FormalParameter& formal : subject.parameters) {
     const bool counts = !formal.in_register && input < 16;
     if (counts && formal.fields.size() != std::max(formal.fields.empty() ? 1 : formal.fields[0].elements, 1U))
       throw unsupported("a pixel shader's aggregate argument is not modelled");
@@ -83,7 +83,7 @@ std::vector<bool> pixel_inputs(const Subject& subject, const LoadedCode& code, u
 /// A shader's result is in scalar registers unless it is one of these.
 bool is_plain_float(const Field& field) {
   return field.type.is_float() && field.type.bits < 64 &&
-         (field.type.kind != Leaf::Kind::BFloat || field.elements == 0);
+         (field.type.kind != ScalarType::Kind::BFloat || field.elements == 0);
 }
 
 /// Past this, or past the function's budget of registers, which these attributes may lower, a result goes in memory.
@@ -97,9 +97,9 @@ unsigned most_results(const Subject& subject) {
 /// Before, those that it used came after its own.
 bool has_fixed_abi(const Build& build) { return !build.is_before(14) || build.enables("amdgpu-fixed-function-abi"); }
 
-void check_compiler(const Subject& subject, const Formal& formal, const Build& build) {
+void check_compiler(const Subject& subject, const FormalParameter& formal, const Build& build) {
   if (build.is_before(18) &&
-      llvm::any_of(formal.fields, [](const Field& field) { return field.type.kind == Leaf::Kind::BFloat; }))
+      llvm::any_of(formal.fields, [](const Field& field) { return field.type.kind == ScalarType::Kind::BFloat; }))
     throw unsupported("LLVM {} passes bfloat in a way of its own; pass it as i16", build.version);
   // llc gives each element several registers, and then does not lay the elements out in them.
   const auto is_odd_and_wide = [](const Field& field) {
@@ -113,7 +113,7 @@ void check_compiler(const Subject& subject, const Formal& formal, const Build& b
 
 }  // namespace
 
-Convention::Convention(const Subject& subject, const LoadedCode& code) {
+CallLayout::CallLayout(const Subject& subject, const LoadedCode& code) {
   const std::vector<u32> scalars = free_scalars(subject, code);
   size_t scalars_used = 0;
   u32 next_vector = 0;

@@ -12,16 +12,16 @@ struct Word {
 
   Home home = Home::Vector;
   u32 index = 0;  ///< of the register, or the offset from the stack pointer
-  const Formal* formal = nullptr;
+  const FormalParameter* formal = nullptr;
   const Field* field = nullptr;
   size_t number = 0;     ///< of that field among all the arguments, or the results
   unsigned part = 0;     ///< of a field of several words
   bool is_pair = false;  ///< its high half is the next field
 };
 
-struct Convention {
+struct CallLayout {
   /// Throws status 4 for what it cannot place.
-  Convention(const Subject& subject, const LoadedCode& code);
+  CallLayout(const Subject& subject, const LoadedCode& code);
 
   std::vector<Word> arguments;
   std::vector<Word> results;

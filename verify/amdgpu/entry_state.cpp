@@ -76,7 +76,7 @@ amdgpu::Kernel bare_kernel(const LoadedCode& code, const Subject& subject) {
       .wave_size = subject.script.wave_size,
       .dynamic_stack = true,
       .has_metadata = true};
-  for (const Formal& formal : subject.parameters) {
+  for (const FormalParameter& formal : subject.parameters) {
     const auto offset =
         static_cast<u32>(kFirstArgument + round_up(kernel.kernarg_bytes - kFirstArgument, formal.alignment));
     const bool is_shared = formal.fields.size() == 1 && formal.fields[0].type.space == 3;

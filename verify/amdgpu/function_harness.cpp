@@ -19,18 +19,18 @@ class AmdFunctionHarness final : public Harness {
  public:
   AmdFunctionHarness(LoadedCode& code, Subject& subject)
       : Harness(code, subject),
-        convention_(subject, code),
+        layout_(subject, code),
         symbol_(code.symbol(subject.name)),
         lanes_(subject.script.wave_size) {
     if (subject.is_shader() &&
         sim::amd::uses_scratch(*code.compiled.object, {code.compiled.object->target, lanes_}, symbol_))
       throw unsupported("a shader's scratch memory is set up by its driver, which is not modelled");
-    needs_one_lane = llvm::any_of(convention_.results, [](const Word& word) { return word.home == Home::Scalar; });
+    needs_one_lane = llvm::any_of(layout_.results, [](const Word& word) { return word.home == Home::Scalar; });
     // A shader's own LDS variables come first.
     if (llvm::any_of(subject.script.objects,
                      [](const Object& object) { return object.scope == Object::Scope::Workgroup; }))
       shared_end_ = kMostSharedBytes * 3 / 4;
-    for (const Word& word : convention_.arguments) {
+    for (const Word& word : layout_.arguments) {
       const Object& object = subject.script.objects[word.field->object];
       if (object.space != 3 && object.space != 5) continue;
       u32& end = object.space == 3 ? shared_end_ : stack_pointer_;
@@ -39,7 +39,7 @@ class AmdFunctionHarness final : public Harness {
           end, end + (object.size * (object.space == 3 && object.scope == Object::Scope::Thread ? lanes_ : 1)));
     }
     stack_pointer_ = static_cast<u32>(round_up(stack_pointer_, 16));
-    if (shared_end_ > kMostSharedBytes || stack_pointer_ + convention_.stack_bytes > kStackBytes)
+    if (shared_end_ > kMostSharedBytes || stack_pointer_ + layout_.stack_bytes > kStackBytes)
       throw unsupported("its pointer arguments need too much memory");
     subject.most_threads = shared_end_ != 0 ? lanes_ : kMostFunctionThreads;
   }
@@ -47,7 +47,7 @@ class AmdFunctionHarness final : public Harness {
  private:
   [[nodiscard]] Origin origin_of_result(const Address& address) const override {
     const Word& word = *std::ranges::find_if(
-        convention_.results, [&](const Word& each) { return each.number + (each.is_pair ? 1 : 0) >= address.offset; });
+        layout_.results, [&](const Word& each) { return each.number + (each.is_pair ? 1 : 0) >= address.offset; });
     const Type type = word.field->type.bits > 32 ? Type::U64 : Type::U32;
     return {word.home == Home::Scalar ? sim::Slot::scalar(word.index, type) : sim::Slot::vector(word.index, type)};
   }
@@ -85,14 +85,14 @@ class AmdFunctionHarness final : public Harness {
       if (!trial.threads[thread].active) continue;
       exec |= u64{1} << lane;
       copy_objects(wave, thread, true);
-      for (const Word& word : convention_.arguments) {
+      for (const Word& word : layout_.arguments) {
         const u32 value = value_of(trial, thread, word);
         if (word.home == Home::Stack)
           std::memcpy(&wave.scratch(stack_pointer_ + word.index, lane), &value, sizeof value);
         if (word.home != Home::Stack)
           (word.home == Home::Scalar ? wave.scalar(word.index) : wave.vgpr(word.index, lane)) = value;
       }
-      for (const auto& [number, offset] : convention_.on_stack) {
+      for (const auto& [number, offset] : layout_.on_stack) {
         for (const auto [index, byte] : llvm::enumerate(bytes_of(number, thread)))
           wave.scratch(stack_pointer_ + offset + index, lane) = byte;
       }
@@ -104,43 +104,43 @@ class AmdFunctionHarness final : public Harness {
     wave.remember();
   }
 
-  [[nodiscard]] std::optional<Breach> check_kept(const CalledWave& wave) const {
+  [[nodiscard]] std::optional<Violation> check_kept(const CalledWave& wave) const {
     if (subject_.is_shader()) return std::nullopt;
-    const auto breach = [](const std::string& what, u32 before, u32 after) {
-      return Breach{fmt::format("{} stays {:#010x}", what, before), fmt::format("{:#010x}", after)};
+    const auto violation = [](const std::string& what, u32 before, u32 after) {
+      return Violation{fmt::format("{} stays {:#010x}", what, before), fmt::format("{:#010x}", after)};
     };
-    std::vector<unsigned> scalars = convention_.kept_scalars;
+    std::vector<unsigned> scalars = layout_.kept_scalars;
     for (unsigned row = 0; row < lanes_ / 32; ++row) scalars.push_back(amdgpu::code::kExec + row);
     for (const unsigned index : scalars) {
       if (wave.scalar(index) != wave.earlier().scalar(index))
-        return breach(index >= amdgpu::code::kExec ? "EXEC" : fmt::format("callee-saved s{}", index),
-                      wave.earlier().scalar(index), wave.scalar(index));
+        return violation(index >= amdgpu::code::kExec ? "EXEC" : fmt::format("callee-saved s{}", index),
+                         wave.earlier().scalar(index), wave.scalar(index));
     }
     const u64 inactive = subject_.writes_other_lanes || subject_.is_local ? 0 : ~wave.exec();
     for (unsigned index = 0; index < sim::amd::kCalledVgprs; ++index) {
       const u64 changed = wave.changed_lanes(index);
       const u64 wrong =
-          changed != 0 && std::ranges::binary_search(convention_.kept_vectors, index) ? changed : changed & inactive;
+          changed != 0 && std::ranges::binary_search(layout_.kept_vectors, index) ? changed : changed & inactive;
       if (wrong == 0) continue;
       const auto lane = static_cast<unsigned>(std::countr_zero(wrong));
-      return breach(fmt::format("{} lane {} of v{}", bit(inactive, lane) ? "inactive" : "callee-saved", lane, index),
-                    wave.earlier().vgpr(index, lane), wave.vgpr(index, lane));
+      return violation(fmt::format("{} lane {} of v{}", bit(inactive, lane) ? "inactive" : "callee-saved", lane, index),
+                       wave.earlier().vgpr(index, lane), wave.vgpr(index, lane));
     }
     return std::nullopt;
   }
 
   void leave(const Trial& trial, CalledWave& wave, Observed& observed) const {
-    if (!observed.breach) observed.breach = check_kept(wave);
+    if (!observed.violation) observed.violation = check_kept(wave);
     for (u32 lane = 0, thread = wave.index() * lanes_; lane < lanes_; ++lane, ++thread) {
       if (!trial.threads[thread].active) continue;
       copy_objects(wave, thread, false);
-      for (const Word& word : convention_.results) {
+      for (const Word& word : layout_.results) {
         const APInt value(32, word.home == Home::Scalar ? wave.scalar(word.index) : wave.vgpr(word.index, lane));
         APInt* const result = &observed.results[(thread * subject_.result.fields.size()) + word.number];
         const unsigned bits = std::min(word.field->type.bits - (32 * word.part), 32U);
         *result = word.part == 0 ? value.trunc(bits) : value.trunc(bits).concat(*result);
         if (word.is_pair) result[1] = value.extractBits(16, 16);
-        if (!observed.breach) observed.breach = check_extension(value, bits, subject_.result, thread);
+        if (!observed.violation) observed.violation = check_extension(value, bits, subject_.result, thread);
       }
     }
   }
@@ -154,13 +154,13 @@ class AmdFunctionHarness final : public Harness {
         .threads = static_cast<u32>(trial.threads.size()),
         .shared_bytes = shared_end_,
         .scratch_bytes = stack_pointer_ + kStackBytes,
-        .result_vgprs = static_cast<unsigned>(std::ranges::count(convention_.results, Home::Vector, &Word::home)),
+        .result_vgprs = static_cast<unsigned>(std::ranges::count(layout_.results, Home::Vector, &Word::home)),
         .enter = [&](CalledWave& wave) { enter(trial, wave); },
         .leave = [&](CalledWave& wave) { leave(trial, wave, observed); }};
     sim::amd::call_function(code_.device.modules()[0], call, code_.device.memory, options, outcome);
   }
 
-  Convention convention_;
+  CallLayout layout_;
   const amdgpu::Symbol& symbol_;
   unsigned lanes_;
   /// Of the objects that are in LDS or scratch.

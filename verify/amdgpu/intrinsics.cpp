@@ -134,11 +134,11 @@ Modifiers take_modifiers(Intrinsic& intrinsic, std::string& instruction, const G
 std::optional<Places> as_instruction(Intrinsic& intrinsic, const Meaning& meaning) {
   Translator& translator = intrinsic.translator;
   const Gpu& target = amdgpu::find_target(translator.globals.build.processor);
-  const Leaf source = intrinsic.type_of(0);
-  const Leaf result = intrinsic.result();
+  const ScalarType source = intrinsic.type_of(0);
+  const ScalarType result = intrinsic.result();
   std::string instruction(meaning.instruction);
   if (instruction.ends_with('_'))
-    instruction += source.kind == Leaf::Kind::BFloat ? "bf16" : fmt::format("f{}", source.bits);
+    instruction += source.kind == ScalarType::Kind::BFloat ? "bf16" : fmt::format("f{}", source.bits);
   if (instruction == "v_frexp_exp_i32_f16") instruction = "v_frexp_exp_i16_f16";
   const bool is_constant = llvm::all_of(intrinsic.call.args(), llvm::IsaPred<llvm::Constant>);
   const Modifiers modifiers = take_modifiers(intrinsic, instruction, target);
@@ -172,7 +172,7 @@ std::optional<Places> as_instruction(Intrinsic& intrinsic, const Meaning& meanin
                    it.give(it.in[0]);
                    if (ulps > 0 && it.in[0].isFiniteNonZero()) it.give_near(it.real(0), ulps);
                    if (is_constant || it.setting.flags.approxFunc() || it.setting.flags.allowContract())
-                     it.evaluation.doubt = "the compiler may compute an intrinsic in a way of its own";
+                     it.context.why_undecided = "the compiler may compute an intrinsic in a way of its own";
                  }),
       {results});
 }
@@ -191,7 +191,7 @@ Places launch_data(const Intrinsic& intrinsic, bool is_packet) {
   const auto fields = [=](const Position& position) {
     std::vector<Object::Special> list;
     const auto add = [&](u64 offset, unsigned bits, u64 value) {
-      list.push_back({offset, Leaf::integer(bits), Scalar::known(bits, value)});
+      list.push_back({offset, ScalarType::integer(bits), Scalar::known(bits, value)});
     };
     for (u64 axis = 0; axis < 3; ++axis) {
       add((is_packet ? 4 : 12) + (2 * axis), 16, position.block[axis]);

@@ -26,7 +26,7 @@ constexpr u64 kInputs = 256;
 constexpr size_t kInstructions = 88;
 constexpr u64 kCompilerSeconds = 5;
 /// Of the miscompiles that look like a known one, one in this many is reduced all the same.
-constexpr u64 kDoubtedGuesses = 32;
+constexpr u64 kGuessesPerReduction = 32;
 
 constexpr u64 kSamplePrograms = 8;
 
@@ -35,7 +35,8 @@ u64 hash_of(const auto&... parts) { return llvm::xxh3_64bits((fmt::format("{}\n"
 IrFile empty_file() { return {"an empty file", std::make_shared<const std::string>()}; }
 
 CompilerOptions compiler_options(const config::Toolchain& toolchain) {
-  return {.llc = toolchain.llc, .llvm_mc = toolchain.llvm_mc, .required_flags = Request("", toolchain.flags).flags};
+  return {
+      .llc = toolchain.llc, .llvm_mc = toolchain.llvm_mc, .required_flags = BuildRequest("", toolchain.flags).flags};
 }
 
 CompilerOptions impatient(CompilerOptions options) {
@@ -94,7 +95,7 @@ class Campaign {
     std::vector<IrFile> files;
     for (const std::string& name : options_.corpus) {
       files.push_back(read_ir_file(name));
-      if (definitions_in(Workshop(compiler_, builds_[0], *files.back().bytes, name)).empty())
+      if (definitions_in(TestModule(compiler_, builds_[0], *files.back().bytes, name)).empty())
         throw bad_input("{}: it defines no function", name);
     }
     if (options_.count && *options_.count < round_size())
@@ -106,12 +107,13 @@ class Campaign {
   /// one in a script that it runs.
   [[nodiscard]] std::string fingerprint() const {
     u64 hash = compiler_.hash_of_files();
-    Workshop workshop(compiler_, builds_[0]);
+    TestModule test_module(compiler_, builds_[0]);
     std::vector<llvm::Function*> samples;
     for (u64 number = 0; number < kSamplePrograms; ++number)
-      samples.push_back(generate(*workshop.module, fmt::format("sample{}", number), builds_[0], number, kInstructions));
+      samples.push_back(
+          generate(*test_module.module, fmt::format("sample{}", number), builds_[0], number, kInstructions));
     try {
-      const Compiled code = compiler_.compile(workshop.text_of(samples), "samples.ll", builds_[0]);
+      const Compiled code = compiler_.compile(test_module.text_of(samples), "samples.ll", builds_[0]);
       hash = hash_of(hash, code.ptx);
       for (const amdgpu::Section& section :
            code.object ? std::span(code.object->sections) : std::span<amdgpu::Section>())
@@ -134,9 +136,9 @@ class Campaign {
     return std::min(kBatchPrograms, count - std::min(count, batch * kBatchPrograms));
   }
 
-  static std::vector<llvm::Function*> definitions_in(const Workshop& workshop) {
+  static std::vector<llvm::Function*> definitions_in(const TestModule& test_module) {
     std::vector<llvm::Function*> functions;
-    for (llvm::Function& function : *workshop.module) {
+    for (llvm::Function& function : *test_module.module) {
       if (!function.isDeclaration()) functions.push_back(&function);
     }
     return functions;
@@ -186,53 +188,53 @@ class Campaign {
     }
   }
 
-  void note_judged(const Tally& tally) {
+  void note_judged(const BatchCounts& counts) {
     has_batch_ = true;
-    if (tally.inputs != 0) has_checked_ = true;
+    if (counts.inputs != 0) has_checked_ = true;
   }
 
   void run_batch(u64 batch) {
     const u64 first = batch * kBatchPrograms;
     const u64 count = programs_in(batch);
     const std::string name = fmt::format("{}/{}", name_, batch);
-    if (const std::optional<Tally> done = folder_.finished(name, fingerprint_); done && done->programs >= count)
+    if (const std::optional<BatchCounts> done = folder_.finished(name, fingerprint_); done && done->programs >= count)
       return note_judged(*done);
 
     const Clock::time_point start = Clock::now();
     const IrFile file = corpus_.empty() ? empty_file() : corpus_[batch / builds_.size() % corpus_.size()];
-    Workshop workshop(compiler_, build_for(batch), *file.bytes, file.name);
-    const std::vector<llvm::Function*> originals = definitions_in(workshop);
+    TestModule test_module(compiler_, build_for(batch), *file.bytes, file.name);
+    const std::vector<llvm::Function*> originals = definitions_in(test_module);
     std::vector<llvm::Function*> programs;
     for (u64 number = first; number < first + count; ++number) {
       const u64 seed = hash_of("program", options_.seed, number);
       const std::string own = fmt::format("program{}", number);
       llvm::Function* const mutant =
-          originals.empty() ? nullptr : mutate(*originals[seed % originals.size()], own, workshop.build, seed);
-      programs.push_back(mutant != nullptr ? mutant
-                                           : generate(*workshop.module, own, workshop.build, seed, kInstructions));
+          originals.empty() ? nullptr : mutate(*originals[seed % originals.size()], own, test_module.build, seed);
+      programs.push_back(
+          mutant != nullptr ? mutant : generate(*test_module.module, own, test_module.build, seed, kInstructions));
     }
     bool is_cut_short = false;
-    const std::vector<Verdict> verdicts = workshop.judge(
-        programs, workshop.build,
+    const std::vector<Verdict> verdicts = test_module.judge(
+        programs, test_module.build,
         {.seed = batch, .count = kInputs, .stops = [&] { return is_cut_short = is_cut_short || stops(); }});
     const Clock::time_point judged = Clock::now();
-    Tally tally{.programs = count};
+    BatchCounts counts{.programs = count};
     for (size_t index = 0; index < count && !stops_reducing(); ++index)
-      take(workshop, programs, index, verdicts[index], first + index, tally);
+      take(test_module, programs, index, verdicts[index], first + index, counts);
     judging_seconds_ += Seconds(judged - start).count();
     reducing_seconds_ += Seconds(Clock::now() - judged).count();
     // A batch that was cut short is done again when the campaign goes on.
     if (is_cut_short || stops_reducing()) return;
-    folder_.record(name, {fingerprint_, tally});
-    note_judged(tally);
+    folder_.record(name, {fingerprint_, counts});
+    note_judged(counts);
   }
 
-  void take(Workshop& workshop, std::span<llvm::Function* const> programs, size_t index, const Verdict& verdict,
-            u64 number, Tally& tally) {
+  void take(TestModule& test_module, std::span<llvm::Function* const> programs, size_t index, const Verdict& verdict,
+            u64 number, BatchCounts& counts) {
     llvm::Function& program = *programs[index];
-    tally.instructions += program.getInstructionCount();
-    tally.inputs += verdict.judged;
-    if (verdict.kind == Verdict::Kind::Skipped) ++tally.skipped;
+    counts.instructions += program.getInstructionCount();
+    counts.inputs += verdict.judged;
+    if (verdict.kind == Verdict::Kind::Skipped) ++counts.skipped;
 
     if (verdict.kind == Verdict::Kind::Agrees || verdict.kind == Verdict::Kind::Skipped) return;
     Finding finding;
@@ -240,18 +242,18 @@ class Campaign {
       finding = {cause_of_failure(verdict), false, verdict.name, {}, program.getInstructionCount()};
       write_text(
           finding, verdict, "",
-          workshop.text_of(verdict.crash == Verdict::Crash::AmongOthers ? programs : programs.subspan(index, 1)));
+          test_module.text_of(verdict.crash == Verdict::Crash::AmongOthers ? programs : programs.subspan(index, 1)));
     } else {
-      Reducer reducer(workshop, program, verdict, [this] { return stops_reducing(); });
+      Reducer reducer(test_module, program, verdict, [this] { return stops_reducing(); });
       reducer.slice();
       const std::optional<std::string> known =
-          folder_.likely_id(back_end_of(workshop.build), operations_in(reducer.function()));
-      if (known && hash_of(number) % kDoubtedGuesses != 0) return void(++tally.hits[*known]);
+          folder_.likely_id(back_end_of(test_module.build), operations_in(reducer.function()));
+      if (known && hash_of(number) % kGuessesPerReduction != 0) return void(++counts.hits[*known]);
       if (stops_reducing()) return;
       finding = reducer.finish(builds_[0].flags.size());
       if (stops_reducing()) return;
     }
-    ++tally.hits[finding.id()];
+    ++counts.hits[finding.id()];
     folder_.add(std::move(finding));
   }
 
@@ -306,8 +308,8 @@ Finding reduce(const ReduceOptions& options) {
     throw bad_input("{}: no function is miscompiled, so there is nothing to reduce; `lanewise diff` says more",
                     options.file);
   const Compiler compiler(compiler_options(options.toolchain));
-  Workshop workshop(compiler, wrong->build, *file.bytes, file.name);
-  Reducer reducer(workshop, *workshop.module->getFunction(wrong->name), *wrong, [] { return false; });
+  TestModule test_module(compiler, wrong->build, *file.bytes, file.name);
+  Reducer reducer(test_module, *test_module.module->getFunction(wrong->name), *wrong, [] { return false; });
   if (!reducer.is_reproduced())
     throw unsupported("{}: @{} is not miscompiled once it is taken out of its file, so it cannot be reduced", file.name,
                       wrong->name);

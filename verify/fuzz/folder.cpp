@@ -47,7 +47,7 @@ std::map<std::string, Batch> batches_in(const Path& journal) {
     Batch& batch = batches[std::string(name[0])] = {std::string(name.size() > 1 ? name[1] : ""),
                                                     {number(1), number(2), number(3), number(4)}};
     for (size_t index = 5; index + 2 < words.size(); index += 2)
-      batch.tally.hits[std::string(words[index])] = number(index + 1);
+      batch.counts.hits[std::string(words[index])] = number(index + 1);
   }
   return batches;
 }
@@ -66,8 +66,9 @@ Contents read_campaign(const Path& folder) {
   return {findings_in(folder), std::move(batches)};
 }
 
-void Tally::add(const Tally& more) {
-  for (u64 Tally::* field : {&Tally::programs, &Tally::skipped, &Tally::instructions, &Tally::inputs})
+void BatchCounts::add(const BatchCounts& more) {
+  for (u64 BatchCounts::* field :
+       {&BatchCounts::programs, &BatchCounts::skipped, &BatchCounts::instructions, &BatchCounts::inputs})
     this->*field += more.*field;
   for (const auto& [id, count] : more.hits) hits[id] += count;
 }
@@ -91,7 +92,7 @@ Folder::Folder(Path path, const std::vector<Path>& inputs) : path_(std::move(pat
   batches_ = std::move(contents.batches);
   // A cause's first hits are always reduced.
   for (const auto& [name, batch] : batches_) {
-    for (const auto& [id, count] : batch.tally.hits) {
+    for (const auto& [id, count] : batch.counts.hits) {
       if (findings_.contains(id)) reductions_[id] += count;
     }
   }
@@ -117,22 +118,22 @@ void Folder::add(Finding finding) {
 
 void Folder::record(const std::string& name, const Batch& batch) {
   const std::scoped_lock lock(mutex_);
-  const Tally& tally = batch.tally;
+  const BatchCounts& counts = batch.counts;
   std::string line = fmt::format("\n{}{}{} {} {} {} {}", name, batch.compiler.empty() ? "" : "@", batch.compiler,
-                                 tally.programs, tally.skipped, tally.instructions, tally.inputs);
-  for (const auto& [id, count] : tally.hits) line += fmt::format(" {} {}", id, count);
+                                 counts.programs, counts.skipped, counts.instructions, counts.inputs);
+  for (const auto& [id, count] : counts.hits) line += fmt::format(" {} {}", id, count);
   if (std::fputs((line + " ;").c_str(), journal_.get()) < 0 || std::fflush(journal_.get()) != 0)
     throw bad_input("cannot write {}: {}", (path_ / kJournal).string(), last_system_error());
   batches_[name] = batch;
 }
 
-std::optional<Tally> Folder::finished(const std::string& name, const std::string& compiler) const {
+std::optional<BatchCounts> Folder::finished(const std::string& name, const std::string& compiler) const {
   const std::scoped_lock lock(mutex_);
   const auto found = batches_.find(name);
   if (found == batches_.end() || found->second.compiler != compiler) return std::nullopt;
-  const Tally& tally = found->second.tally;
+  const BatchCounts& counts = found->second.counts;
   const auto is_here = [&](const auto& hit) { return findings_.contains(hit.first); };
-  return std::ranges::all_of(tally.hits, is_here) ? std::optional(tally) : std::nullopt;
+  return std::ranges::all_of(counts.hits, is_here) ? std::optional(counts) : std::nullopt;
 }
 
 std::optional<std::string> Folder::likely_id(std::string_view back_end, const std::set<std::string>& operations) const {
@@ -155,15 +156,15 @@ void Folder::merge(Contents other) {
   for (const auto& [name, batch] : other.batches) {
     throw_if_interrupted();
     const auto own = batches_.find(name);
-    if (own == batches_.end() || batch.tally.programs > own->second.tally.programs) record(name, batch);
+    if (own == batches_.end() || batch.counts.programs > own->second.counts.programs) record(name, batch);
   }
 }
 
 Summary Folder::summary(std::span<const std::string> muted) const {
   const std::scoped_lock lock(mutex_);
   Summary summary{.idle_mutes = {muted.begin(), muted.end()}};
-  for (const auto& [name, batch] : batches_) summary.tally.add(batch.tally);
-  summary.has_checked = summary.tally.inputs != 0;
+  for (const auto& [name, batch] : batches_) summary.counts.add(batch.counts);
+  summary.has_checked = summary.counts.inputs != 0;
   for (const auto& [id, stored] : findings_) {
     const auto mutes = [&](const std::string& words) { return is_muted_by(stored.finding, words); };
     std::erase_if(summary.idle_mutes, mutes);
@@ -172,7 +173,7 @@ Summary Folder::summary(std::span<const std::string> muted) const {
       continue;
     }
     (stored.finding.is_miscompile ? summary.miscompiles : summary.failures)
-        .push_back({stored.finding, stored.file, summary.tally.hits[id]});
+        .push_back({stored.finding, stored.file, summary.counts.hits[id]});
   }
   for (auto* entries : {&summary.miscompiles, &summary.failures})
     std::ranges::sort(*entries, {}, [](const Summary::Entry& entry) { return entry.finding.cause; });

@@ -9,20 +9,20 @@
 namespace lanewise::verify::fuzz {
 
 /// What came of some programs.
-struct Tally {
+struct BatchCounts {
   u64 programs = 0;
   u64 skipped = 0;
   u64 instructions = 0;
   u64 inputs = 0;
   std::map<std::string, u64> hits;  ///< by the findings' ids
 
-  void add(const Tally& more);
+  void add(const BatchCounts& more);
 };
 
 struct Batch {
   /// The fingerprint of the compiler that it was judged with; empty in a journal from 0.2.0.
   std::string compiler;
-  Tally tally;
+  BatchCounts counts;
 };
 
 struct Stored {
@@ -45,7 +45,7 @@ struct Summary {
     u64 hits = 0;
   };
 
-  Tally tally;
+  BatchCounts counts;
   std::vector<Entry> miscompiles;
   std::vector<Entry> failures;
   u64 muted = 0;
@@ -70,7 +70,7 @@ class Folder {
   /// A later record replaces an earlier.
   void record(const std::string& name, const Batch& batch);
   /// Nothing unless that compiler finished the batch, and all that it found is still here.
-  [[nodiscard]] std::optional<Tally> finished(const std::string& name, const std::string& compiler) const;
+  [[nodiscard]] std::optional<BatchCounts> finished(const std::string& name, const std::string& compiler) const;
 
   /// A cause that has often been found, all of whose operations are among these.
   [[nodiscard]] std::optional<std::string> likely_id(std::string_view back_end,

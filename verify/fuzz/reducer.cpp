@@ -73,11 +73,11 @@ std::string cause_of_failure(const Verdict& verdict) {
   return fmt::format("{}: {}", back_end_of(verdict.build), trimmed(std::regex_replace(gist, kParticular, "")));
 }
 
-Reducer::Reducer(Workshop& workshop, llvm::Function& function, Verdict verdict, std::function<bool()> stops)
-    : workshop_(workshop), function_(&function), verdict_(std::move(verdict)), stops_(std::move(stops)) {}
+Reducer::Reducer(TestModule& test_module, llvm::Function& function, Verdict verdict, std::function<bool()> stops)
+    : test_module_(test_module), function_(&function), verdict_(std::move(verdict)), stops_(std::move(stops)) {}
 
 std::vector<Verdict> Reducer::judge(std::span<llvm::Function* const> functions, const Build& build) const {
-  return workshop_.judge(functions, build, {.count = kInputs, .hint = verdict_.counterexample->replay});
+  return test_module_.judge(functions, build, {.count = kInputs, .hint = verdict_.counterexample->replay});
 }
 
 bool Reducer::is_same_bug(const Verdict& verdict) const {
@@ -99,7 +99,7 @@ bool Reducer::is_reproduced() const { return is_same_bug(judge({&function_, 1}, 
 
 bool Reducer::accept_any(std::span<llvm::Function* const> candidates) {
   for (llvm::Function* const candidate : candidates)
-    candidate->setName(fmt::format("candidate{}", workshop_.names_given++));
+    candidate->setName(fmt::format("candidate{}", test_module_.names_given++));
   std::vector<Verdict> verdicts = judge(candidates, verdict_.build);
   if (llvm::none_of(verdicts, [&](const Verdict& verdict) { return is_same_bug(verdict); })) return false;
   const std::vector<Verdict> without_passes =
@@ -153,7 +153,7 @@ std::string Reducer::blame() const {
   static const std::regex kLine(R"(BISECT: running pass \(\d+\) (.*) on )");
   std::string log;
   try {
-    log = workshop_.compiler.compile(workshop_.text_of({&function_, 1}), "program.ll", with_passes(1 << 30)).log;
+    log = test_module_.compiler.compile(test_module_.text_of({&function_, 1}), "program.ll", with_passes(1 << 30)).log;
   } catch (const NoCode&) {
     return "";
   }
@@ -172,7 +172,7 @@ Finding Reducer::finish(size_t fixed_flags) {
   }
   drop_flags(fixed_flags);
   const std::string pass = blame();
-  if (llvm::Function* const other = workshop_.module->getFunction("f"); other != nullptr && other != function_)
+  if (llvm::Function* const other = test_module_.module->getFunction("f"); other != nullptr && other != function_)
     other->setName("other");
   function_->setName("f");
   Finding finding{.function = function_->getName().str(),
@@ -182,7 +182,7 @@ Finding Reducer::finish(size_t fixed_flags) {
   finding.cause = fmt::format("{}: {}{}{}", back_end_of(verdict_.build), gist_of(*function_, finding.operations),
                               verdict_.counterexample->output.empty() ? ", breaking a rule" : "",
                               is_selection ? "" : ", in " + pass);
-  write_text(finding, verdict_, pass, workshop_.text_of({&function_, 1}));
+  write_text(finding, verdict_, pass, test_module_.text_of({&function_, 1}));
   return finding;
 }
 

@@ -10,9 +10,9 @@ namespace lanewise::verify::fuzz {
 class Reducer {
  public:
   /// `stops` is asked between runs of the compiler.
-  Reducer(Workshop& workshop, llvm::Function& function, Verdict verdict, std::function<bool()> stops);
+  Reducer(TestModule& test_module, llvm::Function& function, Verdict verdict, std::function<bool()> stops);
 
-  /// Whether the function is still wrong in the workshop, which prints it anew without the rest of its file.
+  /// Whether the function is still wrong in the test module, which prints it anew without the rest of its file.
   [[nodiscard]] bool is_reproduced() const;
 
   /// Cuts the function down to one wrong result, which is most of the way and costs little.
@@ -32,7 +32,7 @@ class Reducer {
   void drop_flags(size_t fixed_flags);
   [[nodiscard]] std::string blame() const;
 
-  Workshop& workshop_;
+  TestModule& test_module_;
   llvm::Function* function_;
   Verdict verdict_;
   std::function<bool()> stops_;

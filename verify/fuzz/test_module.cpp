@@ -36,12 +36,12 @@ std::string in_older_syntax(std::string text, const Build& build) {
 
 }  // namespace
 
-Workshop::Workshop(const Compiler& its_compiler, Build its_build, const std::string& text, const std::string& name)
+TestModule::TestModule(const Compiler& its_compiler, Build its_build, const std::string& text, const std::string& name)
     : compiler(its_compiler), build(std::move(its_build)), module(parse_module(text, name, build.triple, context)) {
   llvm::StripDebugInfo(*module);
 }
 
-std::string Workshop::text_of(std::span<llvm::Function* const> functions) const {
+std::string TestModule::text_of(std::span<llvm::Function* const> functions) const {
   const std::unique_ptr<llvm::Module> copy = copy_of(*module, needed_by({functions.begin(), functions.end()}));
   copy->setDataLayout("");
   copy->setTargetTriple({});
@@ -59,12 +59,12 @@ std::string Workshop::text_of(std::span<llvm::Function* const> functions) const 
   return in_older_syntax(std::move(text), build);
 }
 
-std::vector<Verdict> Workshop::judge(std::span<llvm::Function* const> functions, const Build& how,
-                                     const CheckOptions& options) const {
+std::vector<Verdict> TestModule::judge(std::span<llvm::Function* const> functions, const Build& how,
+                                       const CheckOptions& options) const {
   const Source source({"program.ll", std::make_shared<const std::string>(text_of(functions))}, how.triple);
   std::vector<Verdict> verdicts;
   for (const llvm::Function* function : functions) verdicts.push_back({source.name(), function->getName().str(), how});
-  check_unit({source, verdicts, Unit::Extent::File}, compiler, options, 1);
+  check_unit({source, verdicts, CompileUnit::Extent::File}, compiler, options, 1);
   return verdicts;
 }
 

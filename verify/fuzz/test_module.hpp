@@ -11,10 +11,10 @@
 
 namespace lanewise::verify::fuzz {
 
-class Workshop {
+class TestModule {
  public:
   /// With no `text` the module starts empty. Throws status 2 for bad IR.
-  Workshop(const Compiler& compiler, Build its_build, const std::string& text = "", const std::string& name = "");
+  TestModule(const Compiler& compiler, Build its_build, const std::string& text = "", const std::string& name = "");
 
   /// These functions and what they need, in syntax that the compiler reads.
   [[nodiscard]] std::string text_of(std::span<llvm::Function* const> functions) const;

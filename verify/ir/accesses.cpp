@@ -18,7 +18,7 @@ Rule by_bits(unsigned width, APInt (*function)(const APInt& old, const APInt& va
 Rule integer_update_rule(Atomic::BinOp operation, unsigned width) {
   using Int = const APInt&;
   switch (operation) {
-    case Atomic::Xchg: return [](Operands operands, Evaluation& evaluation) { evaluation.give(*operands[1]); };
+    case Atomic::Xchg: return [](Operands operands, RuleContext& context) { context.give(*operands[1]); };
     case Atomic::Add: return binary_rule(Instruction::Add);
     case Atomic::Sub: return binary_rule(Instruction::Sub);
     case Atomic::And: return binary_rule(Instruction::And);
@@ -81,7 +81,7 @@ Places Translator::load(Node access, llvm::Type* type, const ValuePromises& prom
   access.kind = Kind::Load;
   for (const Field& field : globals.fields_of(type)) {
     if (is_packed(field) && field.element != 0) continue;
-    access.type = is_packed(field) ? Leaf::integer(field.type.bits * field.elements) : field.type;
+    access.type = is_packed(field) ? ScalarType::integer(field.type.bits * field.elements) : field.type;
     access.offset = field.offset;
     if (Fit fit = promises.fit(field.type); fit && !is_packed(field))
       access.fit = &globals.script.fits.emplace_back(std::move(fit));
@@ -100,7 +100,7 @@ void Translator::store(const llvm::StoreInst& store) {
             .scope = scope_of(store)};
   u64 end = 0;
   const auto pad_to = [&](u64 offset) {
-    for (node.type = Leaf::integer(8); end < offset; ++end) {
+    for (node.type = ScalarType::integer(8); end < offset; ++end) {
       node.offset = end;
       node.operands[1] = globals.constant(Scalar::any(8, true));
       add(node);
@@ -109,7 +109,7 @@ void Translator::store(const llvm::StoreInst& store) {
   for (const auto [index, field] : llvm::enumerate(globals.fields_of(type))) {
     if (is_packed(field) && field.element != 0) continue;
     pad_to(field.offset);
-    node.type = is_packed(field) ? Leaf::integer(field.type.bits * field.elements) : field.type;
+    node.type = is_packed(field) ? ScalarType::integer(field.type.bits * field.elements) : field.type;
     node.offset = field.offset;
     node.operands[1] = is_packed(field)
                            ? one(concatenate_rule(), Places(llvm::ArrayRef(value).slice(index, field.elements)))
@@ -121,7 +121,7 @@ void Translator::store(const llvm::StoreInst& store) {
 }
 
 Places Translator::update(const Atomic& atomic) {
-  const Leaf type = globals.leaf_of(atomic.getType());
+  const ScalarType type = globals.scalar_type_of(atomic.getType());
   const Rule* const rule = &globals.script.rules.emplace_back(
       atomic.isFloatingPointOperation() ? float_update_rule(atomic, setting_of(atomic))
                                         : integer_update_rule(atomic.getOperation(), type.bits));
@@ -143,7 +143,7 @@ Places Translator::update(const Atomic& atomic) {
 }
 
 Places Translator::exchange(const llvm::AtomicCmpXchgInst& atomic) {
-  const Leaf type = globals.leaf_of(atomic.getCompareOperand()->getType());
+  const ScalarType type = globals.scalar_type_of(atomic.getCompareOperand()->getType());
   const auto as_bits = [&](const llvm::Value* value) { return each(address_rule(), {places(value)})[0]; };
   const Place expected = as_bits(atomic.getCompareOperand());
   const Rule* const rule =
@@ -151,7 +151,7 @@ Places Translator::exchange(const llvm::AtomicCmpXchgInst& atomic) {
   globals.subject.counts_threads = true;
   const Place old =
       add({.kind = Kind::Atomic,
-           .type = Leaf::integer(type.bits),
+           .type = ScalarType::integer(type.bits),
            .operands = {places(atomic.getPointerOperand())[0], expected, as_bits(atomic.getNewValOperand())},
            .rule = rule,
            .alignment = atomic.getAlign().value(),

@@ -102,7 +102,7 @@ const AccessPromises* Globals::access_promises(const AccessMetadata& metadata) {
                           .is_in_invariant_group = metadata.is_in_invariant_group};
   if (metadata.type != nullptr) {
     promises.type = type_tag(*this, *metadata.type);
-    if (!promises.type) doubt("the metadata tbaa is modelled only in LangRef's format");
+    if (!promises.type) leave_undecided("the metadata tbaa is modelled only in LangRef's format");
     promises.is_invariant = promises.is_invariant || (promises.type && number_at(*metadata.type, 3) != 0);
   }
   if (metadata.scopes != nullptr) promises.scopes = scopes_by_domain(*this, *metadata.scopes);
@@ -118,7 +118,7 @@ const AccessPromises* Globals::access_promises(const llvm::Instruction& instruct
        instruction.hasMetadata(Context::MD_invariant_load) || uses_constant_memory(instruction),
        instruction.hasMetadata(Context::MD_invariant_group)});
   if (promises != nullptr && promises->is_invariant && llvm::isa<llvm::StoreInst>(instruction))
-    doubt("it stores to memory that it calls constant");
+    leave_undecided("it stores to memory that it calls constant");
   return promises;
 }
 
@@ -127,7 +127,7 @@ void Translator::copy_fields(const Node& whole, const llvm::CallInst& call, cons
   const auto add_part = [&](Node part, u64 first, u64 end) {
     if (first >= end) return;
     for (unsigned side = 0; side < (part.kind == Node::Kind::Copy ? 2U : 1U); ++side) {
-      const unsigned width = globals.leaf_of(call.getArgOperand(side)->getType()).bits;
+      const unsigned width = globals.scalar_type_of(call.getArgOperand(side)->getType()).bits;
       part.operands[side] = one(offset_rule(false, false), {whole.operands[side], number(width, first)});
     }
     part.operands[2] = number(64, end - first);
@@ -137,7 +137,7 @@ void Translator::copy_fields(const Node& whole, const llvm::CallInst& call, cons
   // The whole copy checks its alignment and overlap. Doing a field again then only adds its type.
   add(whole);
   if (length == nullptr || whole.may_overlap)
-    return globals.doubt("the metadata tbaa.struct is modelled only on a memcpy of fixed size");
+    return globals.leave_undecided("the metadata tbaa.struct is modelled only on a memcpy of fixed size");
   const Node padding{.kind = Node::Kind::Fill, .operands = {0, globals.constant(Scalar::any(8, true)), 0}};
   const u64 size = length->getLimitedValue();
   u64 done = 0;

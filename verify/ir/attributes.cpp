@@ -134,8 +134,9 @@ class Table {
 };
 
 void audit_name(Globals& globals, std::optional<Standing> standing, std::string_view kind, StringRef name) {
-  if (!standing) globals.doubt(fmt::format("the {} {} is unknown", kind, quoted_name(name)));
-  if (standing == NotModelled) globals.doubt(fmt::format("the {} {} is not modelled", kind, quoted_name(name)));
+  if (!standing) globals.leave_undecided(fmt::format("the {} {} is unknown", kind, quoted_name(name)));
+  if (standing == NotModelled)
+    globals.leave_undecided(fmt::format("the {} {} is not modelled", kind, quoted_name(name)));
 }
 
 void audit_attributes(Globals& globals, llvm::AttributeSet attributes) {
@@ -149,7 +150,8 @@ void audit_attributes(Globals& globals, llvm::AttributeSet attributes) {
 
 void audit_attributes(Globals& globals, const llvm::AttributeList& attributes) {
   for (const llvm::AttributeSet& set : attributes) audit_attributes(globals, set);
-  if (attributes.hasRetAttr(Attribute::NoAlias)) globals.doubt("the attribute noalias is not modelled on a result");
+  if (attributes.hasRetAttr(Attribute::NoAlias))
+    globals.leave_undecided("the attribute noalias is not modelled on a result");
 }
 
 void audit_metadata_name(Globals& globals, StringRef name) {
@@ -157,10 +159,10 @@ void audit_metadata_name(Globals& globals, StringRef name) {
   audit_name(globals, table.find(name), "metadata", name);
 }
 
-template <class Holder>
-void audit_metadata(Globals& globals, const Holder& holder) {
+template <class Owner>
+void audit_metadata(Globals& globals, const Owner& owner) {
   llvm::SmallVector<std::pair<unsigned, llvm::MDNode*>, 4> attached;
-  holder.getAllMetadata(attached);
+  owner.getAllMetadata(attached);
   for (const auto& [kind, node] : attached) audit_metadata_name(globals, globals.metadata_names[kind]);
 }
 
@@ -184,7 +186,7 @@ void audit_loop(Globals& globals, const llvm::MDNode& loop, const llvm::Function
     const bool forces = value != nullptr && ((name->getString() == "llvm.loop.vectorize.enable" && value->isOne()) ||
                                              (name->getString() == "llvm.loop.vectorize.width" && !value->isOne()));
     if (forces && globals.build.is_optimised && computes_floats(function))
-      globals.doubt(fmt::format("{} lets opt reorder float operations", name->getString().str()));
+      globals.leave_undecided(fmt::format("{} lets opt reorder float operations", name->getString().str()));
   }
 }
 
@@ -224,17 +226,18 @@ void audit_call(Globals& globals, const llvm::CallBase& call) {
   audit_attributes(globals, call.getAttributes());
   const llvm::Function& caller = *call.getFunction();
   if (call.isConvergent() && !caller.isConvergent() && &caller != &globals.entry)
-    globals.doubt(fmt::format("@{} makes a convergent call, but is not convergent", quoted_name(caller.getName())));
+    globals.leave_undecided(
+        fmt::format("@{} makes a convergent call, but is not convergent", quoted_name(caller.getName())));
   for (unsigned index = 0; !llvm::isa<llvm::AssumeInst>(call) && index < call.getNumOperandBundles(); ++index)
     audit_name(globals, NotModelled, "operand bundle", call.getOperandBundleAt(index).getTagName());
   if (globals.build.is_ptx() || llvm::isa<llvm::IntrinsicInst>(call)) return;
   for (const llvm::Use& argument : call.args()) {
     if (call.paramHasAttr(argument.getOperandNo(), Attribute::InReg) && !is_plainly_uniform(argument))
-      globals.doubt("it passes inreg a value that may differ between lanes");
+      globals.leave_undecided("it passes inreg a value that may differ between lanes");
   }
   const StringRef callee = call.getCalledOperand()->getName();
   if (globals.build.is_optimised && !call.isNoBuiltin() && is_opencl_math(callee))
-    globals.doubt(fmt::format("opt may take @{} for OpenCL's function of that name", quoted_name(callee)));
+    globals.leave_undecided(fmt::format("opt may take @{} for OpenCL's function of that name", quoted_name(callee)));
 }
 
 /// The rules for these read !fpmath. A call of a function of the module gives what its body gives.
@@ -251,19 +254,20 @@ bool honours_accuracy(const Instruction& instruction) {
 void audit_callee(Globals& globals, const llvm::Function& callee) {
   const std::string name = quoted_name(callee.getName());
   if (callee.isSpeculatable() && !is_plainly_speculatable(callee))
-    globals.doubt(fmt::format("@{} is speculatable, which is modelled only for straight-line arithmetic", name));
+    globals.leave_undecided(
+        fmt::format("@{} is speculatable, which is modelled only for straight-line arithmetic", name));
   if (globals.build.is_ptx()) return;
   const llvm::Function& entry = globals.entry;
   const StringRef processor = callee.getFnAttribute("target-cpu").getValueAsString();
   if ((!processor.empty() && processor != globals.build.processor) ||
       amd_wave_size(globals.build, callee) != amd_wave_size(globals.build, entry))
-    globals.doubt(fmt::format("@{} is compiled for another GPU or wave size than its caller", name));
+    globals.leave_undecided(fmt::format("@{} is compiled for another GPU or wave size than its caller", name));
   const auto differs = [&](bool single) {
     const llvm::DenormalMode own = globals.denormal_mode(callee, single);
     return own != globals.denormal_mode(entry, single) && own != llvm::DenormalMode::getDynamic();
   };
   if ((differs(true) || differs(false) || amd_mode_flags(callee) != amd_mode_flags(entry)) && computes_floats(callee))
-    globals.doubt(fmt::format("@{} expects another float mode than its caller sets", name));
+    globals.leave_undecided(fmt::format("@{} expects another float mode than its caller sets", name));
 }
 
 /// The parser turns the annotations that it knows into attributes, so what is left is unknown.
@@ -292,17 +296,17 @@ void audit(Globals& globals, const llvm::Function& function) {
   audit_metadata(globals, function);
   audit_annotations(globals, function);
   if (&function != &globals.entry) audit_callee(globals, function);
-  if (function.hasPrologueData()) globals.doubt("prologue data is not modelled");
+  if (function.hasPrologueData()) globals.leave_undecided("prologue data is not modelled");
   for (const Instruction& instruction : llvm::instructions(function)) {
     audit_metadata(globals, instruction);
     if (const llvm::MDNode* const loop = instruction.getMetadata(llvm::LLVMContext::MD_loop))
       audit_loop(globals, *loop, function);
     if (const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction)) audit_call(globals, *call);
     if (instruction.hasMetadata(llvm::LLVMContext::MD_fpmath) && !honours_accuracy(instruction))
-      globals.doubt("the metadata fpmath is modelled only on arithmetic, roots and library functions");
+      globals.leave_undecided("the metadata fpmath is modelled only on arithmetic, roots and library functions");
     if (const auto* const exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction);
         exchange != nullptr && exchange->isWeak())
-      globals.doubt("a weak cmpxchg may fail for no reason, which is not modelled");
+      globals.leave_undecided("a weak cmpxchg may fail for no reason, which is not modelled");
   }
 }
 

@@ -77,7 +77,7 @@ bool has_alias_scopes(const llvm::Instruction& instruction) {
 }  // namespace
 
 void Translator::tell_checker(std::function<void(PromiseChecker&)> action) {
-  one([action = std::move(action)](Operands, Evaluation& evaluation) { action(*evaluation.promises); }, {});
+  one([action = std::move(action)](Operands, RuleContext& context) { action(*context.promises); }, {});
 }
 
 bool Translator::enter(const CallPromises& promises, std::span<const PassedPointer> pointers, bool is_needed) {
@@ -89,8 +89,8 @@ bool Translator::enter(const CallPromises& promises, std::span<const PassedPoint
   for (const PassedPointer& pointer : pointers) {
     if (!has_promises(pointer) && promises.argument_memory == promises.other_memory) continue;
     *pointer.place =
-        one([own = pointer.promises](
-                Operands in, Evaluation& evaluation) { evaluation.give(evaluation.promises->derive(*in[0], own)); },
+        one([own = pointer.promises](Operands in,
+                                     RuleContext& context) { context.give(context.promises->derive(*in[0], own)); },
             {*pointer.place});
   }
   return true;
@@ -99,8 +99,7 @@ bool Translator::enter(const CallPromises& promises, std::span<const PassedPoint
 Places Translator::leave(Places result, llvm::Type* type) {
   for (auto [place, field] : llvm::zip(result, globals.fields_of(type))) {
     if (field.type.is_pointer())
-      place = one([](Operands in, Evaluation& evaluation) { evaluation.give(evaluation.promises->returned(*in[0])); },
-                  {place});
+      place = one([](Operands in, RuleContext& context) { context.give(context.promises->returned(*in[0])); }, {place});
   }
   tell_checker(&PromiseChecker::leave);
   return result;
@@ -179,14 +178,14 @@ std::optional<Places> translate_promise(Intrinsic& intrinsic) {
     return Places{translator.derived(intrinsic.operands[0][0], {.starts_invariant_group = true})};
   } else if (name == "invariant.start") {
     return translator.each(
-        [bytes = intrinsic.immediate(0), width = intrinsic.result().bits](Operands in, Evaluation& evaluation) {
-          evaluation.give(Scalar::known(width, evaluation.promises->start_invariant(*in[0], bytes)));
+        [bytes = intrinsic.immediate(0), width = intrinsic.result().bits](Operands in, RuleContext& context) {
+          context.give(Scalar::known(width, context.promises->start_invariant(*in[0], bytes)));
         },
         {intrinsic.operands[1]});
   } else if (name == "invariant.end") {
     translator.each(
-        [](Operands in, Evaluation& evaluation) {
-          if (in[0]->is_known()) evaluation.promises->end_invariant(in[0]->bits.getLimitedValue());
+        [](Operands in, RuleContext& context) {
+          if (in[0]->is_known()) context.promises->end_invariant(in[0]->bits.getLimitedValue());
         },
         {intrinsic.operands[0]});
   } else {

@@ -27,10 +27,10 @@ std::optional<Rule> float_rule_named(std::string_view name, const Intrinsic& int
   return opcode ? arithmetic_rule(*opcode, setting) : float_intrinsic_rule(name, setting);
 }
 
-Rule any_signalling_rule(const Leaf& type) {
-  return [=](Operands operands, Evaluation& evaluation) {
+Rule any_signalling_rule(const ScalarType& type) {
+  return [=](Operands operands, RuleContext& context) {
     const auto signals = [&](const Scalar* operand) { return (classes_of(type, *operand) & llvm::fcSNan) != 0; };
-    evaluation.give(Scalar::known(1, llvm::any_of(operands, signals) ? 1 : 0));
+    context.give(Scalar::known(1, llvm::any_of(operands, signals) ? 1 : 0));
   };
 }
 
@@ -95,13 +95,13 @@ std::optional<Places> on_memory(const Intrinsic& intrinsic) {
 }
 
 Places class_test(const Intrinsic& intrinsic) {
-  const Leaf type = intrinsic.type_of(0);
-  return intrinsic.each([=](Operands operands, Evaluation& evaluation) {
-    if (operands[0]->poison || !operands[1]->is_known()) return void(give_unknown(operands, 1, evaluation));
+  const ScalarType type = intrinsic.type_of(0);
+  return intrinsic.each([=](Operands operands, RuleContext& context) {
+    if (operands[0]->poison || !operands[1]->is_known()) return void(give_unknown(operands, 1, context));
     const unsigned classes = classes_of(type, *operands[0]);
     const u64 wanted = operands[1]->bits.getZExtValue();
     const bool is_open = (classes & wanted) != 0 && (classes & ~wanted) != 0;
-    evaluation.give(is_open ? Scalar::any(1, operands[0]->undef) : Scalar::known(1, (classes & wanted) != 0 ? 1 : 0));
+    context.give(is_open ? Scalar::any(1, operands[0]->undef) : Scalar::known(1, (classes & wanted) != 0 ? 1 : 0));
   });
 }
 
@@ -144,8 +144,8 @@ u64 Intrinsic::immediate(unsigned operand) const {
 
 Places Intrinsic::position(std::function<u32(const Position&)> read) const {
   return {translator.one(
-      [read = std::move(read), width = result().bits](Operands, Evaluation& evaluation) {
-        evaluation.give(Scalar::known(width, read(*evaluation.position)));
+      [read = std::move(read), width = result().bits](Operands, RuleContext& context) {
+        context.give(Scalar::known(width, read(*context.position)));
       },
       {})};
 }
@@ -162,13 +162,13 @@ Places Intrinsic::axis(sim::Dim3 Position::* which) const {
 }
 
 Places Intrinsic::across_lanes(WaveRule rule, Places inputs) const {
-  subject().is_joint = subject().counts_threads = true;
+  subject().threads_interact = subject().counts_threads = true;
   const WaveRule* const kept = &translator.globals.script.wave_rules.emplace_back(std::move(rule));
   return {translator.add({.kind = Kind::AcrossLanes, .operands = std::move(inputs), .wave_rule = kept})};
 }
 
 Places Intrinsic::barrier(bool fences) const {
-  subject().is_joint = subject().needs_whole_waves = true;
+  subject().threads_interact = subject().needs_whole_waves = true;
   translator.add({.kind = Kind::Barrier, .acquires = fences, .releases = fences});
   return {};
 }
@@ -180,20 +180,20 @@ std::optional<Rule> integer_rule_named(std::string_view name, unsigned width) {
 
 WaveRule reduction_rule(Rule rule, bool from_zero) {
   return [rule = std::move(rule), from_zero](std::span<const std::vector<Scalar>> lanes, unsigned own) {
-    Evaluation evaluation;
-    if (from_zero) evaluation.give(APInt(lanes[own][0].width(), 0));
+    RuleContext context;
+    if (from_zero) context.give(APInt(lanes[own][0].width(), 0));
     for (const std::vector<Scalar>& lane : lanes) {
       if (lane.empty()) continue;
-      const Scalar so_far = evaluation.results.empty() ? lane[0] : evaluation.results.back();
-      evaluation.results.empty() ? evaluation.give(so_far) : rule(std::array{&so_far, lane.data()}, evaluation);
+      const Scalar so_far = context.results.empty() ? lane[0] : context.results.back();
+      context.results.empty() ? context.give(so_far) : rule(std::array{&so_far, lane.data()}, context);
     }
-    return evaluation.results.back();
+    return context.results.back();
   };
 }
 
 Rule spoiled_by_rule() {
-  return [](Operands in, Evaluation& evaluation) {
-    evaluation.give(in[1]->is_known() ? *in[0] : Scalar::poisoned(in[0]->width()));
+  return [](Operands in, RuleContext& context) {
+    context.give(in[1]->is_known() ? *in[0] : Scalar::poisoned(in[0]->width()));
   };
 }
 

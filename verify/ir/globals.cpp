@@ -20,17 +20,17 @@ std::string text_of(const llvm::Type* type) {
 
 }  // namespace
 
-Leaf Globals::leaf_of(const llvm::Type* type) const {
+ScalarType Globals::scalar_type_of(const llvm::Type* type) const {
   const llvm::Type* const scalar = type->isScalableTy() ? type : type->getScalarType();
   if (scalar->isIntegerTy() && scalar->getIntegerBitWidth() <= kWidestInteger)
-    return Leaf::integer(scalar->getIntegerBitWidth());
-  if (scalar->isHalfTy()) return Leaf::of_float(Leaf::Kind::Half);
-  if (scalar->isBFloatTy()) return Leaf::of_float(Leaf::Kind::BFloat);
-  if (scalar->isFloatTy()) return Leaf::of_float(Leaf::Kind::Float);
-  if (scalar->isDoubleTy()) return Leaf::of_float(Leaf::Kind::Double);
+    return ScalarType::integer(scalar->getIntegerBitWidth());
+  if (scalar->isHalfTy()) return ScalarType::of_float(ScalarType::Kind::Half);
+  if (scalar->isBFloatTy()) return ScalarType::of_float(ScalarType::Kind::BFloat);
+  if (scalar->isFloatTy()) return ScalarType::of_float(ScalarType::Kind::Float);
+  if (scalar->isDoubleTy()) return ScalarType::of_float(ScalarType::Kind::Double);
   const unsigned space = scalar->isPointerTy() ? scalar->getPointerAddressSpace() : ~0U;
   if (space > 5 || space == 2) throw unsupported("the type {} is not modelled", text_of(scalar));
-  return {Leaf::Kind::Pointer, static_cast<u8>(space), layout.getPointerSizeInBits(space)};
+  return {ScalarType::Kind::Pointer, static_cast<u8>(space), layout.getPointerSizeInBits(space)};
 }
 
 void Globals::add_fields(llvm::Type* type, u64 offset, std::vector<Field>& fields) const {
@@ -45,7 +45,7 @@ void Globals::add_fields(llvm::Type* type, u64 offset, std::vector<Field>& field
       add_fields(type->getArrayElementType(), offset + (index * layout.getTypeAllocSize(type->getArrayElementType())),
                  fields);
   } else if (const auto* const vector = llvm::dyn_cast<llvm::FixedVectorType>(type)) {
-    const Leaf leaf = leaf_of(type);
+    const ScalarType leaf = scalar_type_of(type);
     if (vector->getNumElements() > kMostFields) throw unsupported("a value has over {} scalars", kMostFields);
     for (u32 index = 0; index < vector->getNumElements(); ++index)
       fields.push_back({.type = leaf,
@@ -53,7 +53,7 @@ void Globals::add_fields(llvm::Type* type, u64 offset, std::vector<Field>& field
                         .element = index,
                         .elements = vector->getNumElements()});
   } else if (!type->isVoidTy()) {
-    fields.push_back({.type = leaf_of(type), .offset = offset});
+    fields.push_back({.type = scalar_type_of(type), .offset = offset});
   }
 }
 
@@ -69,7 +69,7 @@ Place Globals::constant(Scalar value) {
 }
 
 Scalar Globals::scalar_of(const llvm::Constant& value) {
-  const Leaf type = leaf_of(value.getType());
+  const ScalarType type = scalar_type_of(value.getType());
   if (llvm::isa<llvm::PoisonValue>(value)) return Scalar::poisoned(type.bits);
   if (llvm::isa<llvm::UndefValue>(value)) return Scalar::any(type.bits, true);
   if (const auto* const integer = llvm::dyn_cast<llvm::ConstantInt>(&value)) return Scalar::known(integer->getValue());
@@ -87,7 +87,7 @@ Scalar Globals::scalar_of(const llvm::Constant& value) {
   if (base.is_known() && step != nullptr && step->accumulateConstantOffset(layout, offset)) {
     base.bits += offset;
     const bool outside = base.bits.ugt(script.objects[base.object].size);
-    if (step->getInRange()) doubt("inrange on a getelementptr is not modelled");
+    if (step->getInRange()) leave_undecided("inrange on a getelementptr is not modelled");
     const bool wraps = step->hasNoUnsignedWrap() && offset.isNegative();
     return wraps || (step->hasNoUnsignedSignedWrap() && outside && !offset.isZero()) ? Scalar::poisoned(type.bits)
                                                                                      : base;
@@ -163,7 +163,7 @@ u32 Globals::add_object(Object object) {
 
 u32 Globals::add_variable(const llvm::GlobalVariable& variable) {
   const std::string name = variable.getName().str();
-  const Leaf pointer = leaf_of(variable.getType());
+  const ScalarType pointer = scalar_type_of(variable.getType());
   const bool shared = pointer.space == kSharedSpace;
   if (variable.isDeclarationForLinker() && !shared) throw unsupported("it uses @{}, which is not defined", name);
   if (shared && !build.is_ptx() && !subject.is_kernel() && !subject.is_shader())
@@ -181,7 +181,7 @@ u32 Globals::add_variable(const llvm::GlobalVariable& variable) {
                                  .may_be_merged = variable.isConstant() && variable.hasAtLeastLocalUnnamedAddr()});
   objects_[&variable] = number;
   Object& object = script.objects[number];
-  subject.is_joint = subject.is_joint || object.writable;
+  subject.threads_interact = subject.threads_interact || object.writable;
   if (shared) return number;
   // The compiler may drop the stores to a variable that nothing else can see.
   if (object.writable && !variable.hasLocalLinkage()) subject.variables.emplace_back(name, number);

@@ -117,11 +117,12 @@ std::string signature_text(const llvm::FunctionType* type, unsigned convention,
   return text;
 }
 
-Formal formal_of(const Globals& globals, llvm::Type* type, llvm::AttributeSet attributes, const std::string& name) {
-  Formal formal{.fields = globals.fields_of(type),
-                .in_register = attributes.hasAttribute(Attribute::InReg),
-                .sign_extends = attributes.hasAttribute(Attribute::SExt),
-                .zero_extends = attributes.hasAttribute(Attribute::ZExt)};
+FormalParameter formal_of(const Globals& globals, llvm::Type* type, llvm::AttributeSet attributes,
+                          const std::string& name) {
+  FormalParameter formal{.fields = globals.fields_of(type),
+                         .in_register = attributes.hasAttribute(Attribute::InReg),
+                         .sign_extends = attributes.hasAttribute(Attribute::SExt),
+                         .zero_extends = attributes.hasAttribute(Attribute::ZExt)};
   for (auto [index, field] : llvm::enumerate(formal.fields))
     field.name = type->isVectorTy() || type->isAggregateType() ? fmt::format("{}[{}]", name, index) : name;
   llvm::Type* const pointee =
@@ -143,7 +144,7 @@ std::vector<u8> background(u64 size, size_t object) {
   return bytes;
 }
 
-void add_buffer(Globals& globals, const Formal& formal, Field& field, const llvm::Argument& argument) {
+void add_buffer(Globals& globals, const FormalParameter& formal, Field& field, const llvm::Argument& argument) {
   Subject& subject = globals.subject;
   const u8 space = field.type.space;
   const bool is_uniform = subject.is_kernel() || formal.in_register;
@@ -176,7 +177,7 @@ void add_buffer(Globals& globals, const Formal& formal, Field& field, const llvm
     throw unsupported("argument {} asks for more alignment than its buffer has", field.name);
   if (!is_unset) object.contents = background(size, globals.script.objects.size());
   field.object = globals.add_object(std::move(object));
-  subject.is_joint = subject.is_joint || is_uniform;
+  subject.threads_interact = subject.threads_interact || is_uniform;
 }
 
 }  // namespace
@@ -226,11 +227,11 @@ std::unique_ptr<Subject> make_subject(const llvm::Function& function, const Buil
   for (const Attribute& each : function.getAttributes().getFnAttrs()) {
     if (each.isStringAttribute()) subject->attributes.insert(each.getKindAsString().str());
   }
-  subject->is_joint = subject->is_kernel();
+  subject->threads_interact = subject->is_kernel();
   if (!build.is_ptx()) read_amd_modes(globals);
   subject->result = formal_of(globals, function.getReturnType(), function.getAttributes().getRetAttrs(), "result");
   for (const llvm::Argument& argument : function.args()) {
-    Formal& formal = subject->parameters.emplace_back(formal_of(
+    FormalParameter& formal = subject->parameters.emplace_back(formal_of(
         globals, argument.getType(), function.getAttributes().getParamAttrs(argument.getArgNo()), name_of(argument)));
     formal.is_used = !argument.use_empty();
     for (Field& field : formal.fields) {

@@ -16,7 +16,7 @@ using Kind = Node::Kind;
 
 constexpr size_t kMostNodes = 4'000'000;
 
-Promises promises_of(const Instruction& instruction) {
+PoisonFlags poison_flags_of(const Instruction& instruction) {
   const bool may_wrap = llvm::isa<llvm::OverflowingBinaryOperator, llvm::TruncInst>(instruction);
   return {may_wrap && instruction.hasNoUnsignedWrap(), may_wrap && instruction.hasNoSignedWrap(),
           !may_wrap && instruction.hasPoisonGeneratingFlags()};
@@ -101,14 +101,14 @@ llvm::FastMathFlags Translator::flags_of(const Instruction& instruction) const {
 
 FloatSetting Translator::setting_of(const Instruction& instruction, const llvm::Type* result) const {
   const llvm::Value* const first = instruction.getOperand(llvm::isa<llvm::AtomicRMWInst>(instruction) ? 1 : 0);
-  FloatSetting setting{.result = globals.leaf_of(result != nullptr ? result : instruction.getType()),
-                       .source = globals.leaf_of(first->getType()),
+  FloatSetting setting{.result = globals.scalar_type_of(result != nullptr ? result : instruction.getType()),
+                       .source = globals.scalar_type_of(first->getType()),
                        .flags = flags_of(instruction)};
   if (const auto* const math = llvm::dyn_cast<llvm::FPMathOperator>(&instruction)) setting.ulps = math->getFPAccuracy();
   // A callee runs in its caller's mode, whatever its own attributes say.
-  const auto mode_of = [&](const Leaf& type) {
-    const llvm::DenormalMode own = globals.denormal_mode(function_, type.kind == Leaf::Kind::Float);
-    return own == globals.denormal_mode(globals.entry, type.kind == Leaf::Kind::Float)
+  const auto mode_of = [&](const ScalarType& type) {
+    const llvm::DenormalMode own = globals.denormal_mode(function_, type.kind == ScalarType::Kind::Float);
+    return own == globals.denormal_mode(globals.entry, type.kind == ScalarType::Kind::Float)
                ? own
                : llvm::DenormalMode::getDynamic();
   };
@@ -146,7 +146,7 @@ void Translator::take_arguments() {
       const u64 alignment =
           argument.getParamAlign().value_or(globals.layout.getABITypeAlign(argument.getParamByValType())).value();
       const Place copy = add({.kind = Kind::Allocate,
-                              .type = globals.leaf_of(argument.getType()),
+                              .type = globals.scalar_type_of(argument.getType()),
                               .operands = {number(64, 1)},
                               .offset = bytes,
                               .alignment = alignment});
@@ -193,7 +193,7 @@ void Translator::branch(const Instruction& terminator) {
     node.operands = places(choice->getCondition());
     for (const auto& option : choice->cases()) {
       node.edges.push_back({option.getCaseValue()->getValue()});
-      globals.subject.constants.emplace_back(globals.leaf_of(option.getCaseValue()->getType()),
+      globals.subject.constants.emplace_back(globals.scalar_type_of(option.getCaseValue()->getType()),
                                              node.edges.back().value);
     }
   } else if (terminator.getNumSuccessors() == 2) {
@@ -206,14 +206,14 @@ void Translator::branch(const Instruction& terminator) {
 
 Places Translator::cast(const llvm::CastInst& cast) {
   Places from = places(cast.getOperand(0));
-  const Leaf source = globals.leaf_of(cast.getSrcTy());
-  const Leaf type = globals.leaf_of(cast.getDestTy());
+  const ScalarType source = globals.scalar_type_of(cast.getSrcTy());
+  const ScalarType type = globals.scalar_type_of(cast.getDestTy());
   switch (cast.getOpcode()) {
     case Instruction::Trunc:
     case Instruction::ZExt:
     case Instruction::SExt:
       globals.subject.shifts.push_back(std::min(source.bits, type.bits));
-      return each(resize_rule(type.bits, cast.getOpcode() == Instruction::SExt, promises_of(cast)), {from});
+      return each(resize_rule(type.bits, cast.getOpcode() == Instruction::SExt, poison_flags_of(cast)), {from});
     case Instruction::PtrToInt:
     case Instruction::PtrToAddr: return each(resize_rule(type.bits, false), {each(address_rule(), {from})});
     case Instruction::IntToPtr: return each(resize_rule(type.bits, false), {from});
@@ -236,7 +236,7 @@ Places Translator::cast(const llvm::CastInst& cast) {
 
 Places Translator::offset(const llvm::GetElementPtrInst& instruction) {
   Places pointer = places(instruction.getPointerOperand());
-  const unsigned width = globals.leaf_of(instruction.getType()).bits;
+  const unsigned width = globals.scalar_type_of(instruction.getType()).bits;
   const bool signed_fits = instruction.hasNoUnsignedSignedWrap();
   const bool unsigned_fits = instruction.hasNoUnsignedWrap();
   for (auto step = llvm::gep_type_begin(instruction); step != llvm::gep_type_end(instruction); ++step) {
@@ -250,7 +250,7 @@ Places Translator::offset(const llvm::GetElementPtrInst& instruction) {
       if (step.getSequentialElementStride(globals.layout).isScalable())
         throw unsupported("scalable vectors are not modelled");
       // An index so large that it wraps round to its object again is allowed, but not judged: no real code has one.
-      const unsigned index_bits = globals.leaf_of(step.getOperand()->getType()).bits;
+      const unsigned index_bits = globals.scalar_type_of(step.getOperand()->getType()).bits;
       if (index_bits != width)
         bytes = each(resize_rule(width, true, {.nuw = unsigned_fits, .nsw = index_bits > width}), {bytes});
       const u64 stride = step.getSequentialElementStride(globals.layout);
@@ -274,7 +274,7 @@ Places Translator::element(const Instruction& instruction) {
     vector[fixed->getZExtValue()] = value;
     return vector;
   }
-  const unsigned width = std::max(globals.leaf_of(index->getType()).bits, 32U);
+  const unsigned width = std::max(globals.scalar_type_of(index->getType()).bits, 32U);
   const Places wanted = each(range_rule({llvm::ConstantRange(APInt(width, 0), APInt(width, vector.size()))}),
                              {each(resize_rule(width, false), {places(index)})});
   Places numbers;
@@ -290,7 +290,7 @@ Places Translator::element(const Instruction& instruction) {
 Places Translator::allocate(const llvm::AllocaInst& allocation) {
   if (allocation.getAllocatedType()->isScalableTy()) throw unsupported("scalable vectors are not modelled");
   const Place pointer = add({.kind = Kind::Allocate,
-                             .type = globals.leaf_of(allocation.getType()),
+                             .type = globals.scalar_type_of(allocation.getType()),
                              .operands = places(allocation.getArraySize()),
                              .offset = globals.layout.getTypeAllocSize(allocation.getAllocatedType()),
                              .alignment = allocation.getAlign().value()});
@@ -323,15 +323,15 @@ Places Translator::translate(const Instruction& instruction) {
         amount != nullptr && instruction.isShift())
       globals.subject.shifts.push_back(static_cast<unsigned>(amount->getLimitedValue(1024)));
     const bool on_floats = instruction.getType()->isFPOrFPVectorTy();
-    return each(
-        on_floats ? arithmetic_rule(opcode, setting_of(instruction)) : binary_rule(opcode, promises_of(instruction)),
-        {operand(0), operand(1)});
+    return each(on_floats ? arithmetic_rule(opcode, setting_of(instruction))
+                          : binary_rule(opcode, poison_flags_of(instruction)),
+                {operand(0), operand(1)});
   }
   switch (opcode) {
     case Instruction::FNeg: return each(sign_rule(SignChange::Flip, setting_of(instruction)), {operand(0)});
     case Instruction::ICmp: {
       const auto& compare = llvm::cast<llvm::ICmpInst>(instruction);
-      const Leaf type = globals.leaf_of(compare.getOperand(0)->getType());
+      const ScalarType type = globals.scalar_type_of(compare.getOperand(0)->getType());
       const Rule rule = compare_rule(compare.getPredicate(), compare.hasSameSign());
       return each(type.is_pointer() ? pointer_compare_rule(rule, compare.isEquality(), type.space) : rule,
                   {operand(0), operand(1)});
@@ -355,7 +355,7 @@ Places Translator::translate(const Instruction& instruction) {
     case Instruction::ShuffleVector: {
       Places both = operand(0);
       both.append(operand(1));
-      const Place poison = globals.constant(Scalar::poisoned(globals.leaf_of(instruction.getType()).bits));
+      const Place poison = globals.constant(Scalar::poisoned(globals.scalar_type_of(instruction.getType()).bits));
       return llvm::map_to_vector<4>(llvm::cast<llvm::ShuffleVectorInst>(instruction).getShuffleMask(),
                                     [&](int index) { return index < 0 ? poison : both[static_cast<size_t>(index)]; });
     }

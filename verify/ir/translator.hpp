@@ -36,7 +36,7 @@ struct ValuePromises {
   static ValuePromises of(llvm::AttributeSet attributes, const llvm::DataLayout& layout);
   static ValuePromises of(const llvm::Instruction& instruction);
   /// For one of its scalars.
-  [[nodiscard]] Fit fit(const Leaf& type) const;
+  [[nodiscard]] Fit fit(const ScalarType& type) const;
 };
 
 /// All that an AccessPromises is made from.
@@ -73,12 +73,12 @@ class Globals {
   llvm::SmallVector<llvm::StringRef, 64> metadata_names;
 
   /// Keeps the subject from being convicted. The first reason is the one given.
-  void doubt(std::string reason) {
-    if (subject.doubt.empty()) subject.doubt = std::move(reason);
+  void leave_undecided(std::string reason) {
+    if (subject.why_undecided.empty()) subject.why_undecided = std::move(reason);
   }
 
   /// Of a scalar, or of a vector's elements.
-  [[nodiscard]] Leaf leaf_of(const llvm::Type* type) const;
+  [[nodiscard]] ScalarType scalar_type_of(const llvm::Type* type) const;
   [[nodiscard]] std::vector<Field> fields_of(llvm::Type* type) const;
 
   Place constant(Scalar value);
@@ -201,12 +201,12 @@ struct Intrinsic {
   std::vector<Places> operands;  ///< without the metadata
 
   [[nodiscard]] Subject& subject() const { return translator.globals.subject; }
-  [[nodiscard]] Leaf result() const {
-    return translator.globals.leaf_of(call.getType()->isStructTy() ? call.getType()->getStructElementType(0)
-                                                                   : call.getType());
+  [[nodiscard]] ScalarType result() const {
+    return translator.globals.scalar_type_of(call.getType()->isStructTy() ? call.getType()->getStructElementType(0)
+                                                                          : call.getType());
   }
-  [[nodiscard]] Leaf type_of(unsigned operand) const {
-    return translator.globals.leaf_of(call.getArgOperand(operand)->getType());
+  [[nodiscard]] ScalarType type_of(unsigned operand) const {
+    return translator.globals.scalar_type_of(call.getArgOperand(operand)->getType());
   }
   [[nodiscard]] u64 immediate(unsigned operand) const;
   [[nodiscard]] Places each(Rule rule) const { return translator.each(std::move(rule), operands); }

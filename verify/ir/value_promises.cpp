@@ -10,7 +10,7 @@ using llvm::Attribute;
 using llvm::ConstantRange;
 using Context = llvm::LLVMContext;
 
-Rule class_rule(const Leaf& type, llvm::FPClassTest ruled_out) {
+Rule class_rule(const ScalarType& type, llvm::FPClassTest ruled_out) {
   return require_rule([=](const Scalar& value) { return (classes_of(type, value) & ruled_out) == 0; });
 }
 
@@ -19,16 +19,16 @@ bool is_null(const Scalar& pointer) { return pointer.object == 0 && pointer.is_k
 bool is_not_null(const Scalar& pointer) { return pointer.object != 0 || !pointer.bits.isZero(); }
 
 /// Undefined unless the test holds.
-Rule demand_rule(std::string_view breach, std::function<bool(Operands, const Memory&)> holds) {
-  return [breach, holds = std::move(holds)](Operands operands, Evaluation& evaluation) {
-    if (!holds(operands, *evaluation.memory)) throw Discarded{breach};
+Rule demand_rule(std::string_view violation, std::function<bool(Operands, const Memory&)> holds) {
+  return [violation, holds = std::move(holds)](Operands operands, RuleContext& context) {
+    if (!holds(operands, *context.memory)) throw Discarded{violation};
   };
 }
 
 Rule alignment_rule(u64 alignment) {
-  return [=](Operands operands, Evaluation& evaluation) {
+  return [=](Operands operands, RuleContext& context) {
     const Scalar& pointer = *operands[0];
-    evaluation.give(evaluation.memory->is_aligned(pointer, alignment) ? pointer : Scalar::poisoned(pointer.width()));
+    context.give(context.memory->is_aligned(pointer, alignment) ? pointer : Scalar::poisoned(pointer.width()));
   };
 }
 
@@ -63,7 +63,7 @@ APInt fit_range(const APInt& value, const std::vector<ConstantRange>& ranges) {
 }
 
 /// Keeps the mantissa if it can.
-APInt fit_class(const APInt& value, const Leaf& type, llvm::FPClassTest ruled_out) {
+APInt fit_class(const APInt& value, const ScalarType& type, llvm::FPClassTest ruled_out) {
   const u64 mantissa = value.getZExtValue() & low_bits(type.mantissa_bits());
   const u64 one = type.number(1).bitcastToAPInt().getZExtValue();
   for (const u64 magnitude :
@@ -113,7 +113,7 @@ ValuePromises Globals::promises_of(const llvm::Argument& argument) const {
   return promises;
 }
 
-Fit ValuePromises::fit(const Leaf& type) const {
+Fit ValuePromises::fit(const ScalarType& type) const {
   if (!ranges.empty()) return [list = ranges](const APInt& value) { return fit_range(value, list); };
   if (ruled_out == 0 || !type.is_float()) return {};
   return [type, classes = ruled_out](const APInt& value) { return fit_class(value, type, classes); };
@@ -143,7 +143,8 @@ Places Translator::promised(Places value, llvm::Type* type, const ValuePromises&
 }
 
 void Translator::demand_returned(const Places& result, const Places& argument) {
-  if (result.size() != argument.size()) return globals.doubt("the attribute returned is not modelled across a bitcast");
+  if (result.size() != argument.size())
+    return globals.leave_undecided("the attribute returned is not modelled across a bitcast");
   each(demand_rule("a result that is not its returned argument",
                    [](Operands in, const Memory& /*memory*/) {
                      return in[0]->is_known() && in[1]->is_known() && in[0]->bits == in[1]->bits &&
@@ -167,9 +168,9 @@ void Translator::demand_callee(Place callee, const llvm::MDNode& callees) {
 }
 
 void Translator::assume(const llvm::CallInst& call) {
-  constexpr std::string_view kBreach = "an assumption that is false";
+  constexpr std::string_view kViolation = "an assumption that is false";
   const auto demand = [&](const std::vector<Places>& operands, bool (*holds)(Operands, const Memory&)) {
-    each(demand_rule(kBreach, holds), operands);
+    each(demand_rule(kViolation, holds), operands);
   };
   demand({places(call.getArgOperand(0))}, [](Operands in, const Memory& /*memory*/) { return in[0]->bits.isOne(); });
   for (unsigned index = 0; index < call.getNumOperandBundles(); ++index) {
@@ -192,7 +193,7 @@ void Translator::assume(const llvm::CallInst& call) {
         return memory.located(*in[0]).object != memory.located(*in[1]).object;
       });
     } else {
-      globals.doubt(fmt::format("the operand bundle {} is not modelled", quoted_name(tag)));
+      globals.leave_undecided(fmt::format("the operand bundle {} is not modelled", quoted_name(tag)));
     }
   }
 }

@@ -58,7 +58,7 @@ std::span<u8> Harness::bytes_of(u32 object, u32 thread) const {
   return {storage_.at(object).now.host + position_of({object, thread}), subject_.script.objects[object].size};
 }
 
-APInt Harness::read(const Address& address, const Leaf& type, bool before) const {
+APInt Harness::read(const Address& address, const ScalarType& type, bool before) const {
   const Storage& storage = storage_.at(address.object);
   APInt bits(8 * type.bytes(), 0);
   llvm::LoadIntFromMemory(bits, (before ? storage.before.data() : storage.now.host) + position_of(address),
@@ -77,7 +77,7 @@ APInt Harness::argument(const Trial& trial, u32 thread, size_t index, const Fiel
       .trunc(field.type.bits);
 }
 
-void Harness::write_parameter(const Trial& trial, u32 thread, const Formal& formal, size_t first,
+void Harness::write_parameter(const Trial& trial, u32 thread, const FormalParameter& formal, size_t first,
                               std::span<u8> into) const {
   if (into.size() < (formal.in_place         ? formal.size
                      : formal.fields.empty() ? 0
@@ -143,7 +143,7 @@ Observed Harness::run(const Trial& trial, const sim::RunOptions& options) {
     if (const size_t start = message.rfind(kUndefined); start != std::string_view::npos)
       throw unsupported("its code needs {}, which is not linked in",
                         split(message.substr(start + kUndefined.size()), ' ')[0]);
-    observed.breach = {.expected = "that it runs to its end", .found = error.what(), .is_fault = true};
+    observed.violation = {.expected = "that it runs to its end", .found = error.what(), .is_fault = true};
   }
   observed.counters = std::move(outcome.counters);
   for (const sim::Finding& finding : observed.counters.findings) {
@@ -153,7 +153,7 @@ Observed Harness::run(const Trial& trial, const sim::RunOptions& options) {
   }
   const auto error = std::ranges::find(observed.counters.findings, false, &sim::Finding::is_warning);
   if (error != observed.counters.findings.end())
-    observed.breach = {"no missing wait and no hazard", finding_text(*error)};
+    observed.violation = {"no missing wait and no hazard", finding_text(*error)};
   find_changes(trial, observed);
   return observed;
 }
@@ -182,7 +182,7 @@ std::unique_ptr<Harness> make_harness(LoadedCode& code, Subject& subject) {
   return code.build.is_ptx() ? make_ptx_function_harness(code, subject) : make_amd_function_harness(code, subject);
 }
 
-APInt extended(const APInt& bits, unsigned width, const Formal& formal, u64 junk_seed) {
+APInt extended(const APInt& bits, unsigned width, const FormalParameter& formal, u64 junk_seed) {
   if (formal.sign_extends || formal.zero_extends || width == bits.getBitWidth())
     return formal.sign_extends ? bits.sext(width) : bits.zext(width);
   APInt wide =
@@ -191,11 +191,11 @@ APInt extended(const APInt& bits, unsigned width, const Formal& formal, u64 junk
   return wide;
 }
 
-std::optional<Breach> check_extension(const APInt& wide, unsigned bits, const Formal& formal, u32 thread) {
+std::optional<Violation> check_extension(const APInt& wide, unsigned bits, const FormalParameter& formal, u32 thread) {
   if ((!formal.sign_extends && !formal.zero_extends) ||
       wide == extended(wide.trunc(bits), wide.getBitWidth(), formal, 0))
     return std::nullopt;
-  return Breach{
+  return Violation{
       fmt::format("a result that is {} from {} bits", formal.sign_extends ? "sign-extended" : "zero-extended", bits),
       hex_text(wide), thread};
 }

@@ -9,7 +9,7 @@ namespace lanewise::verify {
 constexpr u32 kMostFunctionThreads = 256;
 
 /// The machine code did something that no input allows.
-struct Breach {
+struct Violation {
   std::string expected;
   std::string found;
   std::optional<u32> thread;
@@ -18,7 +18,7 @@ struct Breach {
 };
 
 struct Observed {
-  std::optional<Breach> breach;
+  std::optional<Violation> violation;
   std::vector<APInt> results;    ///< each thread's in turn
   std::vector<Address> changed;  ///< bytes of the outputs
   sim::Counters counters;
@@ -45,7 +45,7 @@ class Harness {
   Observed run(const Trial& trial, const sim::RunOptions& options);
 
   /// In the last run.
-  [[nodiscard]] APInt read(const Address& address, const Leaf& type, bool before = false) const;
+  [[nodiscard]] APInt read(const Address& address, const ScalarType& type, bool before = false) const;
   [[nodiscard]] Origin origin_of(const Address& address) const;
   /// The offsets of the function's own instructions, as in Counters::executed.
   [[nodiscard]] std::vector<u64> instructions() const;
@@ -66,7 +66,8 @@ class Harness {
   /// A pointer to global memory is its address.
   [[nodiscard]] APInt argument(const Trial& trial, u32 thread, size_t index, const Field& field) const;
   /// Lays a parameter's fields out as in memory; `first` is the index of its first among all.
-  void write_parameter(const Trial& trial, u32 thread, const Formal& formal, size_t first, std::span<u8> into) const;
+  void write_parameter(const Trial& trial, u32 thread, const FormalParameter& formal, size_t first,
+                       std::span<u8> into) const;
 
   LoadedCode& code_;
   Subject& subject_;
@@ -96,8 +97,8 @@ std::unique_ptr<Harness> make_amd_function_harness(LoadedCode& code, Subject& su
 std::unique_ptr<Harness> make_ptx_function_harness(LoadedCode& code, Subject& subject);
 
 /// A narrow value in `width` bits. What is above it is junk, unless the formal says how to extend it.
-APInt extended(const APInt& bits, unsigned width, const Formal& formal, u64 junk_seed);
-/// The breach, if a result is not extended as its formal promises.
-std::optional<Breach> check_extension(const APInt& wide, unsigned bits, const Formal& formal, u32 thread);
+APInt extended(const APInt& bits, unsigned width, const FormalParameter& formal, u64 junk_seed);
+/// The violation, if a result is not extended as its formal promises.
+std::optional<Violation> check_extension(const APInt& wide, unsigned bits, const FormalParameter& formal, u32 thread);
 
 }  // namespace lanewise::verify

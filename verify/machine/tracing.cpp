@@ -55,46 +55,46 @@ class ValueRecorder final : public sim::Observer {
 };
 
 /// A register, or a word of memory.
-using Holder = std::pair<unsigned, u64>;
+using Cell = std::pair<unsigned, u64>;
 constexpr unsigned kFirstMemoryKind = 8;
 
-struct Deed {
+struct ExecutedOp {
   u64 address = 0;
-  std::vector<Holder> reads;
-  std::vector<Holder> writes;
+  std::vector<Cell> reads;
+  std::vector<Cell> writes;
   bool overwrites = true;
 };
 
 struct History {
-  std::vector<Deed> deeds;
+  std::vector<ExecutedOp> ops;
   std::map<u64, std::string> texts;
 };
 
-void add_registers(std::vector<Holder>& holders, const Slot& slot, unsigned words = 0) {
+void add_registers(std::vector<Cell>& cells, const Slot& slot, unsigned words = 0) {
   if (!is_register(slot)) return;
   for (unsigned word = 0; word < std::max(words, std::max(dwords_of(slot.type), 1U)); ++word)
-    holders.emplace_back(static_cast<unsigned>(slot.kind), slot.index + word);
+    cells.emplace_back(static_cast<unsigned>(slot.kind), slot.index + word);
 }
 
-class DeedRecorder final : public sim::Observer {
+class OpRecorder final : public sim::Observer {
  public:
-  DeedRecorder(History& history, u64 thread) : history_(history), thread_(thread) {}
+  OpRecorder(History& history, u64 thread) : history_(history), thread_(thread) {}
 
   void start(std::span<sim::Wave> /*waves*/) override {}
 
   void access(const Op& op, const sim::LaneAccesses& lanes, WaveContext& context) override {
-    Deed* const deed = add(op, context);
-    if (deed == nullptr) return;
+    ExecutedOp* const executed = add(op, context);
+    if (executed == nullptr) return;
     const auto lane = static_cast<unsigned>(op.kind == Op::Kind::LoadOnce ? 0 : thread_ - first_thread(context));
     const unsigned kind = kFirstMemoryKind + (bit(lanes.shared, lane) ? 1 : bit(lanes.scratch, lane) ? 2 : 0);
     const bool loads = op.kind == Op::Kind::Load || op.kind == Op::Kind::LoadOnce;
     // How an address was found is seldom the point.
-    deed->reads.clear();
-    add_registers(deed->reads, op.sources[2], (lanes.bytes + 3) / 4);
-    add_registers(deed->writes, op.result, (lanes.bytes + 3) / 4);
-    deed->overwrites = lanes.bytes >= 4 || loads;
+    executed->reads.clear();
+    add_registers(executed->reads, op.sources[2], (lanes.bytes + 3) / 4);
+    add_registers(executed->writes, op.result, (lanes.bytes + 3) / 4);
+    executed->overwrites = lanes.bytes >= 4 || loads;
     for (unsigned word = 0; 4 * word < lanes.bytes; ++word)
-      (loads ? deed->reads : deed->writes)
+      (loads ? executed->reads : executed->writes)
           .emplace_back(
               kind, (lanes.addresses[lane] / 4) + (word * (bit(lanes.scratch, lane) ? lanes.scratch_stride / 4 : 1)));
   }
@@ -102,16 +102,16 @@ class DeedRecorder final : public sim::Observer {
   void compute(const Op& op, WaveContext& context) override { add(op, context); }
 
  private:
-  Deed* add(const Op& op, const WaveContext& context) {
+  ExecutedOp* add(const Op& op, const WaveContext& context) {
     const u64 lane = thread_ - first_thread(context);
-    if (lane >= context.program->layout.wave_size || history_.deeds.size() > kMostRecorded) return nullptr;
+    if (lane >= context.program->layout.wave_size || history_.ops.size() > kMostRecorded) return nullptr;
     if (op.result.kind != Slot::Kind::Scalar && !bit(context.lanes_of(op), static_cast<unsigned>(lane))) return nullptr;
-    Deed& deed =
-        history_.deeds.emplace_back(Deed{.address = op.address, .overwrites = op.result.part == Slot::Part::Whole});
-    for (const Slot& source : op.sources) add_registers(deed.reads, source);
-    for (const Slot& result : {op.result, op.flag}) add_registers(deed.writes, result);
+    ExecutedOp& executed =
+        history_.ops.emplace_back(ExecutedOp{.address = op.address, .overwrites = op.result.part == Slot::Part::Whole});
+    for (const Slot& source : op.sources) add_registers(executed.reads, source);
+    for (const Slot& result : {op.result, op.flag}) add_registers(executed.writes, result);
     if (!history_.texts.contains(op.address)) history_.texts[op.address] = context.program->describe(op.address);
-    return &deed;
+    return &executed;
   }
 
   History& history_;
@@ -155,17 +155,17 @@ std::vector<std::string> instructions_behind(Harness& harness, const Trial& tria
   options.observer = [&] { return std::make_unique<StoreFinder>(origin.in_memory, thread); };
   harness.run(trial, options);
   History history;
-  options.observer = [&] { return std::make_unique<DeedRecorder>(history, thread); };
+  options.observer = [&] { return std::make_unique<OpRecorder>(history, thread); };
   harness.run(trial, options);
-  std::vector<Holder> wanted{{kFirstMemoryKind, origin.in_memory / 4}};
+  std::vector<Cell> wanted{{kFirstMemoryKind, origin.in_memory / 4}};
   add_registers(wanted, origin.in_register);
   std::vector<std::string> texts;
-  for (const Deed& deed : llvm::reverse(history.deeds)) {
-    const auto is_written = [&](const Holder& holder) { return llvm::is_contained(deed.writes, holder); };
+  for (const ExecutedOp& executed : llvm::reverse(history.ops)) {
+    const auto is_written = [&](const Cell& cell) { return llvm::is_contained(executed.writes, cell); };
     if (llvm::none_of(wanted, is_written)) continue;
-    if (deed.overwrites) llvm::erase_if(wanted, is_written);
-    llvm::append_range(wanted, deed.reads);
-    const std::string& text = history.texts[deed.address];
+    if (executed.overwrites) llvm::erase_if(wanted, is_written);
+    llvm::append_range(wanted, executed.reads);
+    const std::string& text = history.texts[executed.address];
     if (!llvm::is_contained(texts, text) && !text.starts_with(kCallerPrefix) && !text.starts_with("the caller"))
       texts.insert(texts.begin(), text);
     if (texts.size() == kMostShown) break;

@@ -6,7 +6,7 @@ namespace lanewise::verify {
 namespace {
 
 /// PTX passes a narrow integer in a whole word.
-bool is_widened(const Formal& formal, u64 bytes) {
+bool is_widened(const FormalParameter& formal, u64 bytes) {
   return formal.fields.size() == 1 && formal.fields[0].elements == 0 && !formal.in_place &&
          formal.fields[0].type.bits < 8 * bytes;
 }
@@ -47,7 +47,7 @@ class PtxFunctionHarness final : public Harness {
     record[0] = trial.threads[thread].active ? 1 : 0;
     for (size_t index = 0, first = 0; record[0] != 0 && index < subject_.parameters.size();
          first += subject_.parameters[index++].fields.size()) {
-      const Formal& formal = subject_.parameters[index];
+      const FormalParameter& formal = subject_.parameters[index];
       const auto size = static_cast<unsigned>(size_of(function_.parameters[index]));
       if (is_widened(formal, size)) {
         llvm::StoreIntToMemory(
@@ -60,14 +60,14 @@ class PtxFunctionHarness final : public Harness {
   }
 
   void read_results(u32 thread, Observed& observed) const {
-    const Formal& formal = subject_.result;
+    const FormalParameter& formal = subject_.result;
     for (const auto [index, field] : llvm::enumerate(formal.fields)) {
       const u64 whole = size_of(function_.results[0]);
       const auto size = static_cast<unsigned>(is_widened(formal, whole) ? whole : field.type.bytes());
       APInt bits(8 * size, 0);
       llvm::LoadIntFromMemory(bits, records_.host + result_offset(thread) + field.offset, size);
       observed.results[(thread * formal.fields.size()) + index] = bits.trunc(field.type.bits);
-      if (!observed.breach) observed.breach = check_extension(bits, field.type.bits, formal, thread);
+      if (!observed.violation) observed.violation = check_extension(bits, field.type.bits, formal, thread);
     }
   }
 

@@ -53,13 +53,13 @@ void give_fused(const FloatCase& it, APFloat a, const APFloat& b, const APFloat&
   it.give(a, rounded(a, status).was_tiny);
 }
 
-const Term* term_of(const FloatCase& it, const Scalar& scalar) {
-  return scalar.term == 0 ? nullptr : &it.evaluation.terms[scalar.term - 1];
+const FloatExpression* term_of(const FloatCase& it, const Scalar& scalar) {
+  return scalar.expression == 0 ? nullptr : &it.context.expressions[scalar.expression - 1];
 }
 
-/// An operand of a term, in the type of the operation that absorbs it.
-APFloat value_in(const FloatCase& it, const Term& term, size_t index) {
-  APFloat value(term.type.format(), term.operands[index].bits);
+/// An operand of an expression, in the type of the operation that absorbs it.
+APFloat value_in(const FloatCase& it, const FloatExpression& expression, size_t index) {
+  APFloat value(expression.type.format(), expression.operands[index].bits);
   bool lost = false;
   value.convert(it.setting.result.format(), APFloat::rmNearestTiesToEven, &lost);
   return value;
@@ -67,31 +67,31 @@ APFloat value_in(const FloatCase& it, const Term& term, size_t index) {
 
 void give_contractions(const FloatCase& it, const std::array<APFloat, 2>& addends, bool subtracts) {
   for (const size_t side : {0U, 1U}) {
-    const Term* const term = term_of(it, *it.operands[side]);
-    if (term != nullptr && term->may_be_product && term->contracts)
-      it.evaluation.doubt = "contract may fuse a quotient that becomes a product";
-    if (term == nullptr || term->kind != Term::Kind::Product || !term->contracts) continue;
-    const APFloat factor = value_in(it, *term, 0);
+    const FloatExpression* const expression = term_of(it, *it.operands[side]);
+    if (expression != nullptr && expression->may_be_product && expression->contracts)
+      it.context.why_undecided = "contract may fuse a quotient that becomes a product";
+    if (expression == nullptr || expression->kind != FloatExpression::Kind::Product || !expression->contracts) continue;
+    const APFloat factor = value_in(it, *expression, 0);
     for (const APFloat& a : it.or_flushed(subtracts && side == 1 ? -factor : factor)) {
-      for (const APFloat& b : it.or_flushed(value_in(it, *term, 1))) give_fused(it, a, b, addends[1 - side]);
+      for (const APFloat& b : it.or_flushed(value_in(it, *expression, 1))) give_fused(it, a, b, addends[1 - side]);
     }
-    const bool is_identity =
-        llvm::abs(value_in(it, *term, 0)).isExactlyValue(1) || llvm::abs(value_in(it, *term, 1)).isExactlyValue(1);
-    if (is_identity && (term->operands[0].term != 0 || term->operands[1].term != 0))
-      it.evaluation.doubt = "contract through a product with 1";
+    const bool is_identity = llvm::abs(value_in(it, *expression, 0)).isExactlyValue(1) ||
+                             llvm::abs(value_in(it, *expression, 1)).isExactlyValue(1);
+    if (is_identity && (expression->operands[0].expression != 0 || expression->operands[1].expression != 0))
+      it.context.why_undecided = "contract through a product with 1";
     // A product that is only extended and added may also be rounded in the wider type.
-    if (term->type != it.setting.result) it.evaluation.doubt = "contract across an extension";
+    if (expression->type != it.setting.result) it.context.why_undecided = "contract across an extension";
   }
 }
 
-void flatten(const FloatCase& it, const Scalar& scalar, const APFloat& value, bool negated, Term::Kind kind,
+void flatten(const FloatCase& it, const Scalar& scalar, const APFloat& value, bool negated, FloatExpression::Kind kind,
              Values& leaves) {
-  const Term* const term = term_of(it, scalar);
-  if (term == nullptr || term->kind != kind || !term->reassociates || leaves.size() > kLongestChain ||
-      scalar.term + 64 < it.evaluation.terms.size())
+  const FloatExpression* const expression = term_of(it, scalar);
+  if (expression == nullptr || expression->kind != kind || !expression->reassociates || leaves.size() > kLongestChain ||
+      scalar.expression + 64 < it.context.expressions.size())
     return leaves.push_back(negated ? -value : value);
   for (const size_t index : {0U, 1U})
-    flatten(it, term->operands[index], value_in(it, *term, index), negated, kind, leaves);
+    flatten(it, expression->operands[index], value_in(it, *expression, index), negated, kind, leaves);
 }
 
 /// Every way to bracket and order the chain that ends here.
@@ -99,7 +99,7 @@ void give_associations(const FloatCase& it, unsigned opcode, bool subtracts) {
   Values leaves;
   for (const size_t side : {0U, 1U})
     flatten(it, *it.operands[side], it.in[side], subtracts && side == 1,
-            opcode == Instruction::FAdd ? Term::Kind::Sum : Term::Kind::Product, leaves);
+            opcode == Instruction::FAdd ? FloatExpression::Kind::Sum : FloatExpression::Kind::Product, leaves);
   if (leaves.size() > kLongestChain) return;
   std::vector<Values> of_subset(size_t{1} << leaves.size());
   for (unsigned subset = 1; subset < of_subset.size(); ++subset) {
@@ -142,42 +142,43 @@ void give_quotients(const FloatCase& it) {
 void note_doubts(const FloatCase& it, unsigned opcode) {
   const llvm::FastMathFlags& flags = it.setting.flags;
   const bool divides = opcode == Instruction::FDiv || opcode == Instruction::FRem;
-  if (divides && flags.approxFunc()) it.evaluation.doubt = "afn sets no bound on the error";
+  if (divides && flags.approxFunc()) it.context.why_undecided = "afn sets no bound on the error";
   for (const Scalar* operand : it.operands) {
-    const Term* const term = term_of(it, *operand);
-    if (term != nullptr && flags.allowReassoc()) it.evaluation.doubt = "reassoc allows any algebraic rewrite";
-    if (term != nullptr && term->kind == Term::Kind::Other && opcode != Instruction::FAdd &&
+    const FloatExpression* const expression = term_of(it, *operand);
+    if (expression != nullptr && flags.allowReassoc())
+      it.context.why_undecided = "reassoc allows any algebraic rewrite";
+    if (expression != nullptr && expression->kind == FloatExpression::Kind::Other && opcode != Instruction::FAdd &&
         (flags.allowReciprocal() || flags.allowContract()))
-      it.evaluation.doubt = "arcp or contract may join a quotient or root to its user";
-    if (term != nullptr && term->kind == Term::Kind::Sum && opcode == Instruction::FMul && flags.allowContract() &&
-        flags.noInfs())
-      it.evaluation.doubt = "contract may distribute a product over a sum";
+      it.context.why_undecided = "arcp or contract may join a quotient or root to its user";
+    if (expression != nullptr && expression->kind == FloatExpression::Kind::Sum && opcode == Instruction::FMul &&
+        flags.allowContract() && flags.noInfs())
+      it.context.why_undecided = "contract may distribute a product over a sum";
   }
 }
 
-void attach_term(const FloatCase& it, size_t first_result, Term::Kind kind, const std::array<APFloat, 2>& values,
-                 bool subtracts) {
+void attach_term(const FloatCase& it, size_t first_result, FloatExpression::Kind kind,
+                 const std::array<APFloat, 2>& values, bool subtracts) {
   const llvm::FastMathFlags& flags = it.setting.flags;
-  const bool contracts = flags.allowContract() && (kind != Term::Kind::Sum || flags.noInfs());
-  if (!contracts && !flags.allowReassoc() && (kind != Term::Kind::Other || !flags.allowReciprocal())) return;
-  Term& term =
-      it.evaluation.terms.emplace_back(Term{kind, flags.allowContract(), flags.allowReassoc(), it.setting.result});
-  term.may_be_product = kind == Term::Kind::Other &&
-                        (flags.allowReciprocal() || it.setting.ulps > 0 || values[1].getExactLog2Abs() != INT_MIN);
+  const bool contracts = flags.allowContract() && (kind != FloatExpression::Kind::Sum || flags.noInfs());
+  if (!contracts && !flags.allowReassoc() && (kind != FloatExpression::Kind::Other || !flags.allowReciprocal())) return;
+  FloatExpression& expression = it.context.expressions.emplace_back(
+      FloatExpression{kind, flags.allowContract(), flags.allowReassoc(), it.setting.result});
+  expression.may_be_product = kind == FloatExpression::Kind::Other && (flags.allowReciprocal() || it.setting.ulps > 0 ||
+                                                                       values[1].getExactLog2Abs() != INT_MIN);
   for (const size_t side : {0U, 1U}) {
-    term.operands[side] = Scalar::known(values[side].bitcastToAPInt());
-    term.operands[side].term = subtracts && side == 1 ? 0 : it.operands[side]->term;
+    expression.operands[side] = Scalar::known(values[side].bitcastToAPInt());
+    expression.operands[side].expression = subtracts && side == 1 ? 0 : it.operands[side]->expression;
   }
-  for (Scalar& result : llvm::drop_begin(it.evaluation.results, first_result))
-    result.term = static_cast<u32>(it.evaluation.terms.size());
+  for (Scalar& result : llvm::drop_begin(it.context.results, first_result))
+    result.expression = static_cast<u32>(it.context.expressions.size());
 }
 
 /// With a factor of 1 it folds to a sum, and with an addend of 0 to a product, either of which may be fused again.
 void join_folded_multiply_add(const FloatCase& it, size_t first_result) {
   const bool is_sum = llvm::abs(it.in[0]).isExactlyValue(1) || llvm::abs(it.in[1]).isExactlyValue(1);
-  if (is_sum && llvm::any_of(it.operands, [](const Scalar* operand) { return operand->term != 0; }))
-    it.evaluation.doubt = "contract through a product with 1";
-  if (it.in[2].isZero()) attach_term(it, first_result, Term::Kind::Product, {it.in[0], it.in[1]}, false);
+  if (is_sum && llvm::any_of(it.operands, [](const Scalar* operand) { return operand->expression != 0; }))
+    it.context.why_undecided = "contract through a product with 1";
+  if (it.in[2].isZero()) attach_term(it, first_result, FloatExpression::Kind::Product, {it.in[0], it.in[1]}, false);
 }
 
 }  // namespace
@@ -185,35 +186,38 @@ void join_folded_multiply_add(const FloatCase& it, size_t first_result) {
 Rule arithmetic_rule(unsigned opcode, const FloatSetting& setting) {
   const bool subtracts = opcode == Instruction::FSub;
   const unsigned operation = subtracts ? unsigned{Instruction::FAdd} : opcode;
-  const Term::Kind kind = operation == Instruction::FAdd   ? Term::Kind::Sum
-                          : operation == Instruction::FMul ? Term::Kind::Product
-                                                           : Term::Kind::Other;
+  const FloatExpression::Kind kind = operation == Instruction::FAdd   ? FloatExpression::Kind::Sum
+                                     : operation == Instruction::FMul ? FloatExpression::Kind::Product
+                                                                      : FloatExpression::Kind::Other;
   return float_rule(setting, 2, [=](const FloatCase& it) {
     const std::array values{it.in[0], subtracts ? -it.in[1] : it.in[1]};
-    const size_t first_result = it.evaluation.results.size();
-    if (kind == Term::Kind::Sum && it.setting.flags.allowContract()) give_contractions(it, values, subtracts);
+    const size_t first_result = it.context.results.size();
+    if (kind == FloatExpression::Kind::Sum && it.setting.flags.allowContract())
+      give_contractions(it, values, subtracts);
     give(it, operation, values[0], values[1]);
-    if (it.evaluation.explores) {
+    if (it.context.explores) {
       if (operation == Instruction::FDiv) give_quotients(it);
       if (operation != Instruction::FDiv && it.setting.ulps > 0)
         it.give_near(compute(operation, values[0], values[1], it.setting.rounding).value.convertToDouble(),
                      it.setting.ulps + 0.5);
-      if (kind != Term::Kind::Other && it.setting.flags.allowReassoc()) give_associations(it, operation, subtracts);
+      if (kind != FloatExpression::Kind::Other && it.setting.flags.allowReassoc())
+        give_associations(it, operation, subtracts);
       note_doubts(it, operation);
     }
-    if (kind != Term::Kind::Sum || it.setting.flags.allowReassoc())
+    if (kind != FloatExpression::Kind::Sum || it.setting.flags.allowReassoc())
       return attach_term(it, first_result, kind, values, subtracts);
     // These sums fold to a product, which a later sum may then absorb. That product may itself have rounded to zero.
     for (const size_t side : {0U, 1U}) {
-      if (values[1 - side].isZero() && it.operands[side]->term != 0 && it.operands[1 - side]->term == 0)
-        return pass_term_on(*it.operands[side], subtracts && side == 1, it.evaluation, first_result);
+      if (values[1 - side].isZero() && it.operands[side]->expression != 0 && it.operands[1 - side]->expression == 0)
+        return pass_expression_on(*it.operands[side], subtracts && side == 1, it.context, first_result);
     }
     if (values[0].bitwiseIsEqual(values[1]))
-      return attach_term(it, first_result, Term::Kind::Product, {values[0], it.setting.result.number(2)}, true);
+      return attach_term(it, first_result, FloatExpression::Kind::Product, {values[0], it.setting.result.number(2)},
+                         true);
     const size_t side = values[0].isZero() ? 1 : 0;
-    if (!values[1 - side].isZero() || it.operands[side]->term == 0)
+    if (!values[1 - side].isZero() || it.operands[side]->expression == 0)
       return attach_term(it, first_result, kind, values, subtracts);
-    pass_term_on(*it.operands[side], subtracts && side == 1, it.evaluation, first_result);
+    pass_expression_on(*it.operands[side], subtracts && side == 1, it.context, first_result);
   });
 }
 
@@ -221,18 +225,18 @@ Rule multiply_add_rule(const FloatSetting& setting, bool must_fuse) {
   const bool may_split =
       !must_fuse || setting.flags.allowContract() || setting.flags.allowReassoc() || setting.flags.approxFunc();
   return float_rule(setting, 3, [=](const FloatCase& it) {
-    const size_t first_result = it.evaluation.results.size();
+    const size_t first_result = it.context.results.size();
     give_fused(it, it.in[0], it.in[1], it.in[2]);
-    if (may_split && it.evaluation.explores) {
+    if (may_split && it.context.explores) {
       const Rounded product = compute(Instruction::FMul, it.in[0], it.in[1], it.setting.rounding);
       for (const APFloat& addend : it.or_flushed(product.value, product.was_tiny))
         give(it, Instruction::FAdd, addend, it.in[2]);
     }
-    if (it.setting.flags.approxFunc()) it.evaluation.doubt = "afn sets no bound on the error";
+    if (it.setting.flags.approxFunc()) it.context.why_undecided = "afn sets no bound on the error";
     if (it.setting.flags.allowContract()) join_folded_multiply_add(it, first_result);
     if (!it.setting.flags.allowReassoc()) return;
-    it.evaluation.doubt = "reassoc allows any algebraic rewrite";
-    attach_term(it, first_result, Term::Kind::Other, {it.in[0], it.in[1]}, false);
+    it.context.why_undecided = "reassoc allows any algebraic rewrite";
+    attach_term(it, first_result, FloatExpression::Kind::Other, {it.in[0], it.in[1]}, false);
   });
 }
 

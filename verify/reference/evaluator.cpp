@@ -49,23 +49,23 @@ bool Search::next_path() {
 
 class Evaluator::Run {
  public:
-  Run(const Script& script, std::vector<Parameter> parameters, std::vector<Leaf> results)
+  Run(const Script& script, std::vector<Parameter> parameters, std::vector<ScalarType> results)
       : script_(script),
         parameters_(std::move(parameters)),
         results_(std::move(results)),
         memory_(script),
         promises_(memory_) {
     for (const Scalar& constant : script.constants) constants_.push_back({constant});
-    evaluation_.memory = &memory_;
-    evaluation_.promises = &promises_;
+    context_.memory = &memory_;
+    context_.promises = &promises_;
   }
 
-  Expectation run(const Trial& trial, std::optional<u32> alone, Search& search) {
+  AllowedOutputs run(const Trial& trial, std::optional<u32> alone, Search& search) {
     search_ = &search;
     decisions_ = 0;
-    evaluation_.explores = search.keeps_all || search.seen != nullptr;
-    evaluation_.doubt = {};
-    evaluation_.terms.clear();
+    context_.explores = search.keeps_all || search.seen != nullptr;
+    context_.why_undecided = {};
+    context_.expressions.clear();
     outputs_.clear();
     const auto size = static_cast<u32>(sim::volume(trial.block));
     const bool several = !alone && std::ranges::count(trial.threads, true, &ThreadInput::active) > 1;
@@ -86,15 +86,16 @@ class Evaluator::Run {
     }
     for (Memory::Written& written : memory_.written())
       add_output(written.address, written.type, std::move(written.allowed));
-    if (memory_.order_matters()) evaluation_.doubt = "the order of its atomics shows in the result";
-    if (promises_.shared_noalias_memory()) evaluation_.doubt = "its threads exchange data through noalias pointers";
-    return {std::move(outputs_), evaluation_.doubt};
+    if (memory_.order_matters()) context_.why_undecided = "the order of its atomics shows in the result";
+    if (promises_.shared_noalias_memory())
+      context_.why_undecided = "its threads exchange data through noalias pointers";
+    return {std::move(outputs_), context_.why_undecided};
   }
 
   u64 steps = 0;
 
  private:
-  void add_output(const Address& address, const Leaf& type, Alternatives allowed) {
+  void add_output(const Address& address, const ScalarType& type, Alternatives allowed) {
     for (Scalar& each : allowed) each = memory_.address_of(each);
     outputs_.push_back({address, type, std::move(allowed)});
   }
@@ -186,7 +187,7 @@ class Evaluator::Run {
     std::vector<std::vector<Scalar>> lanes(script_.wave_size);
     for (Thread& thread : wave) {
       if (thread.steps != 0 && thread.route != first->route)
-        evaluation_.doubt = "the IR does not say which lanes meet after a divergent branch";
+        context_.why_undecided = "the IR does not say which lanes meet after a divergent branch";
       if (thread.state != Thread::State::AcrossLanes || is_before(*first, thread)) continue;
       for (const Place place : node.operands) {
         const Alternatives& value = at(thread, place);
@@ -231,7 +232,7 @@ class Evaluator::Run {
   Alternatives listed(const Alternatives& value) {
     Alternatives values;
     for (const Scalar& scalar : value) {
-      if (scalar.spread >= kMostAlternatives) evaluation_.doubt = kTooMany;
+      if (scalar.spread >= kMostAlternatives) context_.why_undecided = kTooMany;
       for (u64 step = 0; step <= scalar.spread && scalar.spread < kMostAlternatives; ++step) {
         Scalar one = scalar;
         one.spread = 0;
@@ -245,7 +246,7 @@ class Evaluator::Run {
   /// Keeps the alternatives that the machine had, with either sign, if it had any.
   void steer(const Thread& thread) {
     const std::span<const u64> seen = (*search_->seen)(thread.accessor.thread);
-    auto& results = evaluation_.results;
+    auto& results = context_.results;
     llvm::SmallVector<Scalar, 8> kept;
     for (const Scalar& result : results) {
       if (result.width() > 64) return;
@@ -265,14 +266,14 @@ class Evaluator::Run {
 
   void apply(const Thread& thread, const Rule& rule, std::span<const Alternatives* const> operands,
              Alternatives& result) {
-    auto& results = evaluation_.results;
+    auto& results = context_.results;
     results.clear();
     llvm::SmallVector<const Scalar*, 4> chosen;
     for (const Alternatives* operand : operands) chosen.push_back(operand->data());
     if (llvm::all_of(operands, [](const Alternatives* operand) {
           return operand->size() == 1 && operand->front().spread == 0;
         })) {
-      rule(chosen, evaluation_);
+      rule(chosen, context_);
     } else {
       combine(rule, operands, chosen);
     }
@@ -285,7 +286,7 @@ class Evaluator::Run {
     for (Scalar& alternative : results) {
       if (alternative.poison) return result.assign(1, alternative);
       if (!result.empty() && llvm::is_contained(result, alternative)) continue;
-      if (result.size() == most) evaluation_.doubt = kTooMany;
+      if (result.size() == most) context_.why_undecided = kTooMany;
       if (result.size() < most) result.push_back(std::move(alternative));
     }
   }
@@ -295,12 +296,12 @@ class Evaluator::Run {
     size_t combinations = 1;
     for (const Alternatives* operand : operands)
       combinations = std::min(combinations * lists.emplace_back(listed(*operand)).size(), kMostCombinations);
-    if (combinations == kMostCombinations) evaluation_.doubt = kTooMany;
+    if (combinations == kMostCombinations) context_.why_undecided = kTooMany;
     steps += combinations;
     for (size_t number = 0; number < combinations; ++number) {
       for (size_t index = 0, rest = number; index < lists.size(); rest /= lists[index++].size())
         chosen[index] = &lists[index][rest % lists[index].size()];
-      rule(chosen, evaluation_);
+      rule(chosen, context_);
     }
   }
 
@@ -352,7 +353,7 @@ class Evaluator::Run {
     steps += bytes;
     if (!from) {
       for (Scalar byte = to; byte.bits != to.bits + bytes; ++byte.bits)
-        memory_.store(byte, Leaf::integer(8), at(thread, node.operands[1]), thread.accessor);
+        memory_.store(byte, ScalarType::integer(8), at(thread, node.operands[1]), thread.accessor);
       return;
     }
     if (!node.may_overlap && from->object == to.object && from->bits != to.bits &&
@@ -432,7 +433,7 @@ class Evaluator::Run {
 
   /// Also stops after an atomic, so that the lanes of a wave do theirs in turn.
   void run_thread(Thread& thread) {
-    evaluation_.position = &thread.position;
+    context_.position = &thread.position;
     promises_.select(thread.promises, thread.accessor);
     while (thread.state == Thread::State::Ready) {
       ++steps;
@@ -476,13 +477,13 @@ class Evaluator::Run {
 
   const Script& script_;
   std::vector<Parameter> parameters_;
-  std::vector<Leaf> results_;
+  std::vector<ScalarType> results_;
   std::vector<Alternatives> constants_;
   Memory memory_;
   PromiseChecker promises_;
   /// The narrowest scope that holds all the threads of the run.
   SyncScope span_ = SyncScope::Wave;
-  Evaluation evaluation_;
+  RuleContext context_;
   std::vector<Thread> threads_;
   std::vector<Alternatives> passed_;
   std::vector<Output> outputs_;
@@ -490,12 +491,12 @@ class Evaluator::Run {
   size_t decisions_ = 0;
 };
 
-Evaluator::Evaluator(const Script& script, std::vector<Parameter> parameters, std::vector<Leaf> results)
+Evaluator::Evaluator(const Script& script, std::vector<Parameter> parameters, std::vector<ScalarType> results)
     : run_(std::make_unique<Run>(script, std::move(parameters), std::move(results))) {}
 
 Evaluator::~Evaluator() = default;
 
-Expectation Evaluator::run(const Trial& trial, std::optional<u32> alone, Search& search) {
+AllowedOutputs Evaluator::run(const Trial& trial, std::optional<u32> alone, Search& search) {
   return run_->run(trial, alone, search);
 }
 

@@ -10,13 +10,13 @@ namespace lanewise::verify {
 
 struct Datum {
   Address address;
-  Leaf type;
+  ScalarType type;
   APInt bits;
 };
 
 /// An argument is bits, or a pointer to the thread's part of an object.
 struct Parameter {
-  Leaf type;
+  ScalarType type;
   u32 object = 0;
 };
 
@@ -42,14 +42,14 @@ struct Trial {
 struct Output {
   /// Object 0 stands for a thread's results, which `offset` counts.
   Address address;
-  Leaf type;
+  ScalarType type;
   Alternatives allowed;
 };
 
-struct Expectation {
+struct AllowedOutputs {
   std::vector<Output> outputs;
   /// Why more may be allowed, if it may.
-  std::string_view doubt;
+  std::string_view why_undecided;
 };
 
 /// The bits of the values that a thread had on the machine, sorted.
@@ -70,13 +70,13 @@ struct Search {
 
 class Evaluator {
  public:
-  Evaluator(const Script& script, std::vector<Parameter> parameters, std::vector<Leaf> results);
+  Evaluator(const Script& script, std::vector<Parameter> parameters, std::vector<ScalarType> results);
   Evaluator(const Evaluator&) = delete;
   Evaluator& operator=(const Evaluator&) = delete;
   ~Evaluator();
 
   /// Runs one thread as if it were alone, or all that are active. Throws Discarded.
-  Expectation run(const Trial& trial, std::optional<u32> alone, Search& search);
+  AllowedOutputs run(const Trial& trial, std::optional<u32> alone, Search& search);
 
   /// Of all runs so far.
   [[nodiscard]] u64 steps() const;

@@ -89,13 +89,13 @@ FloatSetting approximate(FloatSetting setting) {
 void give_within(const FloatCase& it, Real exact, Bound bound) {
   const int precision = static_cast<int>(it.setting.result.mantissa_bits());
   if (it.setting.flags.approxFunc()) {
-    it.evaluation.doubt = "afn sets no bound on the error";
+    it.context.why_undecided = "afn sets no bound on the error";
     bound = {std::max(bound.ulps, std::ldexp(1.0L, precision / 2)), bound.of_one * std::ldexp(1.0L, precision / 3)};
   }
   it.give_near(exact, std::max(static_cast<double>(bound.ulps), it.setting.ulps), std::ldexp(bound.of_one, -precision));
   if (!it.setting.flags.allowReassoc() && !it.setting.flags.allowContract()) return;
-  it.evaluation.terms.push_back({.type = it.setting.result});
-  for (Scalar& result : it.evaluation.results) result.term = static_cast<u32>(it.evaluation.terms.size());
+  it.context.expressions.push_back({.type = it.setting.result});
+  for (Scalar& result : it.context.results) result.expression = static_cast<u32>(it.context.expressions.size());
 }
 
 Rule library_rule(const FloatSetting& setting, const Library& function) {
@@ -103,11 +103,11 @@ Rule library_rule(const FloatSetting& setting, const Library& function) {
     const Real x = it.real(0);
     const Real y = it.real(function.operands - 1);
     const Bound bound = function.bound(x, y);
-    if (it.operands[0]->term != 0 && it.evaluation.terms[it.operands[0]->term - 1].reassociates)
-      it.evaluation.doubt = "reassoc may join a function to its operand";
+    if (it.operands[0]->expression != 0 && it.context.expressions[it.operands[0]->expression - 1].reassociates)
+      it.context.why_undecided = "reassoc may join a function to its operand";
     if (llvm::any_of(it.in, std::mem_fn(&APFloat::isSignaling))) it.give(APFloat::getQNaN(it.setting.result.format()));
     if (std::isfinite(x) && std::ldexp(bound.of_one, -static_cast<int>(it.setting.result.mantissa_bits())) > 1)
-      return it.evaluation.give(Scalar::any(it.setting.result.bits));
+      return it.context.give(Scalar::any(it.setting.result.bits));
     give_within(it, function.value(x, y), bound);
   });
 }
@@ -126,7 +126,7 @@ Rule root_rule(const FloatSetting& setting) {
 
 Rule canonical_rule(const FloatSetting& setting) {
   return float_rule(setting, 1, [](const FloatCase& it) {
-    if (it.in[0].isNaN() && it.setting.quiets) return it.evaluation.give(Scalar::quiet_nan(it.setting.result));
+    if (it.in[0].isNaN() && it.setting.quiets) return it.context.give(Scalar::quiet_nan(it.setting.result));
     // Flushing is what it is for.
     const llvm::DenormalMode mode = it.setting.result_mode;
     const bool flushes = it.in[0].isDenormal() && mode == llvm::DenormalMode::getPreserveSign();
@@ -153,8 +153,8 @@ Rule split_rule(const FloatSetting& setting) {
     const APFloat mantissa = frexp(it.in[0], exponent, RoundingMode::NearestTiesToEven);
     const unsigned width = it.setting.result.bits;
     if (it.setting.result.is_float()) return it.give(mantissa);
-    it.evaluation.give(it.in[0].isFinite() ? Scalar::known(APInt(width, static_cast<u64>(exponent), true, true))
-                                           : Scalar::any(width));
+    it.context.give(it.in[0].isFinite() ? Scalar::known(APInt(width, static_cast<u64>(exponent), true, true))
+                                        : Scalar::any(width));
   });
 }
 
@@ -174,10 +174,10 @@ Rule median_rule(const FloatSetting& setting) {
 }  // namespace
 
 Rule unordered_step_rule(const Rule& extreme) {
-  return [=](Operands operands, Evaluation& evaluation) {
-    extreme(operands.first(2), evaluation);
+  return [=](Operands operands, RuleContext& context) {
+    extreme(operands.first(2), context);
     if (!operands[2]->allows(APInt(1, 1))) return;
-    for (const Scalar* survivor : operands.first(2)) extreme(std::array{survivor, survivor}, evaluation);
+    for (const Scalar* survivor : operands.first(2)) extreme(std::array{survivor, survivor}, context);
   };
 }
 

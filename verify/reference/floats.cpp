@@ -25,7 +25,7 @@ void add_zeros(DenormalMode::DenormalModeKind mode, const APFloat& value, Choice
 
 /// Empty if there are too many.
 Choices values_of(const Scalar& operand, const FloatSetting& setting) {
-  const Leaf& type = setting.source;
+  const ScalarType& type = setting.source;
   const u64 loose = is_nan(type, operand) ? 0 : operand.loose.getZExtValue();
   Choices values;
   if (std::popcount(loose) > static_cast<int>(kMostLooseBits)) return values;
@@ -48,23 +48,23 @@ void visit_cases(FloatCase& current, std::span<const Choices> choices, const Flo
   if (choices.empty()) return function(current);
   for (const APFloat& value : choices[0]) {
     if (is_ruled_out(current.setting.flags, value))
-      return current.evaluation.give(Scalar::poisoned(current.setting.result.bits));
+      return current.context.give(Scalar::poisoned(current.setting.result.bits));
     current.in.push_back(value);
     visit_cases(current, choices.subspan(1), function);
     current.in.pop_back();
-    if (!current.evaluation.explores) return;
+    if (!current.context.explores) return;
   }
 }
 
 void give_nan(const FloatCase& it) {
-  const Leaf& type = it.setting.result;
-  it.evaluation.give(Scalar::quiet_nan(type));
+  const ScalarType& type = it.setting.result;
+  it.context.give(Scalar::quiet_nan(type));
   for (const APFloat& input : it.in) {
     if (!input.isSignaling()) continue;
     const int shift = static_cast<int>(type.mantissa_bits() - it.setting.source.mantissa_bits());
     const u64 old = input.bitcastToAPInt().getZExtValue() & low_bits(it.setting.source.mantissa_bits());
     const u64 payload = shift >= 0 ? old << shift : old >> -shift;
-    if (payload != 0) it.evaluation.give({APInt(type.bits, type.infinity() | payload), APInt::getSignMask(type.bits)});
+    if (payload != 0) it.context.give({APInt(type.bits, type.infinity() | payload), APInt::getSignMask(type.bits)});
   }
 }
 
@@ -73,38 +73,39 @@ void to_integer(const FloatCase& it, bool is_signed, bool saturates) {
   llvm::APSInt result(width, !is_signed);
   bool exact = false;
   const bool fits = it.in[0].convertToInteger(result, it.setting.rounding, &exact) != APFloat::opInvalidOp;
-  it.evaluation.give(fits || saturates ? Scalar::known(result) : Scalar::poisoned(width));
+  it.context.give(fits || saturates ? Scalar::known(result) : Scalar::poisoned(width));
 }
 
 Rule from_integer_rule(const FloatSetting& setting, bool is_signed) {
-  return [=](Operands operands, Evaluation& evaluation) {
-    if (give_unknown(operands, setting.result.bits, evaluation)) return;
+  return [=](Operands operands, RuleContext& context) {
+    if (give_unknown(operands, setting.result.bits, context)) return;
     APFloat result(setting.result.format());
     result.convertFromAPInt(operands[0]->bits, is_signed, setting.rounding);
-    FloatCase(setting, operands, evaluation).give(result);
+    FloatCase(setting, operands, context).give(result);
   };
 }
 
 }  // namespace
 
-void pass_term_on(const Scalar& from, bool negates, Evaluation& evaluation, size_t first_result) {
-  if (from.term == 0) return;
-  Term term = evaluation.terms[from.term - 1];
-  for (unsigned index = 0; negates && index < (term.kind == Term::Kind::Sum ? 2U : 1U); ++index) {
-    Scalar& operand = term.operands[index];
-    if (term.kind != Term::Kind::Other && !operand.loose.isNegative()) operand.bits.flipBit(operand.width() - 1);
-    operand.term = 0;
+void pass_expression_on(const Scalar& from, bool negates, RuleContext& context, size_t first_result) {
+  if (from.expression == 0) return;
+  FloatExpression expression = context.expressions[from.expression - 1];
+  for (unsigned index = 0; negates && index < (expression.kind == FloatExpression::Kind::Sum ? 2U : 1U); ++index) {
+    Scalar& operand = expression.operands[index];
+    if (expression.kind != FloatExpression::Kind::Other && !operand.loose.isNegative())
+      operand.bits.flipBit(operand.width() - 1);
+    operand.expression = 0;
   }
-  evaluation.terms.push_back(std::move(term));
-  for (Scalar& result : llvm::drop_begin(evaluation.results, first_result))
-    result.term = static_cast<u32>(evaluation.terms.size());
+  context.expressions.push_back(std::move(expression));
+  for (Scalar& result : llvm::drop_begin(context.results, first_result))
+    result.expression = static_cast<u32>(context.expressions.size());
 }
 
-bool is_nan(const Leaf& type, const Scalar& scalar) {
+bool is_nan(const ScalarType& type, const Scalar& scalar) {
   return (scalar.bits.getZExtValue() & ~type.sign()) > type.infinity();
 }
 
-llvm::FPClassTest classes_of(const Leaf& type, const Scalar& scalar) {
+llvm::FPClassTest classes_of(const ScalarType& type, const Scalar& scalar) {
   if (!is_nan(type, scalar) && !scalar.loose.isZero() && !scalar.loose.isSignMask()) return llvm::fcAllFlags;
   return APFloat(type.format(), scalar.bits).classify() | APFloat(type.format(), scalar.bits | scalar.loose).classify();
 }
@@ -119,24 +120,24 @@ llvm::SmallVector<APFloat, 2> FloatCase::or_flushed(const APFloat& value, bool w
 }
 
 void FloatCase::give(const APFloat& result, bool was_tiny) const {
-  if (is_ruled_out(setting.flags, result)) return evaluation.give(Scalar::poisoned(setting.result.bits));
+  if (is_ruled_out(setting.flags, result)) return context.give(Scalar::poisoned(setting.result.bits));
   if (result.isNaN()) return give_nan(*this);
   Choices choices{result};
   if (result.isDenormal() || (was_tiny && !result.isZero())) add_zeros(setting.result_mode.Output, result, choices);
   for (const APFloat& choice : choices) {
     const APInt bits = choice.bitcastToAPInt();
     if (choice.isZero() && setting.flags.noSignedZeros()) {
-      evaluation.give({APInt(setting.result.bits, 0), APInt::getSignMask(setting.result.bits)});
+      context.give({APInt(setting.result.bits, 0), APInt::getSignMask(setting.result.bits)});
     } else {
-      evaluation.give(bits);
+      context.give(bits);
     }
   }
 }
 
 void FloatCase::give_near(long double exact, double ulps, long double absolute) const {
-  const Leaf& type = setting.result;
+  const ScalarType& type = setting.result;
   give(type.number(static_cast<double>(exact)));
-  if (!evaluation.explores || !std::isfinite(exact)) return;
+  if (!context.explores || !std::isfinite(exact)) return;
   const int exponent = std::max(exact == 0 ? INT_MIN : std::ilogb(exact), APFloat::semanticsMinExponent(type.format()));
   const long double error =
       std::max(std::ldexp(static_cast<long double>(ulps), exponent - static_cast<int>(type.mantissa_bits())), absolute);
@@ -148,12 +149,12 @@ void FloatCase::give_near(long double exact, double ulps, long double absolute) 
     for (const APFloat& end : {least, most}) give(negative ? -end : end);
     Scalar range = Scalar::known((negative ? -least : least).bitcastToAPInt());
     range.spread = (most.bitcastToAPInt() - least.bitcastToAPInt()).getZExtValue();
-    evaluation.give(std::move(range));
+    context.give(std::move(range));
   }
 }
 
 Rule float_rule(const FloatSetting& setting, unsigned count, FloatFunction function) {
-  return [=, function = std::move(function)](Operands operands, Evaluation& evaluation) {
+  return [=, function = std::move(function)](Operands operands, RuleContext& context) {
     llvm::SmallVector<Choices, 3> choices;
     bool unknown = false;
     for (size_t index = 0; index < operands.size(); ++index) {
@@ -162,8 +163,8 @@ Rule float_rule(const FloatSetting& setting, unsigned count, FloatFunction funct
     }
     const bool may_be_poison =
         setting.flags.noNaNs() || setting.flags.noInfs() || (!setting.result.is_float() && setting.result.bits > 1);
-    if (unknown) return void(give_unknown(operands, setting.result.bits, evaluation, may_be_poison));
-    FloatCase current(setting, operands, evaluation);
+    if (unknown) return void(give_unknown(operands, setting.result.bits, context, may_be_poison));
+    FloatCase current(setting, operands, context);
     visit_cases(current, choices, function);
   };
 }
@@ -173,7 +174,7 @@ Rule convert_rule(const FloatSetting& setting, bool is_signed, bool saturates) {
   if (!setting.result.is_float())
     return float_rule(setting, 1, [=](const FloatCase& it) { to_integer(it, is_signed, saturates); });
   return float_rule(setting, 1, [](const FloatCase& it) {
-    const size_t first_result = it.evaluation.results.size();
+    const size_t first_result = it.context.results.size();
     APFloat result = it.in[0];
     bool lost = false;
     result.convert(it.setting.result.format(), it.setting.rounding, &lost);
@@ -184,33 +185,33 @@ Rule convert_rule(const FloatSetting& setting, bool is_signed, bool saturates) {
     // These flags let a narrowing round twice, or join the operation before it.
     if (!widens && is_loose) it.give_near(it.real(0), 1);
     if (widens || !is_loose || was_tiny) it.give(result, was_tiny);
-    if (widens && it.setting.flags.allowContract() && it.operands[0]->term == 0)
-      it.evaluation.doubt = "contract on an extension";
-    if (widens) pass_term_on(*it.operands[0], false, it.evaluation, first_result);
+    if (widens && it.setting.flags.allowContract() && it.operands[0]->expression == 0)
+      it.context.why_undecided = "contract on an extension";
+    if (widens) pass_expression_on(*it.operands[0], false, it.context, first_result);
   });
 }
 
 Rule float_compare_rule(llvm::CmpInst::Predicate predicate, const FloatSetting& setting) {
   return float_rule(setting, 2, [=](const FloatCase& it) {
-    if (it.setting.flags.allowReassoc() && (it.operands[0]->term != 0 || it.operands[1]->term != 0))
-      it.evaluation.doubt = "reassoc on a comparison";
-    it.evaluation.give(APInt(1, llvm::FCmpInst::compare(it.in[0], it.in[1], predicate) ? 1 : 0));
+    if (it.setting.flags.allowReassoc() && (it.operands[0]->expression != 0 || it.operands[1]->expression != 0))
+      it.context.why_undecided = "reassoc on a comparison";
+    it.context.give(APInt(1, llvm::FCmpInst::compare(it.in[0], it.in[1], predicate) ? 1 : 0));
   });
 }
 
 Rule sign_rule(SignChange change, const FloatSetting& setting) {
-  const Leaf type = setting.result;
+  const ScalarType type = setting.result;
   const llvm::FPClassTest ruled_out =
       (setting.flags.noNaNs() ? llvm::fcNan : llvm::fcNone) | (setting.flags.noInfs() ? llvm::fcInf : llvm::fcNone);
   const bool any_zero = setting.flags.noSignedZeros();
-  return [=](Operands operands, Evaluation& evaluation) {
+  return [=](Operands operands, RuleContext& context) {
     const auto may_be = [&](const Scalar* operand, llvm::FPClassTest classes) {
       return classes != 0 && (classes_of(type, *operand) & classes) != 0;
     };
     const auto spoils = [&](const Scalar* operand) {
       return operand->poison ? change != SignChange::Keep : may_be(operand, ruled_out);
     };
-    if (operands[0]->poison || llvm::any_of(operands, spoils)) return evaluation.give(Scalar::poisoned(type.bits));
+    if (operands[0]->poison || llvm::any_of(operands, spoils)) return context.give(Scalar::poisoned(type.bits));
     Scalar result = *operands[0];
     const unsigned sign = type.bits - 1;
     const Scalar& last = *operands[change == SignChange::Copy ? 1 : 0];
@@ -220,9 +221,9 @@ Rule sign_rule(SignChange change, const FloatSetting& setting) {
     result.bits.setBitVal(sign,
                           !loose && change != SignChange::Clear && last.bits[sign] != (change == SignChange::Flip));
     result.undef = (result.undef || last.undef) && !result.loose.isZero();
-    if (change != SignChange::Keep) result.term = 0;
-    evaluation.give(std::move(result));
-    if (change == SignChange::Flip) pass_term_on(*operands[0], true, evaluation, evaluation.results.size() - 1);
+    if (change != SignChange::Keep) result.expression = 0;
+    context.give(std::move(result));
+    if (change == SignChange::Flip) pass_expression_on(*operands[0], true, context, context.results.size() - 1);
   };
 }
 

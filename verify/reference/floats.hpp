@@ -12,8 +12,8 @@
 namespace lanewise::verify {
 
 struct FloatSetting {
-  Leaf result;
-  Leaf source;
+  ScalarType result;
+  ScalarType source;
   llvm::FastMathFlags flags;
   llvm::DenormalMode result_mode = llvm::DenormalMode::getIEEE();
   llvm::DenormalMode source_mode = llvm::DenormalMode::getIEEE();
@@ -25,12 +25,12 @@ struct FloatSetting {
 /// One choice of the operands' values, and the way to give its results.
 class FloatCase {
  public:
-  FloatCase(const FloatSetting& its_setting, Operands its_operands, Evaluation& its_evaluation)
-      : setting(its_setting), operands(its_operands), evaluation(its_evaluation) {}
+  FloatCase(const FloatSetting& its_setting, Operands its_operands, RuleContext& its_evaluation)
+      : setting(its_setting), operands(its_operands), context(its_evaluation) {}
 
   const FloatSetting& setting;
   Operands operands;
-  Evaluation& evaluation;
+  RuleContext& context;
   llvm::SmallVector<APFloat, 3> in;
 
   /// Adds what flags, denormal modes and the NaN rules make of it.
@@ -48,12 +48,12 @@ using FloatFunction = std::function<void(const FloatCase&)>;
 Rule float_rule(const FloatSetting& setting, unsigned count, FloatFunction function);
 
 /// Whether every value of a scalar is a NaN.
-bool is_nan(const Leaf& type, const Scalar& scalar);
+bool is_nan(const ScalarType& type, const Scalar& scalar);
 /// The classes that its values may be in.
-llvm::FPClassTest classes_of(const Leaf& type, const Scalar& scalar);
+llvm::FPClassTest classes_of(const ScalarType& type, const Scalar& scalar);
 
-/// Gives the results from `first_result` on the term of an operand, negated if they are.
-void pass_term_on(const Scalar& from, bool negates, Evaluation& evaluation, size_t first_result);
+/// Gives the results from `first_result` on the expression of an operand, negated if they are.
+void pass_expression_on(const Scalar& from, bool negates, RuleContext& context, size_t first_result);
 
 /// fadd, fsub, fmul, fdiv and frem, by LLVM's opcodes.
 Rule arithmetic_rule(unsigned opcode, const FloatSetting& setting);

@@ -18,11 +18,10 @@ KnownBits known_bits(const Scalar& scalar) {
   return known;
 }
 
-void give_bits(const KnownBits& known, Operands operands, Evaluation& evaluation) {
-  if (llvm::any_of(operands, std::mem_fn(&Scalar::poison)))
-    return evaluation.give(Scalar::poisoned(known.getBitWidth()));
+void give_bits(const KnownBits& known, Operands operands, RuleContext& context) {
+  if (llvm::any_of(operands, std::mem_fn(&Scalar::poison))) return context.give(Scalar::poisoned(known.getBitWidth()));
   const bool undef = !known.isConstant() && llvm::any_of(operands, std::mem_fn(&Scalar::undef));
-  evaluation.give({.bits = known.One, .loose = ~(known.One | known.Zero), .undef = undef});
+  context.give({.bits = known.One, .loose = ~(known.One | known.Zero), .undef = undef});
 }
 
 using Checked = APInt (APInt::*)(const APInt&, bool&) const;
@@ -33,9 +32,9 @@ bool overflows(Checked operation, const APInt& a, const APInt& b) {
   return overflow;
 }
 
-bool breaks(unsigned opcode, const Promises& promises, const APInt& a, const APInt& b) {
+bool breaks(unsigned opcode, const PoisonFlags& flags, const APInt& a, const APInt& b) {
   const auto wraps = [&](Checked as_unsigned, Checked as_signed) {
-    return (promises.nuw && overflows(as_unsigned, a, b)) || (promises.nsw && overflows(as_signed, a, b));
+    return (flags.nuw && overflows(as_unsigned, a, b)) || (flags.nsw && overflows(as_signed, a, b));
   };
   switch (opcode) {
     case Instruction::Add: return wraps(&APInt::uadd_ov, &APInt::sadd_ov);
@@ -91,95 +90,95 @@ void check_division(unsigned opcode, const Scalar& a, const Scalar& b) {
 
 template <class Function>
 Rule by_known_bits(Function function) {
-  return [=](Operands operands, Evaluation& evaluation) {
-    give_bits(function(known_bits(*operands.front()), known_bits(*operands.back())), operands, evaluation);
+  return [=](Operands operands, RuleContext& context) {
+    give_bits(function(known_bits(*operands.front()), known_bits(*operands.back())), operands, context);
   };
 }
 
 /// `is_poison` picks out the operand that the flag is about.
 template <class Function, class Test>
 Rule unary_rule(bool flag, Function function, Test is_poison) {
-  return [=](Operands operands, Evaluation& evaluation) {
+  return [=](Operands operands, RuleContext& context) {
     const Scalar& a = *operands[0];
-    if (flag && a.allows(is_poison(a.width()))) return evaluation.give(Scalar::poisoned(a.width()));
-    if (!give_unknown(operands, a.width(), evaluation)) evaluation.give(function(a.bits));
+    if (flag && a.allows(is_poison(a.width()))) return context.give(Scalar::poisoned(a.width()));
+    if (!give_unknown(operands, a.width(), context)) context.give(function(a.bits));
   };
 }
 
 Rule funnel_rule(bool left) {
-  return [=](Operands operands, Evaluation& evaluation) {
+  return [=](Operands operands, RuleContext& context) {
     const unsigned width = operands[0]->width();
-    if (!operands[2]->is_known()) return void(give_unknown(operands, width, evaluation));
+    if (!operands[2]->is_known()) return void(give_unknown(operands, width, context));
     const auto amount = static_cast<unsigned>(operands[2]->bits.urem(width));
     give_bits(
         known_bits(*operands[0]).concat(known_bits(*operands[1])).extractBits(width, left ? width - amount : amount),
-        operands, evaluation);
+        operands, context);
   };
 }
 
 Rule saturating_shift_rule(bool is_signed) {
-  return [=](Operands operands, Evaluation& evaluation) {
+  return [=](Operands operands, RuleContext& context) {
     const auto& [a, b] = std::tie(operands[0]->bits, operands[1]->bits);
-    if (give_unknown(operands, a.getBitWidth(), evaluation, true)) return;
-    if (b.uge(a.getBitWidth())) return evaluation.give(Scalar::poisoned(a.getBitWidth()));
-    evaluation.give(is_signed ? a.sshl_sat(b) : a.ushl_sat(b));
+    if (give_unknown(operands, a.getBitWidth(), context, true)) return;
+    if (b.uge(a.getBitWidth())) return context.give(Scalar::poisoned(a.getBitWidth()));
+    context.give(is_signed ? a.sshl_sat(b) : a.ushl_sat(b));
   };
 }
 
 }  // namespace
 
-Rule binary_rule(unsigned opcode, Promises promises) {
-  return [=](Operands operands, Evaluation& evaluation) {
+Rule binary_rule(unsigned opcode, PoisonFlags flags) {
+  return [=](Operands operands, RuleContext& context) {
     const Scalar& a = *operands[0];
     const Scalar& b = *operands[1];
     if (Instruction::isIntDivRem(opcode)) check_division(opcode, a, b);
     const bool known = a.is_known() && b.is_known();
     const bool disjoint = opcode == Instruction::Or && !known && !(a.bits | a.loose).intersects(b.bits | b.loose);
     if ((Instruction::isShift(opcode) && (b.bits | b.loose).uge(a.width())) ||
-        (promises.any() && (known ? breaks(opcode, promises, a.bits, b.bits) : !disjoint))) {
-      return evaluation.give(Scalar::poisoned(a.width()));
+        (flags.any() && (known ? breaks(opcode, flags, a.bits, b.bits) : !disjoint))) {
+      return context.give(Scalar::poisoned(a.width()));
     }
-    if (known) return evaluation.give(compute(opcode, a.bits, b.bits));
-    give_bits(compute(opcode, known_bits(a), known_bits(b)), operands, evaluation);
+    if (known) return context.give(compute(opcode, a.bits, b.bits));
+    give_bits(compute(opcode, known_bits(a), known_bits(b)), operands, context);
   };
 }
 
-Rule resize_rule(unsigned width, bool is_signed, Promises promises) {
-  return [=](Operands operands, Evaluation& evaluation) {
+Rule resize_rule(unsigned width, bool is_signed, PoisonFlags flags) {
+  return [=](Operands operands, RuleContext& context) {
     const Scalar& a = *operands[0];
     const auto resized = [&](const APInt& bits) {
       return is_signed ? bits.sextOrTrunc(width) : bits.zextOrTrunc(width);
     };
     const auto fits = [&](const APInt& bits) {
-      return (!promises.nuw || bits.isIntN(width)) && (!promises.nsw || bits.isSignedIntN(width)) &&
-             (!promises.exact || bits.isNonNegative());
+      return (!flags.nuw || bits.isIntN(width)) && (!flags.nsw || bits.isSignedIntN(width)) &&
+             (!flags.exact || bits.isNonNegative());
     };
-    if (a.poison || (promises.any() && (!fits(a.bits) || !fits(a.bits | a.loose) || (promises.nsw && !a.is_known()))))
-      return evaluation.give(Scalar::poisoned(width));
+    if (a.poison || (flags.any() && (!fits(a.bits) || !fits(a.bits | a.loose) || (flags.nsw && !a.is_known()))))
+      return context.give(Scalar::poisoned(width));
     const APInt loose = resized(a.loose);
-    evaluation.give({.bits = resized(a.bits), .loose = loose, .undef = a.undef && !loose.isZero()});
+    context.give({.bits = resized(a.bits), .loose = loose, .undef = a.undef && !loose.isZero()});
   };
 }
 
 Rule compare_rule(llvm::CmpInst::Predicate predicate, bool same_sign) {
-  return [=](Operands operands, Evaluation& evaluation) {
+  return [=](Operands operands, RuleContext& context) {
     const Scalar& a = *operands[0];
     const Scalar& b = *operands[1];
     if (a.poison || b.poison || (same_sign && ((a.bits ^ b.bits) | a.loose | b.loose).isNegative()))
-      return evaluation.give(Scalar::poisoned(1));
+      return context.give(Scalar::poisoned(1));
     const std::optional<bool> holds = a.is_known() && b.is_known()
                                           ? llvm::ICmpInst::compare(a.bits, b.bits, predicate)
                                           : llvm::ICmpInst::compare(known_bits(a), known_bits(b), predicate);
-    evaluation.give(holds ? Scalar::known(1, *holds ? 1 : 0) : Scalar::any(1, a.undef || b.undef));
+    context.give(holds ? Scalar::known(1, *holds ? 1 : 0) : Scalar::any(1, a.undef || b.undef));
   };
 }
 
 Rule plain_rule(unsigned width, std::function<APInt(Bits)> function) {
-  return [width, function = std::move(function)](Operands operands, Evaluation& evaluation) {
-    if (give_unknown(operands, width, evaluation)) return;
+  return [width, function = std::move(function)](Operands operands, RuleContext& context) {
+    if (give_unknown(operands, width, context)) return;
     llvm::SmallVector<APInt, 4> bits;
     for (const Scalar* operand : operands) bits.push_back(operand->bits);
-    evaluation.give(function(bits));
+    context.give(function(bits));
   };
 }
 
@@ -218,34 +217,34 @@ std::optional<Rule> integer_intrinsic_rule(std::string_view name, unsigned width
 }
 
 Rule select_rule() {
-  return [](Operands operands, Evaluation& evaluation) {
+  return [](Operands operands, RuleContext& context) {
     const Scalar& condition = *operands[0];
-    if (condition.poison) return evaluation.give(Scalar::poisoned(operands[1]->width()));
-    if (condition.is_known()) return evaluation.give(*operands[condition.bits.isOne() ? 1 : 2]);
+    if (condition.poison) return context.give(Scalar::poisoned(operands[1]->width()));
+    if (condition.is_known()) return context.give(*operands[condition.bits.isOne() ? 1 : 2]);
     if (condition.undef && operands[1]->object == 0 && operands[2]->object == 0) {
       Scalar either = *operands[1];
       either.widen_to(*operands[2]);
       either.undef = !either.loose.isZero();
-      return evaluation.give(either);
+      return context.give(either);
     }
-    evaluation.give(*operands[1]);
-    evaluation.give(*operands[2]);
+    context.give(*operands[1]);
+    context.give(*operands[2]);
   };
 }
 
 Rule freeze_rule() {
-  return [](Operands operands, Evaluation& evaluation) {
+  return [](Operands operands, RuleContext& context) {
     Scalar frozen = *operands[0];
     frozen.poison = frozen.undef = false;
-    evaluation.give(std::move(frozen));
+    context.give(std::move(frozen));
   };
 }
 
 Rule concatenate_rule() {
-  return [](Operands operands, Evaluation& evaluation) {
+  return [](Operands operands, RuleContext& context) {
     KnownBits whole = known_bits(*operands[0]);
     for (const Scalar* part : operands.subspan(1)) whole = known_bits(*part).concat(whole);
-    give_bits(whole, operands, evaluation);
+    give_bits(whole, operands, context);
   };
 }
 
@@ -254,15 +253,15 @@ Rule extract_rule(unsigned offset, unsigned width) {
 }
 
 Rule require_rule(std::function<bool(const Scalar&)> passes) {
-  return [passes = std::move(passes)](Operands operands, Evaluation& evaluation) {
-    evaluation.give(passes(*operands[0]) ? *operands[0] : Scalar::poisoned(operands[0]->width()));
+  return [passes = std::move(passes)](Operands operands, RuleContext& context) {
+    context.give(passes(*operands[0]) ? *operands[0] : Scalar::poisoned(operands[0]->width()));
   };
 }
 
 Rule require_defined_rule() {
-  return [](Operands operands, Evaluation& evaluation) {
+  return [](Operands operands, RuleContext& context) {
     if (operands[0]->poison || operands[0]->undef) throw Discarded{"poison or undef where noundef is promised"};
-    evaluation.give(Scalar::known(1, 0));
+    context.give(Scalar::known(1, 0));
   };
 }
 

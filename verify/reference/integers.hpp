@@ -10,7 +10,7 @@
 namespace lanewise::verify {
 
 /// What makes a result poison. `exact` also stands for disjoint, nneg, samesign and an intrinsic's flag.
-struct Promises {
+struct PoisonFlags {
   bool nuw = false;
   bool nsw = false;
   bool exact = false;
@@ -19,8 +19,8 @@ struct Promises {
 };
 
 /// By LLVM's opcodes.
-Rule binary_rule(unsigned opcode, Promises promises = {});
-Rule resize_rule(unsigned width, bool is_signed, Promises promises = {});
+Rule binary_rule(unsigned opcode, PoisonFlags flags = {});
+Rule resize_rule(unsigned width, bool is_signed, PoisonFlags flags = {});
 Rule compare_rule(llvm::CmpInst::Predicate predicate, bool same_sign = false);
 
 /// Nothing for a name that is no integer intrinsic's. A name such as "uadd.with.overflow" means its bit.

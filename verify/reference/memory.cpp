@@ -16,9 +16,9 @@ bool is_same_value(Scalar a, const Scalar& b) {
   return a == b;
 }
 
-void note_shown_address(const Scalar& pointer, Evaluation& evaluation) {
-  if (!evaluation.promises->may_show_address(pointer))
-    evaluation.doubt = "it uses the address of a pointer whose captures attribute hides it";
+void note_shown_address(const Scalar& pointer, RuleContext& context) {
+  if (!context.promises->may_show_address(pointer))
+    context.why_undecided = "it uses the address of a pointer whose captures attribute hides it";
 }
 
 }  // namespace
@@ -154,7 +154,7 @@ Scalar Memory::as_bits(const Alternatives& value) const {
   return bits;
 }
 
-void Memory::put(u32 number, u64 offset, const Leaf& type, const Alternatives& value) {
+void Memory::put(u32 number, u64 offset, const ScalarType& type, const Alternatives& value) {
   const Scalar plain = as_bits(value);
   const APInt bits = plain.bits.zext(8 * type.bytes());
   const APInt loose = ~(~plain.loose).zext(8 * type.bytes());
@@ -171,11 +171,11 @@ void Memory::put(u32 number, u64 offset, const Leaf& type, const Alternatives& v
   }
 }
 
-void Memory::set_input(const Address& address, const Leaf& type, const APInt& bits) {
+void Memory::set_input(const Address& address, const ScalarType& type, const APInt& bits) {
   put(pointer_to(address.object, address.thread, 64).object, address.offset, type, {Scalar::known(bits)});
 }
 
-Alternatives Memory::get(u32 number, u64 offset, const Leaf& type) {
+Alternatives Memory::get(u32 number, u64 offset, const ScalarType& type) {
   Scalar value = Scalar::known(APInt(8 * type.bytes(), 0));
   u32 whole = cell(number, offset).whole;
   for (u32 byte = 0; byte < type.bytes(); ++byte) {
@@ -237,7 +237,7 @@ void Memory::visit(u32 number, Cell& cell, const Accessor& who, bool writes, boo
   cell.commutes = who.node->commutes;
 }
 
-Alternatives Memory::load(const Scalar& at, const Leaf& type, const Accessor& who) {
+Alternatives Memory::load(const Scalar& at, const ScalarType& type, const Accessor& who) {
   const u64 offset = at.bits.getZExtValue();
   const Instance home = instance(at.object);
   if (!home.is_alive) return {Scalar::poisoned(type.bits)};
@@ -253,7 +253,7 @@ Alternatives Memory::load(const Scalar& at, const Leaf& type, const Accessor& wh
   return get(at.object, offset, type);
 }
 
-void Memory::store(const Scalar& at, const Leaf& type, const Alternatives& value, const Accessor& who) {
+void Memory::store(const Scalar& at, const ScalarType& type, const Alternatives& value, const Accessor& who) {
   const u64 offset = at.bits.getZExtValue();
   // Threads that all store one value are what most of LLVM's tests are.
   const bool changes = published_.empty() || !cell(at.object, offset).written || value.size() > 1 ||
@@ -291,11 +291,11 @@ std::vector<Memory::Written> Memory::written() {
     for (u64 offset = page * kPageCells; offset < (page + 1) * kPageCells; ++offset) {
       const Cell first = cell(number, offset);
       if (!first.written || std::pair(number, offset) < done) continue;
-      Leaf type = first.whole != 0 ? wholes_[first.whole - 1].type : Leaf::integer(8);
+      ScalarType type = first.whole != 0 ? wholes_[first.whole - 1].type : ScalarType::integer(8);
       for (u32 byte = 0; byte < type.bytes(); ++byte) {
         const Cell& other = cell(number, offset + byte);
         if (first.whole != 0 && (other.whole != first.whole || other.part != byte || !other.written))
-          type = Leaf::integer(8);
+          type = ScalarType::integer(8);
       }
       found.push_back({{home.object, home.thread, offset}, type, get(number, offset, type)});
       done = {number, offset + type.bytes()};
@@ -305,22 +305,22 @@ std::vector<Memory::Written> Memory::written() {
 }
 
 Rule offset_rule(bool in_bounds, bool no_unsigned_wrap) {
-  return [=](Operands operands, Evaluation& evaluation) {
+  return [=](Operands operands, RuleContext& context) {
     const Scalar& base = *operands[0];
     const APInt& offset = operands[1]->bits;
-    if (give_unknown(operands, base.width(), evaluation, in_bounds || no_unsigned_wrap)) return;
+    if (give_unknown(operands, base.width(), context, in_bounds || no_unsigned_wrap)) return;
     Scalar moved = base;
     moved.bits += offset;
-    const u64 size = evaluation.memory->size_of(base);
+    const u64 size = context.memory->size_of(base);
     const bool outside = base.object == 0 ? base.bits.isZero() : base.bits.ugt(size) || moved.bits.ugt(size);
     const bool poison = !offset.isZero() && ((in_bounds && outside) || (no_unsigned_wrap && offset.isNegative()));
-    evaluation.give(poison ? Scalar::poisoned(base.width()) : moved);
+    context.give(poison ? Scalar::poisoned(base.width()) : moved);
   };
 }
 
 Rule pointer_compare_rule(const Rule& of_integers, bool is_equality, unsigned space) {
-  return [=](Operands operands, Evaluation& evaluation) {
-    const Memory& memory = *evaluation.memory;
+  return [=](Operands operands, RuleContext& context) {
+    const Memory& memory = *context.memory;
     const auto is_distinct = [&](const Scalar& pointer) {
       return pointer.object != 0 ? memory.is_unique(pointer)
                                  : is_flat(space) && pointer.is_known() && pointer.bits.isZero();
@@ -328,54 +328,54 @@ Rule pointer_compare_rule(const Rule& of_integers, bool is_equality, unsigned sp
     std::array<Scalar, 2> sides{*operands[0], *operands[1]};
     const auto is_null = [](const Scalar& side) { return side.object == 0 && side.is_known() && side.bits.isZero(); };
     if (sides[0].object != sides[1].object && llvm::none_of(sides, is_null)) {
-      for (const Scalar& side : sides) note_shown_address(side, evaluation);
+      for (const Scalar& side : sides) note_shown_address(side, context);
     }
     if (sides[0].object != sides[1].object && is_equality && llvm::all_of(sides, is_distinct)) {
       for (Scalar& side : sides) side = Scalar::known(side.width(), side.object);
     } else if (sides[0].object != sides[1].object || (!is_equality && (sides[0].bits | sides[1].bits).isNegative())) {
       for (Scalar& side : sides) side = memory.address_of(side);
     }
-    of_integers(std::array<const Scalar*, 2>{sides.data(), &sides[1]}, evaluation);
+    of_integers(std::array<const Scalar*, 2>{sides.data(), &sides[1]}, context);
   };
 }
 
 Rule address_rule() {
-  return [](Operands operands, Evaluation& evaluation) {
-    note_shown_address(*operands[0], evaluation);
-    evaluation.give(evaluation.memory->address_of(*operands[0]));
+  return [](Operands operands, RuleContext& context) {
+    note_shown_address(*operands[0], context);
+    context.give(context.memory->address_of(*operands[0]));
   };
 }
 
 Rule mask_rule() {
-  return [](Operands operands, Evaluation& evaluation) {
+  return [](Operands operands, RuleContext& context) {
     Scalar pointer = *operands[0];
-    const Scalar address = evaluation.memory->address_of(pointer);
+    const Scalar address = context.memory->address_of(pointer);
     if (!operands[1]->is_known() || address.loose.intersects(~operands[1]->bits))
-      return evaluation.give(Scalar::poisoned(pointer.width()));
+      return context.give(Scalar::poisoned(pointer.width()));
     pointer.bits -= address.bits & ~operands[1]->bits;
-    evaluation.give(std::move(pointer));
+    context.give(std::move(pointer));
   };
 }
 
-Rule space_cast_rule(const Leaf& from, const Leaf& to, ConstantMemory constant_memory) {
+Rule space_cast_rule(const ScalarType& from, const ScalarType& to, ConstantMemory constant_memory) {
   const auto is_global = [=](unsigned space) {
     return constant_memory == ConstantMemory::Global ? is_flat(space) : space == 1;
   };
-  return [=](Operands operands, Evaluation& evaluation) {
+  return [=](Operands operands, RuleContext& context) {
     const Scalar& pointer = *operands[0];
-    if (give_unknown(operands, to.bits, evaluation)) return;
+    if (give_unknown(operands, to.bits, context)) return;
     if (pointer.object == 0) {
       const bool is_same = (from.space == 0 || is_global(from.space)) && (to.space == 0 || is_global(to.space));
-      return evaluation.give(is_same ? pointer : Scalar::any(to.bits));
+      return context.give(is_same ? pointer : Scalar::any(to.bits));
     }
-    const unsigned home = evaluation.memory->space_of(pointer);
+    const unsigned home = context.memory->space_of(pointer);
     // A narrow pointer outside its object may have wrapped, or be its address space's null.
-    const bool may_wrap = from.bits != to.bits && !evaluation.memory->holds(pointer, 0);
+    const bool may_wrap = from.bits != to.bits && !context.memory->holds(pointer, 0);
     if (may_wrap || (to.space != 0 && to.space != home && !(is_global(to.space) && is_global(home))))
-      return evaluation.give(Scalar::poisoned(to.bits));
+      return context.give(Scalar::poisoned(to.bits));
     Scalar cast = Scalar::pointer(to.bits, pointer.object, pointer.bits.getZExtValue());
     cast.derivation = pointer.derivation;
-    evaluation.give(std::move(cast));
+    context.give(std::move(cast));
   };
 }
 

@@ -37,7 +37,7 @@ class Memory {
   /// Forgets everything. Races are looked for if `threads_in_group` is not 0.
   void reset(const Draw* draw, u32 threads_in_group);
   void start_workgroup(const Position& position);
-  void set_input(const Address& address, const Leaf& type, const APInt& bits);
+  void set_input(const Address& address, const ScalarType& type, const APInt& bits);
 
   /// A pointer to a thread's part of an object.
   Scalar pointer_to(u32 object, u32 thread, unsigned width);
@@ -74,8 +74,8 @@ class Memory {
 
   /// Throws Discarded unless the access is allowed.
   Scalar resolve(const Scalar& pointer, u64 offset, u64 bytes, u64 alignment, bool writes) const;
-  Alternatives load(const Scalar& at, const Leaf& type, const Accessor& who);
-  void store(const Scalar& at, const Leaf& type, const Alternatives& value, const Accessor& who);
+  Alternatives load(const Scalar& at, const ScalarType& type, const Accessor& who);
+  void store(const Scalar& at, const ScalarType& type, const Alternatives& value, const Accessor& who);
   void copy(const Scalar& to, const Scalar& from, u64 bytes, const Accessor& who);
 
   u32 tick() { return ++now_; }
@@ -86,7 +86,7 @@ class Memory {
 
   struct Written {
     Address address;
-    Leaf type;
+    ScalarType type;
     Alternatives allowed;
   };
   /// To the objects that are outputs, in order.
@@ -122,7 +122,7 @@ class Memory {
     Visit read;
   };
   struct Whole {
-    Leaf type;
+    ScalarType type;
     Alternatives value;
   };
   static constexpr u64 kPageCells = 16;
@@ -131,8 +131,8 @@ class Memory {
   [[nodiscard]] Instance instance(u32 number) const;
   [[nodiscard]] const Object& object_of(u32 number) const { return script_.objects[instance(number).object]; }
   Cell& cell(u32 number, u64 offset);
-  void put(u32 number, u64 offset, const Leaf& type, const Alternatives& value);
-  Alternatives get(u32 number, u64 offset, const Leaf& type);
+  void put(u32 number, u64 offset, const ScalarType& type, const Alternatives& value);
+  Alternatives get(u32 number, u64 offset, const ScalarType& type);
   [[nodiscard]] bool follows(const Visit& earlier, const Accessor& who) const;
   void visit(u32 number, Cell& cell, const Accessor& who, bool writes, bool changes = true);
   /// What can be said of all the alternatives as plain bits.
@@ -160,6 +160,6 @@ Rule address_rule();
 Rule mask_rule();
 /// On AMD, constant memory is a part of global memory. In PTX it lies apart.
 enum class ConstantMemory : u8 { Global, Apart };
-Rule space_cast_rule(const Leaf& from, const Leaf& to, ConstantMemory constant_memory);
+Rule space_cast_rule(const ScalarType& from, const ScalarType& to, ConstantMemory constant_memory);
 
 }  // namespace lanewise::verify

@@ -60,7 +60,7 @@ Scalar PromiseChecker::returned(Scalar pointer) const {
 void PromiseChecker::finish(Derivation& derivation) {
   const auto& [object, start] = derivation.start;
   const auto fill = [&](u64 offset, const Scalar& value) {
-    memory_.store(memory_.resolve(Scalar::pointer(64, object, offset), 0, 1, 1, true), Leaf::integer(8), {value},
+    memory_.store(memory_.resolve(Scalar::pointer(64, object, offset), 0, 1, 1, true), ScalarType::integer(8), {value},
                   *accessor_);
   };
   for (const auto& [first, end] : derivation.promises->initializes) {

@@ -24,13 +24,13 @@ struct Position {
 };
 
 /// A float operation whose flags let a later one absorb it.
-struct Term {
+struct FloatExpression {
   enum class Kind : u8 { Sum, Product, Other };
 
   Kind kind = Kind::Other;
   bool contracts = false;
   bool reassociates = false;
-  Leaf type;
+  ScalarType type;
   std::array<Scalar, 2> operands;
   /// A quotient that the compiler may turn into a product.
   bool may_be_product = false;
@@ -39,18 +39,18 @@ struct Term {
 class Memory;
 class PromiseChecker;
 
-struct Evaluation {
+struct RuleContext {
   /// The likeliest first.
   llvm::SmallVector<Scalar, 8> results;
   /// If not, only the first result is wanted.
   bool explores = false;
   /// Why the results may leave out some that are allowed, if they may.
-  std::string_view doubt;
+  std::string_view why_undecided;
   const Position* position = nullptr;
   const Memory* memory = nullptr;
   PromiseChecker* promises = nullptr;
-  /// Scalar::term counts from 1.
-  std::deque<Term> terms;
+  /// Scalar::expression counts from 1.
+  std::deque<FloatExpression> expressions;
 
   void give(Scalar result) { results.push_back(std::move(result)); }
   void give(APInt result) { give(Scalar::known(std::move(result))); }
@@ -58,13 +58,13 @@ struct Evaluation {
 
 /// No operand has a spread.
 using Operands = std::span<const Scalar* const>;
-using Rule = std::function<void(Operands, Evaluation&)>;
+using Rule = std::function<void(Operands, RuleContext&)>;
 
 /// For an operation on lanes of a wave. `lanes` has the operands of each lane, and none for one that is inactive.
 using WaveRule = std::function<Scalar(std::span<const std::vector<Scalar>> lanes, unsigned lane)>;
 
 /// If an operand is poison or has loose bits, gives what little is then known, and true.
-inline bool give_unknown(Operands operands, unsigned width, Evaluation& evaluation, bool may_be_poison = false) {
+inline bool give_unknown(Operands operands, unsigned width, RuleContext& context, bool may_be_poison = false) {
   bool loose = false;
   bool poison = false;
   bool undef = false;
@@ -73,7 +73,7 @@ inline bool give_unknown(Operands operands, unsigned width, Evaluation& evaluati
     poison = poison || operand->poison;
     undef = undef || operand->undef;
   }
-  if (loose) evaluation.give(poison || may_be_poison ? Scalar::poisoned(width) : Scalar::any(width, undef));
+  if (loose) context.give(poison || may_be_poison ? Scalar::poisoned(width) : Scalar::any(width, undef));
   return loose;
 }
 

@@ -44,7 +44,7 @@ struct Node {
   };
 
   Kind kind = Kind::Compute;
-  Leaf type;
+  ScalarType type;
   Place result = 0;
   Places operands;
   const Rule* rule = nullptr;
@@ -94,7 +94,7 @@ struct Object {
   /// What bytes cannot hold: pointers and undef.
   struct Special {
     u64 offset;
-    Leaf type;
+    ScalarType type;
     Scalar value;
   };
   std::vector<Special> specials;

@@ -9,11 +9,11 @@
 namespace lanewise::verify {
 namespace {
 
-const config::ElementType& element_type_of(const Leaf& type) {
-  return config::element_type(type.kind == Leaf::Kind::BFloat ? "bf16" : fmt::format("f{}", type.bits));
+const config::ElementType& element_type_of(const ScalarType& type) {
+  return config::element_type(type.kind == ScalarType::Kind::BFloat ? "bf16" : fmt::format("f{}", type.bits));
 }
 
-std::string scalar_text(const Leaf& type, const Scalar& scalar) {
+std::string scalar_text(const ScalarType& type, const Scalar& scalar) {
   if (scalar.spread != 0)
     return fmt::format("{} to {}", value_text(type, scalar.bits), value_text(type, scalar.bits + scalar.spread));
   if (scalar.loose.isZero()) return value_text(type, scalar.bits);
@@ -25,7 +25,7 @@ std::string scalar_text(const Leaf& type, const Scalar& scalar) {
 
 }  // namespace
 
-const llvm::fltSemantics& Leaf::format() const {
+const llvm::fltSemantics& ScalarType::format() const {
   switch (kind) {
     case Kind::Half: return APFloat::IEEEhalf();
     case Kind::BFloat: return APFloat::BFloat();
@@ -34,14 +34,14 @@ const llvm::fltSemantics& Leaf::format() const {
   }
 }
 
-APFloat Leaf::number(double value) const {
+APFloat ScalarType::number(double value) const {
   APFloat result(value);
   bool lost = false;
   result.convert(format(), APFloat::rmNearestTiesToEven, &lost);
   return result;
 }
 
-Scalar Scalar::quiet_nan(const Leaf& type) {
+Scalar Scalar::quiet_nan(const ScalarType& type) {
   const u64 quiet = u64{1} << (type.mantissa_bits() - 1);
   return {APInt(type.bits, type.infinity() | quiet), APInt(type.bits, type.sign() | (quiet - 1))};
 }
@@ -57,7 +57,7 @@ void Scalar::widen_to(const Scalar& other) {
   }
   loose |= other.loose | (bits ^ other.bits);
   bits &= ~loose;
-  spread = term = 0;
+  spread = expression = 0;
   poison = poison || other.poison;
   undef = undef || other.undef;
 }
@@ -66,16 +66,16 @@ std::string hex_text(const APInt& bits) {
   return fmt::format("0x{:0>{}}", lower_case(llvm::toString(bits, 16, false)), (bits.getBitWidth() + 3) / 4);
 }
 
-std::string decimal_text(const Leaf& type, const APInt& bits) {
+std::string decimal_text(const ScalarType& type, const APInt& bits) {
   return type.is_float() ? element_type_of(type).text(bits.getZExtValue())
                          : llvm::toString(bits, 10, type.bits > 1 && !type.is_pointer());
 }
 
-std::string value_text(const Leaf& type, const APInt& bits) {
+std::string value_text(const ScalarType& type, const APInt& bits) {
   return fmt::format("{} ({})", hex_text(bits), decimal_text(type, bits));
 }
 
-std::string allowed_text(const Leaf& type, const Alternatives& allowed) {
+std::string allowed_text(const ScalarType& type, const Alternatives& allowed) {
   constexpr size_t kShown = 6;
   std::vector<std::string> texts;
   for (const Scalar& scalar : allowed) {
@@ -91,7 +91,7 @@ std::string allowed_text(const Leaf& type, const Alternatives& allowed) {
   return join(texts, {}, " or ");
 }
 
-APInt parse_value(const Leaf& type, std::string_view text) {
+APInt parse_value(const ScalarType& type, std::string_view text) {
   if (type.is_float()) return {type.bits, element_type_of(type).parse(text)};
   const std::string lower = lower_case(text);
   llvm::StringRef digits(lower);

@@ -15,15 +15,15 @@ using llvm::APFloat;
 using llvm::APInt;
 
 /// A scalar type. Vectors and aggregates are taken apart into these.
-struct Leaf {
+struct ScalarType {
   enum class Kind : u8 { Integer, Pointer, Half, BFloat, Float, Double };
 
   Kind kind = Kind::Integer;
   u8 space = 0;  ///< of a pointer
   u32 bits = 0;
 
-  static Leaf integer(unsigned bits) { return {.bits = bits}; }
-  static Leaf of_float(Kind kind) {
+  static ScalarType integer(unsigned bits) { return {.bits = bits}; }
+  static ScalarType of_float(Kind kind) {
     return {.kind = kind, .bits = kind == Kind::Double ? 64U : kind == Kind::Float ? 32U : 16U};
   }
 
@@ -37,7 +37,7 @@ struct Leaf {
   /// Rounds to nearest.
   [[nodiscard]] APFloat number(double value) const;
 
-  friend bool operator==(const Leaf&, const Leaf&) = default;
+  friend bool operator==(const ScalarType&, const ScalarType&) = default;
 };
 
 /// Every value that has `bits` wherever `loose` is clear, or else every value from `bits` to `bits + spread`.
@@ -46,7 +46,7 @@ struct Scalar {
   APInt loose{1, 0};
   u64 spread = 0;
   u32 object = 0;      ///< that a pointer is based on; `bits` is then an offset in it
-  u32 term = 0;        ///< how a float was computed, if flags let its user rewrite that
+  u32 expression = 0;  ///< how a float was computed, if flags let its user rewrite that
   u32 derivation = 0;  ///< the last parameter with promises that a pointer went through
   bool poison = false;
   bool undef = false;  ///< its loose bits have not been frozen
@@ -68,7 +68,7 @@ struct Scalar {
     return scalar;
   }
   /// With any sign and payload, since a target may have payloads of its own.
-  static Scalar quiet_nan(const Leaf& type);
+  static Scalar quiet_nan(const ScalarType& type);
 
   [[nodiscard]] unsigned width() const { return bits.getBitWidth(); }
   [[nodiscard]] bool is_known() const { return loose.isZero() && spread == 0; }
@@ -82,12 +82,12 @@ struct Scalar {
 using Alternatives = llvm::SmallVector<Scalar, 1>;
 
 std::string hex_text(const APInt& bits);
-std::string decimal_text(const Leaf& type, const APInt& bits);
+std::string decimal_text(const ScalarType& type, const APInt& bits);
 /// "0x3c00 (1)".
-std::string value_text(const Leaf& type, const APInt& bits);
-std::string allowed_text(const Leaf& type, const Alternatives& allowed);
+std::string value_text(const ScalarType& type, const APInt& bits);
+std::string allowed_text(const ScalarType& type, const Alternatives& allowed);
 
 /// Hex is bits, and any other number is a value of the type. Throws status 2.
-APInt parse_value(const Leaf& type, std::string_view text);
+APInt parse_value(const ScalarType& type, std::string_view text);
 
 }  // namespace lanewise::verify
