@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "verify/backend.hpp"
 
 namespace lanewise::verify {
 
@@ -11,6 +12,8 @@ std::pair<std::string_view, std::string_view> parts_of_flag(std::string_view fla
   const size_t equals = std::min(flag.find('='), flag.size());
   return {flag.substr(0, equals), flag.substr(std::min(equals + 1, flag.size()))};
 }
+
+const Backend& Build::backend() const { return *backend_of_triple(triple); }
 
 std::optional<std::string> Build::flag(std::string_view name) const {
   const auto found = std::find_if(flags.rbegin(), flags.rend(),

@@ -5,7 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "decoder/gpu.hpp"
+
 namespace lanewise::verify {
+
+class Backend;
 
 struct Build {
   std::string triple;
@@ -16,7 +20,10 @@ struct Build {
   /// opt runs first.
   bool is_optimised = false;
 
-  [[nodiscard]] bool is_ptx() const { return triple.starts_with("nvptx"); }
+  /// Only for a build that is modelled.
+  [[nodiscard]] const Backend& backend() const;
+  /// Only for one that names its processor.
+  [[nodiscard]] const Gpu& gpu() const { return find_gpu(processor); }
   [[nodiscard]] bool is_hsa() const { return triple.find("amdhsa") != std::string::npos; }
   [[nodiscard]] bool is_mesa() const { return triple.find("mesa3d") != std::string::npos; }
   [[nodiscard]] bool is_before(unsigned major) const { return version != 0 && version < major; }
@@ -26,9 +33,6 @@ struct Build {
   [[nodiscard]] bool enables(std::string_view name) const;
   /// All that -mattr names, with commas between.
   [[nodiscard]] std::string features() const;
-  [[nodiscard]] bool uses_flat_scratch() const {
-    return enables("amdgpu-enable-flat-scratch") || features().find("+enable-flat-scratch") != std::string::npos;
-  }
 
   friend bool operator==(const Build&, const Build&) = default;
 };

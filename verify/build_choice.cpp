@@ -3,7 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "base/text.hpp"
-#include "config/toolchain.hpp"
+#include "verify/backend.hpp"
 #include "verify/directives.hpp"
 #include "verify/ir/source.hpp"
 
@@ -36,14 +36,12 @@ std::string triple_of(const BuildRequest& request, const std::string& otherwise)
 }
 
 bool is_modelled(const Build& build) {
-  if (build.triple.starts_with("amdgcn"))
-    return vendor_of(build.processor) == Vendor::Amd && lookup_gpu(build.processor) != nullptr;
-  if (!build.triple.starts_with("nvptx64") || build.enables("nvptx-short-ptr")) return false;
-  try {
-    return build.processor.empty() || ptx::find_target(build.processor).sm != 0;
-  } catch (const Error&) {
+  const Backend* const backend = backend_of_triple(build.triple);
+  if (backend == nullptr || !build.triple.starts_with(backend->facts.architecture) || build.enables("nvptx-short-ptr"))
     return false;
-  }
+  if (build.processor.empty()) return !backend->facts.needs_gpu;
+  const Gpu* const gpu = lookup_gpu(build.processor);
+  return gpu != nullptr && gpu->vendor == backend->facts.vendor;
 }
 
 /// Reads flags of the file's own. Throws status 4 for one that only the user may pass.
@@ -84,10 +82,14 @@ void add_once(Build build, std::vector<Build>& builds) {
   }
 }
 
-bool looks_like_ptx(std::string_view text) {
-  return llvm::any_of(std::array{"@llvm.nvvm.", "ptx_kernel", "!nvvm.annotations"},
-                      [&](const char* word) { return text.find(word) != std::string_view::npos; });
+/// For a file that names no GPU and no triple.
+Vendor likely_vendor(std::string_view text) {
+  const bool has_sign = llvm::any_of(std::array{"@llvm.nvvm.", "ptx_kernel", "!nvvm.annotations"},
+                                     [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
+  return has_sign ? Vendor::Nvidia : Vendor::Amd;
 }
+
+const Gpu& default_gpu(Vendor vendor) { return find_gpu(backend_of(vendor).facts.default_gpu); }
 
 }  // namespace
 
@@ -99,7 +101,8 @@ BuildRequest::BuildRequest(const std::string& target, const std::vector<std::str
     if (flag.find_first_of("\r\n") != std::string::npos) throw bad_input("the flag -{} has a line break in it", name);
     if (emits_no_code(flag) || name == "o" || (name == "filetype" && value != "obj"))
       throw bad_input("with {}, llc would give no code to check", flag);
-    if (name == "mcpu" && !target.empty() && lower_case(value) != processor)
+    if (name == "mcpu" && !target.empty() && lower_case(value) != processor &&
+        (lookup_gpu(value) == nullptr || lookup_gpu(value) != lookup_gpu(processor)))
       throw bad_input("the target is {}, but llc is to get {}", target, flag);
     if (name == "mtriple") {
       triple = value;
@@ -116,9 +119,8 @@ BuildRequest::BuildRequest(const std::string& target, const std::vector<std::str
 std::string likely_triple(std::string_view text, const BuildRequest& request) {
   if (text.empty() || text.starts_with("target triple") || text.find("\ntarget triple") != std::string_view::npos)
     return "";
-  const bool is_ptx = request.processor.empty() ? text.find("nvptx") != std::string_view::npos || looks_like_ptx(text)
-                                                : ptx::is_target_name(request.processor);
-  return std::string(is_ptx ? config::kPtxTriple : config::kAmdTriple);
+  const Vendor own = text.find("nvptx") != std::string_view::npos ? Vendor::Nvidia : likely_vendor(text);
+  return std::string(default_gpu(vendor_of(request.processor).value_or(own)).triple());
 }
 
 Build requested_build(const Source& source, const BuildRequest& request) {
@@ -126,20 +128,22 @@ Build requested_build(const Source& source, const BuildRequest& request) {
   Build build{triple_of(request, triple_of(finding, source.triple())),
               request.processor.empty() ? finding.processor : request.processor,
               combined(finding.flags, request.flags)};
+  const Backend* const backend = backend_of_triple(build.triple);
   const bool names_triple = !request.triple.empty() || request.architecture;
-  if (build.processor.empty() && !(names_triple && build.is_ptx())) build.processor = source.processor();
-  const bool is_ptx = !build.processor.empty() ? ptx::is_target_name(build.processor)
-                      : build.triple.empty()   ? looks_like_ptx(source.text())
-                                               : build.is_ptx();
-  if (build.processor.empty() && !(names_triple && is_ptx))
-    build.processor = is_ptx ? config::kDefaultPtxTarget : config::kDefaultTarget;
-  if (!build.processor.empty() && is_ptx) ptx::find_target(build.processor);
-  if (!is_ptx) build.processor = amdgpu::find_target(build.processor).name;
-  // LLVM refuses shaders for amdhsa.
-  if (build.triple.empty())
-    build.triple = is_ptx ? config::kPtxTriple : source.has_shaders() ? "amdgcn" : config::kAmdTriple;
-  if (build.is_ptx() != is_ptx && (build.is_ptx() || build.triple.starts_with("amdgcn")))
-    throw bad_input("the triple is {}, but the target is {}", build.triple, build.processor);
+  // A user who names only a triple gets llc's own default GPU, if that is modelled.
+  const bool leaves_gpu_to_llc =
+      build.processor.empty() && names_triple && backend != nullptr && !backend->facts.needs_gpu;
+  if (!leaves_gpu_to_llc) {
+    if (build.processor.empty()) build.processor = source.processor();
+    const Gpu& gpu = !build.processor.empty()
+                         ? find_gpu(build.processor)
+                         : default_gpu(backend != nullptr ? backend->facts.vendor : likely_vendor(source.text()));
+    build.processor = gpu.name;
+    // LLVM refuses shaders for amdhsa.
+    if (build.triple.empty()) build.triple = !gpu.is_nvidia() && source.has_shaders() ? "amdgcn" : gpu.triple();
+    if (backend != nullptr && backend->facts.vendor != gpu.vendor)
+      throw bad_input("the triple is {}, but the target is {}", build.triple, build.processor);
+  }
   if (!is_modelled(build)) throw unsupported("the triple {} with these flags is not modelled", build.triple);
   return build;
 }

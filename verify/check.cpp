@@ -3,6 +3,7 @@
 #include "base/host_state.hpp"
 #include "base/interrupt.hpp"
 #include "base/text.hpp"
+#include "verify/backend.hpp"
 #include "verify/machine/tracing.hpp"
 #include "verify/nan_bits.hpp"
 #include "verify/shrink.hpp"
@@ -134,7 +135,8 @@ class Check {
 
   /// One that rests on a guess is kept only until a firm one is found.
   void convict(const Trial& trial, const Mismatch& mismatch) {
-    const bool is_guess = verdict_.build.is_ptx() && passes_nan_on(harness_, trial, judge_.options());
+    const bool is_guess =
+        !verdict_.build.backend().facts.specifies_nan_bits && passes_nan_on(harness_, trial, judge_.options());
     if (!verdict_.counterexample || !is_guess) describe(trial, mismatch);
     if (is_guess) inputs_.avoid_nans();
     rests_on_nan_bits_ = is_guess;
@@ -247,7 +249,7 @@ class Check {
 void check(Subject& subject, LoadedCode& code, const CheckOptions& options, Verdict& verdict) {
   const DefaultHostState host_state;
   std::optional<Trial> launched = options.launch ? std::optional(trial_from(*options.launch, subject)) : std::nullopt;
-  const std::unique_ptr<Harness> harness = make_harness(code, subject);
+  const std::unique_ptr<Harness> harness = code.build.backend().make_harness(code, subject);
   Check check(subject, *harness, options, verdict);
   if (launched) check.judge(*launched, nullptr, false);
   for (const std::string& text : options.inputs) check.take(text);

@@ -12,6 +12,7 @@
 #include "base/file.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
+#include "verify/backend.hpp"
 
 namespace lanewise::verify {
 namespace {
@@ -172,7 +173,7 @@ Build Compiler::complete(Build build) const {
 
 Compiled Compiler::compile(const std::string& ir, const std::string& name, const Build& build) const {
   Workspace workspace(options_, ir, name, build);
-  if (build.is_ptx()) return {.ptx = workspace.llc({}), .log = workspace.log};
+  if (!build.backend().facts.emits_objects) return {.ptx = workspace.llc({}), .log = workspace.log};
   Compiled compiled;
   std::string object;
   try {

@@ -1,9 +1,15 @@
+// Turns files, their builds and their functions into compile units, and shares those among threads.
+//
+// Every function gets a blank verdict for each build before any work starts, and a unit is a range of those verdicts.
+// Invariant: the ranges do not overlap and together cover the list. So threads need no lock, the order of the report
+// is that of the input, and no function can drop out of it. compile_unit.cpp compiles, bisects and checks one unit.
 #include "verify/diff.hpp"
 
 #include <algorithm>
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "verify/backend.hpp"
 #include "verify/build_choice.hpp"
 #include "verify/compile_unit.hpp"
 #include "verify/directives.hpp"
@@ -164,16 +170,17 @@ class Differ {
   }
 
   [[nodiscard]] Compiled ready_made(const Build& build) const {
+    const bool is_object = build.backend().facts.emits_objects;
     config::Toolchain toolchain = options_.toolchain;
     toolchain.triple = build.triple;
     toolchain.flags.clear();
     if (ending_of(options_.code) == ".s") toolchain.flags = {"-mattr=" + build.features()};
     if (options_.has_ir_as_code()) {
       toolchain.flags = build.flags;
-      if (build.triple != config::kAmdTriple && !build.is_ptx()) toolchain.flags.push_back("-mtriple=" + build.triple);
+      if (build.triple != config::kAmdTriple && is_object) toolchain.flags.push_back("-mtriple=" + build.triple);
     }
     Code code = config::load_code(options_.code, build.processor, toolchain);
-    if (code.objects.size() + code.modules.size() != 1 || code.objects.empty() != build.is_ptx())
+    if (code.objects.size() + code.modules.size() != 1 || code.objects.empty() == is_object)
       throw bad_input("{}: this is not one piece of code for {}", options_.code.string(), build.triple);
     return code.objects.empty() ? Compiled{.ptx = *code.modules[0].text}
                                 : Compiled{.object = std::move(code.objects[0])};

@@ -18,7 +18,11 @@ class Shrinker {
       : subject_(subject), judge_(judge), trial_(trial), mismatch_(mismatch), work_limit_(judge.work() + kMostWork) {}
 
   void run() {
-    subject_.is_kernel() ? shrink_launch() : shrink_lanes();
+    if (subject_.is_kernel()) {
+      shrink_launch();
+    } else {
+      shrink_lanes();
+    }
     for (u32 thread = 0; thread < trial_.threads.size(); ++thread) {
       if (!trial_.threads[thread].active) continue;
       size_t index = 0;

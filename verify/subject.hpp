@@ -48,6 +48,10 @@ struct Subject {
   std::set<std::string, std::less<>> attributes;
   /// AMD's MODE register, as the attributes ask for it.
   u32 mode = 0;
+  /// Whether llvm.canonicalize quiets a signalling NaN.
+  bool quiets_nans = true;
+  /// On AMD: it reaches scratch by scratch instructions, and not through a buffer descriptor.
+  bool uses_flat_scratch = false;
   bool is_local = false;
   bool writes_other_lanes = false;
 

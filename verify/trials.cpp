@@ -147,7 +147,7 @@ Trial trial_from(const config::LaunchFile& file, Subject& subject) {
         subject.script.objects[field.object].contents = argument.bytes;
         if (!pointers.empty())
           throw unsupported("{}: a pointer inside a byval or byref argument is not modelled here", argument.place);
-      } else if (argument.kind == sim::Argument::Kind::Local ? field.type.space != 3
+      } else if (argument.kind == sim::Argument::Kind::Local ? field.type.space != AddressSpace::Shared
                                                              : field.type.is_pointer() != (pointer != pointers.end())) {
         throw bad_input("{}: this is not the kind of argument that the kernel takes", argument.place);
       } else if (argument.kind == sim::Argument::Kind::Local) {

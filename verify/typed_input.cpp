@@ -140,7 +140,8 @@ void TypedInput::check_name(const Key& key, const Item& item) const {
       if (offset) return;
       if (key.lane && is_uniform(subject_, formal))
         throw bad_input("--input: {} is the same in all lanes, so it takes no lane", base);
-      return void(located("--input: " + key.text(), [&] { return parse_value(field.type, item.value); }));
+      located("--input: " + key.text(), [&] { (void)parse_value(field.type, item.value); });
+      return;
     }
   }
   throw bad_input("--input: {} is no argument{}", base, suggestion(base, known));

@@ -33,9 +33,9 @@ class Folders(DiffCase):
         for script, runs in [(logs, 1), (logs, 1), (f"{logs} # rebuilt", 2)]:
             result = self.lanewise(*FUZZ, "--count=2", "--llc", self.wrapper(script, "inner"))
             self.assertEqual((result["programs"], len((self.folder / "runs").read_text())), (2, runs))
-        self.lanewise(*FUZZ, "--count=2", "--llc", outer)
+        self.lanewise(*FUZZ, "--count=4", "--llc", outer)
         self.wrapper(SUBTRACTS_FOR_ADDING, "inner")
-        self.lanewise(*FUZZ, "--count=2", "--llc", outer, status=1)
+        self.lanewise(*FUZZ, "--count=4", "--llc", outer, status=1)
 
     def test_a_rebuilt_library_counts(self):
         llc = self.wrapper('grep -qs -- @program0 "$input" && echo >> runs\nexport LD_PRELOAD=$PWD/part.so')

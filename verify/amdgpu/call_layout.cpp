@@ -37,8 +37,7 @@ std::vector<u32> free_scalars(const Subject& subject, const LoadedCode& code) {
                                                {"workgroup-id-y", 13, 14},
                                                {"workgroup-id-z", 14, 15},
                                                {"lds-kernel-id", 15, 16}}};
-  const bool has_descriptor =
-      code.compiled.object->target->generation->launch.has_scratch_descriptor && !code.build.uses_flat_scratch();
+  const bool has_descriptor = !subject.uses_flat_scratch;
   u32 first = has_descriptor || subject.convention == Kind::Graphics ? 4 : 0;
   if (subject.is_shader()) first = code.build.is_mesa() ? 2 : 0;
   std::vector<u32> scalars;
@@ -158,7 +157,8 @@ CallLayout::CallLayout(const Subject& subject, const LoadedCode& code) {
   // The compiler sees all the callers of a local function, and may have them save its registers.
   if (subject.is_shader() || subject.is_local) return;
   const bool keeps_all = code.build.is_before(21);
-  for (unsigned index = 4; index < code.compiled.object->target->generation->scalars.sgprs; ++index) {
+  const unsigned sgprs = code.build.gpu().generation->scalars.sgprs;
+  for (unsigned index = 4; index < sgprs; ++index) {
     const bool kept_by_graphics = index < 30 ? !code.build.is_before(14) : index >= 64 || index == 32 || index == 33;
     if (subject.convention == Kind::Graphics ? kept_by_graphics
                                              : index >= 32 && (keeps_all || index >= 96 || index % 16 < 8))

@@ -38,8 +38,7 @@ UserSgprs user_sgprs_of_llvm_22(const LoadedCode& code, const Subject& subject) 
   groups[kQueue] = lacks("amdgpu-no-queue-ptr");
   groups[kArguments] = !subject.parameters.empty() || lacks("amdgpu-no-implicitarg-ptr");
   groups[kDispatchId] = lacks("amdgpu-no-dispatch-id");
-  groups[kFlatScratch] =
-      code.compiled.object->target->generation->launch.has_scratch_descriptor && code.build.uses_flat_scratch();
+  groups[kFlatScratch] = subject.uses_flat_scratch && code.build.gpu().generation->launch.has_scratch_descriptor;
   return groups;
 }
 
@@ -79,7 +78,7 @@ amdgpu::Kernel bare_kernel(const LoadedCode& code, const Subject& subject) {
   for (const FormalParameter& formal : subject.parameters) {
     const auto offset =
         static_cast<u32>(kFirstArgument + round_up(kernel.kernarg_bytes - kFirstArgument, formal.alignment));
-    const bool is_shared = formal.fields.size() == 1 && formal.fields[0].type.space == 3;
+    const bool is_shared = formal.fields.size() == 1 && formal.fields[0].type.space == AddressSpace::Shared;
     kernel.arguments.push_back({.kind = is_shared ? "dynamic_shared_pointer" : "by_value",
                                 .offset = offset,
                                 .size = static_cast<u32>(formal.size)});

@@ -3,7 +3,7 @@
 
 #include "sim/amdgpu/function_call.hpp"
 #include "verify/amdgpu/call_layout.hpp"
-#include "verify/machine/harness.hpp"
+#include "verify/amdgpu/harnesses.hpp"
 
 namespace lanewise::verify {
 namespace {
@@ -12,12 +12,11 @@ using sim::amd::CalledWave;
 using Home = Word::Home;
 
 constexpr unsigned kStackPointer = 32;
-constexpr u32 kStackBytes = 96 << 10;
 constexpr u32 kMostSharedBytes = 64 << 10;
 
-class AmdFunctionHarness final : public Harness {
+class AmdgpuFunctionHarness final : public Harness {
  public:
-  AmdFunctionHarness(LoadedCode& code, Subject& subject)
+  AmdgpuFunctionHarness(LoadedCode& code, Subject& subject)
       : Harness(code, subject),
         layout_(subject, code),
         symbol_(code.symbol(subject.name)),
@@ -32,17 +31,20 @@ class AmdFunctionHarness final : public Harness {
       shared_end_ = kMostSharedBytes * 3 / 4;
     for (const Word& word : layout_.arguments) {
       const Object& object = subject.script.objects[word.field->object];
-      if (object.space != 3 && object.space != 5) continue;
-      u32& end = object.space == 3 ? shared_end_ : stack_pointer_;
+      if (object.space != AddressSpace::Shared && object.space != AddressSpace::Private) continue;
+      u32& end = object.space == AddressSpace::Shared ? shared_end_ : stack_pointer_;
       end = static_cast<u32>(round_up(end, object.alignment));
       starts_[word.field->object] = std::exchange(
-          end, end + (object.size * (object.space == 3 && object.scope == Object::Scope::Thread ? lanes_ : 1)));
+          end, end + (object.size *
+                      (object.space == AddressSpace::Shared && object.scope == Object::Scope::Thread ? lanes_ : 1)));
     }
     stack_pointer_ = static_cast<u32>(round_up(stack_pointer_, 16));
     if (shared_end_ > kMostSharedBytes || stack_pointer_ + layout_.stack_bytes > kStackBytes)
       throw unsupported("its pointer arguments need too much memory");
     subject.most_threads = shared_end_ != 0 ? lanes_ : kMostFunctionThreads;
   }
+
+  [[nodiscard]] std::vector<u64> instructions() const override { return amdgpu_instructions(code_, subject_); }
 
  private:
   [[nodiscard]] Origin origin_of_result(const Address& address) const override {
@@ -55,7 +57,9 @@ class AmdFunctionHarness final : public Harness {
   [[nodiscard]] u32 start_of(u32 number, u32 thread) const {
     const Object& object = subject_.script.objects[number];
     return starts_.at(number) +
-           static_cast<u32>(object.space == 3 && object.scope == Object::Scope::Thread ? thread * object.size : 0);
+           static_cast<u32>(object.space == AddressSpace::Shared && object.scope == Object::Scope::Thread
+                                ? thread * object.size
+                                : 0);
   }
 
   [[nodiscard]] u32 value_of(const Trial& trial, u32 thread, const Word& word) const {
@@ -72,9 +76,14 @@ class AmdFunctionHarness final : public Harness {
     for (const auto& [number, start] : starts_) {
       const std::span<u8> bytes = bytes_of(number, thread);
       for (u32 byte = 0, first = start_of(number, thread); byte < bytes.size(); ++byte) {
-        u8& there = subject_.script.objects[number].space == 3 ? wave.shared[first + byte]
-                                                               : wave.scratch(first + byte, thread % lanes_);
-        (inwards ? there : bytes[byte]) = inwards ? bytes[byte] : there;
+        u8& there = subject_.script.objects[number].space == AddressSpace::Shared
+                        ? wave.shared[first + byte]
+                        : wave.scratch(first + byte, thread % lanes_);
+        if (inwards) {
+          there = bytes[byte];
+        } else {
+          bytes[byte] = there;
+        }
       }
     }
   }
@@ -87,10 +96,11 @@ class AmdFunctionHarness final : public Harness {
       copy_objects(wave, thread, true);
       for (const Word& word : layout_.arguments) {
         const u32 value = value_of(trial, thread, word);
-        if (word.home == Home::Stack)
-          std::memcpy(&wave.scratch(stack_pointer_ + word.index, lane), &value, sizeof value);
-        if (word.home != Home::Stack)
-          (word.home == Home::Scalar ? wave.scalar(word.index) : wave.vgpr(word.index, lane)) = value;
+        switch (word.home) {
+          case Home::Vector: wave.vgpr(word.index, lane) = value; break;
+          case Home::Scalar: wave.scalar(word.index) = value; break;
+          case Home::Stack: std::memcpy(&wave.scratch(stack_pointer_ + word.index, lane), &value, sizeof value); break;
+        }
       }
       for (const auto& [number, offset] : layout_.on_stack) {
         for (const auto [index, byte] : llvm::enumerate(bytes_of(number, thread)))
@@ -98,9 +108,8 @@ class AmdFunctionHarness final : public Harness {
       }
     }
     wave.set_exec(exec);
-    const bool is_scaled =
-        code_.compiled.object->target->generation->launch.has_scratch_descriptor && !code_.build.uses_flat_scratch();
-    if (!subject_.is_shader()) wave.scalar(kStackPointer) = stack_pointer_ * (is_scaled ? lanes_ : 1);
+    // Through a buffer descriptor, the stack pointer counts the bytes of all lanes.
+    if (!subject_.is_shader()) wave.scalar(kStackPointer) = stack_pointer_ * (subject_.uses_flat_scratch ? 1 : lanes_);
     wave.remember();
   }
 
@@ -171,8 +180,8 @@ class AmdFunctionHarness final : public Harness {
 
 }  // namespace
 
-std::unique_ptr<Harness> make_amd_function_harness(LoadedCode& code, Subject& subject) {
-  return std::make_unique<AmdFunctionHarness>(code, subject);
+std::unique_ptr<Harness> make_amdgpu_function_harness(LoadedCode& code, Subject& subject) {
+  return std::make_unique<AmdgpuFunctionHarness>(code, subject);
 }
 
 }  // namespace lanewise::verify

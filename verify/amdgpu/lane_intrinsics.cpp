@@ -1,11 +1,15 @@
 // The amdgcn intrinsics that cross lanes.
 #include "decoder/amdgpu/decode.hpp"
 #include "decoder/amdgpu/dpp.hpp"
-#include "verify/ir/translator.hpp"
+#include "verify/amdgpu/intrinsics.hpp"
+#include "verify/amdgpu/subtarget.hpp"
 
 namespace lanewise::verify {
 namespace {
 
+using namespace llvm::Intrinsic;
+using llvm::Instruction;
+using llvm::KnownBits;
 using Lanes = std::span<const std::vector<Scalar>>;
 
 /// Of an inactive lane, nothing is known.
@@ -22,112 +26,153 @@ std::optional<u64> uniform(Lanes lanes, unsigned lane, size_t operand) {
 }
 
 /// Applies the rule to each scalar of the operands that have several.
-Places each_scalar(const Intrinsic& intrinsic, const WaveRule& rule) {
+Places each_scalar(const IntrinsicCall& call, const WaveRule& rule) {
+  if (call.instruction.getType()->isAggregateType()) throw call.not_modelled();
   Places results;
-  for (size_t index = 0; index < intrinsic.translator.globals.fields_of(intrinsic.call.getType()).size(); ++index) {
+  for (size_t index = 0; index < call.result_scalars(); ++index) {
     const auto scalar = [&](const Places& operand) { return operand[operand.size() == 1 ? 0 : index]; };
-    results.append(intrinsic.across_lanes(rule, llvm::map_to_vector<4>(intrinsic.operands, scalar)));
+    results.append(call.across_lanes(rule, llvm::map_to_vector<4>(call.operands, scalar)));
   }
   return results;
 }
 
-std::optional<Places> dpp(Intrinsic& intrinsic, unsigned width) {
-  const unsigned first = intrinsic.operands.size() == 6 ? 2 : 1;
-  const auto control = static_cast<u32>(intrinsic.immediate(first));
-  if (!amdgpu::is_dpp16_control(control, *amdgpu::find_target(intrinsic.translator.globals.build.processor).generation))
-    return std::nullopt;
-  const u64 rows = intrinsic.immediate(first + 1);
-  const u64 banks = intrinsic.immediate(first + 2);
-  const bool zeros = intrinsic.immediate(first + 3) != 0;
-  return each_scalar(intrinsic, [=](Lanes lanes, unsigned lane) {
-    Scalar old = first == 2 ? lanes[lane][0] : Scalar::poisoned(width);
-    if (!bit(rows, lane / 16) || !bit(banks, lane / 4 % 4)) return old;
-    const std::optional<unsigned> source = amdgpu::dpp16_source(control, lane);
-    if (source && *source < lanes.size() && !lanes[*source].empty()) return lanes[*source][first - 1];
-    return zeros ? Scalar::known(width, 0) : old;
+/// `data` is the operand that moves. If it is not the first, that is what a lane keeps when it gets nothing.
+/// After it come the control, the masks of rows and banks, and whether a missing source reads as zero.
+Meaning dpp(unsigned data) {
+  return [=](IntrinsicCall& call) {
+    const auto control = static_cast<u32>(call.immediate(data + 1));
+    if (!amdgpu::is_dpp16_control(control, *call.globals().build.gpu().generation)) throw call.not_modelled();
+    const u64 rows = call.immediate(data + 2);
+    const u64 banks = call.immediate(data + 3);
+    const bool zeros = call.immediate(data + 4) != 0;
+    return each_scalar(call, [=, width = call.result().bits](Lanes lanes, unsigned lane) {
+      Scalar old = data != 0 ? lanes[lane][0] : Scalar::poisoned(width);
+      if (!bit(rows, lane / 16) || !bit(banks, lane / 4 % 4)) return old;
+      const std::optional<unsigned> source = amdgpu::dpp16_source(control, lane);
+      if (source && *source < lanes.size() && !lanes[*source].empty()) return lanes[*source][data];
+      return zeros ? Scalar::known(width, 0) : old;
+    });
+  };
+}
+
+Places dpp8(IntrinsicCall& call) {
+  return each_scalar(call, [selectors = call.immediate(1), width = call.result().bits](Lanes lanes, unsigned lane) {
+    return read(lanes, (lane & ~7U) | ((selectors >> (lane % 8 * 3)) & 7), 0, width);
   });
 }
 
-Places permute_rows(const Intrinsic& intrinsic, unsigned width, bool crosses) {
-  const bool fetches_inactive = intrinsic.immediate(4) != 0;
-  const bool zeros = intrinsic.immediate(5) != 0;
-  return each_scalar(intrinsic, [=](Lanes lanes, unsigned lane) {
-    const std::optional<u64> selectors = uniform(lanes, lane, lane % 16 < 8 ? 2 : 3);
-    if (!selectors) return Scalar::poisoned(width);
-    const size_t source = ((lane & ~15U) ^ (crosses ? 16 : 0)) | ((*selectors >> (lane % 8 * 4)) & 15);
-    if (fetches_inactive || !lanes[source].empty()) return read(lanes, source, 1, width);
-    return zeros ? Scalar::known(width, 0) : lanes[lane][0];
+/// The source is in the row whose first lane is this lane's row's, xor `row_flip`.
+Meaning permute_rows(unsigned row_flip) {
+  return [=](IntrinsicCall& call) {
+    const bool fetches_inactive = call.immediate(4) != 0;
+    const bool zeros = call.immediate(5) != 0;
+    return each_scalar(call, [=, width = call.result().bits](Lanes lanes, unsigned lane) {
+      const std::optional<u64> selectors = uniform(lanes, lane, lane % 16 < 8 ? 2 : 3);
+      if (!selectors) return Scalar::poisoned(width);
+      const size_t source = ((lane & ~15U) ^ row_flip) | ((*selectors >> (lane % 8 * 4)) & 15);
+      if (fetches_inactive || !lanes[source].empty()) return read(lanes, source, 1, width);
+      return zeros ? Scalar::known(width, 0) : lanes[lane][0];
+    });
+  };
+}
+
+Places swap_halves(IntrinsicCall& call) {
+  return each_scalar(call, [width = call.result().bits](Lanes lanes, unsigned lane) {
+    // In a wave of 32 the instruction does nothing, and leaves whatever its destination held.
+    return lanes.size() == 32 ? Scalar::poisoned(width) : read(lanes, lane ^ 32, 0, width);
   });
 }
 
-std::optional<Places> compare_lanes(const Intrinsic& intrinsic, bool on_floats) {
-  const auto predicate = static_cast<llvm::CmpInst::Predicate>(intrinsic.immediate(2));
+Places backward_permute(IntrinsicCall& call) {
+  // Some GPUs permute each half of a wave of 64 by itself.
+  const unsigned reach = alu_rules(call.globals().build).cross_lane_reach;
+  return each_scalar(call, [reach](Lanes lanes, unsigned lane) {
+    const Scalar& address = lanes[lane][0];
+    if (!address.is_known()) return Scalar::poisoned(32);
+    return read(lanes, lane - (lane % reach) + (address.bits.getZExtValue() / 4 % reach), 1, 32);
+  });
+}
+
+Places read_first_lane(IntrinsicCall& call) {
+  return each_scalar(call, [](Lanes lanes, unsigned /*lane*/) {
+    return std::ranges::find_if_not(lanes, &std::vector<Scalar>::empty)->front();
+  });
+}
+
+Places read_lane(IntrinsicCall& call) {
+  return each_scalar(call, [width = call.result().bits](Lanes lanes, unsigned lane) {
+    const std::optional<u64> picked = uniform(lanes, lane, 1);
+    return picked && *picked < lanes.size() ? read(lanes, *picked, 0, width) : Scalar::poisoned(width);
+  });
+}
+
+Places write_lane(IntrinsicCall& call) {
+  call.subject().writes_other_lanes = true;
+  return each_scalar(call, [width = call.result().bits](Lanes lanes, unsigned lane) {
+    const std::optional<u64> picked = uniform(lanes, lane, 1);
+    if (!picked || *picked >= lanes.size() || width > 64 || !uniform(lanes, lane, 0)) return Scalar::poisoned(width);
+    return lanes[lane][lane == *picked ? 0 : 2];
+  });
+}
+
+Places ballot(IntrinsicCall& call) { return call.across_lanes(ballot_rule(call.result().bits), call.operands[0]); }
+
+Places inverse_ballot(IntrinsicCall& call) {
+  return each_scalar(call, [](Lanes lanes, unsigned lane) {
+    const std::optional<u64> mask = uniform(lanes, lane, 0);
+    return mask ? Scalar::known(1, *mask >> lane) : Scalar::poisoned(1);
+  });
+}
+
+/// The third operand is a predicate, for integers or for floats as the first two are.
+Places ballot_of_comparison(IntrinsicCall& call) {
+  const auto predicate = static_cast<llvm::CmpInst::Predicate>(call.immediate(2));
+  const bool on_floats = call.type_of(0).is_float();
   if (on_floats ? !llvm::CmpInst::isFPPredicate(predicate) : !llvm::CmpInst::isIntPredicate(predicate))
-    return std::nullopt;
-  const Rule rule =
-      on_floats ? float_compare_rule(predicate, intrinsic.translator.setting_of(
-                                                    intrinsic.call, llvm::Type::getInt1Ty(intrinsic.call.getContext())))
-                : compare_rule(predicate);
-  return intrinsic.across_lanes(ballot_rule(intrinsic.result().bits),
-                                intrinsic.translator.each(rule, {intrinsic.operands[0], intrinsic.operands[1]}));
+    throw call.not_modelled();
+  const llvm::Type* const flag = llvm::Type::getInt1Ty(call.instruction.getContext());
+  const Rule rule = on_floats ? float_compare_rule(predicate, call.translator.setting_of(call.instruction, flag))
+                              : compare_rule(predicate);
+  return call.across_lanes(ballot_rule(call.result().bits),
+                           call.translator.each(rule, {call.operands[0], call.operands[1]}));
 }
 
-std::optional<Places> reduce(const Intrinsic& intrinsic, std::string_view name) {
-  const std::optional<Rule> rule = integer_rule_named(
-      name == "min" || name == "max" ? "s" + std::string(name) : std::string(name), intrinsic.result().bits);
-  if (!rule) return std::nullopt;
-  return intrinsic.across_lanes(reduction_rule(*rule, name == "sub"), intrinsic.operands[0]);
+enum class Start : u8 { FirstLane, Zero };
+
+Meaning wave_reduction(Rule step, Start start = Start::FirstLane) {
+  return [step = std::move(step), start](IntrinsicCall& call) {
+    if (!call.instruction.getType()->isIntegerTy()) throw call.not_modelled();
+    const auto first = start == Start::Zero ? std::optional(APInt(call.result().bits, 0)) : std::nullopt;
+    return call.across_lanes(reduction_rule(step, first), call.operands[0]);
+  };
 }
 
 }  // namespace
 
-std::optional<Places> translate_amdgcn_lanes(Intrinsic& intrinsic) {
-  const std::string_view name = intrinsic.name.substr(std::string_view("amdgcn.").size());
-  if (intrinsic.call.getType()->isVoidTy() || intrinsic.call.getType()->isAggregateType()) return std::nullopt;
-  const unsigned width = intrinsic.result().bits;
-  if (name == "ballot") return intrinsic.across_lanes(ballot_rule(width), intrinsic.operands[0]);
-  if (name == "inverse.ballot") {
-    return each_scalar(intrinsic, [](Lanes lanes, unsigned lane) {
-      const std::optional<u64> mask = uniform(lanes, lane, 0);
-      return mask ? Scalar::known(1, *mask >> lane) : Scalar::poisoned(1);
-    });
-  }
-  if (name.starts_with("wave.reduce.") && !intrinsic.result().is_float())
-    return reduce(intrinsic, name.substr(name.rfind('.') + 1));
-  if (name == "icmp" || name == "fcmp") return compare_lanes(intrinsic, name == "fcmp");
-  if (name == "update.dpp" || name == "mov.dpp") return dpp(intrinsic, width);
-  if (name == "permlane16" || name == "permlanex16") return permute_rows(intrinsic, width, name == "permlanex16");
-  if (name == "readfirstlane")
-    return each_scalar(intrinsic, [](Lanes lanes, unsigned /*lane*/) {
-      return std::ranges::find_if_not(lanes, &std::vector<Scalar>::empty)->front();
-    });
-  if (name == "readlane" || name == "writelane") {
-    const bool writes = name == "writelane";
-    intrinsic.subject().writes_other_lanes = intrinsic.subject().writes_other_lanes || writes;
-    return each_scalar(intrinsic, [=](Lanes lanes, unsigned lane) {
-      const std::optional<u64> picked = uniform(lanes, lane, 1);
-      if (!picked || *picked >= lanes.size() || (writes && (width > 64 || !uniform(lanes, lane, 0))))
-        return Scalar::poisoned(width);
-      return writes ? lanes[lane][lane == *picked ? 0 : 2] : read(lanes, *picked, 0, width);
-    });
-  }
-  if (name == "mov.dpp8")
-    return each_scalar(intrinsic, [=, selectors = intrinsic.immediate(1)](Lanes lanes, unsigned lane) {
-      return read(lanes, (lane & ~7U) | ((selectors >> (lane % 8 * 3)) & 7), 0, width);
-    });
-  if (name == "permlane64")
-    return each_scalar(intrinsic, [=](Lanes lanes, unsigned lane) {
-      // In a wave of 32 the instruction does nothing, and leaves whatever its destination held.
-      return lanes.size() == 32 ? Scalar::poisoned(width) : read(lanes, lane ^ 32, 0, width);
-    });
-  if (name != "ds.bpermute") return std::nullopt;
-  // GFX11 permutes each half of a wave of 64 by itself.
-  const unsigned reach =
-      amdgpu::find_target(intrinsic.translator.globals.build.processor).execution->alu.cross_lane_reach - 1U;
-  return each_scalar(intrinsic, [=](Lanes lanes, unsigned lane) {
-    const Scalar& address = lanes[lane][0];
-    return address.is_known() ? read(lanes, (lane & ~reach) | (address.bits.getZExtValue() / 4 & reach), 1, width)
-                              : Scalar::poisoned(width);
+void add_lane_intrinsics(IntrinsicTable& table) {
+  table.add({
+      {amdgcn_ballot, ballot},
+      {amdgcn_inverse_ballot, inverse_ballot},
+      {{amdgcn_icmp, amdgcn_fcmp}, ballot_of_comparison},
+      {amdgcn_readfirstlane, read_first_lane},
+      {amdgcn_readlane, read_lane},
+      {amdgcn_writelane, write_lane},
+      {amdgcn_mov_dpp, dpp(/*data=*/0)},
+      {amdgcn_update_dpp, dpp(/*data=*/1)},
+      {amdgcn_mov_dpp8, dpp8},
+      {amdgcn_permlane16, permute_rows(0)},
+      {amdgcn_permlanex16, permute_rows(16)},
+      {amdgcn_permlane64, swap_halves},
+      {amdgcn_ds_bpermute, backward_permute},
+      {amdgcn_wave_reduce_add, wave_reduction(binary_rule(Instruction::Add))},
+      {amdgcn_wave_reduce_sub, wave_reduction(binary_rule(Instruction::Sub), Start::Zero)},
+      {amdgcn_wave_reduce_and, wave_reduction(binary_rule(Instruction::And))},
+      {amdgcn_wave_reduce_or, wave_reduction(binary_rule(Instruction::Or))},
+      {amdgcn_wave_reduce_xor, wave_reduction(binary_rule(Instruction::Xor))},
+      {amdgcn_wave_reduce_min, wave_reduction(known_bits_rule(KnownBits::smin))},
+      {amdgcn_wave_reduce_max, wave_reduction(known_bits_rule(KnownBits::smax))},
+      {amdgcn_wave_reduce_umin, wave_reduction(known_bits_rule(KnownBits::umin))},
+      {amdgcn_wave_reduce_umax, wave_reduction(known_bits_rule(KnownBits::umax))},
   });
 }
 

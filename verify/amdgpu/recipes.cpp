@@ -1,18 +1,23 @@
-// Each vendor's own intrinsics.
+// What the fuzzer writes for AMD GPUs alone.
 #include <llvm/IR/IntrinsicsAMDGPU.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
 
+#include "verify/amdgpu/backend.hpp"
+#include "verify/amdgpu/subtarget.hpp"
 #include "verify/fuzz/writer.hpp"
 
-namespace lanewise::verify::fuzz {
+namespace lanewise::verify {
 namespace {
 
 using namespace llvm::Intrinsic;
+using fuzz::is_flag;
+using fuzz::Writer;
+using llvm::Type;
+using llvm::Value;
 
 Value* small(Writer& w) { return w.one_in(4) ? w.value(w.getInt32Ty()) : w.getInt32(w.below(33)); }
 
-Value* amd_bits(Writer& w, Type* type) {
-  if (w.build.is_ptx() || !type->isIntegerTy(32)) return nullptr;
+Value* bits(Writer& w, Type* type) {
+  if (!type->isIntegerTy(32)) return nullptr;
   Value* const a = w.value(type);
   switch (w.below(5)) {
     case 0: return w.call(w.pick({amdgcn_ubfe, amdgcn_sbfe}), type, {a, small(w), small(w)});
@@ -27,19 +32,23 @@ Value* amd_bits(Writer& w, Type* type) {
   }
 }
 
-Value* amd_dot(Writer& w, Type* type) {
-  if (!w.is_gfx11() || !type->isIntegerTy(32)) return nullptr;
+Value* dot(Writer& w, Type* type) {
+  if (!has_llvm_feature(w.build, "dot7-insts") || !type->isIntegerTy(32)) return nullptr;
   Value* const clamps = w.getInt1(w.one_in(2));
   if (w.one_in(2))
     return w.call(w.pick({amdgcn_udot4, amdgcn_udot8}), type,
                   {w.value(type), w.operand(type), w.operand(type), clamps});
+  if (has_llvm_feature(w.build, "dot1-insts"))
+    return w.call(w.pick({amdgcn_sdot4, amdgcn_sdot8}), type,
+                  {w.value(type), w.operand(type), w.operand(type), clamps});
+  if (!has_llvm_feature(w.build, "dot8-insts")) return nullptr;
   return w.call(
       w.pick({amdgcn_sudot4, amdgcn_sudot8}), type,
       {w.getInt1(w.one_in(2)), w.value(type), w.getInt1(w.one_in(2)), w.operand(type), w.operand(type), clamps});
 }
 
-Value* amd_float(Writer& w, Type* type) {
-  if (w.build.is_ptx() || !(type->isFloatTy() || type->isHalfTy())) return nullptr;
+Value* floats(Writer& w, Type* type) {
+  if (!(type->isFloatTy() || type->isHalfTy())) return nullptr;
   if (w.one_in(2)) return w.call(w.pick({amdgcn_fract, amdgcn_frexp_mant}), type, {w.value(type)});
   if (type->isFloatTy() && w.one_in(3)) return w.call(amdgcn_fmul_legacy, type, {w.value(type), w.operand(type)});
   if (type->isHalfTy()) {
@@ -47,9 +56,9 @@ Value* amd_float(Writer& w, Type* type) {
                                {w.value(w.getFloatTy()), w.operand(w.getFloatTy())});
     return w.CreateExtractElement(pair, w.below(2));
   }
+  if (!has_llvm_feature(w.build, "dot10-insts")) return nullptr;
   Type* const halves = llvm::FixedVectorType::get(w.getHalfTy(), 2);
-  return w.is_gfx11() ? w.call(amdgcn_fdot2, type, {w.value(halves), w.operand(halves), w.operand(type), w.getFalse()})
-                      : nullptr;
+  return w.call(amdgcn_fdot2, type, {w.value(halves), w.operand(halves), w.operand(type), w.getFalse()});
 }
 
 Value* moved_by_dpp(Writer& w, Type* type) {
@@ -62,41 +71,40 @@ Value* moved_by_dpp(Writer& w, Type* type) {
                 {old, w.value(type), w.getInt32(pattern), mask(), mask(), w.getInt1(w.one_in(2))});
 }
 
-Value* amd_lanes(Writer& w, Type* type) {
-  if (w.build.is_ptx() || w.nesting != 0 || type->getPrimitiveSizeInBits() != 32 || is_flag(type)) return nullptr;
+Value* lanes(Writer& w, Type* type) {
+  if (w.nesting != 0 || type->getPrimitiveSizeInBits() != 32 || is_flag(type)) return nullptr;
   Type* const word = w.getInt32Ty();
-  const bool is_wide = !w.is_gfx11() || w.build.features().find("+wavefrontsize64") != std::string::npos;
+  const unsigned wave_size = Subtarget(w.build, *w.GetInsertBlock()->getParent()).wave_size();
   switch (w.below(5)) {
     case 0: return w.CreateBitCast(w.call(amdgcn_readfirstlane, word, {w.CreateBitCast(w.value(type), word)}), type);
     case 1:
       return w.CreateBitCast(
-          w.CreateTrunc(w.call(amdgcn_ballot, w.getIntNTy(is_wide ? 64 : 32), {w.value(w.getInt1Ty())}), word), type);
+          w.CreateTrunc(w.call(amdgcn_ballot, w.getIntNTy(wave_size), {w.value(w.getInt1Ty())}), word), type);
     default: return w.CreateBitCast(moved_by_dpp(w, word), type);
   }
 }
 
-Value* nvidia_bits(Writer& w, Type* type) {
-  if (!w.build.is_ptx() || !type->isIntegerTy(32)) return nullptr;
-  if (w.one_in(2))
-    return w.call(w.pick({nvvm_mul24_i, nvvm_mul24_ui, nvvm_mulhi_i, nvvm_mulhi_ui}), type,
-                  {w.value(type), w.operand(type)});
-  return w.call(nvvm_prmt, type,
-                {w.value(type), w.operand(type), w.getInt32(w.below(1 << 16) & w.pick({0x7777, 0xffff}))});
-}
-
-Value* nvidia_lanes(Writer& w, Type* type) {
-  if (!w.build.is_ptx() || w.thread == nullptr || w.nesting != 0 || !type->isIntegerTy(32)) return nullptr;
-  if (w.one_in(3)) return w.call(nvvm_vote_ballot_sync, type, {w.getInt32(~0U), w.value(w.getInt1Ty())});
-  return w.call(w.pick({nvvm_shfl_sync_bfly_i32, nvvm_shfl_sync_down_i32, nvvm_shfl_sync_idx_i32}), type,
-                {w.getInt32(~0U), w.value(type), w.getInt32(w.below(32)), w.getInt32(31)});
-}
-
 }  // namespace
 
-std::span<const Recipe> target_recipes() {
-  static constexpr auto kRecipes = std::to_array<Recipe>(
-      {{2, amd_bits}, {1, amd_dot}, {1, amd_float}, {1, amd_lanes}, {2, nvidia_bits}, {1, nvidia_lanes}});
+std::span<const fuzz::Recipe> AmdgpuBackend::recipes() const {
+  static constexpr auto kRecipes = std::to_array<fuzz::Recipe>({{2, bits}, {1, dot}, {1, floats}, {1, lanes}});
   return kRecipes;
 }
 
-}  // namespace lanewise::verify::fuzz
+Value* AmdgpuBackend::write_kernel_entry(Writer& w, llvm::Function& function, unsigned threads) const {
+  function.setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
+  const auto number = [&](unsigned value) { return llvm::ConstantAsMetadata::get(w.getInt32(value)); };
+  function.setMetadata("reqd_work_group_size",
+                       llvm::MDNode::get(w.getContext(), {number(threads), number(1), number(1)}));
+  function.addFnAttr("amdgpu-flat-work-group-size", std::to_string(threads) + "," + std::to_string(threads));
+  return w.call(amdgcn_workitem_id_x, w.getInt32Ty(), {});
+}
+
+void AmdgpuBackend::write_barrier(Writer& w) const {
+  const llvm::SyncScope::ID workgroup = w.getContext().getOrInsertSyncScopeID("workgroup");
+  w.CreateFence(llvm::AtomicOrdering::Release, workgroup);
+  w.call(amdgcn_s_barrier, w.getVoidTy(), {});
+  w.CreateFence(llvm::AtomicOrdering::Acquire, workgroup);
+}
+
+}  // namespace lanewise::verify

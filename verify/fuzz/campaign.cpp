@@ -167,9 +167,10 @@ class Campaign {
         build.flags, [](const std::string& flag) { return parts_of_flag(flag).first.starts_with('O'); });
     constexpr std::array kLevels{"-O0", "-O1", "-O3"};
     if (const u64 level = random() % 8; level < kLevels.size() && !has_level) build.flags.emplace_back(kLevels[level]);
-    if (random() % 3 == 0 && !build.is_ptx() && !build.flag("global-isel"))
+    if (random() % 3 == 0 && build.backend().facts.has_global_isel && !build.flag("global-isel"))
       build.flags.insert(build.flags.end(), {"-global-isel", "-global-isel-abort=0"});
-    if (random() % 3 == 0 && build.processor.starts_with("gfx11") && !build.flag("mattr"))
+    const GpuLimits& limits = build.gpu().limits;
+    if (random() % 3 == 0 && limits.largest_wave_size != limits.default_wave_size && !build.flag("mattr"))
       build.flags.emplace_back("-mattr=+wavefrontsize64");
     return build;
   }
@@ -248,7 +249,10 @@ class Campaign {
       reducer.slice();
       const std::optional<std::string> known =
           folder_.likely_id(back_end_of(test_module.build), operations_in(reducer.function()));
-      if (known && hash_of(number) % kGuessesPerReduction != 0) return void(++counts.hits[*known]);
+      if (known && hash_of(number) % kGuessesPerReduction != 0) {
+        ++counts.hits[*known];
+        return;
+      }
       if (stops_reducing()) return;
       finding = reducer.finish(builds_[0].flags.size());
       if (stops_reducing()) return;

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "config/toolchain.hpp"
+#include "verify/backend.hpp"
 #include "verify/directives.hpp"
 #include "verify/ir/source.hpp"
 #include "verify/shell_words.hpp"
@@ -50,7 +51,8 @@ bool Finding::is_refusal() const {
 }
 
 std::string back_end_of(const Build& build) {
-  return build.is_ptx() ? "NVPTX" : build.enables("global-isel") ? "AMDGPU GlobalISel" : "AMDGPU";
+  const BackendFacts& facts = build.backend().facts;
+  return fmt::format("{}{}", facts.name, facts.has_global_isel && build.enables("global-isel") ? " GlobalISel" : "");
 }
 
 void write_text(Finding& finding, const Verdict& verdict, const std::string& blamed_pass, const std::string& ir) {

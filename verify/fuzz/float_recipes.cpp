@@ -109,12 +109,12 @@ Value* test(Writer& w, Type* type) {
 Value* rounding(Writer& w, Type* type) {
   if (!is_real(type)) return nullptr;
   return w.call(w.pick({named::floor, named::ceil, named::trunc, named::rint, named::round, named::nearbyint,
-                        w.build.is_ptx() ? named::rint : named::canonicalize}),
+                        w.backend.facts.selects_exponent_intrinsics ? named::canonicalize : named::rint}),
                 type, {w.value(type)});
 }
 
 Value* exponents(Writer& w, Type* type) {
-  if (!is_real(type) || !w.has(17) || w.build.is_ptx()) return nullptr;
+  if (!is_real(type) || !w.has(17) || !w.backend.facts.selects_exponent_intrinsics) return nullptr;
   Type* const integer = type->getWithNewType(w.getInt32Ty());
   if (!w.one_in(3)) return w.call(named::ldexp, type, {w.value(type), w.operand(integer)});
   return w.CreateExtractValue(w.CreateIntrinsic(named::frexp, {type, integer}, {w.value(type)}), 0);

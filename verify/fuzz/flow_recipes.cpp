@@ -1,5 +1,4 @@
 // Branches, loops, memory and calls.
-#include <llvm/IR/IntrinsicsAMDGPU.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "verify/fuzz/writer.hpp"
@@ -131,29 +130,19 @@ Value* atomic(Writer& w, Type* type) {
   return w.CreateAtomicRMW(operation, place, w.operand(type), alignment, kRelaxed);
 }
 
-void barrier(Writer& w) {
-  if (w.build.is_ptx()) return void(w.CreateCall(w.module.getOrInsertFunction("llvm.nvvm.barrier0", w.getVoidTy())));
-  const llvm::SyncScope::ID workgroup = w.getContext().getOrInsertSyncScopeID("workgroup");
-  w.CreateFence(llvm::AtomicOrdering::Release, workgroup);
-  w.call(llvm::Intrinsic::amdgcn_s_barrier, w.getVoidTy(), {});
-  w.CreateFence(llvm::AtomicOrdering::Acquire, workgroup);
-}
-
 /// All the threads add to one word, which back ends combine for a wave.
 Value* shared_total(Writer& w, Type* type) {
   using llvm::AtomicRMWInst;
-  // LLVM 21 gave NVIDIA's barrier a new name.
-  if (w.thread == nullptr || w.nesting != 0 || !type->isIntegerTy(32) || (w.build.is_ptx() && !w.has(21)))
-    return nullptr;
-  auto* const total =
-      new llvm::GlobalVariable(w.module, type, false, llvm::GlobalValue::InternalLinkage, llvm::UndefValue::get(type),
-                               w.new_name("total"), nullptr, llvm::GlobalValue::NotThreadLocal, 3);
+  if (w.thread == nullptr || w.nesting != 0 || !type->isIntegerTy(32)) return nullptr;
+  auto* const total = new llvm::GlobalVariable(w.module, type, false, llvm::GlobalValue::InternalLinkage,
+                                               llvm::UndefValue::get(type), w.new_name("total"), nullptr,
+                                               llvm::GlobalValue::NotThreadLocal, number_of(AddressSpace::Shared));
   w.CreateStore(w.constant(type), total);
-  barrier(w);
+  w.backend.write_barrier(w);
   w.CreateAtomicRMW(w.pick({AtomicRMWInst::Add, AtomicRMWInst::Sub, AtomicRMWInst::Xor, AtomicRMWInst::And,
                             AtomicRMWInst::Max, AtomicRMWInst::UMin}),
                     total, w.operand(type), llvm::Align(4), llvm::AtomicOrdering::Monotonic);
-  barrier(w);
+  w.backend.write_barrier(w);
   return w.CreateLoad(type, total);
 }
 

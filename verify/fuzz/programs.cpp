@@ -1,8 +1,6 @@
 // Whole programs: new ones, and changed copies of the user's.
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicsAMDGPU.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -38,15 +36,15 @@ void set_float_modes(Writer& w, llvm::Function& function) {
 void add_own_memory(Writer& w, Value* global) {
   Type* const bytes = llvm::FixedVectorType::get(w.getInt32Ty(), kOwnBytes / 4);
   llvm::AllocaInst* const stack = w.CreateAlloca(w.one_in(2) ? bytes : llvm::ArrayType::get(w.getInt8Ty(), kOwnBytes),
-                                                 w.build.is_ptx() ? 0 : 5, nullptr);
+                                                 number_of(w.backend.facts.alloca_space), nullptr);
   stack->setAlignment(llvm::Align(16));
   w.CreateAlignedStore(w.constant(bytes), stack, llvm::Align(16));
   w.own_memory = {stack, global};
   if (w.thread == nullptr || w.one_in(2)) return;
   Type* const all = llvm::ArrayType::get(bytes, kThreads);
-  auto* const shared =
-      new llvm::GlobalVariable(w.module, all, false, llvm::GlobalValue::InternalLinkage, llvm::UndefValue::get(all),
-                               w.new_name("shared"), nullptr, llvm::GlobalValue::NotThreadLocal, 3);
+  auto* const shared = new llvm::GlobalVariable(w.module, all, false, llvm::GlobalValue::InternalLinkage,
+                                                llvm::UndefValue::get(all), w.new_name("shared"), nullptr,
+                                                llvm::GlobalValue::NotThreadLocal, number_of(AddressSpace::Shared));
   w.own_memory.push_back(w.CreateGEP(bytes, shared, w.thread));
   w.CreateAlignedStore(w.constant(bytes), w.own_memory.back(), llvm::Align(16));
 }
@@ -69,18 +67,7 @@ std::vector<Value*> write_results(Writer& w, size_t size) {
 
 /// Its arguments are the same in all threads, and what it loads is not.
 void write_kernel(Writer& w, llvm::Function& function, size_t size) {
-  const bool is_ptx = w.build.is_ptx();
-  function.setCallingConv(is_ptx ? llvm::CallingConv::PTX_Kernel : llvm::CallingConv::AMDGPU_KERNEL);
-  if (is_ptx) {
-    function.addFnAttr("nvvm.reqntid", std::to_string(kThreads));
-  } else {
-    const auto number = [&](unsigned value) { return llvm::ConstantAsMetadata::get(w.getInt32(value)); };
-    function.setMetadata("reqd_work_group_size",
-                         llvm::MDNode::get(w.getContext(), {number(kThreads), number(1), number(1)}));
-    function.addFnAttr("amdgpu-flat-work-group-size", "64,64");
-  }
-  w.thread = is_ptx ? w.call(llvm::Intrinsic::nvvm_read_ptx_sreg_tid_x, w.getInt32Ty(), {})
-                    : w.call(llvm::Intrinsic::amdgcn_workitem_id_x, w.getInt32Ty(), {});
+  w.thread = w.backend.write_kernel_entry(w, function, kThreads);
   Value* const own = w.CreateGEP(llvm::ArrayType::get(w.getInt8Ty(), 1024), function.getArg(kArguments), w.thread);
   u64 offset = kOwnBytes;
   const auto next_place = [&] {
@@ -109,7 +96,7 @@ llvm::Function* write_function(Writer& w, llvm::Function& draft, size_t size) {
   function->copyAttributesFrom(&draft);
   function->takeName(&draft);
   function->splice(function->begin(), &draft);
-  const bool has_uniforms = !w.build.is_ptx() && w.has(19) && w.one_in(3);
+  const bool has_uniforms = w.backend.facts.has_inreg && w.has(19) && w.one_in(3);
   for (llvm::Argument& argument : function->args()) {
     argument.takeName(draft.getArg(argument.getArgNo()));
     draft.getArg(argument.getArgNo())->replaceAllUsesWith(&argument);
@@ -145,12 +132,12 @@ void change(Writer& w, llvm::Instruction& instruction, const llvm::DominatorTree
 
 llvm::Function* generate(llvm::Module& module, const std::string& name, const Build& build, u64 seed, size_t size) {
   Writer w(module, build, seed);
-  // Before these versions, pointers had types and NVIDIA's kernels were marked in other ways.
+  // Before LLVM 15, pointers had types.
   const bool has_pointers = w.has(15);
-  const bool is_kernel = w.has(build.is_ptx() ? 21 : 15) && w.one_in(6);
+  const bool is_kernel = w.has(w.backend.facts.first_llvm_with_kernels) && w.one_in(6);
   std::vector<Type*> parameters;
   while (parameters.size() < kArguments) parameters.push_back(passable(w.any_type(), is_kernel));
-  if (is_kernel || (has_pointers && w.one_in(4))) parameters.push_back(w.getPtrTy(1));
+  if (is_kernel || (has_pointers && w.one_in(4))) parameters.push_back(w.getPtrTy(number_of(AddressSpace::Global)));
   auto* const function = llvm::Function::Create(llvm::FunctionType::get(w.getVoidTy(), parameters, false),
                                                 llvm::Function::ExternalLinkage, name, module);
   function->setConvergent();

@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "base/text.hpp"
+#include "verify/backend.hpp"
 #include "verify/fuzz/edits.hpp"
 
 namespace lanewise::verify::fuzz {
@@ -57,7 +58,7 @@ std::string gist_of(const llvm::Function& function, const std::set<std::string>&
 std::string cause_of_failure(const Verdict& verdict) {
   static const std::regex kNode(R"(Cannot select: \w+: (\S+ = \w+))");
   if (std::smatch node; std::regex_search(verdict.reason, node, kNode))
-    return fmt::format("{}: cannot select {}", verdict.build.is_ptx() ? "NVPTX" : "AMDGPU", node.str(1));
+    return fmt::format("{}: cannot select {}", verdict.build.backend().facts.name, node.str(1));
   static const std::regex kParticular(
       R"(\S*\.ll\S*|<unknown>\S*|(?:on|in) function:? [^:\n]*|[%@]\S+|\bt\d+\b|0x\w+|\b\d+\b|'|\n.*\bStack dump.*)");
   static const std::regex kAfterProgram(" (crashed|ran too long|failed): ");

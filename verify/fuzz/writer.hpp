@@ -10,7 +10,7 @@
 #include <span>
 
 #include "base/integers.hpp"
-#include "verify/build.hpp"
+#include "verify/backend.hpp"
 
 namespace lanewise::verify::fuzz {
 
@@ -27,7 +27,6 @@ struct Recipe {
 std::span<const Recipe> integer_recipes();
 std::span<const Recipe> float_recipes();
 std::span<const Recipe> vector_recipes();
-std::span<const Recipe> target_recipes();
 std::span<const Recipe> flow_recipes();
 
 class Writer : public llvm::IRBuilder<llvm::NoFolder> {
@@ -66,11 +65,11 @@ class Writer : public llvm::IRBuilder<llvm::NoFolder> {
     return stem + std::to_string(module.size() + module.global_size());
   }
   [[nodiscard]] bool has(unsigned version) const { return !build.is_before(version); }
-  [[nodiscard]] bool is_gfx11() const { return build.processor.starts_with("gfx11"); }
   [[nodiscard]] size_t size() const { return GetInsertBlock()->getParent()->getInstructionCount(); }
 
   llvm::Module& module;
   const Build& build;
+  const Backend& backend;
   /// What may be used at the place.
   std::vector<Value*> available;
   /// Memory that is this thread's own, and has been set; 64 bytes each.

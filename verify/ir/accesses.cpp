@@ -1,5 +1,6 @@
 // Loads, stores and atomics.
 #include "verify/ir/translator.hpp"
+#include "verify/reference/float_intrinsics.hpp"
 
 namespace lanewise::verify {
 namespace {
@@ -25,11 +26,11 @@ Rule integer_update_rule(Atomic::BinOp operation, unsigned width) {
     case Atomic::Or: return binary_rule(Instruction::Or);
     case Atomic::Xor: return binary_rule(Instruction::Xor);
     case Atomic::Nand: return by_bits(width, [](Int old, Int value) { return ~(old & value); });
-    case Atomic::Max: return *integer_intrinsic_rule("smax", width, false);
-    case Atomic::Min: return *integer_intrinsic_rule("smin", width, false);
-    case Atomic::UMax: return *integer_intrinsic_rule("umax", width, false);
-    case Atomic::UMin: return *integer_intrinsic_rule("umin", width, false);
-    case Atomic::USubSat: return *integer_intrinsic_rule("usub.sat", width, false);
+    case Atomic::Max: return known_bits_rule(llvm::KnownBits::smax);
+    case Atomic::Min: return known_bits_rule(llvm::KnownBits::smin);
+    case Atomic::UMax: return known_bits_rule(llvm::KnownBits::umax);
+    case Atomic::UMin: return known_bits_rule(llvm::KnownBits::umin);
+    case Atomic::USubSat: return saturating_rule(&APInt::usub_sat);
     case Atomic::UIncWrap:
       return by_bits(width, [](Int old, Int value) { return old.uge(value) ? old ^ old : old + 1; });
     case Atomic::UDecWrap:
@@ -45,9 +46,11 @@ Rule float_update_rule(const Atomic& atomic, FloatSetting setting) {
   switch (atomic.getOperation()) {
     case Atomic::FAdd: return arithmetic_rule(Instruction::FAdd, setting);
     case Atomic::FSub: return arithmetic_rule(Instruction::FSub, setting);
-    case Atomic::FMax: return *float_intrinsic_rule("maxnum", setting);
-    case Atomic::FMin: return *float_intrinsic_rule("minnum", setting);
-    default: return *float_intrinsic_rule(atomic.getOperation() == Atomic::FMaximum ? "maximum" : "minimum", setting);
+    case Atomic::FMax: return extreme_rule(setting, Extreme::Maximum, NanOperand::LosesIfQuiet);
+    case Atomic::FMin: return extreme_rule(setting, Extreme::Minimum, NanOperand::LosesIfQuiet);
+    case Atomic::FMaximum: return extreme_rule(setting, Extreme::Maximum, NanOperand::Wins);
+    case Atomic::FMinimum: return extreme_rule(setting, Extreme::Minimum, NanOperand::Wins);
+    default: throw unsupported("atomicrmw {} is not modelled", Atomic::getOperationName(atomic.getOperation()).str());
   }
 }
 

@@ -1,6 +1,7 @@
 // What metadata promises of an access: TBAA types, alias scopes, invariance and address spaces.
 #include <llvm/IR/IntrinsicInst.h>
 
+#include <llvm/IR/IntrinsicsNVPTX.h>
 #include "verify/ir/translator.hpp"
 
 namespace lanewise::verify {
@@ -9,8 +10,7 @@ namespace {
 using Context = llvm::LLVMContext;
 using llvm::MDNode;
 
-constexpr unsigned kConstantSpace = 4;
-constexpr unsigned kSpaces = 6;
+constexpr unsigned kSpaces = number_of(AddressSpace::Private) + 1;
 
 const MDNode* node_at(const MDNode& node, unsigned index) {
   return index < node.getNumOperands() ? llvm::dyn_cast_or_null<MDNode>(node.getOperand(index)) : nullptr;
@@ -70,9 +70,11 @@ u32 spaces_in(const MDNode& metadata) {
 bool uses_constant_memory(const llvm::Instruction& instruction) {
   const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&instruction);
   if (const auto* const copy = llvm::dyn_cast<llvm::MemTransferInst>(&instruction)) pointer = copy->getRawSource();
-  if (pointer != nullptr) return pointer->getType()->getPointerAddressSpace() == kConstantSpace;
+  if (pointer != nullptr) return address_space(pointer->getType()->getPointerAddressSpace()) == AddressSpace::Constant;
   const auto* const call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
-  return call != nullptr && call->getCalledFunction()->getName().starts_with("llvm.nvvm.ldu.");
+  return call != nullptr && llvm::is_contained({llvm::Intrinsic::nvvm_ldu_global_i, llvm::Intrinsic::nvvm_ldu_global_f,
+                                                llvm::Intrinsic::nvvm_ldu_global_p},
+                                               call->getIntrinsicID());
 }
 
 }  // namespace

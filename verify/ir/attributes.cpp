@@ -1,6 +1,6 @@
 // How each attribute and kind of metadata stands with the reference. docs/ir.md explains the table.
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/ADT/StringSet.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
@@ -49,12 +49,12 @@ constexpr auto kAttributes = std::to_array<Row>({
      "target-features uniform-work-group-size"},
     {Honoured,
      "amdgpu-implicitarg-num-bytes amdgpu-no-dispatch-ptr amdgpu-no-flat-scratch-init "
-     "amdgpu-no-implicitarg-ptr amdgpu-no-workgroup-id-* amdgpu-no-workitem-id-*"},
+     "amdgpu-no-implicitarg-ptr amdgpu-no-queue-ptr amdgpu-no-workgroup-id-* amdgpu-no-workitem-id-*"},
     // These give up what the reference has no way to use.
     {Harmless,
      "amdgpu-agpr-alloc amdgpu-no-agpr amdgpu-no-cluster-id-* amdgpu-no-completion-action "
      "amdgpu-no-default-queue amdgpu-no-dispatch-id amdgpu-no-heap-ptr amdgpu-no-hostcall-ptr "
-     "amdgpu-no-lds-kernel-id amdgpu-no-multigrid-sync-arg amdgpu-no-queue-ptr dead_on_unwind nocallback "
+     "amdgpu-no-lds-kernel-id amdgpu-no-multigrid-sync-arg dead_on_unwind nocallback "
      "nofree nounwind no-trapping-math null_pointer_is_valid strictfp vscale_range"},
     {Harmless,
      "alignstack alwaysinline builtin cold disable_sanitizer_instrumentation elementtype hot immarg "
@@ -135,8 +135,7 @@ class Table {
 
 void audit_name(Globals& globals, std::optional<Standing> standing, std::string_view kind, StringRef name) {
   if (!standing) globals.leave_undecided(fmt::format("the {} {} is unknown", kind, quoted_name(name)));
-  if (standing == NotModelled)
-    globals.leave_undecided(fmt::format("the {} {} is not modelled", kind, quoted_name(name)));
+  if (standing == NotModelled) note_unmodelled(globals, kind, name);
 }
 
 void audit_attributes(Globals& globals, llvm::AttributeSet attributes) {
@@ -166,15 +165,6 @@ void audit_metadata(Globals& globals, const Owner& owner) {
   for (const auto& [kind, node] : attached) audit_metadata_name(globals, globals.metadata_names[kind]);
 }
 
-bool computes_floats(const llvm::Function& function) {
-  return llvm::any_of(llvm::instructions(function), [](const Instruction& instruction) {
-    const auto is_float = [](const llvm::Value* value) { return value->getType()->isFPOrFPVectorTy(); };
-    return llvm::isa<llvm::BinaryOperator, llvm::CmpInst, llvm::CastInst, llvm::IntrinsicInst, llvm::AtomicRMWInst>(
-               instruction) &&
-           (is_float(&instruction) || llvm::any_of(instruction.operand_values(), is_float));
-  });
-}
-
 void audit_loop(Globals& globals, const llvm::MDNode& loop, const llvm::Function& function) {
   for (const llvm::MDOperand& operand : llvm::drop_begin(loop.operands())) {
     const auto* const property = llvm::dyn_cast_or_null<llvm::MDTuple>(operand.get());
@@ -200,28 +190,6 @@ bool is_plainly_speculatable(const llvm::Function& function) {
          });
 }
 
-/// opt's AMDGPU pipeline takes these mangled names for OpenCL's functions, whatever their bodies are.
-bool is_opencl_math(StringRef name) {
-  static const llvm::StringSet<> names{"acos",   "acosh", "acospi", "asin",     "asinh", "asinpi", "atan",   "atanh",
-                                       "atanpi", "cbrt",  "ceil",   "copysign", "cos",   "cosh",   "cospi",  "erf",
-                                       "erfc",   "exp",   "exp10",  "exp2",     "expm1", "fabs",   "floor",  "fma",
-                                       "fmax",   "fmin",  "ldexp",  "log",      "log10", "log2",   "mad",    "pow",
-                                       "pown",   "powr",  "rint",   "rootn",    "round", "rsqrt",  "sin",    "sincos",
-                                       "sinh",   "sinpi", "sqrt",   "tan",      "tanh",  "tanpi",  "tgamma", "trunc"};
-  size_t length = 0;
-  if (!name.consume_front("_Z") || name.consumeInteger(10, length)) return false;
-  name = name.take_front(length);
-  if (!name.consume_front("native_")) name.consume_front("half_");
-  return names.contains(name);
-}
-
-/// It is the same in all lanes, as a scalar register needs.
-bool is_plainly_uniform(const llvm::Value* value) {
-  if (const auto* const argument = llvm::dyn_cast<llvm::Argument>(value))
-    return argument->hasInRegAttr() || argument->getParent()->getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL;
-  return llvm::isa<llvm::Constant>(value);
-}
-
 void audit_call(Globals& globals, const llvm::CallBase& call) {
   audit_attributes(globals, call.getAttributes());
   const llvm::Function& caller = *call.getFunction();
@@ -229,15 +197,7 @@ void audit_call(Globals& globals, const llvm::CallBase& call) {
     globals.leave_undecided(
         fmt::format("@{} makes a convergent call, but is not convergent", quoted_name(caller.getName())));
   for (unsigned index = 0; !llvm::isa<llvm::AssumeInst>(call) && index < call.getNumOperandBundles(); ++index)
-    audit_name(globals, NotModelled, "operand bundle", call.getOperandBundleAt(index).getTagName());
-  if (globals.build.is_ptx() || llvm::isa<llvm::IntrinsicInst>(call)) return;
-  for (const llvm::Use& argument : call.args()) {
-    if (call.paramHasAttr(argument.getOperandNo(), Attribute::InReg) && !is_plainly_uniform(argument))
-      globals.leave_undecided("it passes inreg a value that may differ between lanes");
-  }
-  const StringRef callee = call.getCalledOperand()->getName();
-  if (globals.build.is_optimised && !call.isNoBuiltin() && is_opencl_math(callee))
-    globals.leave_undecided(fmt::format("opt may take @{} for OpenCL's function of that name", quoted_name(callee)));
+    note_unmodelled(globals, "operand bundle", call.getOperandBundleAt(index).getTagName());
 }
 
 /// The rules for these read !fpmath. A call of a function of the module gives what its body gives.
@@ -250,52 +210,34 @@ bool honours_accuracy(const Instruction& instruction) {
       intrinsic->getIntrinsicID());
 }
 
-/// A callee is compiled for its own attributes, and runs as its caller left things.
-void audit_callee(Globals& globals, const llvm::Function& callee) {
-  const std::string name = quoted_name(callee.getName());
-  if (callee.isSpeculatable() && !is_plainly_speculatable(callee))
-    globals.leave_undecided(
-        fmt::format("@{} is speculatable, which is modelled only for straight-line arithmetic", name));
-  if (globals.build.is_ptx()) return;
-  const llvm::Function& entry = globals.entry;
-  const StringRef processor = callee.getFnAttribute("target-cpu").getValueAsString();
-  if ((!processor.empty() && processor != globals.build.processor) ||
-      amd_wave_size(globals.build, callee) != amd_wave_size(globals.build, entry))
-    globals.leave_undecided(fmt::format("@{} is compiled for another GPU or wave size than its caller", name));
-  const auto differs = [&](bool single) {
-    const llvm::DenormalMode own = globals.denormal_mode(callee, single);
-    return own != globals.denormal_mode(entry, single) && own != llvm::DenormalMode::getDynamic();
-  };
-  if ((differs(true) || differs(false) || amd_mode_flags(callee) != amd_mode_flags(entry)) && computes_floats(callee))
-    globals.leave_undecided(fmt::format("@{} expects another float mode than its caller sets", name));
-}
-
-/// The parser turns the annotations that it knows into attributes, so what is left is unknown.
-void audit_annotations(Globals& globals, const llvm::GlobalObject& object) {
-  const llvm::NamedMDNode* const annotations = object.getParent()->getNamedMetadata("nvvm.annotations");
-  if (annotations == nullptr || !globals.build.is_ptx()) return;
-  for (const llvm::MDNode* const note : annotations->operands()) {
-    if (note->getNumOperands() < 2 ||
-        llvm::mdconst::dyn_extract_or_null<llvm::GlobalValue>(note->getOperand(0)) != &object)
-      continue;
-    if (const auto* const key = llvm::dyn_cast_or_null<llvm::MDString>(note->getOperand(1)))
-      audit_name(globals, NotModelled, "nvvm.annotations entry", key->getString());
-  }
-}
-
 }  // namespace
+
+bool computes_floats(const llvm::Function& function) {
+  return llvm::any_of(llvm::instructions(function), [](const Instruction& instruction) {
+    const auto is_float = [](const llvm::Value* value) { return value->getType()->isFPOrFPVectorTy(); };
+    return llvm::isa<llvm::BinaryOperator, llvm::CmpInst, llvm::CastInst, llvm::IntrinsicInst, llvm::AtomicRMWInst>(
+               instruction) &&
+           (is_float(&instruction) || llvm::any_of(instruction.operand_values(), is_float));
+  });
+}
+
+void note_unmodelled(Globals& globals, std::string_view kind, StringRef name) {
+  globals.leave_undecided(fmt::format("the {} {} is not modelled", kind, quoted_name(name)));
+}
 
 void audit(Globals& globals, const llvm::GlobalVariable& variable) {
   audit_attributes(globals, variable.getAttributes());
   audit_metadata(globals, variable);
-  audit_annotations(globals, variable);
+  globals.backend.audit(globals, variable);
 }
 
 void audit(Globals& globals, const llvm::Function& function) {
   audit_attributes(globals, function.getAttributes());
   audit_metadata(globals, function);
-  audit_annotations(globals, function);
-  if (&function != &globals.entry) audit_callee(globals, function);
+  globals.backend.audit(globals, function);
+  if (&function != &globals.entry && function.isSpeculatable() && !is_plainly_speculatable(function))
+    globals.leave_undecided(fmt::format("@{} is speculatable, which is modelled only for straight-line arithmetic",
+                                        quoted_name(function.getName())));
   if (function.hasPrologueData()) globals.leave_undecided("prologue data is not modelled");
   for (const Instruction& instruction : llvm::instructions(function)) {
     audit_metadata(globals, instruction);

@@ -2,7 +2,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "verify/ir/translator.hpp"
+#include "verify/ir/intrinsics.hpp"
 #include "verify/reference/promise_checker.hpp"
 
 namespace lanewise::verify {
@@ -13,9 +13,9 @@ using llvm::AttributeSet;
 using Context = llvm::LLVMContext;
 
 /// What follows "amdgpu-no-" in the attribute that gives an input up. Each has the bit of its place here.
-constexpr auto kInputs = std::to_array<std::string_view>({"workitem-id-x", "workitem-id-y", "workitem-id-z",
-                                                          "workgroup-id-x", "workgroup-id-y", "workgroup-id-z",
-                                                          "dispatch-ptr", "implicitarg-ptr", "flat-scratch-init"});
+constexpr auto kInputs = std::to_array<std::string_view>(
+    {"workitem-id-x", "workitem-id-y", "workitem-id-z", "workgroup-id-x", "workgroup-id-y", "workgroup-id-z",
+     "dispatch-ptr", "implicitarg-ptr", "queue-ptr", "flat-scratch-init"});
 /// In code object version 5.
 constexpr u64 kImplicitArgumentBytes = 256;
 
@@ -72,6 +72,39 @@ PointerPromises pointer_promises(AttributeSet attributes, const llvm::DataLayout
 bool has_alias_scopes(const llvm::Instruction& instruction) {
   return instruction.hasMetadata(Context::MD_alias_scope) || instruction.hasMetadata(Context::MD_noalias) ||
          llvm::isa<llvm::NoAliasScopeDeclInst>(instruction);
+}
+
+Places assume(IntrinsicCall& call) {
+  call.translator.assume(call.instruction);
+  return {};
+}
+
+Places declare_scopes(IntrinsicCall& call) {
+  for (const u32 scope :
+       call.globals().scopes_in(*llvm::cast<llvm::NoAliasScopeDeclInst>(call.instruction).getScopeList()))
+    call.translator.tell_checker([scope](PromiseChecker& checker) { checker.declare_scope(scope); });
+  return {};
+}
+
+Places start_invariant_group(IntrinsicCall& call) {
+  return {call.translator.derived(call.operands[0][0], {.starts_invariant_group = true})};
+}
+
+Places start_invariant(IntrinsicCall& call) {
+  return call.translator.each(
+      [bytes = call.immediate(0), width = call.result().bits](Operands in, RuleContext& context) {
+        context.give(Scalar::known(width, context.promises->start_invariant(*in[0], bytes)));
+      },
+      {call.operands[1]});
+}
+
+Places end_invariant(IntrinsicCall& call) {
+  call.translator.each(
+      [](Operands in, RuleContext& context) {
+        if (in[0]->is_known()) context.promises->end_invariant(in[0]->bits.getLimitedValue());
+      },
+      {call.operands[0]});
+  return {};
 }
 
 }  // namespace
@@ -166,32 +199,15 @@ void Translator::use_input(std::string_view input) {
   tell_checker([bit = input_bit(input)](PromiseChecker& checker) { checker.use_input(bit); });
 }
 
-std::optional<Places> translate_promise(Intrinsic& intrinsic) {
-  Translator& translator = intrinsic.translator;
-  const std::string_view name = intrinsic.name;
-  if (name == "assume") {
-    translator.assume(intrinsic.call);
-  } else if (const auto* const declaration = llvm::dyn_cast<llvm::NoAliasScopeDeclInst>(&intrinsic.call)) {
-    for (const u32 scope : translator.globals.scopes_in(*declaration->getScopeList()))
-      translator.tell_checker([scope](PromiseChecker& checker) { checker.declare_scope(scope); });
-  } else if (name == "launder.invariant.group") {
-    return Places{translator.derived(intrinsic.operands[0][0], {.starts_invariant_group = true})};
-  } else if (name == "invariant.start") {
-    return translator.each(
-        [bytes = intrinsic.immediate(0), width = intrinsic.result().bits](Operands in, RuleContext& context) {
-          context.give(Scalar::known(width, context.promises->start_invariant(*in[0], bytes)));
-        },
-        {intrinsic.operands[1]});
-  } else if (name == "invariant.end") {
-    translator.each(
-        [](Operands in, RuleContext& context) {
-          if (in[0]->is_known()) context.promises->end_invariant(in[0]->bits.getLimitedValue());
-        },
-        {intrinsic.operands[0]});
-  } else {
-    return std::nullopt;
-  }
-  return Places{};
+void add_promise_intrinsics(IntrinsicTable& table) {
+  namespace id = llvm::Intrinsic;
+  table.add({
+      {id::assume, assume},
+      {id::experimental_noalias_scope_decl, declare_scopes},
+      {id::launder_invariant_group, start_invariant_group},
+      {id::invariant_start, start_invariant},
+      {id::invariant_end, end_invariant},
+  });
 }
 
 }  // namespace lanewise::verify

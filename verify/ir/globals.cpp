@@ -9,7 +9,6 @@ namespace {
 constexpr u64 kMostFields = 4096;
 constexpr u64 kWidestInteger = 1 << 16;
 constexpr u64 kLargestVariable = 16 << 20;
-constexpr unsigned kSharedSpace = 3;
 
 std::string text_of(const llvm::Type* type) {
   std::string text;
@@ -28,9 +27,9 @@ ScalarType Globals::scalar_type_of(const llvm::Type* type) const {
   if (scalar->isBFloatTy()) return ScalarType::of_float(ScalarType::Kind::BFloat);
   if (scalar->isFloatTy()) return ScalarType::of_float(ScalarType::Kind::Float);
   if (scalar->isDoubleTy()) return ScalarType::of_float(ScalarType::Kind::Double);
-  const unsigned space = scalar->isPointerTy() ? scalar->getPointerAddressSpace() : ~0U;
-  if (space > 5 || space == 2) throw unsupported("the type {} is not modelled", text_of(scalar));
-  return {ScalarType::Kind::Pointer, static_cast<u8>(space), layout.getPointerSizeInBits(space)};
+  const auto space = scalar->isPointerTy() ? address_space(scalar->getPointerAddressSpace()) : std::nullopt;
+  if (!space) throw unsupported("the type {} is not modelled", text_of(scalar));
+  return {ScalarType::Kind::Pointer, *space, layout.getPointerSizeInBits(scalar->getPointerAddressSpace())};
 }
 
 void Globals::add_fields(llvm::Type* type, u64 offset, std::vector<Field>& fields) const {
@@ -95,7 +94,7 @@ Scalar Globals::scalar_of(const llvm::Constant& value) {
   if (base.is_known() && expression->getOpcode() == llvm::Instruction::IntToPtr)
     return Scalar::known(base.bits.zextOrTrunc(type.bits));
   if (base.object != 0 && expression->getOpcode() == llvm::Instruction::AddrSpaceCast &&
-      (type.space == 0 || type.space == script.objects[base.object].space))
+      (type.space == AddressSpace::Generic || type.space == script.objects[base.object].space))
     return Scalar::pointer(type.bits, base.object, static_cast<u64>(base.bits.getSExtValue()));
   // The rest are mostly arithmetic on addresses, which the compiler picks.
   return base.poison || base.undef ? Scalar::poisoned(type.bits) : Scalar::any(type.bits);
@@ -127,8 +126,10 @@ Places Globals::constants(const llvm::Constant& value) {
 void Globals::initialise(u32 object, const llvm::Constant& value, u64 offset) {
   llvm::Type* const type = value.getType();
   if (value.isNullValue()) return;
-  if (const auto* const data = llvm::dyn_cast<llvm::ConstantDataSequential>(&value))
-    return void(llvm::copy(data->getRawDataValues(), &script.objects[object].contents[offset]));
+  if (const auto* const data = llvm::dyn_cast<llvm::ConstantDataSequential>(&value)) {
+    llvm::copy(data->getRawDataValues(), &script.objects[object].contents[offset]);
+    return;
+  }
   if (type->isArrayTy()) {
     for (unsigned index = 0; index < type->getArrayNumElements(); ++index)
       initialise(object, *value.getAggregateElement(index),
@@ -164,20 +165,18 @@ u32 Globals::add_object(Object object) {
 u32 Globals::add_variable(const llvm::GlobalVariable& variable) {
   const std::string name = variable.getName().str();
   const ScalarType pointer = scalar_type_of(variable.getType());
-  const bool shared = pointer.space == kSharedSpace;
+  const bool shared = pointer.space == AddressSpace::Shared;
   if (variable.isDeclarationForLinker() && !shared) throw unsupported("it uses @{}, which is not defined", name);
-  if (shared && !build.is_ptx() && !subject.is_kernel() && !subject.is_shader())
-    throw unsupported("it uses the LDS variable @{}, which only a kernel can lay out", name);
   if (!variable.getValueType()->isSized() || layout.getTypeAllocSize(variable.getValueType()) > kLargestVariable ||
-      pointer.space == 5 || variable.isAbsoluteSymbolRef())
+      pointer.space == AddressSpace::Private || variable.isAbsoluteSymbolRef())
     throw unsupported("the size or place of @{} is not modelled", name);
   audit(*this, variable);
   const u32 number = add_object({.name = "@" + quoted_name(name),
                                  .size = layout.getTypeAllocSize(variable.getValueType()),
                                  .alignment = variable.getAlign().value_or(layout.getPreferredAlign(&variable)).value(),
-                                 .space = std::max<u8>(pointer.space, 1),
+                                 .space = pointer.space == AddressSpace::Generic ? AddressSpace::Global : pointer.space,
                                  .scope = shared ? Object::Scope::Workgroup : Object::Scope::Launch,
-                                 .writable = !variable.isConstant() && pointer.space != 4,
+                                 .writable = !variable.isConstant() && pointer.space != AddressSpace::Constant,
                                  .may_be_merged = variable.isConstant() && variable.hasAtLeastLocalUnnamedAddr()});
   objects_[&variable] = number;
   Object& object = script.objects[number];

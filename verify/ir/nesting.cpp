@@ -176,7 +176,11 @@ void check_bitcode(const std::string& bytes, const std::string& name) {
 }  // namespace
 
 void check_nesting_before_parsing(const std::string& bytes, const std::string& name) {
-  (is_bitcode(bytes) ? check_bitcode : check_text)(bytes, name);
+  if (is_bitcode(bytes)) {
+    check_bitcode(bytes, name);
+  } else {
+    check_text(bytes, name);
+  }
 }
 
 void check_nesting(const llvm::Module& module, const std::string& name) { Heights(name).add(module); }

@@ -1,5 +1,4 @@
 // What a function's arguments, convention and attributes ask of its caller.
-#include "decoder/amdgpu/generation.hpp"
 #include "verify/ir/translator.hpp"
 
 namespace lanewise::verify {
@@ -73,29 +72,6 @@ void add_limits(const llvm::Function& function, LaunchLimits& limits) {
     throw unsupported("no workgroup has a size that all its attributes allow");
 }
 
-std::string features_of(const Build& build, const llvm::Function& function) {
-  return build.features() + "," + attribute(function, "target-features");
-}
-
-void read_amd_modes(const Globals& globals) {
-  const llvm::Function& function = globals.entry;
-  Subject& subject = globals.subject;
-  const std::string features = features_of(globals.build, function);
-  subject.script.wave_size = amd_wave_size(globals.build, function);
-  if (features.find("+wavefrontsize32") != std::string::npos && subject.script.wave_size == 64)
-    throw unsupported("it asks for two wave sizes");
-  if (features.find("+architected-") != std::string::npos &&
-      amdgpu::find_target(globals.build.processor).generation->launch.has_scratch_descriptor)
-    throw unsupported("it asks for a feature that this GPU lacks");
-  subject.mode = amd_mode_flags(function);
-  for (const bool single : {true, false}) {
-    const llvm::DenormalMode mode = globals.denormal_mode(function, single);
-    subject.mode |= ((mode.Input != llvm::DenormalMode::PreserveSign ? 1U : 0U) |
-                     (mode.Output != llvm::DenormalMode::PreserveSign ? 2U : 0U))
-                    << (single ? 4 : 6);
-  }
-}
-
 /// An argument with no name is called by its position, unless another has that name.
 std::string name_of(const llvm::Argument& argument) {
   if (argument.hasName()) return quoted_name(argument.getName());
@@ -146,12 +122,12 @@ std::vector<u8> background(u64 size, size_t object) {
 
 void add_buffer(Globals& globals, const FormalParameter& formal, Field& field, const llvm::Argument& argument) {
   Subject& subject = globals.subject;
-  const u8 space = field.type.space;
+  using enum AddressSpace;
+  const AddressSpace space = field.type.space;
   const bool is_uniform = subject.is_kernel() || formal.in_register;
-  const bool is_global = space != 3 && space != 5 && !formal.in_place;
-  const bool is_modelled = globals.build.is_ptx() ? space <= 1 : space != 5 || !(is_uniform || subject.is_shader());
-  if (!is_modelled && !formal.in_place)
-    throw unsupported("an argument in address space {} is not modelled here", space);
+  const bool is_global = space != Shared && space != Private && !formal.in_place;
+  if (!formal.in_place && !globals.backend.can_pass_pointer(subject, space, is_uniform))
+    throw unsupported("an argument in address space {} is not modelled here", number_of(space));
   u64 size = is_uniform ? kSharedBufferBytes : kSmallBufferBytes;
   if (is_global) size = is_uniform ? kBufferBytes : kThreadBufferBytes;
   if (llvm::Type* const pointee = argument.getPointeeInMemoryValueType())
@@ -159,7 +135,7 @@ void add_buffer(Globals& globals, const FormalParameter& formal, Field& field, c
   if (formal.in_place) size = formal.size;
   if (size > kBufferBytes || argument.getDereferenceableBytes() > size || globals.script.objects.size() > kMostObjects)
     throw unsupported("its pointer arguments need too much memory");
-  const bool is_unset = space == 3 && subject.is_kernel();
+  const bool is_unset = space == Shared && subject.is_kernel();
   const u64 promised = argument.getType()->isPointerTy() ? argument.getParamAlign().valueOrOne().value() : 1;
   Object object{.name = field.name,
                 .size = size,
@@ -167,9 +143,9 @@ void add_buffer(Globals& globals, const FormalParameter& formal, Field& field, c
                              : is_unset
                                  ? kSharedArgumentAlignment
                                  : std::min<u64>(size & -size, is_global ? kThreadBufferBytes : kSmallBufferBytes),
-                .space = is_global ? u8{1} : space,
+                .space = is_global ? Global : space,
                 .scope = is_uniform ? Object::Scope::Launch : Object::Scope::Thread,
-                .writable = space != 4,
+                .writable = space != Constant,
                 .is_output = !formal.in_place && !is_unset,
                 .is_input = !is_unset};
   if (is_unset) object.scope = Object::Scope::Workgroup;
@@ -181,21 +157,6 @@ void add_buffer(Globals& globals, const FormalParameter& formal, Field& field, c
 }
 
 }  // namespace
-
-unsigned amd_wave_size(const Build& build, const llvm::Function& function) {
-  const bool asks_for_64 = features_of(build, function).find("+wavefrontsize64") != std::string::npos;
-  return asks_for_64 ? 64 : amdgpu::find_target(build.processor).limits.default_wave_size;
-}
-
-u32 amd_mode_flags(const llvm::Function& function) {
-  namespace cc = llvm::CallingConv;
-  const auto is_on = [&](std::string_view name, bool usually) {
-    return function.hasFnAttribute(name) ? attribute(function, name) == "true" : usually;
-  };
-  const bool is_shader =
-      llvm::is_contained({cc::AMDGPU_CS, cc::AMDGPU_VS, cc::AMDGPU_GS, cc::AMDGPU_PS}, function.getCallingConv());
-  return (is_on("amdgpu-dx10-clamp", true) ? 0x100U : 0U) | (is_on("amdgpu-ieee", !is_shader) ? 0x200U : 0U);
-}
 
 u32 Globals::signature_of(const llvm::Function& function) {
   const auto has = [&](unsigned index, Attribute::AttrKind kind) {
@@ -221,14 +182,11 @@ std::unique_ptr<Subject> make_subject(const llvm::Function& function, const Buil
   Globals globals(function, build, *subject);
   if (function.getParent()->getNamedValue("llvm.global_ctors") != nullptr)
     throw unsupported("global constructors are not modelled");
-  if (const std::string own = attribute(function, "target-cpu");
-      !build.is_ptx() && !own.empty() && own != build.processor)
-    throw unsupported("it has a target-cpu of its own, {}", own);
   for (const Attribute& each : function.getAttributes().getFnAttrs()) {
     if (each.isStringAttribute()) subject->attributes.insert(each.getKindAsString().str());
   }
   subject->threads_interact = subject->is_kernel();
-  if (!build.is_ptx()) read_amd_modes(globals);
+  globals.backend.set_up_entry(globals);
   subject->result = formal_of(globals, function.getReturnType(), function.getAttributes().getRetAttrs(), "result");
   for (const llvm::Argument& argument : function.args()) {
     FormalParameter& formal = subject->parameters.emplace_back(formal_of(

@@ -114,7 +114,7 @@ FloatSetting Translator::setting_of(const Instruction& instruction, const llvm::
   };
   setting.result_mode = mode_of(setting.result);
   setting.source_mode = mode_of(setting.source);
-  setting.quiets = globals.build.is_ptx() || bit(globals.subject.mode, 9);
+  setting.quiets = globals.subject.quiets_nans;
   return setting;
 }
 
@@ -218,10 +218,8 @@ Places Translator::cast(const llvm::CastInst& cast) {
     case Instruction::PtrToAddr: return each(resize_rule(type.bits, false), {each(address_rule(), {from})});
     case Instruction::IntToPtr: return each(resize_rule(type.bits, false), {from});
     case Instruction::AddrSpaceCast:
-      if (source.space == 5 && !globals.build.is_ptx()) use_input("flat-scratch-init");
-      return each(
-          space_cast_rule(source, type, globals.build.is_ptx() ? ConstantMemory::Apart : ConstantMemory::Global),
-          {from});
+      if (type.space == AddressSpace::Generic) globals.backend.cast_to_generic(*this, source.space);
+      return each(space_cast_rule(source, type, globals.backend.facts.constant_memory), {from});
     case Instruction::BitCast:
       return regroup(from, source.bits, static_cast<unsigned>(globals.fields_of(cast.getDestTy()).size()), type.bits);
     default: break;
@@ -377,7 +375,7 @@ Places Translator::translate(const Instruction& instruction) {
                    .alignment = llvm::cast<llvm::LoadInst>(instruction).getAlign().value(),
                    .promises = globals.access_promises(instruction),
                    .scope = scope_of(instruction)},
-                  instruction.getType(), ValuePromises::of(instruction));
+                  instruction.getType(), ValuePromises::of(instruction, globals.build));
     case Instruction::Store: store(llvm::cast<llvm::StoreInst>(instruction)); return {};
     case Instruction::AtomicRMW: return update(llvm::cast<llvm::AtomicRMWInst>(instruction));
     case Instruction::AtomicCmpXchg: return exchange(llvm::cast<llvm::AtomicCmpXchgInst>(instruction));

@@ -11,8 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
-#include "decoder/amdgpu/target.hpp"
-#include "verify/build.hpp"
+#include "verify/backend.hpp"
 #include "verify/names.hpp"
 #include "verify/reference/floats.hpp"
 #include "verify/reference/integers.hpp"
@@ -34,7 +33,7 @@ struct ValuePromises {
   bool is_defined = false;
 
   static ValuePromises of(llvm::AttributeSet attributes, const llvm::DataLayout& layout);
-  static ValuePromises of(const llvm::Instruction& instruction);
+  static ValuePromises of(const llvm::Instruction& instruction, const Build& build);
   /// For one of its scalars.
   [[nodiscard]] Fit fit(const ScalarType& type) const;
 };
@@ -57,6 +56,7 @@ class Globals {
   Globals(const llvm::Function& its_entry, const Build& its_build, Subject& its_subject)
       : entry(its_entry),
         build(its_build),
+        backend(build.backend()),
         subject(its_subject),
         script(subject.script),
         layout(entry.getDataLayout()) {
@@ -65,6 +65,7 @@ class Globals {
 
   const llvm::Function& entry;
   const Build& build;
+  const Backend& backend;
   Subject& subject;
   Script& script;
   const llvm::DataLayout& layout;
@@ -139,6 +140,8 @@ class Translator {
   void copy_fields(const Node& whole, const llvm::CallInst& call, const llvm::MDNode& fields);
 
   void assume(const llvm::CallInst& call);
+  /// Applies the nnan, ninf and nsz of a select, phi or call to a value of that type.
+  Places with_flags(Places value, llvm::Type* type, const llvm::Instruction& instruction);
   void tell_checker(std::function<void(PromiseChecker&)> action);
   /// A copy of the pointer that stays under these promises.
   Place derived(Place pointer, const PointerPromises& promises);
@@ -173,8 +176,6 @@ class Translator {
   Places promised(Places value, llvm::Type* type, const ValuePromises& promises);
   void demand_returned(const Places& result, const Places& argument);
   void demand_callee(Place callee, const llvm::MDNode& callees);
-  /// Applies the nnan, ninf and nsz of a select, phi or call to a value of that type.
-  Places with_flags(Places value, llvm::Type* type, const llvm::Instruction& instruction);
   [[nodiscard]] llvm::FastMathFlags flags_of(const llvm::Instruction& instruction) const;
 
   /// These give the pointers their promises. If they give true, leave() must follow.
@@ -193,45 +194,13 @@ class Translator {
   std::vector<std::pair<size_t, const llvm::Instruction*>> branches_;
 };
 
-/// A call of an intrinsic. `name` has no "llvm." and no types.
-struct Intrinsic {
-  Translator& translator;
-  const llvm::CallInst& call;
-  std::string_view name;
-  std::vector<Places> operands;  ///< without the metadata
-
-  [[nodiscard]] Subject& subject() const { return translator.globals.subject; }
-  [[nodiscard]] ScalarType result() const {
-    return translator.globals.scalar_type_of(call.getType()->isStructTy() ? call.getType()->getStructElementType(0)
-                                                                          : call.getType());
-  }
-  [[nodiscard]] ScalarType type_of(unsigned operand) const {
-    return translator.globals.scalar_type_of(call.getArgOperand(operand)->getType());
-  }
-  [[nodiscard]] u64 immediate(unsigned operand) const;
-  [[nodiscard]] Places each(Rule rule) const { return translator.each(std::move(rule), operands); }
-  /// A number that depends on where the thread is.
-  [[nodiscard]] Places position(std::function<u32(const Position&)> read) const;
-  /// One of the sizes or indices of a thread, on the axis that ends the name.
-  [[nodiscard]] Places axis(sim::Dim3 Position::* which) const;
-  [[nodiscard]] Places across_lanes(WaveRule rule, Places inputs) const;
-  [[nodiscard]] Places barrier(bool fences) const;
-};
-
-/// These give nothing for an intrinsic that they do not model.
-std::optional<Places> translate_generic(Intrinsic& intrinsic);
-std::optional<Places> translate_promise(Intrinsic& intrinsic);
-std::optional<Places> translate_amdgcn(Intrinsic& intrinsic);
-std::optional<Places> translate_amdgcn_lanes(Intrinsic& intrinsic);
-std::optional<Places> translate_nvvm(Intrinsic& intrinsic);
-
 /// These look for attributes and metadata that are not modelled.
+void note_unmodelled(Globals& globals, std::string_view kind, llvm::StringRef name);
 void audit(Globals& globals, const llvm::Function& function);
 void audit(Globals& globals, const llvm::GlobalVariable& variable);
 
-unsigned amd_wave_size(const Build& build, const llvm::Function& function);
-/// The bits of MODE for DX10_CLAMP and IEEE.
-u32 amd_mode_flags(const llvm::Function& function);
+bool computes_floats(const llvm::Function& function);
+
 SyncScope scope_of(const llvm::Instruction& instruction);
 
 /// Of !range and its like.
@@ -240,12 +209,5 @@ std::vector<llvm::ConstantRange> ranges_in(const llvm::MDNode& metadata);
 Rule range_rule(std::vector<llvm::ConstantRange> ranges);
 /// The first operand, or poison if the second is.
 Rule spoiled_by_rule();
-
-/// The bits of the lanes whose first operand is true.
-WaveRule ballot_rule(unsigned width);
-/// Folds the lanes' first operands, starting from the first or from 0.
-WaveRule reduction_rule(Rule rule, bool from_zero = false);
-/// add, sub, mul, and, or, xor, or an integer intrinsic.
-std::optional<Rule> integer_rule_named(std::string_view name, unsigned width);
 
 }  // namespace lanewise::verify

@@ -94,14 +94,16 @@ ValuePromises ValuePromises::of(llvm::AttributeSet attributes, const llvm::DataL
   return promises;
 }
 
-ValuePromises ValuePromises::of(const llvm::Instruction& instruction) {
+ValuePromises ValuePromises::of(const llvm::Instruction& instruction, const Build& build) {
   const llvm::MDNode* const ranges = instruction.getMetadata(Context::MD_range);
+  // Before LLVM 17, a value outside the range was undefined behaviour and not poison.
+  const bool is_strict_range = ranges != nullptr && build.is_before(17);
   return {.ranges = ranges != nullptr ? ranges_in(*ranges) : std::vector<ConstantRange>(),
           .alignment = std::max<u64>(number_in(instruction, Context::MD_align), 1),
           .dereferenceable = number_in(instruction, Context::MD_dereferenceable),
           .dereferenceable_or_null = number_in(instruction, Context::MD_dereferenceable_or_null),
           .is_not_null = instruction.hasMetadata(Context::MD_nonnull),
-          .is_defined = instruction.hasMetadata(Context::MD_noundef)};
+          .is_defined = is_strict_range || instruction.hasMetadata(Context::MD_noundef)};
 }
 
 ValuePromises Globals::promises_of(const llvm::Argument& argument) const {

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "base/text.hpp"
-#include "decoder/amdgpu/listing.hpp"
 
 namespace lanewise::verify {
 namespace {
@@ -30,7 +29,7 @@ Harness::Harness(LoadedCode& code, Subject& subject) : code_(code), subject_(sub
     for (u32 part = 0; part < (object.scope == Object::Scope::Thread ? kMostFunctionThreads : 1); ++part)
       llvm::append_range(storage.before, object.contents);
     const u64 size = storage.before.size();
-    if (object.space == 1 && object.is_output) {
+    if (object.space == AddressSpace::Global && object.is_output) {
       storage.now = memory.allocate_at(round_up(memory.reserve((2 * kLine) + size), kLine) + kBufferStart, object.name,
                                        size, memory::Permission::Write);
       object.address = storage.now.address;
@@ -83,12 +82,45 @@ void Harness::write_parameter(const Trial& trial, u32 thread, const FormalParame
                      : formal.fields.empty() ? 0
                                              : formal.fields.back().offset + formal.fields.back().type.bytes()))
     throw unsupported("a parameter is smaller in the code than in the IR");
-  if (formal.in_place) return void(std::ranges::copy(bytes_of(formal.fields[0].object, thread), into.begin()));
+  if (formal.in_place) {
+    std::ranges::copy(bytes_of(formal.fields[0].object, thread), into.begin());
+    return;
+  }
   for (const Field& field : formal.fields) {
     if (is_odd_element(field))
       throw unsupported("how a vector of {}-bit elements is passed depends on the compiler", field.type.bits);
     llvm::StoreIntToMemory(argument(trial, thread, first++, field), &into[field.offset], field.type.bytes());
   }
+}
+
+sim::LaunchRequest Harness::launch_request(const Trial& trial, std::span<const u64> parameter_bytes) const {
+  sim::LaunchRequest request{.grid = trial.grid,
+                             .block = trial.block,
+                             .dimensions = 3,
+                             .shared_bytes = trial.shared_bytes,
+                             .stack_bytes = kStackBytes,
+                             .place = subject_.name};
+  size_t first = 0;
+  for (const auto [index, formal] : llvm::enumerate(subject_.parameters)) {
+    sim::Argument& argument =
+        request.arguments.emplace_back(sim::Argument{.place = fmt::format("argument {}", index + 1)});
+    const auto is_shared = [](const Field& field) {
+      return field.type.is_pointer() && field.type.space == AddressSpace::Shared;
+    };
+    if (llvm::any_of(formal.fields, is_shared)) {
+      if (formal.fields.size() > 1) throw unsupported("an LDS pointer inside an argument is not modelled");
+      argument.kind = sim::Argument::Kind::Local;
+      argument.local_bytes = subject_.script.objects[formal.fields[0].object].size;
+    } else {
+      if (formal.fields.size() == 1 && formal.fields[0].object != 0 && !formal.in_place &&
+          formal.fields[0].elements == 0)
+        argument.kind = sim::Argument::Kind::Pointer;
+      argument.bytes.resize(parameter_bytes[index]);
+      write_parameter(trial, 0, formal, first, argument.bytes);
+    }
+    first += formal.fields.size();
+  }
+  return request;
 }
 
 void Harness::prepare(const Trial& trial) {
@@ -156,30 +188,6 @@ Observed Harness::run(const Trial& trial, const sim::RunOptions& options) {
     observed.violation = {"no missing wait and no hazard", finding_text(*error)};
   find_changes(trial, observed);
   return observed;
-}
-
-std::vector<u64> Harness::instructions() const {
-  std::vector<u64> offsets;
-  if (code_.build.is_ptx()) {
-    const char* const text = code_.device.ptx_modules()[0].code.text->data();
-    // The last stands for the closing brace.
-    for (const ptx::Instruction& instruction : llvm::drop_end(code_.ptx_function(subject_.name).instructions))
-      offsets.push_back(static_cast<u64>(instruction.text.data() - text));
-    return offsets;
-  }
-  const amdgpu::CodeObject& object = code_.device.modules()[0].object;
-  const amdgpu::Symbol& symbol = code_.symbol(subject_.name);
-  const std::span<const u8> rest = object.bytes_at(symbol.offset);
-  amdgpu::for_each_instruction(
-      {object.target, subject_.script.wave_size},
-      symbol.size == 0 && !subject_.is_shader() ? rest : rest.first(std::min<u64>(symbol.size, rest.size())),
-      [&](u64 offset, const auto& /*issue*/) { offsets.push_back(symbol.offset + offset); });
-  return offsets;
-}
-
-std::unique_ptr<Harness> make_harness(LoadedCode& code, Subject& subject) {
-  if (subject.is_kernel()) return make_kernel_harness(code, subject);
-  return code.build.is_ptx() ? make_ptx_function_harness(code, subject) : make_amd_function_harness(code, subject);
 }
 
 APInt extended(const APInt& bits, unsigned width, const FormalParameter& formal, u64 junk_seed) {

@@ -7,6 +7,8 @@
 namespace lanewise::verify {
 
 constexpr u32 kMostFunctionThreads = 256;
+/// Of each thread.
+constexpr u32 kStackBytes = 96 << 10;
 
 /// The machine code did something that no input allows.
 struct Violation {
@@ -48,7 +50,7 @@ class Harness {
   [[nodiscard]] APInt read(const Address& address, const ScalarType& type, bool before = false) const;
   [[nodiscard]] Origin origin_of(const Address& address) const;
   /// The offsets of the function's own instructions, as in Counters::executed.
-  [[nodiscard]] std::vector<u64> instructions() const;
+  [[nodiscard]] virtual std::vector<u64> instructions() const = 0;
 
   /// Its results are in scalar registers.
   bool needs_one_lane = false;
@@ -65,6 +67,8 @@ class Harness {
   [[nodiscard]] std::span<u8> bytes_of(u32 object, u32 thread) const;
   /// A pointer to global memory is its address.
   [[nodiscard]] APInt argument(const Trial& trial, u32 thread, size_t index, const Field& field) const;
+  /// For a kernel whose parameters have these sizes in the code.
+  [[nodiscard]] sim::LaunchRequest launch_request(const Trial& trial, std::span<const u64> parameter_bytes) const;
   /// Lays a parameter's fields out as in memory; `first` is the index of its first among all.
   void write_parameter(const Trial& trial, u32 thread, const FormalParameter& formal, size_t first,
                        std::span<u8> into) const;
@@ -89,12 +93,6 @@ class Harness {
   /// The bytes that differ from their object's contents.
   std::vector<Address> dirty_;
 };
-
-/// Throws status 4 if the subject cannot be called.
-std::unique_ptr<Harness> make_harness(LoadedCode& code, Subject& subject);
-std::unique_ptr<Harness> make_kernel_harness(LoadedCode& code, Subject& subject);
-std::unique_ptr<Harness> make_amd_function_harness(LoadedCode& code, Subject& subject);
-std::unique_ptr<Harness> make_ptx_function_harness(LoadedCode& code, Subject& subject);
 
 /// A narrow value in `width` bits. What is above it is junk, unless the formal says how to extend it.
 APInt extended(const APInt& bits, unsigned width, const FormalParameter& formal, u64 junk_seed);

@@ -1,6 +1,6 @@
 // Calls a PTX .func from the kernel that LoadedCode added for it.
 #include "sim/ptx/kernel_program.hpp"
-#include "verify/machine/harness.hpp"
+#include "verify/nvptx/harnesses.hpp"
 
 namespace lanewise::verify {
 namespace {
@@ -11,9 +11,9 @@ bool is_widened(const FormalParameter& formal, u64 bytes) {
          formal.fields[0].type.bits < 8 * bytes;
 }
 
-class PtxFunctionHarness final : public Harness {
+class NvptxFunctionHarness final : public Harness {
  public:
-  PtxFunctionHarness(LoadedCode& code, Subject& subject)
+  NvptxFunctionHarness(LoadedCode& code, Subject& subject)
       : Harness(code, subject),
         module_(code.device.ptx_modules()[0]),
         function_(code.ptx_function(subject.name)),
@@ -28,6 +28,8 @@ class PtxFunctionHarness final : public Harness {
     if (llvm::any_of(results, is_odd_element))
       throw unsupported("how a vector of such elements is returned depends on the compiler");
   }
+
+  [[nodiscard]] std::vector<u64> instructions() const override { return ptx_instructions(module_.code, function_); }
 
  private:
   [[nodiscard]] u64 size_of(const ptx::Operand& parameter) const {
@@ -75,7 +77,7 @@ class PtxFunctionHarness final : public Harness {
     for (u32 thread = 0; thread < trial.threads.size(); ++thread) write_record(trial, thread);
     const auto* const address = reinterpret_cast<const u8*>(&records_.address);
     const sim::LaunchRequest request{.block = trial.block,
-                                     .stack_bytes = 96 << 10,
+                                     .stack_bytes = kStackBytes,
                                      .arguments = {{sim::Argument::Kind::Pointer, {address, address + 8}}},
                                      .place = subject_.name};
     sim::nv::run_kernel(module_, caller_, request, code_.device.memory, options, cache_, outcome);
@@ -94,8 +96,8 @@ class PtxFunctionHarness final : public Harness {
 
 }  // namespace
 
-std::unique_ptr<Harness> make_ptx_function_harness(LoadedCode& code, Subject& subject) {
-  return std::make_unique<PtxFunctionHarness>(code, subject);
+std::unique_ptr<Harness> make_nvptx_function_harness(LoadedCode& code, Subject& subject) {
+  return std::make_unique<NvptxFunctionHarness>(code, subject);
 }
 
 }  // namespace lanewise::verify

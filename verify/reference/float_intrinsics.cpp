@@ -1,83 +1,19 @@
-// The float intrinsics. docs/ir.md states the errors that the library functions are allowed.
-#include <cmath>
-#include <map>
+#include "verify/reference/float_intrinsics.hpp"
 
-#include "verify/reference/floats.hpp"
+#include <cmath>
 
 namespace lanewise::verify {
 namespace {
 
 using llvm::RoundingMode;
-using Real = long double;
-
-/// What a NaN operand does to a minimum or maximum.
-enum class NanRule : u8 { Wins, Loses, LosesIfQuiet };
-
-Rule extreme_rule(const FloatSetting& setting, bool is_maximum, NanRule nans) {
-  return float_rule(setting, 2, [=](const FloatCase& it) {
-    const APFloat& a = it.in[0];
-    const APFloat& b = it.in[1];
-    if (a.isNaN() || b.isNaN()) {
-      const auto& [nan, other] = a.isNaN() ? std::tie(a, b) : std::tie(b, a);
-      if (nans != NanRule::Wins) it.give(other);
-      if (nans == NanRule::Wins || (nans == NanRule::LosesIfQuiet && nan.isSignaling())) it.give(nan);
-      return;
-    }
-    it.give(is_maximum ? llvm::maximum(a, b) : llvm::minimum(a, b));
-    // LangRef has changed on this between versions.
-    if (nans == NanRule::LosesIfQuiet && a.isZero() && b.isZero())
-      it.give(is_maximum ? llvm::minimum(a, b) : llvm::maximum(a, b));
-  });
-}
-
-Rule whole_number_rule(const FloatSetting& setting, RoundingMode mode) {
-  if (!setting.result.is_float()) {
-    FloatSetting rounding = setting;
-    rounding.rounding = mode;
-    return convert_rule(rounding, true);
-  }
-  return float_rule(setting, 1, [=](const FloatCase& it) {
-    APFloat result = it.in[0];
-    result.roundToIntegral(mode);
-    it.give(result);
-  });
-}
-
-/// A function's error is the larger of so many ulps of its result, and so many of 1.
-struct Bound {
-  Real ulps = 0;
-  Real of_one = 0;
-};
-
-struct Library {
-  unsigned operands;
-  Real (*value)(Real, Real);
-  Bound (*bound)(Real x, Real y);
-};
+using Real = LibraryFunction::Real;
+using Bound = LibraryFunction::Bound;
 
 Bound periodic(Real x, Real /*y*/) { return {4, 8 * std::max(1.0L, std::fabs(x))}; }
 Bound exponential(Real x, Real /*y*/) { return {4 + (8 * std::min(std::fabs(x), 2048.0L))}; }
 Bound logarithmic(Real /*x*/, Real /*y*/) { return {4, 4}; }
 Bound power(Real x, Real y) {
   return {16 + (4 * std::fmin(std::fabs(y * std::log2(std::fabs(x))) + std::fabs(y), 1e9L))};
-}
-
-const std::map<std::string_view, Library>& library() {
-  static const std::map<std::string_view, Library> functions{
-      {"sin", {1, [](Real x, Real) { return std::sin(x); }, periodic}},
-      {"cos", {1, [](Real x, Real) { return std::cos(x); }, periodic}},
-      {"tanh", {1, [](Real x, Real) { return std::tanh(x); }, logarithmic}},
-      {"exp", {1, [](Real x, Real) { return std::exp(x); }, exponential}},
-      {"exp2", {1, [](Real x, Real) { return std::exp2(x); }, [](Real, Real) { return Bound{4}; }}},
-      {"exp10", {1, [](Real x, Real) { return std::pow(10.0L, x); }, exponential}},
-      {"log", {1, [](Real x, Real) { return std::log(x); }, logarithmic}},
-      {"log2", {1, [](Real x, Real) { return std::log2(x); }, logarithmic}},
-      {"log10", {1, [](Real x, Real) { return std::log10(x); }, logarithmic}},
-      {"pow", {2, [](Real x, Real y) { return std::pow(x, y); }, power}},
-      {"rcp", {1, [](Real x, Real) { return 1 / x; }, [](Real, Real) { return Bound{2}; }}},
-      {"rsqrt", {1, [](Real x, Real) { return 1 / std::sqrt(x); }, [](Real, Real) { return Bound{2}; }}},
-  };
-  return functions;
 }
 
 /// afn lets denormals be flushed, and sets no bound; what is within this one is taken as right.
@@ -98,7 +34,61 @@ void give_within(const FloatCase& it, Real exact, Bound bound) {
   for (Scalar& result : it.context.results) result.expression = static_cast<u32>(it.context.expressions.size());
 }
 
-Rule library_rule(const FloatSetting& setting, const Library& function) {
+}  // namespace
+
+const LibraryFunction kSin{1, [](Real x, Real) { return std::sin(x); }, periodic};
+const LibraryFunction kCos{1, [](Real x, Real) { return std::cos(x); }, periodic};
+const LibraryFunction kTanh{1, [](Real x, Real) { return std::tanh(x); }, logarithmic};
+const LibraryFunction kExp{1, [](Real x, Real) { return std::exp(x); }, exponential};
+const LibraryFunction kExp2{1, [](Real x, Real) { return std::exp2(x); }, [](Real, Real) { return Bound{4}; }};
+const LibraryFunction kExp10{1, [](Real x, Real) { return std::pow(10.0L, x); }, exponential};
+const LibraryFunction kLog{1, [](Real x, Real) { return std::log(x); }, logarithmic};
+const LibraryFunction kLog2{1, [](Real x, Real) { return std::log2(x); }, logarithmic};
+const LibraryFunction kLog10{1, [](Real x, Real) { return std::log10(x); }, logarithmic};
+const LibraryFunction kPow{2, [](Real x, Real y) { return std::pow(x, y); }, power};
+const LibraryFunction kRcp{1, [](Real x, Real) { return 1 / x; }, [](Real, Real) { return Bound{2}; }};
+const LibraryFunction kRsqrt{1, [](Real x, Real) { return 1 / std::sqrt(x); }, [](Real, Real) { return Bound{2}; }};
+
+Rule extreme_rule(const FloatSetting& setting, Extreme extreme, NanOperand nans) {
+  const bool is_maximum = extreme == Extreme::Maximum;
+  return float_rule(setting, 2, [=](const FloatCase& it) {
+    const APFloat& a = it.in[0];
+    const APFloat& b = it.in[1];
+    if (a.isNaN() || b.isNaN()) {
+      const auto& [nan, other] = a.isNaN() ? std::tie(a, b) : std::tie(b, a);
+      if (nans != NanOperand::Wins) it.give(other);
+      if (nans == NanOperand::Wins || (nans == NanOperand::LosesIfQuiet && nan.isSignaling())) it.give(nan);
+      return;
+    }
+    it.give(is_maximum ? llvm::maximum(a, b) : llvm::minimum(a, b));
+    // LangRef has changed on this between versions.
+    if (nans == NanOperand::LosesIfQuiet && a.isZero() && b.isZero())
+      it.give(is_maximum ? llvm::minimum(a, b) : llvm::maximum(a, b));
+  });
+}
+
+Rule whole_number_rule(const FloatSetting& setting, RoundingMode mode) {
+  if (!setting.result.is_float()) {
+    FloatSetting rounding = setting;
+    rounding.rounding = mode;
+    return convert_rule(rounding, true);
+  }
+  return float_rule(setting, 1, [=](const FloatCase& it) {
+    APFloat result = it.in[0];
+    result.roundToIntegral(mode);
+    it.give(result);
+  });
+}
+
+Rule unordered_step_rule(const Rule& extreme) {
+  return [=](Operands operands, RuleContext& context) {
+    extreme(operands.first(2), context);
+    if (!operands[2]->allows(APInt(1, 1))) return;
+    for (const Scalar* survivor : operands.first(2)) extreme(std::array{survivor, survivor}, context);
+  };
+}
+
+Rule library_rule(const FloatSetting& setting, const LibraryFunction& function) {
   return float_rule(approximate(setting), function.operands, [&function](const FloatCase& it) {
     const Real x = it.real(0);
     const Real y = it.real(function.operands - 1);
@@ -112,7 +102,7 @@ Rule library_rule(const FloatSetting& setting, const Library& function) {
   });
 }
 
-Rule root_rule(const FloatSetting& setting) {
+Rule sqrt_rule(const FloatSetting& setting) {
   return float_rule(approximate(setting), 1, [](const FloatCase& it) {
     // A double has over twice the bits of the narrower types, so rounding twice is the same as once.
     const APFloat root = it.setting.result.number(std::sqrt(it.in[0].convertToDouble()));
@@ -124,7 +114,7 @@ Rule root_rule(const FloatSetting& setting) {
   });
 }
 
-Rule canonical_rule(const FloatSetting& setting) {
+Rule canonicalize_rule(const FloatSetting& setting) {
   return float_rule(setting, 1, [](const FloatCase& it) {
     if (it.in[0].isNaN() && it.setting.quiets) return it.context.give(Scalar::quiet_nan(it.setting.result));
     // Flushing is what it is for.
@@ -134,7 +124,7 @@ Rule canonical_rule(const FloatSetting& setting) {
   });
 }
 
-Rule scale_rule(const FloatSetting& setting) {
+Rule ldexp_rule(const FloatSetting& setting) {
   return float_rule(setting, 1, [](const FloatCase& it) {
     constexpr i64 kBeyondAnyFormat = 1 << 16;
     const APInt exponent = it.operands[1]->bits.sextOrTrunc(std::max(64U, it.operands[1]->width())).truncSSat(64);
@@ -147,7 +137,7 @@ Rule scale_rule(const FloatSetting& setting) {
   });
 }
 
-Rule split_rule(const FloatSetting& setting) {
+Rule frexp_rule(const FloatSetting& setting) {
   return float_rule(setting, 1, [](const FloatCase& it) {
     int exponent = 0;
     const APFloat mantissa = frexp(it.in[0], exponent, RoundingMode::NearestTiesToEven);
@@ -171,44 +161,17 @@ Rule median_rule(const FloatSetting& setting) {
   });
 }
 
-}  // namespace
-
-Rule unordered_step_rule(const Rule& extreme) {
-  return [=](Operands operands, RuleContext& context) {
-    extreme(operands.first(2), context);
-    if (!operands[2]->allows(APInt(1, 1))) return;
-    for (const Scalar* survivor : operands.first(2)) extreme(std::array{survivor, survivor}, context);
+Rule class_test_rule(const FloatSetting& setting) {
+  return [type = setting.source](Operands operands, RuleContext& context) {
+    if (operands[0]->poison || !operands[1]->is_known()) {
+      give_unknown(operands, 1, context);
+      return;
+    }
+    const unsigned classes = classes_of(type, *operands[0]);
+    const u64 wanted = operands[1]->bits.getZExtValue();
+    const bool is_open = (classes & wanted) != 0 && (classes & ~wanted) != 0;
+    context.give(is_open ? Scalar::any(1, operands[0]->undef) : Scalar::known(1, (classes & wanted) != 0 ? 1 : 0));
   };
-}
-
-std::optional<Rule> float_intrinsic_rule(std::string_view name, const FloatSetting& setting) {
-  static const std::map<std::string_view, RoundingMode> roundings{{"floor", RoundingMode::TowardNegative},
-                                                                  {"ceil", RoundingMode::TowardPositive},
-                                                                  {"trunc", RoundingMode::TowardZero},
-                                                                  {"rint", RoundingMode::NearestTiesToEven},
-                                                                  {"nearbyint", RoundingMode::NearestTiesToEven},
-                                                                  {"roundeven", RoundingMode::NearestTiesToEven},
-                                                                  {"lrint", RoundingMode::NearestTiesToEven},
-                                                                  {"llrint", RoundingMode::NearestTiesToEven},
-                                                                  {"round", RoundingMode::NearestTiesToAway},
-                                                                  {"lround", RoundingMode::NearestTiesToAway},
-                                                                  {"llround", RoundingMode::NearestTiesToAway}};
-  if (const auto found = roundings.find(name); found != roundings.end())
-    return whole_number_rule(setting, found->second);
-  if (const auto found = library().find(name); found != library().end()) return library_rule(setting, found->second);
-  const bool is_maximum = name.starts_with("max");
-  if (name == "minnum" || name == "maxnum") return extreme_rule(setting, is_maximum, NanRule::LosesIfQuiet);
-  if (name == "minimum" || name == "maximum") return extreme_rule(setting, is_maximum, NanRule::Wins);
-  if (name == "minimumnum" || name == "maximumnum") return extreme_rule(setting, is_maximum, NanRule::Loses);
-  if (name == "fma" || name == "fmuladd") return multiply_add_rule(setting, name == "fma");
-  if (name == "fabs") return sign_rule(SignChange::Clear, setting);
-  if (name == "copysign") return sign_rule(SignChange::Copy, setting);
-  if (name == "sqrt") return root_rule(setting);
-  if (name == "canonicalize") return canonical_rule(setting);
-  if (name == "ldexp") return scale_rule(setting);
-  if (name == "frexp") return split_rule(setting);
-  if (name == "amdgcn.fmed3") return median_rule(setting);
-  return std::nullopt;
 }
 
 }  // namespace lanewise::verify

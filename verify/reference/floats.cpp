@@ -163,7 +163,10 @@ Rule float_rule(const FloatSetting& setting, unsigned count, FloatFunction funct
     }
     const bool may_be_poison =
         setting.flags.noNaNs() || setting.flags.noInfs() || (!setting.result.is_float() && setting.result.bits > 1);
-    if (unknown) return void(give_unknown(operands, setting.result.bits, context, may_be_poison));
+    if (unknown) {
+      give_unknown(operands, setting.result.bits, context, may_be_poison);
+      return;
+    }
     FloatCase current(setting, operands, context);
     visit_cases(current, choices, function);
   };

@@ -67,11 +67,4 @@ enum class SignChange : u8 { Keep, Flip, Clear, Copy };
 /// select's two.
 Rule sign_rule(SignChange change, const FloatSetting& setting);
 
-/// One step of a reduction by minnum or maxnum in any order. Its third operand says whether any element is a
-/// signalling NaN, which takes with it whatever it meets.
-Rule unordered_step_rule(const Rule& extreme);
-
-/// Nothing for a name that is no float intrinsic's. The result type says which part of frexp is meant.
-std::optional<Rule> float_intrinsic_rule(std::string_view name, const FloatSetting& setting);
-
 }  // namespace lanewise::verify

@@ -1,9 +1,6 @@
 #include "verify/reference/integers.hpp"
 
 #include <llvm/IR/Instructions.h>
-#include <llvm/Support/KnownBits.h>
-
-#include <map>
 
 namespace lanewise::verify {
 namespace {
@@ -95,36 +92,6 @@ Rule by_known_bits(Function function) {
   };
 }
 
-/// `is_poison` picks out the operand that the flag is about.
-template <class Function, class Test>
-Rule unary_rule(bool flag, Function function, Test is_poison) {
-  return [=](Operands operands, RuleContext& context) {
-    const Scalar& a = *operands[0];
-    if (flag && a.allows(is_poison(a.width()))) return context.give(Scalar::poisoned(a.width()));
-    if (!give_unknown(operands, a.width(), context)) context.give(function(a.bits));
-  };
-}
-
-Rule funnel_rule(bool left) {
-  return [=](Operands operands, RuleContext& context) {
-    const unsigned width = operands[0]->width();
-    if (!operands[2]->is_known()) return void(give_unknown(operands, width, context));
-    const auto amount = static_cast<unsigned>(operands[2]->bits.urem(width));
-    give_bits(
-        known_bits(*operands[0]).concat(known_bits(*operands[1])).extractBits(width, left ? width - amount : amount),
-        operands, context);
-  };
-}
-
-Rule saturating_shift_rule(bool is_signed) {
-  return [=](Operands operands, RuleContext& context) {
-    const auto& [a, b] = std::tie(operands[0]->bits, operands[1]->bits);
-    if (give_unknown(operands, a.getBitWidth(), context, true)) return;
-    if (b.uge(a.getBitWidth())) return context.give(Scalar::poisoned(a.getBitWidth()));
-    context.give(is_signed ? a.sshl_sat(b) : a.ushl_sat(b));
-  };
-}
-
 }  // namespace
 
 Rule binary_rule(unsigned opcode, PoisonFlags flags) {
@@ -182,38 +149,46 @@ Rule plain_rule(unsigned width, std::function<APInt(Bits)> function) {
   };
 }
 
-std::optional<Rule> integer_intrinsic_rule(std::string_view name, unsigned width, bool flag) {
-  using Binary = APInt (APInt::*)(const APInt&) const;
-  static const std::map<std::string_view, Binary> saturating{{"uadd.sat", &APInt::uadd_sat},
-                                                             {"sadd.sat", &APInt::sadd_sat},
-                                                             {"usub.sat", &APInt::usub_sat},
-                                                             {"ssub.sat", &APInt::ssub_sat}};
-  static const std::map<std::string_view, Checked> checked{
-      {"uadd.with.overflow", &APInt::uadd_ov}, {"sadd.with.overflow", &APInt::sadd_ov},
-      {"usub.with.overflow", &APInt::usub_ov}, {"ssub.with.overflow", &APInt::ssub_ov},
-      {"umul.with.overflow", &APInt::umul_ov}, {"smul.with.overflow", &APInt::smul_ov}};
-  if (const auto found = saturating.find(name); found != saturating.end())
-    return plain_rule(width, [operation = found->second](Bits in) { return (in[0].*operation)(in[1]); });
-  if (const auto found = checked.find(name); found != checked.end())
-    return plain_rule(
-        1, [operation = found->second](Bits in) { return APInt(1, overflows(operation, in[0], in[1]) ? 1 : 0); });
-  if (name == "umin" || name == "umax") return by_known_bits(name == "umin" ? &KnownBits::umin : &KnownBits::umax);
-  if (name == "smin" || name == "smax") return by_known_bits(name == "smin" ? &KnownBits::smin : &KnownBits::smax);
-  if (name == "bswap") return by_known_bits([](const KnownBits& a, const KnownBits&) { return a.byteSwap(); });
-  if (name == "bitreverse") return by_known_bits([](const KnownBits& a, const KnownBits&) { return a.reverseBits(); });
-  if (name == "fshl" || name == "fshr") return funnel_rule(name == "fshl");
-  if (name == "ushl.sat" || name == "sshl.sat") return saturating_shift_rule(name == "sshl.sat");
-  if (name == "abs") return unary_rule(flag, [](const APInt& a) { return a.abs(); }, &APInt::getSignMask);
-  if (name == "ctlz")
-    return unary_rule(flag, [=](const APInt& a) { return APInt(width, a.countl_zero()); }, &APInt::getZero);
-  if (name == "cttz")
-    return unary_rule(flag, [=](const APInt& a) { return APInt(width, a.countr_zero()); }, &APInt::getZero);
-  if (name == "ctpop") return plain_rule(width, [=](Bits in) { return APInt(width, in[0].popcount()); });
-  if (name != "ucmp" && name != "scmp") return std::nullopt;
-  return plain_rule(width, [width, is_signed = name == "scmp"](Bits in) {
-    return (is_signed ? in[0].slt(in[1]) : in[0].ult(in[1])) ? APInt::getAllOnes(width)
-                                                             : APInt(width, in[0] != in[1] ? 1 : 0);
-  });
+Rule known_bits_rule(KnownBits (*function)(const KnownBits&, const KnownBits&)) { return by_known_bits(function); }
+
+Rule saturating_rule(APInt (APInt::*operation)(const APInt&) const) {
+  return [=](Operands in, RuleContext& context) {
+    if (!give_unknown(in, in[0]->width(), context)) context.give((in[0]->bits.*operation)(in[1]->bits));
+  };
+}
+
+Rule overflow_rule(Checked operation) {
+  return plain_rule(1, [=](Bits in) { return APInt(1, overflows(operation, in[0], in[1]) ? 1 : 0); });
+}
+
+Rule saturating_shift_rule(Signedness signedness) {
+  return [=](Operands operands, RuleContext& context) {
+    const auto& [a, b] = std::tie(operands[0]->bits, operands[1]->bits);
+    if (give_unknown(operands, a.getBitWidth(), context, true)) return;
+    if (b.uge(a.getBitWidth())) return context.give(Scalar::poisoned(a.getBitWidth()));
+    context.give(signedness == Signedness::Signed ? a.sshl_sat(b) : a.ushl_sat(b));
+  };
+}
+
+Rule funnel_shift_rule(Direction direction) {
+  return [=](Operands operands, RuleContext& context) {
+    const unsigned width = operands[0]->width();
+    if (!operands[2]->is_known()) {
+      give_unknown(operands, width, context);
+      return;
+    }
+    const auto amount = static_cast<unsigned>(operands[2]->bits.urem(width));
+    const KnownBits both = known_bits(*operands[0]).concat(known_bits(*operands[1]));
+    give_bits(both.extractBits(width, direction == Direction::Left ? width - amount : amount), operands, context);
+  };
+}
+
+Rule unary_rule(APInt (*function)(const APInt&), const std::optional<APInt>& poisonous) {
+  return [=](Operands operands, RuleContext& context) {
+    const Scalar& a = *operands[0];
+    if (poisonous && a.allows(*poisonous)) return context.give(Scalar::poisoned(a.width()));
+    if (!give_unknown(operands, a.width(), context)) context.give(function(a.bits));
+  };
 }
 
 Rule select_rule() {

@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include <llvm/Support/KnownBits.h>
 #include "verify/reference/rule.hpp"
 
 namespace lanewise::verify {
@@ -23,8 +24,19 @@ Rule binary_rule(unsigned opcode, PoisonFlags flags = {});
 Rule resize_rule(unsigned width, bool is_signed, PoisonFlags flags = {});
 Rule compare_rule(llvm::CmpInst::Predicate predicate, bool same_sign = false);
 
-/// Nothing for a name that is no integer intrinsic's. A name such as "uadd.with.overflow" means its bit.
-std::optional<Rule> integer_intrinsic_rule(std::string_view name, unsigned width, bool flag);
+enum class Signedness : u8 { Unsigned, Signed };
+
+/// For a function that KnownBits has, such as KnownBits::umin. One of a single operand gets that twice.
+Rule known_bits_rule(llvm::KnownBits (*function)(const llvm::KnownBits&, const llvm::KnownBits&));
+/// For a method such as APInt::uadd_sat.
+Rule saturating_rule(APInt (APInt::*operation)(const APInt&) const);
+/// The bit that a method such as APInt::uadd_ov sets.
+Rule overflow_rule(APInt (APInt::*operation)(const APInt&, bool&) const);
+Rule saturating_shift_rule(Signedness signedness);
+enum class Direction : u8 { Left, Right };
+Rule funnel_shift_rule(Direction direction);
+/// The result is poison if the operand may be `poisonous`.
+Rule unary_rule(APInt (*function)(const APInt&), const std::optional<APInt>& poisonous = std::nullopt);
 
 /// For any function of known bits.
 using Bits = std::span<const APInt>;

@@ -9,7 +9,9 @@ namespace lanewise::verify {
 namespace {
 
 /// Generic, global and AMD's constant pointers are the same numbers, and no object is at 0 among them.
-bool is_flat(unsigned space) { return space == 0 || space == 1 || space == 4; }
+using enum AddressSpace;
+
+bool is_flat(AddressSpace space) { return space == Generic || space == Global || space == Constant; }
 
 bool is_same_value(Scalar a, const Scalar& b) {
   a.derivation = b.derivation;
@@ -65,7 +67,7 @@ Scalar Memory::pointer_to(u32 object, u32 thread, unsigned width) {
 }
 
 Scalar Memory::allocate(u64 size, const Node& node, size_t frame) {
-  instances_.push_back({.size = size, .alignment = node.alignment, .space = 5, .frame = static_cast<u32>(frame)});
+  instances_.push_back({.size = size, .alignment = node.alignment, .space = Private, .frame = static_cast<u32>(frame)});
   return Scalar::pointer(node.type.bits, static_cast<u32>(script_.objects.size() + instances_.size() - 1));
 }
 
@@ -318,7 +320,7 @@ Rule offset_rule(bool in_bounds, bool no_unsigned_wrap) {
   };
 }
 
-Rule pointer_compare_rule(const Rule& of_integers, bool is_equality, unsigned space) {
+Rule pointer_compare_rule(const Rule& of_integers, bool is_equality, AddressSpace space) {
   return [=](Operands operands, RuleContext& context) {
     const Memory& memory = *context.memory;
     const auto is_distinct = [&](const Scalar& pointer) {
@@ -358,20 +360,21 @@ Rule mask_rule() {
 }
 
 Rule space_cast_rule(const ScalarType& from, const ScalarType& to, ConstantMemory constant_memory) {
-  const auto is_global = [=](unsigned space) {
-    return constant_memory == ConstantMemory::Global ? is_flat(space) : space == 1;
+  const auto is_global = [=](AddressSpace space) {
+    return constant_memory == ConstantMemory::Global ? is_flat(space) : space == Global;
   };
   return [=](Operands operands, RuleContext& context) {
     const Scalar& pointer = *operands[0];
     if (give_unknown(operands, to.bits, context)) return;
     if (pointer.object == 0) {
-      const bool is_same = (from.space == 0 || is_global(from.space)) && (to.space == 0 || is_global(to.space));
+      const bool is_same =
+          (from.space == Generic || is_global(from.space)) && (to.space == Generic || is_global(to.space));
       return context.give(is_same ? pointer : Scalar::any(to.bits));
     }
-    const unsigned home = context.memory->space_of(pointer);
+    const AddressSpace home = context.memory->space_of(pointer);
     // A narrow pointer outside its object may have wrapped, or be its address space's null.
     const bool may_wrap = from.bits != to.bits && !context.memory->holds(pointer, 0);
-    if (may_wrap || (to.space != 0 && to.space != home && !(is_global(to.space) && is_global(home))))
+    if (may_wrap || (to.space != Generic && to.space != home && !(is_global(to.space) && is_global(home))))
       return context.give(Scalar::poisoned(to.bits));
     Scalar cast = Scalar::pointer(to.bits, pointer.object, pointer.bits.getZExtValue());
     cast.derivation = pointer.derivation;

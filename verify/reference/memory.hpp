@@ -48,7 +48,7 @@ class Memory {
   void set_alive(const Scalar& pointer, bool is_alive);
 
   [[nodiscard]] u64 size_of(const Scalar& pointer) const { return instance(pointer.object).size; }
-  [[nodiscard]] unsigned space_of(const Scalar& pointer) const { return instance(pointer.object).space; }
+  [[nodiscard]] AddressSpace space_of(const Scalar& pointer) const { return instance(pointer.object).space; }
   [[nodiscard]] bool is_in_workgroup(const Scalar& pointer) const {
     return object_of(pointer.object).scope == Object::Scope::Workgroup;
   }
@@ -98,7 +98,7 @@ class Memory {
     u32 thread = 0;
     u64 size = 0;
     u64 alignment = 1;
-    u8 space = 0;
+    AddressSpace space = AddressSpace::Generic;
     bool is_alive = true;
     u32 frame = 0;
   };
@@ -155,11 +155,9 @@ class Memory {
 
 /// Adds an offset of the same width to a pointer.
 Rule offset_rule(bool in_bounds, bool no_unsigned_wrap);
-Rule pointer_compare_rule(const Rule& of_integers, bool is_equality, unsigned space);
+Rule pointer_compare_rule(const Rule& of_integers, bool is_equality, AddressSpace space);
 Rule address_rule();
 Rule mask_rule();
-/// On AMD, constant memory is a part of global memory. In PTX it lies apart.
-enum class ConstantMemory : u8 { Global, Apart };
 Rule space_cast_rule(const ScalarType& from, const ScalarType& to, ConstantMemory constant_memory);
 
 }  // namespace lanewise::verify

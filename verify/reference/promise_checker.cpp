@@ -208,7 +208,7 @@ void PromiseChecker::access(const Scalar& pointer, const Scalar& at, u64 bytes, 
   }
   if (own != nullptr) metadata.emplace_back(own, function);
   for (const auto& [promises, owner] : metadata) {
-    if (bit(promises->excluded_spaces, memory_.space_of(at)))
+    if (bit(promises->excluded_spaces, number_of(memory_.space_of(at))))
       throw Discarded{"an access to an address space that !noalias.addrspace rules out"};
   }
   // No promise is broken by reading what cannot change.

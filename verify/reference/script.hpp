@@ -78,7 +78,7 @@ struct Object {
   std::string name;
   u64 size = 0;
   u64 alignment = 1;
-  u8 space = 0;
+  AddressSpace space = AddressSpace::Generic;
   Scope scope = Scope::Launch;
   bool writable = true;
   /// The compiler may give another constant the same address.

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "base/integers.hpp"
+#include "verify/reference/address_space.hpp"
 
 namespace lanewise::verify {
 
@@ -19,7 +20,7 @@ struct ScalarType {
   enum class Kind : u8 { Integer, Pointer, Half, BFloat, Float, Double };
 
   Kind kind = Kind::Integer;
-  u8 space = 0;  ///< of a pointer
+  AddressSpace space = AddressSpace::Generic;  ///< of a pointer
   u32 bits = 0;
 
   static ScalarType integer(unsigned bits) { return {.bits = bits}; }
