@@ -1,3 +1,9 @@
+// Runs trials on one function until it is convicted or the budget is spent.
+//
+// A trial is one launch, with an input for each of its threads. A wide trial has many threads, which is cheap for each
+// input and exercises masks and cross-lane code. A narrow trial has one, for functions whose threads would race.
+// Invariant: the trials depend only on the subject, the seed and earlier trials' results, and the budget counts steps
+// and not seconds. So a verdict is the same on every host and for any number of threads.
 #include "verify/check.hpp"
 
 #include "base/host_state.hpp"
@@ -22,6 +28,22 @@ constexpr u64 kLeastTrials = 4;
 constexpr u64 kMostConvictions = 8;
 constexpr u64 kMostStepsForTheUser = 200'000'000;
 
+/// The steps that one thread may take on a generated input: a fixed part for loops, and a part for each node.
+constexpr double kLoopSteps = 20'000;
+constexpr u64 kStepsPerNode = 64;
+/// Once every value has been tried, so many inputs in all give enough variety in lanes and junk.
+constexpr u64 kInputsAfterSweep = 1024;
+/// At an effort of 1, the search gives up after so many trials if none was defined.
+constexpr double kMostFruitlessTrials = 256;
+
+struct TrialCounts {
+  u64 discarded = 0;
+  u64 defined = 0;
+
+  /// It takes a few failures to say so, and each success excuses a few more.
+  [[nodiscard]] bool mostly_fail() const { return discarded > 4 * (defined + 1); }
+};
+
 u64 nodes_in(const Script& script) {
   u64 nodes = 0;
   for (const Routine& routine : script.routines) nodes += routine.nodes.size();
@@ -38,7 +60,8 @@ class Check {
         judge_(subject, harness,
                options.launch || !options.inputs.empty()
                    ? kMostStepsForTheUser
-                   : static_cast<u64>(20'000 * std::max(options.effort, 1.0)) + (64 * nodes_in(subject.script))),
+                   : static_cast<u64>(kLoopSteps * std::max(options.effort, 1.0)) +
+                         (kStepsPerNode * nodes_in(subject.script))),
         inputs_(subject, options.seed) {}
 
   void generate() {
@@ -52,7 +75,8 @@ class Check {
       choose_arguments(trial, subject_, choose);
       const Draw draw = draw_into(trial, subject_, choose);
       const bool was_defined = judge(trial, &draw, true);
-      ++(is_wide ? wide_ : narrow_)[was_defined ? 1 : 0];
+      TrialCounts& counts = is_wide ? wide_ : narrow_;
+      ++(was_defined ? counts.defined : counts.discarded);
       for (u32 thread = 0; thread < trial.threads.size() && !is_settled(); ++thread) {
         if (trial.threads[thread].active) inputs_.keep(thread);
       }
@@ -62,6 +86,7 @@ class Check {
                              !subject_.counts_threads;
   }
 
+  /// A finding's own input. It may no longer fit a function that has been edited, which is no error.
   void take_hint() {
     try {
       if (options_.hint.empty()) return;
@@ -106,6 +131,8 @@ class Check {
     return judgement.judged + judgement.undecided != 0;
   }
 
+  /// A function agrees only if some input was judged and at most a tenth were undecided. If it has something that the
+  /// reference does not model, none may be: each could be a real miscompile.
   void conclude() {
     const std::vector<u64> instructions = harness_.instructions();
     verdict_.instructions = instructions.size();
@@ -150,22 +177,29 @@ class Check {
     if (options_.count) return verdict_.judged < *options_.count && tried() < 2 * *options_.count && work < kWork;
     if (inputs_.sweep_size() != 0 && !subject_.threads_interact) {
       if (!inputs_.has_swept()) return work < kWork * kSweepWorkFactor * options_.effort;
-      if (tried() > 1024) return false;
+      if (tried() > kInputsAfterSweep) return false;
     }
-    const bool is_fruitless =
-        verdict_.judged == 0 && static_cast<double>(wide_[0] + narrow_[0]) > 256 * options_.effort;
+    const bool is_fruitless = verdict_.judged == 0 && static_cast<double>(wide_.discarded + narrow_.discarded) >
+                                                          kMostFruitlessTrials * options_.effort;
     return work < kWork * options_.effort && static_cast<double>(tried()) < kMostInputs * options_.effort &&
            !is_fruitless;
   }
 
-  /// Threads that all store to one place race, and tell nothing; one alone then does.
-  bool goes_wide(u64 number) {
+  /// Most trials have the width that teaches more. One in each period has the other, in case that guess is wrong.
+  [[nodiscard]] bool goes_wide(u64 number) const {
     if (harness_.needs_one_lane) return false;
     if (!subject_.threads_interact) return true;
-    if (!subject_.counts_threads && !subject_.needs_whole_waves && subject_.is_kernel()) return number % 128 == 1;
-    const bool wide_fails = wide_[0] > 4 + (4 * wide_[1]);
-    const bool narrow_works = narrow_[1] > 0;
-    return wide_fails && (narrow_works || narrow_[0] < wide_[0]) ? number % 32 == 0 : number % 8 != 3;
+    // A kernel's threads that cannot tell themselves apart all do the same, so more of them add little.
+    constexpr u64 kPeriodIfThreadsAreAlike = 128;
+    if (subject_.is_kernel() && !subject_.counts_threads && !subject_.needs_whole_waves)
+      return number % kPeriodIfThreadsAreAlike == 1;
+    // Threads that store to one place race, and the trial is discarded. One thread alone may then be defined.
+    constexpr u64 kPeriodIfThreadsRace = 32;
+    const bool is_narrow_better = narrow_.defined > 0 || narrow_.discarded < wide_.discarded;
+    if (wide_.mostly_fail() && is_narrow_better) return number % kPeriodIfThreadsRace == 0;
+    // The narrow one comes early, so that it is among the trials that always run.
+    constexpr u64 kUsualPeriod = 8;
+    return number % kUsualPeriod != kLeastTrials - 1;
   }
 
   Trial kernel_shape(u64 number, bool is_wide) {
@@ -233,9 +267,8 @@ class Check {
   Verdict& verdict_;
   Judge judge_;
   Inputs inputs_;
-  /// How many trials were discarded, and how many were not.
-  std::array<u64, 2> wide_{};
-  std::array<u64, 2> narrow_{};
+  TrialCounts wide_;
+  TrialCounts narrow_;
   std::map<u64, u64> executed_;
   std::set<std::string> inexact_;
   u64 convictions_ = 0;

@@ -112,6 +112,9 @@ void give_up(std::span<Verdict> verdicts, const NoCode& failure) {
   }
 }
 
+/// Finds the functions that the compiler fails on, so that they do not cost the others their verdicts. A unit that
+/// gives no code is split, and each part is compiled with only what it needs. Invariant: a crash is never lost. If no
+/// part shows it, one function is blamed for it all the same.
 class Bisection {
  public:
   Bisection(const Compiler& compiler, const CheckOptions& options, unsigned threads)

@@ -135,6 +135,8 @@ bool Judge::passes_if_perturbed(const Trial& trial, const Observed& observed, co
   return passes;
 }
 
+/// Three searches, from the cheapest. The first two follow only some of the allowed results, so a match acquits and a
+/// mismatch proves nothing. Only the last follows them all, and only it can convict.
 Judge::Ruling Judge::rule_on(const Trial& trial, const Observed& observed, const Group& group, const Seen& seen) {
   if (!compare(group.likeliest, observed, group.alone)) return {};
   if (!observed.violation && !search(trial, observed, group.alone, {.seen = &seen, .most_steps = most_steps_}).mismatch)

@@ -1,3 +1,17 @@
+// The reference interpreter.
+//
+// Values. A register holds a set of alternatives, and a rule is applied to each combination of its operands'. A search
+// keeps only the likeliest, or those that the machine had, or all of them up to a limit.
+//
+// Paths. A branch, an address or a size needs one value. Where there are several, decide() takes the one that
+// Search::path names. The caller runs the trial again for each path, as a depth-first search with no saved state.
+//
+// Threads. Workgroups run in order, and so do the waves of one. A thread runs until it ends, does an atomic access, or
+// has to wait for its wave or its workgroup. That is one schedule of many. Memory notices where another could differ:
+// a race discards the input, and atomics whose order shows leave it undecided.
+//
+// Invariant: when Search::keeps_all is set, a run either gives every result that the IR allows on its path, or says in
+// why_undecided that it may not have. Whatever drops an alternative must therefore set that.
 #include "verify/reference/evaluator.hpp"
 
 #include <algorithm>
@@ -17,8 +31,8 @@ constexpr std::string_view kTooMany = "the allowed results are too many to list"
 struct Frame {
   const Routine* routine;
   u32 next = 0;
-  size_t base = 0;
-  size_t allocations = 0;
+  size_t base = 0;         ///< its first register among the thread's
+  size_t allocations = 0;  ///< how many the thread had when it started
   u64 stack_bytes = 0;
 };
 
@@ -32,8 +46,9 @@ struct Thread {
   PromiseChecker::Stack promises;
   std::vector<Alternatives> registers;
   std::vector<u32> allocations;
-  u64 steps = 0;
+  u64 steps = 0;  ///< stays 0 if it is inactive
   u64 route = 0;  ///< a hash of the branches that it took
+  /// By Memory's clock: when it last released, and last passed a barrier.
   u32 released = 0;
   u32 last_barrier = 0;
 
@@ -134,6 +149,7 @@ class Evaluator::Run {
       thread.registers.resize(frame.base + routine.registers);
   }
 
+  /// Runs each wave until all its threads have ended or are at a barrier, and then lets the barrier go.
   void run_workgroup() {
     const auto in = [](Thread::State state) { return [=](const Thread& thread) { return thread.state == state; }; };
     for (;;) {
@@ -149,6 +165,8 @@ class Evaluator::Run {
     }
   }
 
+  /// All active threads must be at the same barrier. Each publishes its stores up to its last release, and sees the
+  /// others' from its next acquire. A barrier that fences is both.
   void pass_barrier() {
     const u32 now = memory_.tick();
     const Node* barrier = nullptr;
@@ -211,12 +229,14 @@ class Evaluator::Run {
     return thread.registers[thread.frames.back().base + node.result];
   }
 
+  /// The choice at the run's next decision. One that the path has not met before starts with the first option.
   u32 decide(size_t options) {
     if (options == 1) return 0;
     if (decisions_ == search_->path.size()) search_->path.emplace_back(0, options);
     return search_->path[decisions_++].first;
   }
 
+  /// For a use that needs a single value.
   Scalar one_of(const Thread& thread, Place place) {
     const Alternatives values = listed(at(thread, place));
     return values[decide(values.size())];
@@ -264,6 +284,7 @@ class Evaluator::Run {
     if (!kept.empty()) results = std::move(kept);
   }
 
+  /// Gives `result` as many of the rule's results as the search keeps. Poison allows anything, so it replaces them all.
   void apply(const Thread& thread, const Rule& rule, std::span<const Alternatives* const> operands,
              Alternatives& result) {
     auto& results = context_.results;
@@ -277,7 +298,10 @@ class Evaluator::Run {
     } else {
       combine(rule, operands, chosen);
     }
-    if (results.size() == 1 && result.size() == 1) return void(result[0] = std::move(results[0]));
+    if (results.size() == 1 && result.size() == 1) {
+      result[0] = std::move(results[0]);
+      return;
+    }
     if (results.size() > 1 && search_->seen != nullptr) steer(thread);
     const size_t most = search_->keeps_all         ? kMostAlternatives
                         : search_->seen != nullptr ? kMostSteeredAlternatives
@@ -291,6 +315,7 @@ class Evaluator::Run {
     }
   }
 
+  /// Applies the rule to each choice of one value from every operand. `number` counts them in mixed radix.
   void combine(const Rule& rule, std::span<const Alternatives* const> operands, std::span<const Scalar*> chosen) {
     llvm::SmallVector<Alternatives, 4> lists;
     size_t combinations = 1;
@@ -391,6 +416,7 @@ class Evaluator::Run {
     std::ranges::move(passed_, &thread.registers[thread.frames.back().base]);
   }
 
+  /// Returns from a call. The results of the entry function are outputs.
   void leave(Thread& thread, const Node& node) {
     passed_.clear();
     for (const Place place : node.operands) passed_.push_back(at(thread, place));
@@ -408,6 +434,7 @@ class Evaluator::Run {
     resume(thread);
   }
 
+  /// An edge is open if any alternative of the condition may take it. The default, which is first, is tried last.
   void branch(Thread& thread, const Node& node) {
     llvm::SmallVector<const Node::Edge*, 2> open;
     if (node.operands.empty()) open.push_back(node.edges.data());
@@ -423,6 +450,7 @@ class Evaluator::Run {
       }
     }
     const Node::Edge& edge = *open[decide(open.size())];
+    // Phis change all at once, so every source is read before any is written.
     passed_.clear();
     for (const auto& [to, from] : edge.moves) passed_.push_back(at(thread, from));
     for (size_t index = 0; index < edge.moves.size(); ++index)
