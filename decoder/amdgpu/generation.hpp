@@ -39,10 +39,18 @@ struct MemoryEncodings {
   std::optional<u8> no_registers;
 };
 
+/// Which wait covers a flat access, which may go to LDS or to memory.
+enum class FlatWait : u8 {
+  ZeroOnBoth,
+  CountOnBoth,
+  /// There are no global instructions, so compilers use flat ones where they know that the address is not in LDS.
+  AsGlobal,
+};
+
 struct WaitCounters {
   Layout waitcnt;
-  bool counts_stores_apart;   ///< in vscnt
-  bool flat_counts_in_order;  ///< if not, only a wait for 0 covers a flat access
+  bool counts_stores_apart;  ///< in vscnt
+  FlatWait flat;
 };
 
 /// Which list of sequences the hardware does not interlock.

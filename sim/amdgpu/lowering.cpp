@@ -37,7 +37,7 @@ void show_loads_to_lds(Lowering& lowering, const Instruction& instruction) {
   const auto await = [&](unsigned left) { lowering.event(Effect::AwaitCopies, {}, {}, left); };
   if (const unsigned left = waits_of(lowering.setup.isa, instruction).loads; left < kMostVectorCount) await(left);
   const bool is_vector_memory = instruction.table == Table::Vmem || instruction.table == Table::Mtbuf;
-  if (!is_vector_memory || instruction.memory.segment == isa::Segment::Flat) return;
+  if (!is_vector_memory || counts_twice(lowering.setup.isa, instruction)) return;
   if (loads_to_lds(instruction)) lowering.block().ops.back().access.asynchronous = true;
   lowering.event(Effect::CommitCopies);
   await(kMostVectorCount);

@@ -55,7 +55,7 @@ struct Scan {
       found.stores_to_scratch |= stores_to_scratch(instruction);
       found.deallocates |= deallocates(isa, instruction);
       found.has_barrier |= row.shape == Shape::Barrier;
-      if (may_store_to_lds(instruction)) lds_stores.push_back(start + offset);
+      if (may_store_to_lds(isa, instruction)) lds_stores.push_back(start + offset);
       leaves |= row.shape == Shape::Call || row.shape == Shape::Jump;
     });
   }

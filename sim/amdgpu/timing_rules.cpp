@@ -96,10 +96,14 @@ Waits waits_of(const isa::Isa& isa, const Instruction& instruction) {
   }
 }
 
-bool may_store_to_lds(const Instruction& instruction) {
+bool counts_twice(const isa::Isa& isa, const Instruction& instruction) {
+  return instruction.table == Table::Vmem && instruction.memory.segment == isa::Segment::Flat &&
+         isa.generation().counters.flat != isa::FlatWait::AsGlobal;
+}
+
+bool may_store_to_lds(const isa::Isa& isa, const Instruction& instruction) {
   const Shape shape = instruction.opcode->shape;
-  const bool reaches = instruction.table == Table::Ds ||
-                       (instruction.table == Table::Vmem && instruction.memory.segment == isa::Segment::Flat);
+  const bool reaches = instruction.table == Table::Ds || counts_twice(isa, instruction);
   return reaches && !instruction.result.present() &&
          (shape == Shape::Store || shape == Shape::StorePair || shape == Shape::Atomic ||
           shape == Shape::AtomicInMemory);

@@ -54,8 +54,11 @@ const Halves* find_overlap(const HalvesList& list, const Halves& halves);
 
 Waits waits_of(const isa::Isa& isa, const isa::Instruction& instruction);
 
+/// Whether it is a flat access that counts in lgkmcnt as well as in vmcnt.
+bool counts_twice(const isa::Isa& isa, const isa::Instruction& instruction);
+
 /// Whether it writes LDS and has no result whose wait would cover that.
-bool may_store_to_lds(const isa::Instruction& instruction);
+bool may_store_to_lds(const isa::Isa& isa, const isa::Instruction& instruction);
 
 bool loads_to_lds(const isa::Instruction& instruction);
 /// Whether it is the message that frees the wave's VGPRs and scratch.

@@ -31,9 +31,7 @@ std::optional<Queue> own_queue(const Issued& issued) {
                                                                                             : std::nullopt;
 }
 
-bool is_flat(const Issued& issued) {
-  return issued.instruction.table == Table::Vmem && issued.instruction.memory.segment == isa::Segment::Flat;
-}
+bool is_flat(const Issued& issued) { return counts_twice(issued.isa, issued.instruction); }
 
 /// The largest count whose wait covers `entry`.
 unsigned covering_count(const Pending& entry) {
@@ -93,11 +91,11 @@ void issue(const Issued& issued, Queue queue, std::vector<Pending>& pending) {
   const bool flat = is_flat(issued);
   // A full counter stalls the wave, so what is older than it can count is complete.
   const unsigned most = counters.waitcnt.largest(queue == kVectorMemory ? isa::Field::Vmcnt : isa::Field::Lgkmcnt);
-  const Standing flat_standing = counters.flat_counts_in_order ? kFlatByCount : kFlat;
+  const Standing flat_standing = counters.flat == isa::FlatWait::CountOnBoth ? kFlatByCount : kFlat;
   Pending added{.address = issued.address,
                 .kind = queue,
                 .detail = flat ? flat_standing : kInOrder,
-                .stores_to_shared = queue == kLds && may_store_to_lds(issued.instruction)};
+                .stores_to_shared = queue == kLds && may_store_to_lds(issued.isa, issued.instruction)};
   if (issued.instruction.result.present() && !issued.writes.empty()) {
     added.first = issued.writes[0].first;
     added.count = issued.writes[0].count;

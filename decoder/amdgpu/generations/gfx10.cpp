@@ -64,7 +64,7 @@ constexpr Generation kGfx10{
     // The manuals have only a wait for 0 cover a flat access, but LLVM counts them like any other.
     .counters = {.waitcnt = {{Vmcnt, {3, 0}, {15, 14}}, {Expcnt, {6, 4}}, {Lgkmcnt, {13, 8}}},
                  .counts_stores_apart = true,
-                 .flat_counts_in_order = true},
+                 .flat = FlatWait::CountOnBoth},
     .hazards = Hazards::Gfx10,
     .launch = {.wave32_vgpr_granule = 8,
                .wave64_vgpr_granule = 4,

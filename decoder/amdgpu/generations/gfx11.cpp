@@ -69,7 +69,7 @@ constexpr Generation kGfx11{
     // The manual has only a wait for 0 cover a flat access, but LLVM counts them like any other.
     .counters = {.waitcnt = {{Vmcnt, {15, 10}}, {Expcnt, {2, 0}}, {Lgkmcnt, {9, 4}}},
                  .counts_stores_apart = true,
-                 .flat_counts_in_order = true},
+                 .flat = FlatWait::CountOnBoth},
     .hazards = Hazards::Gfx11,
     .launch = {.wave32_vgpr_granule = 8,
                .wave64_vgpr_granule = 4,

@@ -57,7 +57,7 @@ constexpr Generation kGfx8{
     .memory = {.no_base = std::nullopt, .no_registers = std::nullopt},
     .counters = {.waitcnt = {{Vmcnt, {3, 0}}, {Expcnt, {6, 4}}, {Lgkmcnt, {11, 8}}},
                  .counts_stores_apart = false,
-                 .flat_counts_in_order = false},
+                 .flat = FlatWait::AsGlobal},
     .hazards = Hazards::Gfx8,
     .launch = {.wave32_vgpr_granule = 0,
                .wave64_vgpr_granule = 4,

@@ -55,7 +55,7 @@ constexpr Generation kGfx9{
     .memory = {.no_base = 0x7f, .no_registers = std::nullopt},
     .counters = {.waitcnt = {{Vmcnt, {3, 0}, {15, 14}}, {Expcnt, {6, 4}}, {Lgkmcnt, {11, 8}}},
                  .counts_stores_apart = false,
-                 .flat_counts_in_order = false},
+                 .flat = FlatWait::ZeroOnBoth},
     .hazards = Hazards::Gfx9,
     .launch = {.wave32_vgpr_granule = 0,
                .wave64_vgpr_granule = 4,
