@@ -9,7 +9,7 @@ Code read_code(std::string file, std::string_view target, bool is_ptx) {
   const bool binary = ptx::has_cuda_binary(file);
   is_ptx = !binary && (is_ptx || ptx::looks_like_ptx(file));
   // A host program may have code for both vendors.
-  if (!is_ptx && (!binary || (target.starts_with("gfx") && file.starts_with("\177ELF")))) {
+  if (!is_ptx && (!binary || (vendor_of(target) == Vendor::Amd && file.starts_with("\177ELF")))) {
     if (ptx::is_target_name(target)) throw bad_input("the target is {}, but this is not PTX", target);
     return {.objects = amdgpu::read_code_objects(bytes_of(file), target)};
   }

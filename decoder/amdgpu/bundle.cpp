@@ -33,7 +33,8 @@ CodeObject read_elf(std::span<const u8> bytes) {
 
 class Unbundler {
  public:
-  explicit Unbundler(std::string_view target_id) : wanted_(processor_of(target_id)), may_choose_(target_id.empty()) {}
+  /// With no `wanted` GPU, the code must be for one alone of those that are modelled.
+  explicit Unbundler(const Gpu* wanted) : wanted_(wanted), may_choose_(wanted == nullptr) {}
 
   /// A linker joins the bundles of a program's source files, with zeros between them.
   std::vector<CodeObject> read_all(std::span<const u8> bytes) {
@@ -51,7 +52,7 @@ class Unbundler {
     if (!objects_.empty()) return std::move(objects_);
     if (processors_.empty()) throw bad_input("the bundle holds no code for an AMD GPU");
     if (may_choose_) throw unsupported("it holds code for {}, which is not modelled", join(processors_));
-    throw bad_input("it holds code for {}, but none for {}", join(processors_), wanted_);
+    throw bad_input("it holds code for {}, but none for {}", join(processors_), wanted_->name);
   }
 
  private:
@@ -61,7 +62,9 @@ class Unbundler {
     const auto entries = read_at<u64>(bundle, kBundleMagic.size(), "the entry count");
     u64 at = kBundleMagic.size() + 8;
     u64 end = 0;
-    bool found = false;
+    std::string_view chosen_id;
+    std::span<const u8> chosen_code;
+    const Gpu* chosen = nullptr;
     for (u64 entry = 0; entry < entries; ++entry) {
       const auto [offset, size, id_size] = read_at<std::array<u64, 3>>(bundle, at, "an entry's header");
       const std::string_view id = as_text(slice(bundle, at + 24, id_size, "an entry's name"));
@@ -72,11 +75,15 @@ class Unbundler {
       if (processor_start == std::string_view::npos) continue;
       const std::string processor = processor_of(id.substr(processor_start + 1));
       processors_.insert(processor);
-      if (wanted_.empty() && is_modelled(processor)) wanted_ = processor;
-      // Entries for one processor differ only in features such as xnack, which change no result.
-      if (processor != wanted_ || std::exchange(found, true)) continue;
-      objects_.push_back(located(id, [&] { return read_elf(code); }));
+      const Gpu* target = lookup_gpu(processor);
+      if (wanted_ == nullptr) wanted_ = target;
+      if (target == nullptr || !wanted_->runs_code_for(*target)) continue;
+      // A processor's own code comes before generic code. Entries for one processor differ only in features such as
+      // xnack, which change no result.
+      if (chosen == nullptr || (chosen != wanted_ && target == wanted_))
+        std::tie(chosen, chosen_id, chosen_code) = std::tie(target, id, code);
     }
+    if (chosen != nullptr) objects_.push_back(located(chosen_id, [&] { return read_elf(chosen_code); }));
     return std::max(at, end);
   }
 
@@ -107,7 +114,7 @@ class Unbundler {
     return total;
   }
 
-  std::string wanted_;
+  const Gpu* wanted_;
   bool may_choose_;
   std::set<std::string> processors_;
   std::vector<CodeObject> objects_;
@@ -116,15 +123,15 @@ class Unbundler {
 }  // namespace
 
 std::vector<CodeObject> read_code_objects(std::span<const u8> file, std::string_view target_id) {
-  if (!target_id.empty()) find_target(target_id);
+  const Gpu* wanted = target_id.empty() ? nullptr : &find_target(target_id);
   const std::string_view text = as_text(file);
-  if (text.starts_with(kBundleMagic) || text.starts_with(kCompressedMagic)) return Unbundler(target_id).read_all(file);
+  if (text.starts_with(kBundleMagic) || text.starts_with(kCompressedMagic)) return Unbundler(wanted).read_all(file);
   if (text.starts_with(kElfMagic)) {
-    if (const auto bundles = embedded_bundles(file)) return Unbundler(target_id).read_all(*bundles);
+    if (const auto bundles = embedded_bundles(file)) return Unbundler(wanted).read_all(*bundles);
   }
   std::vector<CodeObject> objects;
   objects.push_back(read_elf(file));
-  if (!target_id.empty() && objects[0].target->name != processor_of(target_id)) {
+  if (wanted != nullptr && !wanted->runs_code_for(*objects[0].target)) {
     throw bad_input("the code is for {}, but the target is {}", objects[0].target->name, target_id);
   }
   return objects;
