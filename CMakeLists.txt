@@ -50,7 +50,7 @@ foreach(name boost_json boost_program_options yaml-cpp nettle)
 endforeach()
 
 include(cmake/layers.cmake)
-foreach(layer base alu memory decoder sim config verify report cli bindings)
+foreach(layer base alu memory decoder sim toolchain config runtime verify report cli bindings)
   add_subdirectory(${layer})
 endforeach()
 include(cmake/install.cmake)

@@ -6,8 +6,8 @@
 #include <chrono>
 #include <random>
 
-#include "config/toolchain.hpp"
 #include "sim/amdgpu/workbench.hpp"
+#include "toolchain/toolchain.hpp"
 
 namespace lanewise {
 namespace {

@@ -5,10 +5,10 @@
 #include "base/host_state.hpp"
 #include "base/interrupt.hpp"
 #include "cli/command.hpp"
-#include "config/session.hpp"
 #include "report/counter_dump.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
+#include "runtime/session.hpp"
 
 using namespace lanewise;
 

@@ -3,8 +3,8 @@
 #include <list>
 
 #include "base/host_state.hpp"
-#include "config/session.hpp"
 #include "report/text.hpp"
+#include "runtime/session.hpp"
 
 using namespace lanewise;
 

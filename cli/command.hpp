@@ -4,8 +4,8 @@
 #include <boost/program_options.hpp>
 
 #include "base/error.hpp"
-#include "config/job.hpp"
-#include "sim/dispatch.hpp"
+#include "runtime/job.hpp"
+#include "sim/schedule/dispatch.hpp"
 
 namespace lanewise::cli {
 

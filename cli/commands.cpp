@@ -1,10 +1,10 @@
 // The table of commands, and the ones that only read code.
 #include "cli/command.hpp"
-#include "config/typed_code.hpp"
 #include "decoder/amdgpu/listing.hpp"
 #include "report/coverage.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
+#include "runtime/typed_code.hpp"
 
 namespace lanewise::cli {
 namespace {

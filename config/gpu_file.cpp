@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "config/yaml_value.hpp"
-#include "sim/profile/recorder.hpp"
+#include "sim/model/recorder.hpp"
 
 namespace lanewise::config {
 namespace {

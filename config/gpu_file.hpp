@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/file.hpp"
-#include "sim/profile/gpu.hpp"
+#include "sim/model/gpu_model.hpp"
 
 namespace lanewise::config {
 

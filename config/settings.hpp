@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "config/toolchain.hpp"
-#include "sim/dispatch.hpp"
+#include "sim/schedule/dispatch.hpp"
+#include "toolchain/toolchain.hpp"
 
 namespace lanewise::config {
 

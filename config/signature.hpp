@@ -5,7 +5,7 @@
 
 #include "config/element.hpp"
 #include "decoder/code.hpp"
-#include "sim/launch.hpp"
+#include "sim/schedule/launch.hpp"
 
 namespace lanewise::config {
 

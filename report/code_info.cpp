@@ -6,7 +6,7 @@
 #include "report/json.hpp"
 #include "report/ptx_info.hpp"
 #include "report/text.hpp"
-#include "sim/device.hpp"
+#include "runtime/device.hpp"
 
 namespace lanewise::report {
 namespace {

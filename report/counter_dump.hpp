@@ -3,7 +3,7 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
-#include "sim/dispatch.hpp"
+#include "sim/schedule/dispatch.hpp"
 
 namespace lanewise::report {
 

@@ -1,10 +1,10 @@
 // Results for programs to read. docs/command-line.md lists the fields.
 #pragma once
 
-#include "config/evaluation.hpp"
-#include "config/job.hpp"
-#include "config/typed_code.hpp"
-#include "sim/device.hpp"
+#include "runtime/device.hpp"
+#include "runtime/evaluation.hpp"
+#include "runtime/job.hpp"
+#include "runtime/typed_code.hpp"
 #include "verify/diff.hpp"
 
 namespace lanewise::report {

@@ -4,7 +4,7 @@
 #include <boost/json.hpp>
 
 #include "base/error.hpp"
-#include "sim/dispatch.hpp"
+#include "sim/schedule/dispatch.hpp"
 
 namespace lanewise::report {
 

@@ -1,8 +1,8 @@
 // Profiles and traces, for people and for their tools.
 #pragma once
 
-#include "sim/dispatch.hpp"
 #include "sim/profile/trace.hpp"
+#include "sim/schedule/dispatch.hpp"
 
 namespace lanewise::report {
 

@@ -1,9 +1,9 @@
 // Results for people to read.
 #pragma once
 
-#include "config/evaluation.hpp"
-#include "config/job.hpp"
-#include "config/typed_code.hpp"
+#include "runtime/evaluation.hpp"
+#include "runtime/job.hpp"
+#include "runtime/typed_code.hpp"
 
 namespace lanewise::report {
 

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp amdgpu/*.cpp checks/*.cpp profile/*.cpp ptx/*.cpp interpreter/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS ir/*.cpp machine/*.cpp model/*.cpp schedule/*.cpp amdgpu/*.cpp checks/*.cpp profile/*.cpp ptx/*.cpp interpreter/*.cpp)
 lanewise_layer(sim SOURCES ${sources} USES lanewise_decoder lanewise_memory PRIVATE Boost::headers Threads::Threads)
 
 # Only the JIT sees LLVM's headers.

@@ -1,7 +1,7 @@
 // `lanewise diff`: compiles files of IR, and checks each of their functions.
 #pragma once
 
-#include "config/toolchain.hpp"
+#include "toolchain/toolchain.hpp"
 #include "verify/check.hpp"
 
 namespace lanewise::verify {

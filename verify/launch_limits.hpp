@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "sim/program.hpp"
+#include "sim/machine/program.hpp"
 
 namespace lanewise::verify {
 

@@ -1,6 +1,6 @@
 #include "verify/nan_bits.hpp"
 
-#include "sim/checks/observer.hpp"
+#include "sim/machine/observer.hpp"
 #include "verify/reference/floats.hpp"
 
 namespace lanewise::verify {

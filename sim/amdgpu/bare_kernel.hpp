@@ -1,7 +1,7 @@
 // Machine code with no code object, as a mock driver hands it over.
 #pragma once
 
-#include "sim/launch.hpp"
+#include "sim/schedule/launch.hpp"
 
 namespace lanewise::sim::amd {
 

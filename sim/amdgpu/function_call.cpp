@@ -7,7 +7,7 @@
 #include "sim/amdgpu/buffer_descriptor.hpp"
 #include "sim/amdgpu/code_program.hpp"
 #include "sim/amdgpu/launch_memory.hpp"
-#include "sim/workgroup.hpp"
+#include "sim/schedule/workgroup.hpp"
 
 namespace lanewise::sim::amd {
 namespace {

@@ -1,8 +1,8 @@
 // Runs a function or a shader with no kernel around it. The caller puts the arguments in place.
 #pragma once
 
+#include "runtime/device.hpp"
 #include "sim/amdgpu/registers.hpp"
-#include "sim/device.hpp"
 
 namespace lanewise::sim::amd {
 

@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "sim/device_printf.hpp"
+#include "sim/machine/device_printf.hpp"
 
 namespace lanewise::sim::amd {
 namespace {

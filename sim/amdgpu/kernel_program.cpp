@@ -8,8 +8,8 @@
 #include "sim/amdgpu/code_program.hpp"
 #include "sim/amdgpu/launch_memory.hpp"
 #include "sim/amdgpu/survey.hpp"
-#include "sim/store_spread.hpp"
-#include "sim/workgroup.hpp"
+#include "sim/schedule/store_spread.hpp"
+#include "sim/schedule/workgroup.hpp"
 
 namespace lanewise::sim::amd {
 namespace {

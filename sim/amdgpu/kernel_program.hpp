@@ -1,7 +1,7 @@
 // Runs a kernel of a loaded code object.
 #pragma once
 
-#include "sim/device.hpp"
+#include "runtime/device.hpp"
 
 namespace lanewise::sim::amd {
 

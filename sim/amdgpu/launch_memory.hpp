@@ -1,8 +1,8 @@
 // What the HSA runtime puts in memory for a launch: the arguments, the dispatch packet and the queue.
 #pragma once
 
+#include "runtime/device.hpp"
 #include "sim/amdgpu/host_services.hpp"
-#include "sim/device.hpp"
 
 namespace lanewise::sim::amd {
 

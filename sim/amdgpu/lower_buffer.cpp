@@ -3,7 +3,7 @@
 #include "memory/lane_access.hpp"
 #include "sim/amdgpu/buffer_descriptor.hpp"
 #include "sim/amdgpu/memory_ops.hpp"
-#include "sim/wave.hpp"
+#include "sim/machine/wave.hpp"
 
 namespace lanewise::sim::amd {
 namespace {

@@ -2,7 +2,7 @@
 #include <bit>
 
 #include "sim/amdgpu/lowering.hpp"
-#include "sim/wave.hpp"
+#include "sim/machine/wave.hpp"
 
 namespace lanewise::sim::amd {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "sim/amdgpu/register_indexing.hpp"
 #include "sim/amdgpu/vector_operands.hpp"
-#include "sim/wave.hpp"
+#include "sim/machine/wave.hpp"
 
 namespace lanewise::sim::amd {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/amdgpu/registers.hpp"
-#include "sim/block_builder.hpp"
+#include "sim/ir/block_builder.hpp"
 
 namespace lanewise::sim::amd {
 

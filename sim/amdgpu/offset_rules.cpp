@@ -2,7 +2,7 @@
 // avoids for a bug in the hardware. Compilers do not emit such instructions, or seldom emit those that have to be
 // checked as they run, so a Call will do.
 #include "sim/amdgpu/lowering.hpp"
-#include "sim/checks/observer.hpp"
+#include "sim/machine/observer.hpp"
 
 namespace lanewise::sim::amd {
 namespace {

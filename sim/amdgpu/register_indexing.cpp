@@ -1,7 +1,7 @@
 #include "sim/amdgpu/register_indexing.hpp"
 
 #include <algorithm>
-#include "sim/wave.hpp"
+#include "sim/machine/wave.hpp"
 
 namespace lanewise::sim::amd {
 namespace {

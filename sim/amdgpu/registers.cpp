@@ -1,6 +1,6 @@
 #include "sim/amdgpu/registers.hpp"
 
-#include "sim/block_builder.hpp"
+#include "sim/ir/block_builder.hpp"
 
 namespace lanewise::sim::amd {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decoder/amdgpu/decode.hpp"
-#include "sim/program.hpp"
+#include "sim/machine/program.hpp"
 
 namespace lanewise::sim::amd {
 

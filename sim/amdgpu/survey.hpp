@@ -1,8 +1,8 @@
 // What a kernel's code may do, found by reading it before it runs.
 #pragma once
 
+#include "runtime/device.hpp"
 #include "sim/amdgpu/registers.hpp"
-#include "sim/device.hpp"
 
 namespace lanewise::sim::amd {
 

@@ -4,7 +4,7 @@
 #include <boost/container/static_vector.hpp>
 
 #include "sim/amdgpu/registers.hpp"
-#include "sim/checks/timing.hpp"
+#include "sim/machine/scoreboard.hpp"
 
 namespace lanewise::sim::amd {
 

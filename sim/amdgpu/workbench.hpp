@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/amdgpu/registers.hpp"
-#include "sim/dispatch.hpp"
+#include "sim/schedule/dispatch.hpp"
 
 namespace lanewise::sim::amd {
 

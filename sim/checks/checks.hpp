@@ -1,8 +1,8 @@
 // Picks the observers that a launch needs.
 #pragma once
 
-#include "sim/checks/observer.hpp"
 #include "sim/interpreter/handlers.hpp"
+#include "sim/machine/observer.hpp"
 
 namespace lanewise::sim {
 

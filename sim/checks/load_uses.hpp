@@ -10,7 +10,7 @@
 #include <functional>
 #include <unordered_map>
 
-#include "sim/checks/observer.hpp"
+#include "sim/machine/observer.hpp"
 
 namespace lanewise::sim {
 

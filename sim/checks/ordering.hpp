@@ -7,7 +7,7 @@
 
 #include <unordered_map>
 
-#include "sim/op.hpp"
+#include "sim/ir/op.hpp"
 
 namespace lanewise::sim {
 

@@ -1,7 +1,7 @@
 // Which bits of a wave's registers hold a value that was never written.
 #pragma once
 
-#include "sim/checks/observer.hpp"
+#include "sim/machine/observer.hpp"
 
 namespace lanewise::sim {
 

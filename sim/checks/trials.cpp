@@ -1,7 +1,7 @@
 #include "sim/checks/trials.hpp"
 
 #include "sim/interpreter/bind.hpp"
-#include "sim/matrix.hpp"
+#include "sim/ir/matrix.hpp"
 
 namespace lanewise::sim {
 namespace {

@@ -2,7 +2,7 @@
 #include <deque>
 
 #include "sim/checks/checks.hpp"
-#include "sim/checks/timing.hpp"
+#include "sim/machine/scoreboard.hpp"
 
 namespace lanewise::sim {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/block_builder.hpp"
 #include "sim/checks/checks.hpp"
+#include "sim/ir/block_builder.hpp"
 
+#include "sim/machine/store_log.hpp"
 #include "sim/profile/float_events.hpp"
-#include "sim/store_log.hpp"
 
 namespace lanewise::sim {
 namespace {

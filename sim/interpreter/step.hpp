@@ -2,7 +2,7 @@
 // A step works on one row of 32 lanes, so an Op of a 64-lane wave becomes two.
 #pragma once
 
-#include "sim/wave.hpp"
+#include "sim/machine/wave.hpp"
 
 namespace lanewise::sim {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/checks/observer.hpp"
 #include "sim/interpreter/bind.hpp"
+#include "sim/machine/observer.hpp"
 
 namespace lanewise::sim::jit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/block_builder.hpp"
+#include "sim/ir/block_builder.hpp"
 #include "sim/jit/operations.hpp"
 
 namespace lanewise::sim::jit {

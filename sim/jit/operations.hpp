@@ -1,8 +1,8 @@
 // The ALU's operations, as functions that emit code.
 #pragma once
 
+#include "sim/ir/op.hpp"
 #include "sim/jit/lanes.hpp"
-#include "sim/op.hpp"
 
 namespace lanewise::sim::jit {
 

@@ -7,7 +7,7 @@
 #include <chrono>
 
 #include "base/parallel.hpp"
-#include "sim/workgroup.hpp"
+#include "sim/schedule/workgroup.hpp"
 
 namespace lanewise::sim::jit {
 namespace {

@@ -4,9 +4,9 @@
 #include <list>
 #include <mutex>
 
-#include "sim/dispatch.hpp"
 #include "sim/jit/costs.hpp"
 #include "sim/jit/installed_code.hpp"
+#include "sim/schedule/dispatch.hpp"
 
 namespace lanewise::sim::jit {
 

@@ -2,7 +2,7 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
-#include "sim/checks/observer.hpp"
+#include "sim/machine/observer.hpp"
 
 namespace lanewise::sim::jit {
 

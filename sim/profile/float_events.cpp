@@ -1,9 +1,9 @@
 // A Watch looks for an exponent of all zeros or all ones in all lanes at once, and only then calls its routine.
 #include "sim/profile/float_events.hpp"
 
-#include "sim/block_builder.hpp"
-#include "sim/checks/observer.hpp"
-#include "sim/matrix.hpp"
+#include "sim/ir/block_builder.hpp"
+#include "sim/ir/matrix.hpp"
+#include "sim/machine/observer.hpp"
 
 namespace lanewise::sim {
 namespace {

@@ -1,7 +1,7 @@
 // What one access touches: sectors and lines, or the banks of shared memory.
 #pragma once
 
-#include "sim/checks/observer.hpp"
+#include "sim/machine/observer.hpp"
 #include "sim/profile/profile.hpp"
 
 namespace lanewise::sim {

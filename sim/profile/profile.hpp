@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "sim/program.hpp"
+#include "sim/machine/program.hpp"
 
 namespace lanewise::sim {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/block_builder.hpp"
+#include "sim/ir/block_builder.hpp"
 #include "sim/profile/float_events.hpp"
 
 namespace lanewise::sim {

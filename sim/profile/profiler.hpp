@@ -4,8 +4,8 @@
 #include <deque>
 #include <unordered_map>
 
+#include "sim/model/recorder.hpp"
 #include "sim/profile/footprint.hpp"
-#include "sim/profile/recorder.hpp"
 
 namespace lanewise::sim {
 

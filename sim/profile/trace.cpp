@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "sim/block_builder.hpp"
+#include "sim/ir/block_builder.hpp"
 
 namespace lanewise::sim {
 namespace {

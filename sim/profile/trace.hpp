@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "sim/checks/observer.hpp"
+#include "sim/machine/observer.hpp"
 
 namespace lanewise::sim {
 

@@ -1,6 +1,6 @@
 // What the lowering of all memory instructions shares: addresses, and values in memory order.
+#include "sim/machine/wave.hpp"
 #include "sim/ptx/lowering.hpp"
-#include "sim/wave.hpp"
 
 namespace lanewise::sim::nv {
 namespace {

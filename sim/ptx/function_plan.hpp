@@ -5,7 +5,7 @@
 #include <functional>
 #include <unordered_map>
 
-#include "sim/op.hpp"
+#include "sim/ir/op.hpp"
 #include "sim/ptx/flow.hpp"
 
 namespace lanewise::sim::nv {

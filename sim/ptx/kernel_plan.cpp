@@ -4,7 +4,7 @@
 #include <boost/graph/strong_components.hpp>
 #include <numeric>
 
-#include "sim/block_builder.hpp"
+#include "sim/ir/block_builder.hpp"
 
 namespace lanewise::sim::nv {
 namespace {

@@ -1,7 +1,7 @@
 // A kernel and the functions that it can reach, laid out in code and in registers.
 #pragma once
 
-#include "sim/program.hpp"
+#include "sim/machine/program.hpp"
 #include "sim/ptx/loaded_module.hpp"
 
 namespace lanewise::sim::nv {

@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "base/text.hpp"
-#include "sim/kernel_cache.hpp"
-#include "sim/workgroup.hpp"
+#include "sim/schedule/code_cache.hpp"
+#include "sim/schedule/workgroup.hpp"
 
 namespace lanewise::sim::nv {
 namespace {

@@ -1,8 +1,8 @@
 // Launches a PTX kernel.
 #pragma once
 
-#include "sim/launch.hpp"
 #include "sim/ptx/lowering.hpp"
+#include "sim/schedule/launch.hpp"
 
 namespace lanewise::sim::nv {
 

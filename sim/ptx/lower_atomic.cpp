@@ -1,6 +1,6 @@
 // atom, red and mbarrier.
+#include "sim/machine/wave.hpp"
 #include "sim/ptx/lowering.hpp"
-#include "sim/wave.hpp"
 
 namespace lanewise::sim::nv {
 namespace {

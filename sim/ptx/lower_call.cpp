@@ -1,8 +1,8 @@
 // Calls. Each thread has a stack in its scratch memory, growing upwards. A caller copies the arguments to the top of
 // it, where the callee's frame then starts, and finds the results there afterwards.
+#include "sim/machine/wave.hpp"
 #include "sim/ptx/lowering.hpp"
 #include "sim/ptx/system_calls.hpp"
-#include "sim/wave.hpp"
 
 namespace lanewise::sim::nv {
 namespace {

@@ -1,5 +1,5 @@
 // Branches, barriers and fences.
-#include "sim/barriers.hpp"
+#include "sim/machine/barriers.hpp"
 #include "sim/ptx/lowering.hpp"
 
 namespace lanewise::sim::nv {

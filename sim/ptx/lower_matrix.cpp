@@ -1,8 +1,8 @@
 // mma, wmma, and the instructions that move their fragments. The manual leaves wmma's layout open; here it is mma's,
 // tile after tile.
-#include "sim/matrix.hpp"
+#include "sim/ir/matrix.hpp"
+#include "sim/machine/wave.hpp"
 #include "sim/ptx/lowering.hpp"
-#include "sim/wave.hpp"
 
 namespace lanewise::sim::nv {
 namespace {

@@ -1,6 +1,6 @@
 // Moves, address conversions, loads, stores, copies and the stack.
+#include "sim/machine/wave.hpp"
 #include "sim/ptx/lowering.hpp"
-#include "sim/wave.hpp"
 
 namespace lanewise::sim::nv {
 namespace {

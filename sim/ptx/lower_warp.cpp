@@ -1,6 +1,6 @@
 // Instructions that exchange values between a warp's threads.
+#include "sim/machine/wave.hpp"
 #include "sim/ptx/lowering.hpp"
-#include "sim/wave.hpp"
 
 namespace lanewise::sim::nv {
 namespace {

@@ -1,6 +1,6 @@
 #include "sim/ptx/lowering.hpp"
 
-#include "sim/wave.hpp"
+#include "sim/machine/wave.hpp"
 
 namespace lanewise::sim::nv {
 namespace {

@@ -1,7 +1,7 @@
 // Lowers PTX instructions to Ops. This header has what the lower_*.cpp files share.
 #pragma once
 
-#include "sim/block_builder.hpp"
+#include "sim/ir/block_builder.hpp"
 #include "sim/ptx/kernel_plan.hpp"
 #include "sim/ptx/loaded_module.hpp"
 

@@ -1,8 +1,8 @@
 #include "sim/ptx/system_calls.hpp"
 
-#include "sim/device_printf.hpp"
+#include "sim/machine/device_printf.hpp"
+#include "sim/machine/wave.hpp"
 #include "sim/ptx/kernel_program.hpp"
-#include "sim/wave.hpp"
 
 namespace lanewise::sim::nv {
 namespace {

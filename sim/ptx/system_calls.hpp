@@ -1,7 +1,7 @@
 // The functions that the CUDA driver gives to every module.
 #pragma once
 
-#include "sim/op.hpp"
+#include "sim/ir/op.hpp"
 
 namespace lanewise::sim::nv {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <vector>
 
-#include "config/toolchain.hpp"
 #include "sim/amdgpu/workbench.hpp"
+#include "toolchain/toolchain.hpp"
 
 namespace lanewise::test {
 

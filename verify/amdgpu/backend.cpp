@@ -4,8 +4,8 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "config/toolchain.hpp"
 #include "sim/amdgpu/registers.hpp"
+#include "toolchain/toolchain.hpp"
 #include "verify/amdgpu/harnesses.hpp"
 #include "verify/amdgpu/subtarget.hpp"
 #include "verify/ir/translator.hpp"

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "config/toolchain.hpp"
+#include "toolchain/toolchain.hpp"
 #include "verify/fuzz/folder.hpp"
 
 namespace lanewise::verify::fuzz {

@@ -5,7 +5,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "sim/device.hpp"
+#include "runtime/device.hpp"
 #include "verify/build.hpp"
 
 namespace lanewise::verify {

@@ -1,6 +1,6 @@
 #include "verify/machine/tracing.hpp"
 
-#include "sim/checks/observer.hpp"
+#include "sim/machine/observer.hpp"
 
 namespace lanewise::verify {
 namespace {

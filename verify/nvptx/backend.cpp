@@ -1,6 +1,6 @@
 #include "verify/nvptx/backend.hpp"
 
-#include "config/toolchain.hpp"
+#include "toolchain/toolchain.hpp"
 #include "verify/ir/translator.hpp"
 #include "verify/nvptx/harnesses.hpp"
 

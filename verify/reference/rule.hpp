@@ -5,7 +5,7 @@
 #include <functional>
 #include <span>
 
-#include "sim/program.hpp"
+#include "sim/machine/program.hpp"
 #include "verify/reference/value.hpp"
 
 namespace lanewise::verify {

@@ -9,7 +9,7 @@
 #include "alu/matrix_sum.hpp"
 #include "alu/small_floats.hpp"
 #include "sim/interpreter/simd/operands.hpp"
-#include "sim/matrix.hpp"
+#include "sim/ir/matrix.hpp"
 
 namespace lanewise::sim::LANEWISE_SIMD {
 namespace {

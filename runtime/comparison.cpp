@@ -1,0 +1,63 @@
+#include "runtime/comparison.hpp"
+
+#include <nettle/sha2.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace lanewise::config {
+namespace {
+
+constexpr u64 kPieceBytes = 1 << 18;
+constexpr size_t kDifferencesShown = 8;
+
+std::string sha256_of(std::span<const u8> bytes) {
+  sha256_ctx context{};
+  std::array<u8, SHA256_DIGEST_SIZE> digest{};
+  sha256_init(&context);
+  sha256_update(&context, bytes.size(), bytes.data());
+  sha256_digest(&context, digest.size(), digest.data());
+  std::string text;
+  for (const u8 byte : digest) text += fmt::format("{:02x}", byte);
+  return text;
+}
+
+bool is_close(const ElementType& type, u64 got_bits, u64 expected_bits, const Tolerance& tolerance) {
+  const long double got = type.number(got_bits);
+  const long double expected = type.number(expected_bits);
+  if (std::isnan(got) || std::isnan(expected)) return std::isnan(got) && std::isnan(expected);
+  if (std::isinf(got) || std::isinf(expected)) return got == expected;
+  if (tolerance.ulps) return type.ulps_between(got_bits, expected_bits) <= *tolerance.ulps;
+  return std::abs(got - expected) <= tolerance.absolute + (tolerance.relative * std::abs(expected));
+}
+
+}  // namespace
+
+Comparison compare(const Buffer& buffer, std::span<const u8> bytes, const Expectation& expectation) {
+  const ElementType& type = *buffer.type;
+  Comparison comparison{
+      .name = buffer.name, .type = &type, .count = bytes.size() / type.bytes, .tolerance = expectation.tolerance};
+  if (!expectation.data) {
+    comparison.sha256 = sha256_of(bytes);
+    comparison.expected_sha256 = expectation.sha256;
+    return comparison;
+  }
+  std::vector<u8> expected;
+  for (u64 start = 0; start < bytes.size(); start += kPieceBytes) {
+    const std::span<const u8> got = bytes.subspan(start, std::min(kPieceBytes, bytes.size() - start));
+    expected.resize(got.size());
+    expectation.data->read(start / type.bytes, expected);
+    if (as_text(got) == as_text(expected)) continue;
+    for (u64 i = 0; i < got.size() / type.bytes; ++i) {
+      const Difference pair{
+          .index = (start / type.bytes) + i, .got = type.load(got, i), .expected = type.load(expected, i)};
+      if (pair.got == pair.expected ||
+          (expectation.tolerance && is_close(type, pair.got, pair.expected, *expectation.tolerance)))
+        continue;
+      if (++comparison.differing <= kDifferencesShown) comparison.first_differences.push_back(pair);
+    }
+  }
+  return comparison;
+}
+
+}  // namespace lanewise::config

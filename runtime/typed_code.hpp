@@ -1,0 +1,22 @@
+// Code that is loaded to be launched, with what is known of its kernels' parameters.
+#pragma once
+
+#include "config/signature.hpp"
+#include "toolchain/toolchain.hpp"
+
+namespace lanewise::config {
+
+struct TypedCode {
+  Code code;
+  Signatures signatures;
+  /// By the compiler, such as headers.
+  std::vector<Path> files_read;
+};
+
+/// As load_code, but it also refuses a compiler or a flag that was given and has nothing to do.
+TypedCode load_typed_code(const Path& path, std::string_view target, const Toolchain& toolchain);
+
+/// The same for a file that has been read. Only source need exist at `path`.
+TypedCode typed_code_in(std::string bytes, const Path& path, std::string_view target, const Toolchain& toolchain);
+
+}  // namespace lanewise::config

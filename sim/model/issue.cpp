@@ -1,0 +1,232 @@
+// The wave whose next instruction is ready soonest goes next, and waits if the pipe that it needs is busy.
+#include <algorithm>
+#include <deque>
+#include <queue>
+
+#include "base/interrupt.hpp"
+#include "sim/model/recorder.hpp"
+#include "sim/schedule/workgroup.hpp"
+
+namespace lanewise::sim {
+namespace {
+
+constexpr size_t kMostSpans = 200'000;
+/// Shorter stalls are left out of the timeline.
+constexpr u64 kShortestSpan = 32;
+
+struct Ready {
+  u64 time = 0;
+  Stall cause = Stall::Dependency;
+
+  void delay(const Ready& other) { *this = other.time > time ? other : *this; }
+};
+
+struct Resident {
+  const WavePath* path = nullptr;  ///< null once it has ended
+  u64 workgroup = 0;
+  size_t block = 0;
+  size_t instruction = 0;
+  size_t cost = 0;
+  u64 started = 0;
+  u64 free_at = 0;  ///< but for what it waits for
+  Ready next;
+  bool at_barrier = false;
+  std::vector<Ready> registers;
+  /// When the loads, the stores, and the LDS and scalar loads that were issued last will be done.
+  std::array<std::deque<u64>, 3> outstanding;
+
+  [[nodiscard]] const ModelInstruction& current() const { return path->blocks[block]->instructions[instruction]; }
+};
+
+class Scheduler {
+ public:
+  Scheduler(const Recorder& recorder, const Program& program, Estimate& estimate)
+      : gpu_(recorder.gpu),
+        program_(program),
+        estimate_(estimate),
+        waves_(Workgroup::waves_in(program)),
+        next_group_(recorder.workgroups.begin()),
+        end_(recorder.workgroups.end()),
+        passes_(std::max(program.layout.wave_size / gpu_.wave_size, 1U)),
+        residents_(size_t{waves_} *
+                   std::min<size_t>(estimate.occupancy.workgroups_per_unit, recorder.workgroups.size())),
+        simds_(gpu_.simds),
+        sharers_(static_cast<double>(std::min<u64>(gpu_.units, volume(program.shape.grid)))) {}
+
+  /// Gives the cycles.
+  u64 run() {
+    for (u32 first = 0; first < residents_.size(); first += waves_) start_workgroup(first, 0);
+    for (u16 tick = 0; !queue_.empty(); ++tick) {
+      if (tick == 0) throw_if_interrupted();
+      const u32 slot = queue_.top().second;
+      queue_.pop();
+      issue(slot);
+    }
+    return finished_;
+  }
+
+ private:
+  struct Simd {
+    u64 port = 0;
+    std::array<u64, kUnitNames.size()> pipes{};
+  };
+
+  void start_workgroup(u32 first, u64 now) {
+    if (next_group_ == end_) return;
+    const auto& [workgroup, paths] = *next_group_++;
+    for (u32 wave = 0; wave < waves_; ++wave) {
+      residents_[first + wave] = {.path = &paths[wave],
+                                  .workgroup = workgroup,
+                                  .started = now,
+                                  .free_at = now,
+                                  .registers = std::vector<Ready>(program_.layout.scalars + program_.layout.vectors)};
+    }
+    for (u32 wave = 0; wave < waves_; ++wave) prepare(first + wave);
+  }
+
+  void add_span(u32 slot, std::optional<Stall> stall, u64 start, u64 end) const {
+    if (estimate_.timeline.size() < kMostSpans)
+      estimate_.timeline.push_back({stall, residents_[slot].workgroup, slot % waves_, slot, start, end - start});
+  }
+
+  /// Moves on to the wave's next instruction, its barrier or its end.
+  void prepare(u32 slot) {
+    Resident& wave = residents_[slot];
+    while (wave.block < wave.path->blocks.size() &&
+           wave.instruction == wave.path->blocks[wave.block]->instructions.size()) {
+      wave.instruction = 0;
+      wave.at_barrier = wave.path->blocks[wave.block++]->ends_at_barrier;
+      if (wave.at_barrier) return look_at_workgroup(slot - (slot % waves_), wave.free_at);
+    }
+    if (wave.block == wave.path->blocks.size()) {
+      wave.path = nullptr;
+      add_span(slot, {}, wave.started, wave.free_at);
+      finished_ = std::max(finished_, wave.free_at);
+      return look_at_workgroup(slot - (slot % waves_), wave.free_at);
+    }
+    const ModelInstruction& instruction = wave.current();
+    wave.next.delay({wave.free_at});
+    for (const u16 index : instruction.reads) wave.next.delay(wave.registers[index]);
+    const std::array allowed{instruction.waits.loads, instruction.waits.stores, instruction.waits.lds_and_scalar};
+    for (size_t queue = 0; instruction.unit == Unit::Wait && queue < allowed.size(); ++queue) {
+      for (std::deque<u64>& times = wave.outstanding[queue]; times.size() > allowed[queue]; times.pop_front())
+        wave.next.delay({times.front(), queue == 2 ? Stall::SharedOrConstant : Stall::Memory});
+    }
+    queue_.emplace(wave.next.time, slot);
+  }
+
+  void look_at_workgroup(u32 first, u64 now) {
+    const auto group = std::span(residents_).subspan(first, waves_);
+    if (std::ranges::any_of(group, [](const Resident& wave) { return wave.path != nullptr && !wave.at_barrier; }))
+      return;
+    for (const Resident& wave : group) now = std::max(now, wave.free_at);
+    std::vector<u32> released;
+    for (u32 slot = first; slot < first + waves_; ++slot) {
+      if (std::exchange(residents_[slot].at_barrier, false)) released.push_back(slot);
+    }
+    for (const u32 slot : released) {
+      residents_[slot].next = {now, Stall::Barrier};
+      prepare(slot);
+    }
+    if (released.empty()) start_workgroup(first, now);
+  }
+
+  /// Gives when it is done.
+  Ready serve(const AccessCost& cost, Unit unit, u64& banks_free, u64 now) {
+    Ready done{now, Stall::SharedOrConstant};
+    if (cost.bank_cycles != 0) {
+      banks_free =
+          std::max(banks_free, now) + (u64{cost.bank_cycles} * gpu_.pipes[static_cast<size_t>(Unit::Shared)].interval);
+      done.time = banks_free + gpu_.pipes[static_cast<size_t>(Unit::Shared)].latency;
+    }
+    for (size_t level = 0; level < gpu_.levels.size(); ++level) {
+      const double bytes = level == 0 ? cost.first_level_bytes : cost.sectors[level] * kSectorBytes;
+      if (bytes == 0) break;
+      // Constants have a first cache of their own.
+      if (level == 0 && unit == Unit::Constant) continue;
+      const bool is_memory = level + 1 == gpu_.levels.size();
+      double& free = levels_free_[level];
+      free = std::max(free, static_cast<double>(now)) +
+             (bytes * (is_memory ? sharers_ : 1) / gpu_.levels[level].bytes_per_cycle);
+      finished_ = std::max(finished_, static_cast<u64>(free));
+      done.delay({static_cast<u64>(free) + gpu_.levels[level].latency,
+                  unit == Unit::Constant ? Stall::SharedOrConstant : Stall::Memory});
+    }
+    return done;
+  }
+
+  void stall(u32 slot, Stall cause, u64 start, u64 end) {
+    if (end <= start) return;
+    estimate_.stalls[static_cast<size_t>(cause)] += end - start;
+    residents_[slot].current().counts->stall_cycles += end - start;
+    if (end - start >= kShortestSpan) add_span(slot, cause, start, end);
+  }
+
+  void issue(u32 slot) {
+    Resident& wave = residents_[slot];
+    const ModelInstruction& instruction = wave.current();
+    const Unit unit = instruction.unit;
+    const Gpu::Pipe& pipe = gpu_.pipes[static_cast<size_t>(unit)];
+    Simd& simd = simds_[slot % simds_.size()];
+    u64& pipe_free = simd.pipes[static_cast<size_t>(unit)];
+    const u64 now = instruction.is_counted ? std::max({wave.next.time, pipe_free, simd.port}) : wave.next.time;
+    stall(slot, wave.next.cause, wave.free_at, wave.next.time);
+    stall(slot, Stall::UnitBusy, wave.next.time, now);
+    const u64 busy = u64{pipe.interval} * (unit <= Unit::Matrix ? passes_ : 1);
+    if (instruction.is_counted) {
+      ++estimate_.scheduled_instructions;
+      pipe_free = now + busy;
+      if (gpu_.has_scoreboard) simd.port = now + 1;
+    }
+    const bool is_queued = unit >= Unit::Shared && unit <= Unit::Constant;
+    Ready done{now + pipe.latency + busy - pipe.interval, is_queued ? Stall::SharedOrConstant : Stall::Dependency};
+    for (unsigned access = 0; access < instruction.accesses && wave.cost < wave.path->costs.size(); ++access)
+      done.delay(serve(wave.path->costs[wave.cost++], unit, banks_free_[slot % simds_.size() % gpu_.bank_sets], now));
+    if (is_queued && !gpu_.has_scoreboard) {
+      std::deque<u64>& times = wave.outstanding[unit != Unit::Memory ? 2 : instruction.stores ? 1 : 0];
+      times.push_back(done.time);
+      if (times.size() > Waits::kNoWait) times.pop_front();
+    }
+    for (const u16 index : instruction.writes) wave.registers[index] = done;
+    wave.free_at = now + (instruction.is_counted ? gpu_.issue_interval : 0);
+    wave.next = {unit == Unit::Branch ? done.time : 0};
+    ++wave.instruction;
+    prepare(slot);
+  }
+
+  const Gpu& gpu_;
+  const Program& program_;
+  Estimate& estimate_;
+  u32 waves_;
+  std::map<u64, std::vector<WavePath>>::const_iterator next_group_;
+  std::map<u64, std::vector<WavePath>>::const_iterator end_;
+  u32 passes_;  ///< that a vector instruction takes
+  std::vector<Resident> residents_;
+  std::vector<Simd> simds_;
+  double sharers_;  ///< of memory's bandwidth
+  std::priority_queue<std::pair<u64, u32>, std::vector<std::pair<u64, u32>>, std::greater<>> queue_;
+  std::vector<u64> banks_free_ = std::vector<u64>(gpu_.bank_sets);
+  std::array<double, kMostLevels> levels_free_{};
+  u64 finished_ = 0;
+};
+
+}  // namespace
+
+Estimate schedule(const Recorder& recorder, const Program& program) {
+  const Gpu& gpu = recorder.gpu;
+  const double gigahertz = gpu.clock_mhz / 1000.0;
+  Estimate estimate{.gpu = gpu.name,
+                    .clock_mhz = static_cast<double>(gpu.clock_mhz),
+                    .peak_gflops = gigahertz * gpu.units * gpu.flops_per_cycle,
+                    .memory_gbps = gigahertz * gpu.levels.back().bytes_per_cycle,
+                    .occupancy = occupancy_of(gpu, program),
+                    .caches = recorder.caches,
+                    .memory_bytes = recorder.memory_bytes};
+  const u64 cycles = Scheduler(recorder, program, estimate).run();
+  // What was not recorded is taken to go at the same rate.
+  estimate.cycles = static_cast<u64>(static_cast<double>(cycles) * static_cast<double>(recorder.instructions) /
+                                     static_cast<double>(std::max<u64>(estimate.scheduled_instructions, 1)));
+  return estimate;
+}
+
+}  // namespace lanewise::sim

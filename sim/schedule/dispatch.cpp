@@ -1,0 +1,361 @@
+// The result is always that of this schedule: workgroups run one after another, in order. One that waits for
+// another is set aside, and those set aside take turns once no more may start. Threads only run ahead through
+// the part of a workgroup that comes before its first order-sensitive operation.
+#include "sim/schedule/dispatch.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <list>
+#include <mutex>
+
+#include "base/host_state.hpp"
+#include "base/interrupt.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "sim/checks/checks.hpp"
+#include "sim/jit/tiering.hpp"
+#include "sim/machine/store_log.hpp"
+#include "sim/profile/profiler.hpp"
+#include "sim/profile/trace.hpp"
+#include "sim/schedule/code_cache.hpp"
+#include "sim/schedule/turn_order.hpp"
+#include "sim/schedule/workgroup.hpp"
+
+namespace lanewise::sim {
+namespace {
+
+constexpr u64 kResidentWaves = 8192;
+constexpr u64 kResidentBytes = u64{48} << 20;
+/// How often a workgroup is checked for an endless loop, and must let others run if it reads what they write.
+constexpr u64 kCheckInstructions = 1 << 20;
+/// How often a thread adds to the budget and looks for an interruption.
+constexpr u64 kReportInstructions = 1 << 16;
+
+/// Thrown to leave a workgroup that is no longer wanted.
+struct Abandoned {};
+
+u64 batch_size(const Program& program, unsigned threads) {
+  constexpr u64 kLargest = 64;
+  // With batches, a thread would wait for the turn through the whole of the batch before its own.
+  if (threads > 1 && program.communicates()) return 1;
+  return std::clamp<u64>(volume(program.shape.grid) / (kLargest * threads), 1, kLargest);
+}
+
+/// A permutation of the numbers below `count`, which needs no table. Each step is one of all numbers of that many bits.
+u64 shuffled(u64 index, u64 count, u64 seed) {
+  if (seed == 0) return index;
+  const unsigned bits = std::bit_width(count - 1);
+  const u64 key = seed * 0x9e37'79b9'7f4a'7c15;
+  do {
+    for (const unsigned round : {8U, 24U, 40U}) {
+      index = ((index * 0x2545'f491'4f6c'dd1d) + (key >> round)) & low_bits(bits);
+      index ^= index >> ((bits / 2) + 1);
+    }
+  } while (index >= count);
+  return index;
+}
+
+memory::Junk junk_for(u64 seed) {
+  static const memory::Junk kUsual = memory::Junk::seeded(0);
+  return seed == 0 ? kUsual : memory::Junk::seeded(seed);
+}
+
+/// What the threads of a launch share.
+struct Launch {
+  Program& program;
+  const memory::GlobalMemory& global;
+  const RunOptions& options;
+  Counters& counters;
+  TurnOrder order;
+  u64 resident_limit;
+  unsigned threads;
+  jit::Shelf shelf{};
+  memory::Junk junk = junk_for(options.junk_seed);
+  LaunchChecks checks{program, options.simd};
+  std::optional<Recorder> recorder{};
+  ReplayQueue replays{};
+
+  /// Only the holder of the turn uses these.
+  std::list<Workgroup> waiting{};
+  u64 memory_epoch = 0;
+
+  std::atomic<u64> instructions{0};
+  std::mutex mutex{};  ///< for the counters and the failure
+  Findings findings{};
+  LaunchProfile profile{};
+  std::map<u64, Counts> counts{};
+  std::exception_ptr failure{};
+  u64 failed_workgroup = 0;
+
+  /// Instrumented blocks belong to their launch.
+  [[nodiscard]] bool uses_cache() const {
+    return program.cache != nullptr && options.counting != Counting::Exact && !options.observer &&
+           !options.marks_instructions;
+  }
+
+  [[nodiscard]] BoundCode cached_code() const {
+    if (!uses_cache()) return {};
+    std::vector<u64> signature = program.signature;
+    const Checks& on = program.checks;
+    signature.insert(signature.end(), {static_cast<u64>(options.simd), on.waitcnt, on.hazards, on.races, on.uninit,
+                                       program.may_leave_stores_at_barrier});
+    BoundCode code = std::exchange(program.cache->blocks, {});
+    return std::exchange(program.cache->signature, signature) == signature ? std::move(code) : BoundCode{};
+  }
+};
+
+class Worker final : public Turn {
+ public:
+  Worker(Launch& launch, unsigned thread)
+      : launch_(launch),
+        thread_(thread),
+        interpreter_(launch.program, launch.global, *this, launch.options.simd, launch.junk,
+                     thread == 0 ? launch.cached_code() : BoundCode{}),
+        tiering_(launch.program, launch.options, launch.threads, launch.shelf, interpreter_) {
+    if (launch.options.counting == Counting::Exact)
+      profiler_.emplace(launch.program, launch.recorder ? &*launch.recorder : nullptr);
+    interpreter_.instrument = [this](Block& block) {
+      if (launch_.options.marks_instructions) mark_instructions(block);
+      if (profiler_) profiler_->instrument(block);
+    };
+  }
+
+  void take() override {
+    if (has_turn_) return;
+    if (!launch_.order.wait(current_)) throw Abandoned{};
+    has_turn_ = true;
+    if (std::exchange(interpreter_.context().store_log, nullptr) != nullptr) store_log_.replay();
+  }
+
+  void run() {
+    const DefaultHostState host_state;
+    bool is_sound = false;
+    try {
+      run_workgroups();
+      is_sound = true;
+    } catch (const Abandoned&) {  // NOLINT(bugprone-empty-catch): a lower workgroup has the error
+    } catch (...) {
+      fail(std::current_exception());
+    }
+    launch_.order.leave(thread_);
+    add_counts();
+    if (thread_ == 0 && is_sound && launch_.uses_cache() && tiering_.is_idle())
+      launch_.program.cache->blocks = interpreter_.take_code();
+  }
+
+ private:
+  [[nodiscard]] Observers make_observers() const {
+    Observers observers = launch_.checks.make_observers();
+    if (launch_.options.observer) observers.push_back(launch_.options.observer());
+    return observers;
+  }
+
+  void run_workgroups() {
+    const u64 last = volume(launch_.program.shape.grid) - 1;
+    std::list<Workgroup> own;
+    for (auto range = launch_.order.claim(); range.first != range.end; range = launch_.order.claim()) {
+      for (current_ = range.first; current_ != range.end; ++current_) {
+        if (!launch_.order.wanted(current_)) return;
+        launch_.order.enter(thread_, current_);
+        has_turn_ = false;
+        if (launch_.program.logs_stores && current_ == range.first) start_logging();
+        if (own.empty()) own.emplace_back(launch_.program, make_observers(), launch_.options.schedule_seed);
+        tiering_.poll(instructions_, current_);
+        own.front().start(shuffled(current_, last + 1, launch_.options.schedule_seed), interpreter_);
+        waves_ += Workgroup::waves_in(launch_.program);
+        since_an_end_ = 0;
+        if (!run_until_waiting(own.front())) {
+          take();
+          launch_.waiting.splice(launch_.waiting.end(), own);
+          resume_waiting(launch_.resident_limit - 1);
+        }
+        if (current_ == last) {
+          take();
+          resume_waiting(0);
+        }
+      }
+      // A thread that leaves this batch passes the turn on, so its log must be in the queue by then.
+      if (launch_.program.logs_stores) launch_.replays.finish(range, store_log_);
+    }
+  }
+
+  void start_logging() {
+    interpreter_.context().store_log = &store_log_;
+    if (launch_.replays.is_due(current_)) take();
+  }
+
+  /// True if the workgroup finished.
+  bool run_until_waiting(Workgroup& group) {
+    const Activity& activity = interpreter_.context().activity;
+    CycleDetector alone;
+    u64 writes = 0;
+    u64 check_at = instructions_ + kCheckInstructions;
+    bool depends_on_others = false;
+    Workgroup::Round round = Workgroup::Round::Busy;
+    while (round == Workgroup::Round::Busy) {
+      const u64 before = instructions_;
+      round = group.run_round(interpreter_, instructions_);
+      since_an_end_ += instructions_ - before;
+      writes += activity.wrote ? 1 : 0;
+      depends_on_others = depends_on_others || activity.read_in_turn;
+      if (instructions_ - reported_ >= kReportInstructions || launch_.options.max_instructions) report(group);
+      if (round != Workgroup::Round::Busy) continue;
+      tiering_.poll(instructions_, current_);
+      if (instructions_ < check_at) continue;
+      if (depends_on_others) break;
+      alone.observe(group.state_hash(), writes);
+      if (alone.repeats(writes))
+        throw fault("deadlock: these waves loop for ever and change nothing{}", group.whereabouts());
+      check_at = instructions_ + kCheckInstructions;
+    }
+    if (round == Workgroup::Round::Finished) return true;
+    take();
+    launch_.memory_epoch += writes;
+    group.forget_code();
+    return false;
+  }
+
+  /// Runs the workgroups that were set aside, in turn, until no more than `allowed` are left.
+  void resume_waiting(u64 allowed) {
+    std::list<Workgroup>& waiting = launch_.waiting;
+    ++launch_.memory_epoch;
+    while (waiting.size() > allowed) {
+      for (auto group = waiting.begin(); group != waiting.end();) {
+        if (run_until_waiting(*group)) {
+          group = waiting.erase(group);
+          ++launch_.memory_epoch;
+          since_an_end_ = 0;
+        } else {
+          group->cycles.observe(group->state_hash(), launch_.memory_epoch);
+          ++group;
+        }
+      }
+      const auto stuck = [&](const Workgroup& group) { return group.cycles.repeats(launch_.memory_epoch); };
+      if (!waiting.empty() && std::ranges::all_of(waiting, stuck)) throw deadlock();
+    }
+  }
+
+  [[nodiscard]] Error deadlock() const {
+    const bool all_started = current_ + 1 == volume(launch_.program.shape.grid);
+    const std::string limit =
+        fmt::format(", and no more can start until one ends ({} fit at once)", launch_.resident_limit);
+    return fault("deadlock: {} waiting for memory that none of them changes{}{}",
+                 counted(launch_.waiting.size(), "workgroup"), all_started ? "" : limit,
+                 launch_.waiting.front().whereabouts());
+  }
+
+  void report(const Workgroup& group) {
+    const RunOptions& options = launch_.options;
+    const u64 total = launch_.instructions += instructions_ - reported_;
+    reported_ = instructions_;
+    if (!launch_.order.wanted(current_)) throw Abandoned{};
+    if (is_interrupted()) throw Interrupted{group.whereabouts()};
+    if (options.max_instructions && total > *options.max_instructions) {
+      throw fault("the instruction budget is spent{}", group.whereabouts());
+    }
+    if (!options.max_instructions && since_an_end_ > kWatchdogInstructions) {
+      throw fault(
+          "no workgroup has ended in {} instructions; if this is no endless loop, set a budget with "
+          "--max-instructions{}",
+          kWatchdogInstructions, group.whereabouts());
+    }
+    if (thread_ == 0 && options.progress) options.progress(launch_.order.share_claimed());
+  }
+
+  void fail(const std::exception_ptr& failure) {
+    launch_.order.abandon_above(current_);
+    const std::scoped_lock lock(launch_.mutex);
+    if (launch_.failure && launch_.failed_workgroup < current_) return;
+    launch_.failure = failure;
+    launch_.failed_workgroup = current_;
+  }
+
+  void add_profile() {
+    if (launch_.recorder && !launch_.failure) launch_.profile.estimate = schedule(*launch_.recorder, launch_.program);
+    if (profiler_) return profiler_->add_counts_to(launch_.counts);
+    if (launch_.options.counting == Counting::Totals) return;
+    std::map<u64, u64> executed;
+    interpreter_.count_executed(executed);
+    for (const auto& [address, count] : executed) {
+      const bool is_coverage = launch_.options.counting == Counting::Coverage;
+      (is_coverage ? launch_.counters.executed[launch_.program.offset_of(address)]
+                   : launch_.counts[address].executions) += count;
+    }
+  }
+
+  void add_counts() {
+    const std::scoped_lock lock(launch_.mutex);
+    Counters& counters = launch_.counters;
+    counters.compiled_instructions += tiering_.finish(instructions_);
+    counters.waves += waves_;
+    counters.wave_instructions += instructions_;
+    counters.lane_instructions += interpreter_.context().lane_instructions;
+    interpreter_.count_inexact(counters.inexact);
+    launch_.profile.waves += waves_;
+    add_profile();
+    launch_.findings.merge(std::move(interpreter_.context().findings));
+  }
+
+  Launch& launch_;
+  unsigned thread_;
+  Interpreter interpreter_;
+  jit::Tiering tiering_;
+  std::optional<Profiler> profiler_;
+  StoreLog store_log_;
+  u64 current_ = 0;
+  bool has_turn_ = false;
+  u64 waves_ = 0;
+  u64 instructions_ = 0;
+  u64 reported_ = 0;
+  u64 since_an_end_ = 0;
+};
+
+LaunchProfile finish_profile(Launch& launch) {
+  const Program& program = launch.program;
+  LaunchProfile profile{program.resources,
+                        program.shape,
+                        program.layout.wave_size,
+                        launch.profile.waves,
+                        launch.options.counting == Counting::Exact,
+                        {},
+                        std::move(launch.profile.estimate)};
+  for (auto& [address, counts] : launch.counts) {
+    if (counts.executions != 0)
+      profile.instructions.push_back({program.locate(address), program.facts_of(address), std::move(counts)});
+  }
+  std::ranges::sort(profile.instructions, {},
+                    [](const InstructionProfile& instruction) { return instruction.facts.position; });
+  return profile;
+}
+
+}  // namespace
+
+void dispatch(Program& program, const memory::GlobalMemory& global, const RunOptions& options, Counters& counters) {
+  throw_if_interrupted();
+  const auto start = std::chrono::steady_clock::now();
+  program.shows_every_op = static_cast<bool>(options.observer);
+  const u64 workgroups = volume(program.shape.grid);
+  const auto threads = static_cast<unsigned>(std::clamp<u64>(
+      options.threads, 1,
+      program.needs_one_thread || program.checks.races || program.shows_every_op || options.model ? 1 : workgroups));
+  const u64 resident =
+      std::min(kResidentWaves / Workgroup::waves_in(program), kResidentBytes / Workgroup::footprint(program));
+  Launch launch{program,  global, options, counters, TurnOrder(workgroups, threads, batch_size(program, threads)),
+                resident, threads};
+  if (options.model) launch.recorder.emplace(options.model(program.resources.target), program);
+  {
+    Threads helpers;
+    for (unsigned thread = 1; thread < threads; ++thread) {
+      // The result is the same without a thread that cannot start.
+      if (!helpers.start([&launch, thread] { Worker(launch, thread).run(); })) launch.order.leave(thread);
+    }
+    Worker(launch, 0).run();
+  }
+  counters.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  counters.jit_seconds += launch.shelf.seconds;
+  std::ranges::move(launch.findings.described(program), std::back_inserter(counters.findings));
+  if (launch.failure) std::rethrow_exception(launch.failure);
+  if (options.counting >= Counting::Instructions) counters.launches.push_back(finish_profile(launch));
+}
+
+}  // namespace lanewise::sim

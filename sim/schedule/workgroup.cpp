@@ -1,0 +1,152 @@
+#include "sim/schedule/workgroup.hpp"
+
+#include <algorithm>
+#include <boost/container_hash/hash.hpp>
+#include <numeric>
+
+#include "base/text.hpp"
+
+namespace lanewise::sim {
+namespace {
+
+// Long enough that switching costs nothing, short enough that a wave spinning on LDS wastes little.
+constexpr u64 kSliceInstructions = 16'384;
+
+size_t hash_bytes(const u8* bytes, u64 size) {
+  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes), size});
+}
+
+}  // namespace
+
+void CycleDetector::observe(u64 hash, u64 epoch) {
+  if (epoch != epoch_) *this = {};
+  epoch_ = epoch;
+  found_ = found_ || hash == anchor_;
+  if (++distance_ < patience_) return;
+  anchor_ = hash;
+  distance_ = 0;
+  patience_ *= 2;
+}
+
+Workgroup::Workgroup(const Program& program, Observers observers, u64 schedule_seed)
+    : program_(&program),
+      waves_(waves_in(program)),
+      order_(waves_.size()),
+      schedule_seed_(schedule_seed),
+      observers_(std::move(observers)),
+      shared_(program.shape.shared_bytes) {
+  for (unsigned index = 0; index < waves_.size(); ++index) {
+    waves_[index].registers = memory::HostBytes(program.layout.bytes());
+    waves_[index].index = index;
+  }
+}
+
+unsigned Workgroup::waves_in(const Program& program) {
+  const unsigned lanes = program.layout.wave_size;
+  return static_cast<unsigned>(round_up(volume(program.shape.block), lanes) / lanes);
+}
+
+u64 Workgroup::footprint(const Program& program) {
+  constexpr u64 kBookkeeping = 1024;
+  return (waves_in(program) * (program.layout.bytes() + kBookkeeping)) + program.shape.shared_bytes + kBookkeeping;
+}
+
+std::string Workgroup::name() const {
+  const auto [x, y, z] = position_in(program_->shape.grid, index_);
+  return fmt::format("workgroup ({},{},{})", x, y, z);
+}
+
+void Workgroup::start(u64 index, Interpreter& interpreter) {
+  index_ = index;
+  cycles = {};
+  barriers_.reset(observers_);
+  std::iota(order_.begin(), order_.end(), 0);
+  if (schedule_seed_ != 0) random_.seed(((schedule_seed_ << 32) + index) * 0x9e37'79b9'7f4a'7c15 >> 33);
+  interpreter.junk().fill(shared_.span(), 4);
+  const Dim3 group = position_in(program_->shape.grid, index);
+  for (Wave& wave : waves_) {
+    wave.workgroup = index;
+    interpreter.start(wave, group);
+    if (program_->passes_registers) program_->wave_started(wave, shared_.span());
+  }
+  for (const auto& observer : observers_) observer->start(waves_);
+}
+
+/// std::shuffle's results differ between libraries.
+void Workgroup::shuffle_waves() {
+  for (size_t count = order_.size(); count > 1; --count) std::swap(order_[count - 1], order_[random_() % count]);
+}
+
+[[gnu::always_inline]] inline bool Workgroup::run_wave(Wave& wave, Interpreter& interpreter, u64& instructions) {
+  const u64 before = wave.instructions;
+  const u64 slice = schedule_seed_ == 0 ? kSliceInstructions : kSliceInstructions >> (random_() % 15);
+  bool busy = false;
+  try {
+    busy = interpreter.run(wave, slice);
+  } catch (const WaveError& stop) {
+    instructions += wave.instructions - before;
+    for (const auto& observer : observers_) observer->failed(stop.address, interpreter.context());
+    throw stop.explained(*program_, fmt::format("{}, wave {}", name(), wave.index));
+  }
+  instructions += wave.instructions - before;
+  if (wave.state == Wave::State::Ready) return busy;
+  for (const auto& observer : observers_) observer->stopped(interpreter.context());
+  if (wave.state == Wave::State::Done && program_->passes_registers) program_->wave_ended(wave, shared_.span());
+  if (wave.state == Wave::State::AtBarrier) barriers_.arrive(wave, waves_);
+  return false;
+}
+
+Workgroup::Round Workgroup::run_round(Interpreter& interpreter, u64& instructions) {
+  Activity& activity = interpreter.context().activity;
+  activity = {};
+  interpreter.context().observers = observers_;
+  interpreter.context().memory.shared = {.size = shared_.size(), .host = shared_.data()};
+  if (schedule_seed_ != 0) shuffle_waves();
+  bool busy = false;
+  for (const u8 index : order_) {
+    if (waves_[index].state == Wave::State::Ready) busy = run_wave(waves_[index], interpreter, instructions) || busy;
+  }
+  const auto any_in = [&](Wave::State state) { return std::ranges::find(waves_, state, &Wave::state) != waves_.end(); };
+  if (!any_in(Wave::State::Ready)) {
+    if (!any_in(Wave::State::AtBarrier)) return Round::Finished;
+    if (!barriers_.release_without_ended(waves_))
+      throw fault("deadlock: these waves wait at barriers that no other will reach{}", whereabouts());
+  }
+  return activity.polled && !activity.wrote && !busy ? Round::Waiting : Round::Busy;
+}
+
+void Workgroup::forget_code() {
+  for (Wave& wave : waves_) wave.code = nullptr;
+}
+
+u64 Workgroup::state_hash() const {
+  size_t hash = hash_bytes(shared_.data(), shared_.size());
+  boost::hash_combine(hash, barriers_.hash());
+  for (const Wave& wave : waves_) {
+    boost::hash_combine(hash, wave.state);
+    if (wave.state == Wave::State::Done) continue;
+    boost::hash_combine(hash, wave.location.address);
+    for (const Path& path : wave.paths.parked())
+      boost::hash_combine(hash, std::tuple{path.address, path.lanes, path.state});
+    boost::hash_combine(hash, hash_bytes(wave.registers.data(), wave.registers.size()));
+    boost::hash_combine(hash, hash_bytes(wave.scratch.window().host, wave.scratch.window().size));
+  }
+  return hash;
+}
+
+std::string Workgroup::whereabouts() const {
+  std::map<std::pair<u64, Wave::State>, std::vector<std::string>> places;
+  for (const Wave& wave : waves_) {
+    if (wave.state != Wave::State::Done)
+      places[{wave.location.address, wave.state}].push_back(std::to_string(&wave - waves_.data()));
+  }
+  std::string text;
+  for (const auto& [place, waves] : places) {
+    text += fmt::format("\n  {}, wave{} {} {} {}", name(), waves.size() > 1 ? "s" : "", join(waves),
+                        place.second == Wave::State::AtBarrier ? "at a barrier before" : "at",
+                        program_->describe(place.first));
+  }
+  return text;
+}
+
+}  // namespace lanewise::sim
