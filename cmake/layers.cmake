@@ -1,9 +1,12 @@
 # A layer is a library whose headers can be included only by the targets that link to it.
-function(lanewise_layer name)
+# The folder sim/ir gives the target lanewise_sim_ir.
+function(lanewise_layer folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PRIVATE")
+  string(REPLACE "/" "_" name ${folder})
   set(include_root "${PROJECT_BINARY_DIR}/layers/${name}")
-  file(MAKE_DIRECTORY "${include_root}")
-  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${name}" "${include_root}/${name}" SYMBOLIC)
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY "${include_root}/${parent}")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${include_root}/${folder}" SYMBOLIC)
   if(arg_SOURCES)
     add_library(lanewise_${name} STATIC ${arg_SOURCES})
     target_include_directories(lanewise_${name} PUBLIC "${include_root}")

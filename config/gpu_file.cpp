@@ -9,7 +9,7 @@
 namespace lanewise::config {
 namespace {
 
-using sim::Gpu;
+using sim::GpuModel;
 
 #pragma clang diagnostic ignored "-Wc23-extensions"
 // NOLINTBEGIN(modernize-avoid-c-arrays): their sizes are the files'
@@ -32,28 +32,28 @@ constexpr char kSm90[] = {
 
 struct Number {
   std::string_view key;
-  u32 Gpu::* field;
+  u32 GpuModel::* field;
   u32 highest;
   bool is_needed = true;
 };
 
 constexpr std::array<Number, 16> kNumbers{{
-    {"clock_mhz", &Gpu::clock_mhz, 100'000},
-    {"units", &Gpu::units, 1024},
-    {"simds", &Gpu::simds, 16},
-    {"wave_size", &Gpu::wave_size, 64},
-    {"waves_per_simd", &Gpu::waves_per_simd, 64},
-    {"workgroups_per_unit", &Gpu::workgroups_per_unit, 1024},
-    {"barriers_per_unit", &Gpu::barriers_per_unit, 1024},
-    {"vector_registers", &Gpu::vector_registers, 1 << 16},
-    {"register_granule", &Gpu::register_granule, 256},
-    {"assumed_registers", &Gpu::assumed_registers, 256, false},
-    {"shared_bytes", &Gpu::shared_bytes, 1 << 24},
-    {"shared_granule", &Gpu::shared_granule, 1 << 16},
-    {"shared_reserved", &Gpu::shared_reserved, 1 << 16, false},
-    {"bank_sets", &Gpu::bank_sets, 16},
-    {"flops_per_cycle", &Gpu::flops_per_cycle, 1 << 20},
-    {"issue_interval", &Gpu::issue_interval, 1024},
+    {"clock_mhz", &GpuModel::clock_mhz, 100'000},
+    {"units", &GpuModel::units, 1024},
+    {"simds", &GpuModel::simds, 16},
+    {"wave_size", &GpuModel::wave_size, 64},
+    {"waves_per_simd", &GpuModel::waves_per_simd, 64},
+    {"workgroups_per_unit", &GpuModel::workgroups_per_unit, 1024},
+    {"barriers_per_unit", &GpuModel::barriers_per_unit, 1024},
+    {"vector_registers", &GpuModel::vector_registers, 1 << 16},
+    {"register_granule", &GpuModel::register_granule, 256},
+    {"assumed_registers", &GpuModel::assumed_registers, 256, false},
+    {"shared_bytes", &GpuModel::shared_bytes, 1 << 24},
+    {"shared_granule", &GpuModel::shared_granule, 1 << 16},
+    {"shared_reserved", &GpuModel::shared_reserved, 1 << 16, false},
+    {"bank_sets", &GpuModel::bank_sets, 16},
+    {"flops_per_cycle", &GpuModel::flops_per_cycle, 1 << 20},
+    {"issue_interval", &GpuModel::issue_interval, 1024},
 }};
 
 u32 positive(const Yaml& value, u32 highest = 1 << 20) {
@@ -62,7 +62,7 @@ u32 positive(const Yaml& value, u32 highest = 1 << 20) {
   return number;
 }
 
-void read_pipes(const Yaml& pipes, Gpu& gpu) {
+void read_pipes(const Yaml& pipes, GpuModel& gpu) {
   for (const auto& [key, value] : pipes.entries()) {
     const auto* const unit = std::ranges::find(sim::kUnitNames, lower_case(key.text()));
     if (unit == sim::kUnitNames.end()) throw key.error("'{}' is not one of {}", key.text(), join(sim::kUnitNames));
@@ -72,7 +72,7 @@ void read_pipes(const Yaml& pipes, Gpu& gpu) {
   }
 }
 
-void read_levels(const Yaml& levels, Gpu& gpu) {
+void read_levels(const Yaml& levels, GpuModel& gpu) {
   const std::vector<Yaml> items = levels.items();
   if (items.size() < 2 || items.size() > sim::kMostLevels)
     throw levels.error("give 1 to {} caches, and then memory", sim::kMostLevels - 1);
@@ -86,9 +86,9 @@ void read_levels(const Yaml& levels, Gpu& gpu) {
   }
 }
 
-Gpu read(const Yaml& file);
+GpuModel read(const Yaml& file);
 
-std::optional<Gpu> built_in(const std::string& name) {
+std::optional<GpuModel> built_in(const std::string& name) {
   const std::map<std::string_view, std::span<const char>> texts{
       {"gfx1100", kGfx1100}, {"gfx1102", kGfx1102}, {"gfx900", kGfx900}, {"sm_80", kSm80}, {"sm_90", kSm90}};
   const auto found = texts.find(name);
@@ -96,14 +96,14 @@ std::optional<Gpu> built_in(const std::string& name) {
                               : std::optional(read(Yaml::parse({found->second.data(), found->second.size()}, name)));
 }
 
-Gpu read(const Yaml& file) {
+GpuModel read(const Yaml& file) {
   std::vector<std::string_view> keys{"like", "name", "scalar_register_steps", "has_scoreboard", "pipes", "levels"};
   for (const Number& number : kNumbers) keys.push_back(number.key);
   file.allow_only(keys);
   const std::optional<Yaml> like = file.find("like");
-  const std::optional<Gpu> base = like ? built_in(lower_case(like->text())) : Gpu{};
+  const std::optional<GpuModel> base = like ? built_in(lower_case(like->text())) : GpuModel{};
   if (!base) throw like->error("'{}' is not one of gfx1100, gfx1102, gfx900, sm_80, sm_90", like->text());
-  Gpu gpu = *base;
+  GpuModel gpu = *base;
   const auto find = [&](std::string_view key, bool is_needed) {
     return is_needed && !like ? file.get(key) : file.find(key);
   };
@@ -128,12 +128,12 @@ Gpu read(const Yaml& file) {
 
 }  // namespace
 
-Gpu gpu_for(std::string_view target) {
+GpuModel gpu_for(std::string_view target) {
   if (target.starts_with("sm_")) return *built_in(target.starts_with("sm_9") ? "sm_90" : "sm_80");
   if (target.starts_with("gfx9")) return *built_in("gfx900");
   return *built_in(target == "gfx1102" || target == "gfx1103" || target == "gfx1150" ? "gfx1102" : "gfx1100");
 }
 
-Gpu read_gpu_file(const Path& path) { return read(Yaml::parse(read_file(path, 1 << 20), path.string())); }
+GpuModel read_gpu_file(const Path& path) { return read(Yaml::parse(read_file(path, 1 << 20), path.string())); }
 
 }  // namespace lanewise::config

@@ -7,9 +7,9 @@
 namespace lanewise::config {
 
 /// The nearest of those in config/gpus/.
-sim::Gpu gpu_for(std::string_view target);
+sim::GpuModel gpu_for(std::string_view target);
 
 /// Throws status 2.
-sim::Gpu read_gpu_file(const Path& path);
+sim::GpuModel read_gpu_file(const Path& path);
 
 }  // namespace lanewise::config

@@ -50,7 +50,7 @@ sim::Checks checks_named(Text list) {
   return checks;
 }
 
-void use_model(JobOptions& options, std::function<sim::Gpu(std::string_view)> model) {
+void use_model(JobOptions& options, std::function<sim::GpuModel(std::string_view)> model) {
   options.run.model = std::move(model);
   options.run.counting = sim::Counting::Exact;
 }

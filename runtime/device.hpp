@@ -3,18 +3,12 @@
 
 #include "decoder/code.hpp"
 #include "runtime/symbol_index.hpp"
+#include "sim/amdgpu/loaded_module.hpp"
 #include "sim/ptx/loaded_module.hpp"
 #include "sim/schedule/code_cache.hpp"
 #include "sim/schedule/launch.hpp"
 
 namespace lanewise::sim {
-
-struct Module {
-  amdgpu::CodeObject object;
-  u64 base = 0;
-  /// What its kernels share of their analysis, made when one first needs it.
-  mutable std::any analysis{};
-};
 
 struct LoadedKernel {
   std::string_view symbol;

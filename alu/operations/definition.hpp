@@ -23,6 +23,10 @@ using ElementOf = std::conditional_t<
     T == Type::Bool, bool,
     std::conditional_t<is_signed(T) && !is_packed(T), std::make_signed_t<UnsignedOf<T>>, UnsignedOf<T>>>;
 
+/// An operation on 16-bit values of one type also serves for packed pairs of them, half by half.
+template <Type Result, Type First, Type... Rest>
+constexpr bool kWorksOnPairs = Result == First && bits_of(Result) == 16 && ((bits_of(Rest) == 16) && ...);
+
 template <Type Result, Type... Sources, class Table, class Function>
 void define(Table& table, Operation operation, Function function) {
   table.template add<Result, Sources...>(operation, function);

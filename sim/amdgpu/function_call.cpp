@@ -54,7 +54,7 @@ class FunctionProgram final : public CodeProgram {
     setup_.ends_at = call.end ? module.base + *call.end : 0;
     passes_registers = true;
     set_checks(options.checks);
-    earlier_.resize(Workgroup::waves_in(*this));
+    earlier_.resize(waves());
   }
 
   void start_wave(u8* bytes, unsigned wave, const memory::Junk& junk) const override {

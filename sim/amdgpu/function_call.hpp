@@ -1,8 +1,9 @@
 // Runs a function or a shader with no kernel around it. The caller puts the arguments in place.
 #pragma once
 
-#include "runtime/device.hpp"
+#include "sim/amdgpu/loaded_module.hpp"
 #include "sim/amdgpu/registers.hpp"
+#include "sim/schedule/launch.hpp"
 
 namespace lanewise::sim::amd {
 

@@ -69,7 +69,7 @@ class KernelProgram final : public CodeProgram {
     scalars[kModeIndex] = entry.mode;
     u32* next = scalars + field(kernel_.resource2, 5, 1) + std::popcount(field(kernel_.resource2, 9, 7));
     const u64 items = volume(shape.block);
-    if (bit(kernel_.resource2, 10)) *next++ = workgroup_info(wave, Workgroup::waves_in(*this));
+    if (bit(kernel_.resource2, 10)) *next++ = workgroup_info(wave, waves());
     if (bit(kernel_.resource2, 0) && wave_start().has_scratch_descriptor) *next = scratch_wave_offset_;
     const u64 lanes =
         low_bits(static_cast<unsigned>(std::min<u64>(items - (u64{wave} * layout.wave_size), layout.wave_size)));
@@ -122,7 +122,7 @@ class KernelProgram final : public CodeProgram {
     const Survey& found = *known.survey;
     setup_.orders_stores = found.communicates && (several_groups || checks.races);
     needs_one_thread = found.swaps_in_global_memory;
-    may_leave_stores_at_barrier = watches_lds && Workgroup::waves_in(*this) > 1 && found.may_leave_stores_at_barrier;
+    may_leave_stores_at_barrier = watches_lds && waves() > 1 && found.may_leave_stores_at_barrier;
     copies_asynchronously = setup_.shows_loads_to_lds = watches_lds && found.loads_to_lds;
     may_free_scratch_early_ = watches_scratch && found.stores_to_scratch && found.deallocates;
 

@@ -1,7 +1,9 @@
 // Runs a kernel of a loaded code object.
 #pragma once
 
-#include "runtime/device.hpp"
+#include "sim/amdgpu/loaded_module.hpp"
+#include "sim/schedule/code_cache.hpp"
+#include "sim/schedule/launch.hpp"
 
 namespace lanewise::sim::amd {
 

@@ -1,8 +1,9 @@
 // What the HSA runtime puts in memory for a launch: the arguments, the dispatch packet and the queue.
 #pragma once
 
-#include "runtime/device.hpp"
 #include "sim/amdgpu/host_services.hpp"
+#include "sim/amdgpu/loaded_module.hpp"
+#include "sim/schedule/launch.hpp"
 
 namespace lanewise::sim::amd {
 

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "sim/amdgpu/lowering.hpp"
+#include "sim/machine/clock.hpp"
 #include "sim/machine/wave.hpp"
 
 namespace lanewise::sim::amd {
@@ -156,7 +157,7 @@ Slot hardware_register(Lowering& lowering, const Instruction& instruction, u32 i
     throw unsupported("reads hardware register {}, which is not modelled", id);
   lowering.note_inexact(instruction, isa::Grade::Approximate);
   // Every wave seems to be in the first slot of the first compute unit.
-  return placement ? Slot::constant(0) : lowering.extract(lowering.clock().word(0), 0, 20);
+  return placement ? Slot::constant(0) : lowering.extract(read_clock(lowering).word(0), 0, 20);
 }
 
 void access_hardware_register(Lowering& lowering, const Instruction& instruction, const Slot& source) {
@@ -180,7 +181,7 @@ void send_message(Lowering& lowering, const Instruction& instruction) {
   if (instruction.opcode->shape == Shape::MessageWithResult) {
     if (message == kRealTimeMessage) {
       lowering.note_inexact(instruction, isa::Grade::Approximate);
-      return lowering.move(lowering.destination(instruction.result), lowering.clock());
+      return lowering.move(lowering.destination(instruction.result), read_clock(lowering));
     }
   } else if (message == kInterruptMessage) {
     return lowering.call(interrupt_host, {}, {});
@@ -223,7 +224,7 @@ void lower_control(Lowering& lowering, const Instruction& instruction) {
     case Shape::IndexOff: return set_mode(lowering, Slot::constant(0), Mode::kIndexing, 1);
     case Shape::SetIndex: return insert(lowering, m0(), first, 0, 8);
     case Shape::SetIndexMode: return insert(lowering, m0(), immediate, 12, 4);
-    case Shape::Clock: return lowering.move(result(), lowering.clock());
+    case Shape::Clock: return lowering.move(result(), read_clock(lowering));
     case Shape::GetPc: return lowering.move(result(), next_address(lowering));
     case Shape::Jump: return lowering.end(Computed, first);
     case Shape::Call: {

@@ -3,6 +3,7 @@
 
 #include "sim/amdgpu/registers.hpp"
 #include "sim/ir/block_builder.hpp"
+#include "sim/machine/program.hpp"
 
 namespace lanewise::sim::amd {
 

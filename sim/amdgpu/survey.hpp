@@ -1,7 +1,7 @@
 // What a kernel's code may do, found by reading it before it runs.
 #pragma once
 
-#include "runtime/device.hpp"
+#include "sim/amdgpu/loaded_module.hpp"
 #include "sim/amdgpu/registers.hpp"
 
 namespace lanewise::sim::amd {

@@ -17,12 +17,4 @@ Observers LaunchChecks::make_observers() const {
   return observers;
 }
 
-bool is_observed(const Program& program, const Op& op) {
-  if (program.checks.uninit || program.checks.races || program.shows_every_op) return op.kind < Op::Kind::CountLanes;
-  const bool synchronises = op.effect >= Effect::Fence;
-  const bool may_be_shared = op.access.space == memory::Space::Shared || op.access.space == memory::Space::Generic;
-  return (program.may_leave_stores_at_barrier || program.copies_asynchronously) &&
-         (synchronises || (is_access(op) && may_be_shared));
-}
-
 }  // namespace lanewise::sim

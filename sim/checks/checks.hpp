@@ -21,9 +21,6 @@ class LaunchChecks {
   std::shared_ptr<GlobalRaces> races_;
 };
 
-/// Whether any observer of `program` wants to see `op`.
-bool is_observed(const Program& program, const Op& op);
-
 std::shared_ptr<GlobalRaces> make_global_races();
 std::unique_ptr<Observer> watch_races(const Program& program, GlobalRaces& global);
 std::unique_ptr<Observer> watch_barriers_and_bounds(const Program& program);

@@ -6,6 +6,7 @@
 #include "sim/checks/checks.hpp"
 #include "sim/checks/origins.hpp"
 #include "sim/checks/trials.hpp"
+#include "sim/ir/operands.hpp"
 
 namespace lanewise::sim {
 namespace {
@@ -39,10 +40,11 @@ class Definedness final : public Observer {
       return move_indexed(op, shadow, context);
     const bool once = op.kind == Op::Kind::ComputeOnce;
     const u64 lanes = once ? ~u64{0} : context.lanes_of(op);
+    const OperandSizes sizes(op, wave_size_);
     u64 doubtful = 0;
     for (size_t index = 0; index < op.sources.size(); ++index) {
       if (!op.sources[index].present()) continue;
-      u64 found = shadow.doubtful_lanes(op.sources[index], words_of(op, index, wave_size_));
+      u64 found = shadow.doubtful_lanes(op.sources[index], sizes.sources[index]);
       if (op.kind == Op::Kind::Gather && index == 0) found &= context.read(op.sources[2]);
       const bool spreads =
           op.kind != Op::Kind::Compute && op.effect != Effect::Steers && (op.kind != Op::Kind::Gather || index != 1);
@@ -58,8 +60,8 @@ class Definedness final : public Observer {
     if (precise != 0) {
       trials_.propagate(op, lanes, shadow, context);
     } else {
-      shadow.set_lanes(op.result, words_of(op, kResultIndex, wave_size_), lanes, doubtful);
-      shadow.set_lanes(op.flag, once ? 1 : wave_size_ / 32, lanes, doubtful);
+      shadow.set_lanes(op.result, sizes.result, lanes, doubtful);
+      shadow.set_lanes(op.flag, sizes.flag, lanes, doubtful);
     }
     if (op.kind == Op::Kind::Gather && op.sources[3].present()) mark_absent_sources(op, lanes, shadow, context);
     pass_origin(op, lanes, shadow, context);

@@ -79,7 +79,8 @@ void LoadUses::use(OfWave& wave, const Taint& taint, WaveContext& context) {
   }
 }
 
-LoadUses::Taint LoadUses::computed(const OfWave& wave, const Op& op, const WaveContext& context) const {
+LoadUses::Taint LoadUses::computed(const OfWave& wave, const Op& op, const OperandSizes& sizes,
+                                   const WaveContext& context) const {
   const bool once = op.kind == Op::Kind::ComputeOnce;
   const bool keeps_lanes =
       once ? is_bitwise(op.operation) : op.kind == Op::Kind::Compute || op.effect == Effect::Steers;
@@ -89,7 +90,7 @@ LoadUses::Taint LoadUses::computed(const OfWave& wave, const Op& op, const WaveC
   for (size_t index = 0; index < op.sources.size(); ++index) {
     const Slot& source = op.sources[index];
     if (!is_register(source)) continue;
-    const unsigned words = words_of(op, index, layout_.wave_size);
+    const unsigned words = sizes.sources[index];
     Taint part = once ? taint_of(wave, source, words) : lane_taint(wave, source, words);
     if (selects && index < 2) part = part.in(index == 1 ? chosen : ~chosen);
     taint.add(keeps_lanes ? part : part.spread());
@@ -104,15 +105,15 @@ void LoadUses::compute(const Op& op, WaveContext& context) {
   const bool once = op.kind == Op::Kind::ComputeOnce;
   const u64 lanes =
       once || (op.kind != Op::Kind::Compute && !op.result.varies_by_lane()) ? kEveryLane : context.lanes_of(op);
-  Taint taint = computed(wave, op, context);
+  const OperandSizes sizes(op, layout_.wave_size);
+  Taint taint = computed(wave, op, sizes, context);
   const bool is_opaque = op.kind == Op::Kind::Call && op.effect != Effect::Pure && op.effect != Effect::Steers;
   if (is_opaque) use(wave, std::exchange(taint, {}), context);
   // A guard is a branch round the Op.
   use(wave, taint_of(wave, op.mask, layout_.rows()), context);
   if (op.kind == Op::Kind::WriteLane) taint.add(taint_of(wave, op.result, 1));
-  if (op.effect != Effect::WritesIndexed)
-    write(wave, op.result, words_of(op, kResultIndex, layout_.wave_size), taint, lanes);
-  write(wave, op.flag, once ? 1 : layout_.rows(), once ? taint.spread() : taint, lanes);
+  if (op.effect != Effect::WritesIndexed) write(wave, op.result, sizes.result, taint, lanes);
+  write(wave, op.flag, sizes.flag, once ? taint.spread() : taint, lanes);
   // Setting EXEC is how AMD code branches.
   use(wave, taint_of(wave, layout_.active_lanes, layout_.rows()), context);
   write(wave, layout_.active_lanes, layout_.rows(), {}, kEveryLane);

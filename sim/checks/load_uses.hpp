@@ -10,6 +10,7 @@
 #include <functional>
 #include <unordered_map>
 
+#include "sim/ir/operands.hpp"
 #include "sim/machine/observer.hpp"
 
 namespace lanewise::sim {
@@ -94,7 +95,8 @@ class LoadUses {
   [[nodiscard]] Taint taint_of(const OfWave& wave, const Slot& slot, unsigned words) const;
   /// As a lane of a vector Op sees it.
   [[nodiscard]] Taint lane_taint(const OfWave& wave, const Slot& slot, unsigned words) const;
-  [[nodiscard]] Taint computed(const OfWave& wave, const Op& op, const WaveContext& context) const;
+  [[nodiscard]] Taint computed(const OfWave& wave, const Op& op, const OperandSizes& sizes,
+                               const WaveContext& context) const;
   void write(OfWave& wave, const Slot& slot, unsigned words, const Taint& taint, u64 lanes) const;
   static void use(OfWave& wave, const Taint& taint, WaveContext& context);
 

@@ -1,7 +1,7 @@
 #include "sim/checks/trials.hpp"
 
 #include "sim/interpreter/bind.hpp"
-#include "sim/ir/matrix.hpp"
+#include "sim/ir/operands.hpp"
 
 namespace lanewise::sim {
 namespace {
@@ -50,15 +50,6 @@ u64 may_be_equal(const Op& op, u64 lanes, const RegisterShadow& shadow, const Wa
 
 }  // namespace
 
-unsigned words_of(const Op& op, size_t index, unsigned wave_size) {
-  const Slot& slot = index == kResultIndex ? op.result : op.sources[index];
-  if (slot.type == Type::Bool) return op.kind == Op::Kind::ComputeOnce ? 1 : wave_size / 32;
-  if (op.kind != Op::Kind::Matrix || !slot.present()) return dwords_of(slot.type);
-  const auto product = std::bit_cast<MatrixProduct>(op.immediate);
-  const std::array elements{product.a, product.b, product.c, product.d, product.d};
-  return product.elements_a_lane(static_cast<MatrixRole>(std::min<size_t>(index, 2))) * bits_of(elements[index]) / 32;
-}
-
 Trials::Trials(const Program& program, HostSimd simd) : layout_(program.layout), handlers_(handlers_for(simd)) {}
 
 const Step* Trials::steps_for(const Op& op, const Block& block) {
@@ -103,16 +94,17 @@ void Trials::propagate(const Op& op, u64 lanes, RegisterShadow& shadow, WaveCont
   }
   const bool once = op.kind == Op::Kind::ComputeOnce;
   const auto add = [](std::vector<Word>& words, const Slot& slot, unsigned count, u64 vector_lanes) {
-    if (slot.kind != Slot::Kind::Vector && slot.kind != Slot::Kind::Scalar) return;
+    if (!slot.is_register()) return;
     for (unsigned offset = 0; offset < count; ++offset)
       words.push_back({slot, offset, slot.varies_by_lane() ? vector_lanes : 1});
   };
+  const OperandSizes sizes(op, layout_.wave_size);
   sources_.clear();
   results_.clear();
   for (size_t index = 0; index < op.sources.size(); ++index)
-    add(sources_, op.sources[index], words_of(op, index, layout_.wave_size), low_bits(layout_.wave_size));
-  add(results_, op.result, words_of(op, kResultIndex, layout_.wave_size), lanes);
-  add(results_, op.flag, once ? 1 : layout_.rows(), 1);
+    add(sources_, op.sources[index], sizes.sources[index], low_bits(layout_.wave_size));
+  add(results_, op.result, sizes.result, lanes);
+  add(results_, op.flag, sizes.flag, 1);
   for (Word& word : sources_) {
     // A scalar that is taken as a condition is 0 or 1.
     const u32 possible = once && word.slot.type == Type::Bool ? 1 : ~0U;

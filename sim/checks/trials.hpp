@@ -9,10 +9,6 @@
 
 namespace lanewise::sim {
 
-/// How many registers an Op reads through source `index`, or for kResultIndex writes.
-unsigned words_of(const Op& op, size_t index, unsigned wave_size);
-constexpr size_t kResultIndex = 4;
-
 class Trials final : Turn {
  public:
   Trials(const Program& program, HostSimd simd);

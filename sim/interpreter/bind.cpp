@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/checks/checks.hpp"
 #include "sim/ir/block_builder.hpp"
 
+#include <map>
+#include "sim/ir/watch.hpp"
+#include "sim/machine/observer.hpp"
 #include "sim/machine/store_log.hpp"
-#include "sim/profile/float_events.hpp"
 
 namespace lanewise::sim {
 namespace {
@@ -100,10 +101,10 @@ class Binder {
   void bind_watch(const Op& op) {
     const Slot& value = op.sources[0];
     if (value.kind == Slot::Kind::Vector && op.mask.kind == Slot::Kind::Scalar) {
-      const WatchedBits bits = watched_bits(op);
+      const auto [first, second] = exponent_fields(value);
       bound_.steps.push_back({.handler = handlers_.watch[layout_.rows() - 1],
-                              .sources = {offset_of(value.word(dwords_of(value.type) - 1), 0), bits.first, bits.second,
-                                          bits.wants_ones ? ~0U : 0},
+                              .sources = {offset_of(value.word(dwords_of(value.type) - 1), 0), first, second,
+                                          op.control.variant == kAllOnes ? ~0U : 0},
                               .mask = offset_of(op.mask, 0),
                               .immediate = row_distance()});
     }

@@ -9,10 +9,6 @@ namespace lanewise::sim {
 struct Step;
 struct Machine;
 
-namespace jit {
-class Sampler;
-}
-
 using Handler = void (*)(const Step* step, u8* registers, Machine& machine);
 
 #define LANEWISE_NEXT_STEP() [[clang::musttail]] return step[1].handler(step + 1, registers, machine)
@@ -38,9 +34,9 @@ struct Site {
   const Op* op = nullptr;
   const Block* block = nullptr;
   unsigned row = 0;
-  memory::Window last;     ///< the allocation that it used last
-  uintptr_t previous = 0;  ///< the host address that it loaded from last
-  jit::Sampler* sampler = nullptr;
+  memory::Window last;          ///< the allocation that it used last
+  uintptr_t previous = 0;       ///< the host address that it loaded from last
+  void* interceptor = nullptr;  ///< for whatever has put its own handler in the step
 };
 
 struct alignas(64) Step {

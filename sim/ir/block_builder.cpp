@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "sim/machine/wave.hpp"
-
 namespace lanewise::sim {
 namespace {
 
@@ -12,10 +10,6 @@ unsigned take(unsigned& used, unsigned count, unsigned available, unsigned total
   if (used + count > available) throw std::logic_error("an instruction needs too many temporaries");
   used += count;
   return total - available + used - count;
-}
-
-void read_clock(const Op& op, WaveContext& context) {
-  context.write(op.result, context.instructions + static_cast<u64>(op.immediate));
 }
 
 /// Source modifiers on constants need no Op.
@@ -145,12 +139,6 @@ Slot BlockBuilder::value(Type type, Operation operation, Sources sources, alu::C
       std::ranges::any_of(sources, &Slot::varies_by_lane) ? vector_temporary(type) : scalar_temporary(type);
   assign(result, operation, sources, control);
   return result;
-}
-
-Slot BlockBuilder::clock() {
-  const Slot time = scalar_temporary(Type::U64);
-  call(read_clock, time, {}, block_.instructions);
-  return time;
 }
 
 Slot BlockBuilder::in_vector(const Slot& source) {

@@ -3,7 +3,7 @@
 
 #include <initializer_list>
 
-#include "sim/machine/program.hpp"
+#include "sim/ir/register_layout.hpp"
 
 namespace lanewise::sim {
 
@@ -54,8 +54,6 @@ class BlockBuilder {
   Slot value(Type type, Operation operation, Sources sources, alu::Control control = {});
   /// The same for an operation whose result has its first source's type.
   Slot value(Operation operation, Sources sources) { return value(sources.begin()->type, operation, sources); }
-  /// Reads the number of instructions that the wave has issued.
-  Slot clock();
   Slot in_vector(const Slot& source);
   Slot extract(const Slot& source, unsigned offset, unsigned width);
 

@@ -40,6 +40,7 @@ struct Slot {
 
   [[nodiscard]] bool present() const { return kind != Kind::None; }
   [[nodiscard]] bool is_constant() const { return kind == Kind::Constant; }
+  [[nodiscard]] bool is_register() const { return kind == Kind::Scalar || kind == Kind::Vector; }
   [[nodiscard]] bool varies_by_lane() const { return kind == Kind::Vector || kind == Kind::LaneTable; }
 
   [[nodiscard]] Slot as(Type other) const { return {kind, other, part, index, value}; }
@@ -121,7 +122,7 @@ struct Op {
     Call,        ///< runs `routine`
     Event,       ///< does nothing, but the checks see its `effect`
     CountLanes,  ///< the last `immediate` instructions issued under the mask, which is about to change
-    /// A profile's: runs `routine`, but if there is a sources[0], only when some lane of it is as watched_bits says.
+    /// A profile's: runs `routine`, but if there is a sources[0], only when some lane of it is as watch.hpp says.
     Watch,
   };
 

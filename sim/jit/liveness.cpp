@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "sim/ir/block_builder.hpp"
-#include "sim/jit/operations.hpp"
+#include "sim/ir/operands.hpp"
 
 namespace lanewise::sim::jit {
 namespace {
@@ -31,8 +31,6 @@ void unite(Live& live, const Live& more) {
   live.idle |= more.idle;
 }
 
-bool is_opaque(const Op& op) { return op.kind == Kind::Call || op.kind == Kind::Matrix || op.kind == Kind::Watch; }
-
 }  // namespace
 
 bool Live::has(const Slot& slot, unsigned words) const {
@@ -42,39 +40,6 @@ bool Live::has(const Slot& slot, unsigned words) const {
 
 bool Live::has_idle(const Slot& slot, unsigned words) const {
   return slot.kind == Slot::Kind::Vector && any_in(idle, slot, words);
-}
-
-Footprint::Footprint(const Op& op, const RegisterLayout& layout) {
-  const auto words = [&](Type type) {
-    return type != Type::Bool ? dwords_of(type) : op.kind == Kind::ComputeOnce ? 1 : layout.rows();
-  };
-  for (size_t index = 0; index < sources.size(); ++index) sources[index] = words(op.sources[index].type);
-  switch (op.kind) {
-    case Kind::Compute:
-    case Kind::ComputeOnce: {
-      const Definition& definition = definition_of(op);
-      std::ranges::transform(definition.sources, sources.begin(), words);
-      result = words(definition.result);
-      if (definition.has_flag || (op.kind == Kind::ComputeOnce && definition.result != Type::Bool))
-        flag = words(Type::Bool);
-      break;
-    }
-    case Kind::Gather:
-      flag = layout.rows();
-      sources = {1, 1, layout.rows()};
-      result = 1;
-      break;
-    case Kind::ReadLane:
-    case Kind::WriteLane:
-      sources = {1, 1};
-      result = 1;
-      break;
-    case Kind::Load:
-    case Kind::LoadOnce: result = (op.access.bytes + 3U) / 4; break;
-    case Kind::Store: sources[2] = (op.access.bytes + 3U) / 4; break;
-    case Kind::Atomic: result = dwords_of(op.result.type); break;
-    default: sources = {};
-  }
 }
 
 Liveness::Liveness(const Region& region)
@@ -165,7 +130,7 @@ Live Liveness::walk(u32 index, std::vector<Live>* before) const {
 
 bool Liveness::is_dead(const Op& op, const Live& after) const {
   if (op.kind > Kind::WriteLane) return op.kind == Kind::Event;
-  const Footprint words(op, layout_);
+  const OperandSizes words(op, layout_.wave_size);
   return !after.has(op.result, words.result) && !after.has(op.flag, words.flag);
 }
 
@@ -187,13 +152,13 @@ void Liveness::change_lanes(const Op& op, Live& live) const {
 
 void Liveness::step_back(const Op& op, Live& live) const {
   if (is_dead(op, live)) return;
-  if (is_opaque(op)) {
+  if (!touches_only_its_slots(op)) {
     live.scalars.set();
     live.active.set();
     live.idle.set();
     return;
   }
-  const Footprint words(op, layout_);
+  const OperandSizes words(op, layout_.wave_size);
   const Slot& active = layout_.active_lanes;
   if (overlap(op.result, active, layout_.wave_size) || overlap(op.flag, active, layout_.wave_size))
     change_lanes(op, live);

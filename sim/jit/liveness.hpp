@@ -19,15 +19,6 @@ struct Live {
   friend bool operator==(const Live&, const Live&) = default;
 };
 
-/// How many registers of each slot an Op touches. For a Call or a Matrix it is not known.
-struct Footprint {
-  Footprint(const Op& op, const RegisterLayout& layout);
-
-  unsigned result = 0;
-  unsigned flag = 0;
-  std::array<unsigned, 4> sources{};
-};
-
 class Liveness {
  public:
   explicit Liveness(const Region& region);

@@ -26,18 +26,19 @@ struct Table {
   template <Type Result, Type... Sources, class Function>
   void add(Operation operation, Function /*function*/) {
     using Outcome = std::invoke_result_t<Function, alu::Control, Lanes<alu::ElementOf<Sources>>...>;
-    insert(operation,
-           {Result, {Sources...}, requires(Outcome outcome) { outcome.flag; }, emit_operation<Function, Sources...>});
+    constexpr bool kHasFlag = requires(Outcome outcome) { outcome.flag; };
+    constexpr auto kEmit = emit_operation<Function, Sources...>;
+    insert(operation, {Result, {Sources...}, kHasFlag, kEmit});
+    if constexpr (alu::kWorksOnPairs<Result, Sources...>)
+      insert(operation, {.result = pair_of(Result),
+                         .sources = {pair_of(Sources)...},
+                         .has_flag = kHasFlag,
+                         .emit = kEmit,
+                         .on_pairs = true});
   }
 
-  void insert(Operation operation, Definition definition) {
+  void insert(Operation operation, const Definition& definition) {
     definitions.try_emplace({operation, definition.result, definition.sources[0]}, definition);
-    const auto is_half = [](Type type) { return type == Type::None || bits_of(type) == 16; };
-    if (definition.result != definition.sources[0] || !std::ranges::all_of(definition.sources, is_half)) return;
-    definition.on_pairs = true;
-    definition.result = pair_of(definition.result);
-    for (Type& type : definition.sources) type = type == Type::None ? type : pair_of(type);
-    definitions.try_emplace({operation, definition.result, definition.result}, definition);
   }
 };
 

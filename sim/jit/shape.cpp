@@ -91,11 +91,11 @@ void Sampler::arm(Step& step) {
   if (step.handler == sample) return;
   step_ = &step;
   handler_ = std::exchange(step.handler, sample);
-  step.site->sampler = this;
+  step.site->interceptor = this;
 }
 
 void Sampler::sample(const Step* step, u8* registers, Machine& machine) {
-  Sampler& sampler = *step->site->sampler;
+  Sampler& sampler = *static_cast<Sampler*>(step->site->interceptor);
   sampler.has_run_ = true;
   sampler.shape.learn(*step->site->op, machine);
   if (--sampler.samples_left_ == 0) sampler.step_->handler = sampler.handler_;

@@ -7,7 +7,6 @@
 #include <chrono>
 
 #include "base/parallel.hpp"
-#include "sim/schedule/workgroup.hpp"
 
 namespace lanewise::sim::jit {
 namespace {
@@ -41,29 +40,23 @@ size_t key_of(const Program& program, const Block& first) {
 
 }  // namespace
 
-bool can_compile(const Program& program, const RunOptions& options) {
-  return options.simd != HostSimd::Portable && options.counting != Counting::Exact && !options.observer &&
-         !program.checks.races && !program.checks.uninit && !program.may_leave_stores_at_barrier &&
-         !program.copies_asynchronously;
-}
-
-Tiering::Tiering(const Program& program, const RunOptions& options, unsigned threads, Shelf& shelf,
+Tiering::Tiering(const Program& program, Engine engine, HostSimd simd, unsigned threads, Shelf& shelf,
                  Interpreter& interpreter)
     : program_(program),
       setting_{program.layout,
                program.entry,
-               options.simd,
+               simd,
                program.shape.shared_bytes,
                program.shape.scratch_bytes % 4 == 0,
                program.tracks_timing,
                program.has_lockstep_lanes,
                program.passes_registers},
-      is_eager_(options.engine == Engine::Jit),
+      is_eager_(engine == Engine::Jit),
       threads_(threads),
       shelf_(shelf),
       interpreter_(interpreter),
       due_(is_eager_ ? 0 : kReviewInstructions) {
-  if (options.engine == Engine::Interpret || !can_compile(program, options)) due_ = kNever;
+  if (engine == Engine::Interpret) due_ = kNever;
 }
 
 void Tiering::sample(BoundBlock& bound) {
@@ -143,7 +136,7 @@ void Tiering::adopt() {
   edition_ = shelf_.edition;
   if (!shelf_.code) return void(due_ = kNever);
   installed_.emplace_back(shelf_.code, shelf_.allocations, interpreter_);
-  interpreter_.start_only_with(shelf_.code->needed_lines, Workgroup::waves_in(program_));
+  interpreter_.start_only_with(shelf_.code->needed_lines, program_.waves());
   interpreter_.for_each_block([&](BoundBlock& bound) { records_[&bound].executions_before = bound.executions; });
   const Region& region = shelf_.code->region;
   for (const RegionBlock& block : std::span(region.blocks).first(region.hot_blocks)) {

@@ -4,9 +4,10 @@
 #include <list>
 #include <mutex>
 
+#include <atomic>
 #include "sim/jit/costs.hpp"
+#include "sim/jit/engine.hpp"
 #include "sim/jit/installed_code.hpp"
-#include "sim/schedule/dispatch.hpp"
 
 namespace lanewise::sim::jit {
 
@@ -19,13 +20,11 @@ struct Shelf {
   double seconds = 0;
 };
 
-/// Compiled code needs AVX2, and cannot show each Op to an observer.
-bool can_compile(const Program& program, const RunOptions& options);
-
 /// One for each thread.
 class Tiering {
  public:
-  Tiering(const Program& program, const RunOptions& options, unsigned threads, Shelf& shelf, Interpreter& interpreter);
+  Tiering(const Program& program, Engine engine, HostSimd simd, unsigned threads, Shelf& shelf,
+          Interpreter& interpreter);
 
   /// Call it between rounds, with this thread's instructions so far and the workgroup that it has got to.
   void poll(u64 instructions, u64 workgroup) {

@@ -1,4 +1,5 @@
 #include "sim/machine/observer.hpp"
+#include "sim/ir/operands.hpp"
 
 namespace lanewise::sim {
 
@@ -73,15 +74,24 @@ std::optional<DoubtIndices> doubt_indices(const Op& op, const RegisterLayout& la
   if (op.kind > Op::Kind::ComputeOnce || op.effect > Effect::Pure) return std::nullopt;
   DoubtIndices indices{};
   size_t count = 0;
-  for (const Slot& slot : {op.result, op.flag, op.sources[0], op.sources[1], op.sources[2], op.sources[3]}) {
-    if (slot.kind != Slot::Kind::Vector && slot.kind != Slot::Kind::Scalar) continue;
-    const unsigned mask_words = op.kind == Op::Kind::Compute ? layout.rows() : 1;
-    for (unsigned word = 0; word < (slot.type == Type::Bool ? mask_words : dwords_of(slot.type)); ++word) {
-      if (count == indices.size()) return std::nullopt;
-      indices[count++] = doubt_index(slot.index + word, slot.kind == Slot::Kind::Vector, layout.scalars);
+  const auto note = [&](const Slot& slot, unsigned words) {
+    for (unsigned word = 0; word < words && &slot != &op.mask; ++word, ++count) {
+      if (count < indices.size())
+        indices[count] = doubt_index(slot.index + word, slot.varies_by_lane(), layout.scalars);
     }
-  }
+  };
+  for_each_write(op, layout.wave_size, note);
+  for_each_read(op, layout.wave_size, note);
+  if (count > indices.size()) return std::nullopt;
   return indices;
+}
+
+bool is_observed(const Program& program, const Op& op) {
+  if (program.checks.uninit || program.checks.races || program.shows_every_op) return op.kind < Op::Kind::CountLanes;
+  const bool synchronises = op.effect >= Effect::Fence;
+  const bool may_be_shared = op.access.space == memory::Space::Shared || op.access.space == memory::Space::Generic;
+  return (program.may_leave_stores_at_barrier || program.copies_asynchronously) &&
+         (synchronises || (is_access(op) && may_be_shared));
 }
 
 void observe(const Op& op, WaveContext& context) {

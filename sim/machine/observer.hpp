@@ -66,6 +66,9 @@ class Observer {
 
 using Observers = std::vector<std::unique_ptr<Observer>>;
 
+/// Whether any observer of `program` wants to see `op`.
+bool is_observed(const Program& program, const Op& op);
+
 void observe(const Op& op, WaveContext& context);
 
 /// The running wave's part in a finding.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/ir/facts.hpp"
+#include "sim/ir/register_layout.hpp"
 
 namespace lanewise::sim {
 
@@ -10,29 +11,6 @@ using Dim3 = std::array<u32, 3>;
 constexpr u64 volume(const Dim3& size) { return u64{size[0]} * size[1] * size[2]; }
 
 Dim3 position_in(const Dim3& grid, u64 index);
-
-using memory::kRowLanes;
-constexpr u32 kRowBytes = kRowLanes * 4;
-
-/// A wave's registers are one block of bytes: the scalars, then every vector register's first 32 lanes, then for
-/// a wave of 64 their other lanes.
-struct RegisterLayout {
-  unsigned wave_size = 32;
-  unsigned scalars = 0;  ///< a multiple of 32, temporaries included
-  unsigned vectors = 0;  ///< temporaries included
-  Slot active_lanes;
-  Slot released_lanes;  ///< those that went on together from the last Converge
-  Slot mode;
-  Slot spare;  ///< four scalars for the engine's own use
-
-  friend bool operator==(const RegisterLayout&, const RegisterLayout&) = default;
-
-  [[nodiscard]] unsigned rows() const { return wave_size / kRowLanes; }
-  [[nodiscard]] u32 vector_offset(unsigned index, unsigned row) const {
-    return (scalars * 4) + (((row * vectors) + index) * kRowBytes);
-  }
-  [[nodiscard]] u32 bytes() const { return vector_offset(0, rows()); }
-};
 
 struct LaunchShape {
   Dim3 grid{1, 1, 1};  ///< in workgroups
@@ -99,6 +77,11 @@ class Program {
   bool lanes_may_race = false;
   /// It has its own wave_started and wave_ended.
   bool passes_registers = false;
+
+  /// In one workgroup.
+  [[nodiscard]] unsigned waves() const {
+    return static_cast<unsigned>(round_up(volume(shape.block), layout.wave_size) / layout.wave_size);
+  }
 
   /// Sets the registers that a wave starts with, but for those that say which workgroup it is in.
   virtual void start_wave(u8* registers, unsigned wave, const memory::Junk& junk) const = 0;

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "sim/schedule/workgroup.hpp"
-
 namespace lanewise::sim {
 
-Occupancy occupancy_of(const Gpu& gpu, const Program& program) {
-  const u32 waves = Workgroup::waves_in(program);
+Occupancy occupancy_of(const GpuModel& gpu, const Program& program) {
+  const u32 waves = program.waves();
   const u32 registers = program.resources.vgprs != 0 ? program.resources.vgprs : gpu.assumed_registers;
   const u64 allocated = round_up(u64{registers} * program.layout.wave_size / gpu.wave_size, gpu.register_granule);
   const u64 shared = round_up(u64{program.shape.declared_shared_bytes} + gpu.shared_reserved, gpu.shared_granule);

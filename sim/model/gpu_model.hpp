@@ -1,11 +1,11 @@
 // The parameters of the model. config/gpus/ has their values, and docs/model.md their meaning.
 #pragma once
 
-#include "sim/profile/profile.hpp"
+#include "sim/model/estimate.hpp"
 
 namespace lanewise::sim {
 
-struct Gpu {
+struct GpuModel {
   struct Pipe {
     u32 interval = 1;
     u32 latency = 1;
@@ -45,6 +45,6 @@ struct Gpu {
 };
 
 /// As llc works it out.
-Occupancy occupancy_of(const Gpu& gpu, const Program& program);
+Occupancy occupancy_of(const GpuModel& gpu, const Program& program);
 
 }  // namespace lanewise::sim

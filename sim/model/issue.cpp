@@ -5,7 +5,6 @@
 
 #include "base/interrupt.hpp"
 #include "sim/model/recorder.hpp"
-#include "sim/schedule/workgroup.hpp"
 
 namespace lanewise::sim {
 namespace {
@@ -44,7 +43,7 @@ class Scheduler {
       : gpu_(recorder.gpu),
         program_(program),
         estimate_(estimate),
-        waves_(Workgroup::waves_in(program)),
+        waves_(program.waves()),
         next_group_(recorder.workgroups.begin()),
         end_(recorder.workgroups.end()),
         passes_(std::max(program.layout.wave_size / gpu_.wave_size, 1U)),
@@ -158,7 +157,7 @@ class Scheduler {
   void stall(u32 slot, Stall cause, u64 start, u64 end) {
     if (end <= start) return;
     estimate_.stalls[static_cast<size_t>(cause)] += end - start;
-    residents_[slot].current().counts->stall_cycles += end - start;
+    *residents_[slot].current().stall_cycles += end - start;
     if (end - start >= kShortestSpan) add_span(slot, cause, start, end);
   }
 
@@ -166,7 +165,7 @@ class Scheduler {
     Resident& wave = residents_[slot];
     const ModelInstruction& instruction = wave.current();
     const Unit unit = instruction.unit;
-    const Gpu::Pipe& pipe = gpu_.pipes[static_cast<size_t>(unit)];
+    const GpuModel::Pipe& pipe = gpu_.pipes[static_cast<size_t>(unit)];
     Simd& simd = simds_[slot % simds_.size()];
     u64& pipe_free = simd.pipes[static_cast<size_t>(unit)];
     const u64 now = instruction.is_counted ? std::max({wave.next.time, pipe_free, simd.port}) : wave.next.time;
@@ -194,7 +193,7 @@ class Scheduler {
     prepare(slot);
   }
 
-  const Gpu& gpu_;
+  const GpuModel& gpu_;
   const Program& program_;
   Estimate& estimate_;
   u32 waves_;
@@ -212,8 +211,8 @@ class Scheduler {
 
 }  // namespace
 
-Estimate schedule(const Recorder& recorder, const Program& program) {
-  const Gpu& gpu = recorder.gpu;
+Estimate issue_waves(const Recorder& recorder, const Program& program) {
+  const GpuModel& gpu = recorder.gpu;
   const double gigahertz = gpu.clock_mhz / 1000.0;
   Estimate estimate{.gpu = gpu.name,
                     .clock_mhz = static_cast<double>(gpu.clock_mhz),

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/checks/trials.hpp"
 #include "sim/ir/block_builder.hpp"
-#include "sim/schedule/workgroup.hpp"
+#include "sim/ir/operands.hpp"
 
 namespace lanewise::sim {
 namespace {
@@ -19,19 +18,17 @@ void ModelBlock::add(const InstructionFacts& facts, std::span<const Op> ops, con
   instruction.unit = facts.unit;
   instruction.waits = facts.waits;
   const auto note = [&](std::vector<u16>& registers, const Slot& slot, unsigned words) {
-    if ((slot.kind != Slot::Kind::Scalar && slot.kind != Slot::Kind::Vector) || BlockBuilder(layout).is_temporary(slot))
-      return;
+    if (BlockBuilder(layout).is_temporary(slot)) return;
     for (unsigned word = 0; word < words; ++word) {
       const auto index = static_cast<u16>(slot.index + word + (slot.varies_by_lane() ? layout.scalars : 0));
       if (std::ranges::find(registers, index) == registers.end()) registers.push_back(index);
     }
   };
   for (const Op& op : ops) {
-    for (size_t index = 0; index < op.sources.size(); ++index)
-      note(instruction.reads, op.sources[index], words_of(op, index, layout.wave_size));
-    note(instruction.reads, op.mask, 1);
-    note(instruction.writes, op.result, words_of(op, kResultIndex, layout.wave_size));
-    note(instruction.writes, op.flag, 1);
+    for_each_read(op, layout.wave_size,
+                  [&](const Slot& slot, unsigned words) { note(instruction.reads, slot, words); });
+    for_each_write(op, layout.wave_size,
+                   [&](const Slot& slot, unsigned words) { note(instruction.writes, slot, words); });
     instruction.stores =
         instruction.stores || op.kind == Op::Kind::Store || (op.kind == Op::Kind::Atomic && !op.result.present());
   }
@@ -52,10 +49,10 @@ u32 Recorder::Cache::fill(u64 line, u32 sectors) {
   return sectors & ~held;
 }
 
-Recorder::Recorder(Gpu its_gpu, const Program& program)
-    : gpu(std::move(its_gpu)), line_bytes_(program.resources.line_bytes), waves_(Workgroup::waves_in(program)) {
+Recorder::Recorder(GpuModel its_gpu, const Program& program)
+    : gpu(std::move(its_gpu)), line_bytes_(program.resources.line_bytes), waves_(program.waves()) {
   const u64 units = std::min<u64>(gpu.units, volume(program.shape.grid));
-  for (const Gpu::Level& level : std::span(gpu.levels).first(gpu.levels.size() - 1)) {
+  for (const GpuModel::Level& level : std::span(gpu.levels).first(gpu.levels.size() - 1)) {
     caches.push_back({level.name});
     levels_.emplace_back();
     while (levels_.back().size() * level.shared_by < units) levels_.back().emplace_back(level.bytes, line_bytes_);

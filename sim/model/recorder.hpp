@@ -2,13 +2,14 @@
 // scheduler.
 #pragma once
 
+#include <map>
 #include "sim/machine/wave.hpp"
 #include "sim/model/gpu_model.hpp"
 
 namespace lanewise::sim {
 
 struct ModelInstruction {
-  Counts* counts = nullptr;
+  u64* stall_cycles = nullptr;
   bool is_counted = true;
   u8 accesses = 0;
   Unit unit = Unit::Other;
@@ -43,12 +44,12 @@ struct WavePath {
 
 class Recorder {
  public:
-  Recorder(Gpu its_gpu, const Program& program);
+  Recorder(GpuModel its_gpu, const Program& program);
 
   void enter(const ModelBlock& block, const Wave& wave);
   void access(std::span<const u64> sectors, u64 bytes, u64 bank_cycles, Move move, const Wave& wave);
 
-  Gpu gpu;
+  GpuModel gpu;
   std::vector<CacheCounts> caches;
   u64 memory_bytes = 0;
   /// The first unit's workgroups, as far as they were recorded.
@@ -84,6 +85,6 @@ class Recorder {
 };
 
 /// The model's second half: issues the recorded waves on one unit.
-Estimate schedule(const Recorder& recorder, const Program& program);
+Estimate issue_waves(const Recorder& recorder, const Program& program);
 
 }  // namespace lanewise::sim

@@ -3,19 +3,11 @@
 
 #include "sim/ir/block_builder.hpp"
 #include "sim/ir/matrix.hpp"
+#include "sim/ir/watch.hpp"
 #include "sim/machine/observer.hpp"
 
 namespace lanewise::sim {
 namespace {
-
-u64 exponent_bits(Type element) {
-  switch (element) {
-    case Type::F16: return 0x7c00;
-    case Type::BF16: return 0x7f80;
-    case Type::F32: return 0x7f80'0000;
-    default: return u64{0x7ff} << 52;
-  }
-}
 
 /// The magnitudes of a value's one or two elements.
 class Elements {
@@ -90,15 +82,6 @@ size_t flop_index(Type element) {
 
 }  // namespace
 
-WatchedBits watched_bits(const Op& watch) {
-  const Slot& slot = watch.sources[0];
-  const Type element = element_of(slot.type);
-  const u32 first = static_cast<u32>(exponent_bits(element) >> (element == Type::F64 ? 32 : 0))
-                    << (slot.part == Slot::Part::High ? 16 : 0);
-  const u32 second = is_packed(slot.type) ? first << 16 : first;
-  return {first, second, watch.routine == count_specials};
-}
-
 Flops flops_of(const Op& op) {
   Flops flops{};
   if (op.kind == Op::Kind::Matrix) {
@@ -134,6 +117,7 @@ void add_watched(const Op& op, const RegisterLayout& layout, Counts& counts, std
   const auto watch = [&](Routine routine, const Slot& value) {
     return Op{.kind = Op::Kind::Watch,
               .operation = op.operation,
+              .control = {.variant = routine == count_specials ? kAllOnes : kAllZeros},
               .sources = {value, op.sources[0], op.sources[1], op.sources[2]},
               .mask = mask,
               .immediate = std::bit_cast<i64>(&counts),

@@ -8,14 +8,6 @@ namespace lanewise::sim {
 /// The floating-point operations that an Op does in each lane; for a Matrix, in the whole wave.
 Flops flops_of(const Op& op);
 
-/// The exponent fields in the last word of a Watch's value, and whether it looks for ones there or for zeros.
-struct WatchedBits {
-  u32 first;
-  u32 second;
-  bool wants_ones;
-};
-WatchedBits watched_bits(const Op& watch);
-
 /// Adds `op` to `ops`, with those that count its events into `counts`.
 void add_watched(const Op& op, const RegisterLayout& layout, Counts& counts, std::vector<Op>& ops);
 

@@ -178,7 +178,7 @@ void Profiler::instrument(Block& block) {
     if (narrows) ops.push_back(probe(count_narrowing, branches_.emplace_back(Branch{this, &counts}), active));
     if (model != nullptr)
       model->add(facts_of(address), own, program_.layout,
-                 {.counts = &counts, .is_counted = is_counted, .accesses = accesses});
+                 {.stall_cycles = &counts.stall_cycles, .is_counted = is_counted, .accesses = accesses});
   });
   ops.push_back(probe(count_stretch, *stretch, active));
   if (block.exit.kind == Exit::Kind::Split && facts_of(block.exit.address).unit == Unit::Branch)

@@ -1,5 +1,6 @@
 #include "sim/ptx/lowering.hpp"
 
+#include "sim/machine/clock.hpp"
 #include "sim/machine/wave.hpp"
 
 namespace lanewise::sim::nv {
@@ -61,8 +62,8 @@ Slot Lowering::special(const Operand& operand) {
     case Environment: return word(0);
     case DynamicShared: return Slot::scalar(kDynamicShared, Type::U32);
     case TotalShared: return Slot::scalar(kTotalShared, Type::U32);
-    case Clock: return clock();
-    case ClockHigh: return clock().word(1);
+    case Clock: return read_clock(*this);
+    case ClockHigh: return read_clock(*this).word(1);
     case NotModelled: throw unsupported("reads a special register that is not modelled");
     default: return lane_table(lane_masks(which));
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/ir/block_builder.hpp"
+#include "sim/machine/program.hpp"
 #include "sim/ptx/kernel_plan.hpp"
 #include "sim/ptx/loaded_module.hpp"
 

@@ -14,10 +14,10 @@
 #include "base/text.hpp"
 #include "sim/checks/checks.hpp"
 #include "sim/jit/tiering.hpp"
-#include "sim/machine/store_log.hpp"
 #include "sim/profile/profiler.hpp"
 #include "sim/profile/trace.hpp"
 #include "sim/schedule/code_cache.hpp"
+#include "sim/schedule/replay_queue.hpp"
 #include "sim/schedule/turn_order.hpp"
 #include "sim/schedule/workgroup.hpp"
 
@@ -58,6 +58,13 @@ u64 shuffled(u64 index, u64 count, u64 seed) {
 memory::Junk junk_for(u64 seed) {
   static const memory::Junk kUsual = memory::Junk::seeded(0);
   return seed == 0 ? kUsual : memory::Junk::seeded(seed);
+}
+
+/// Compiled code needs AVX2, and cannot show each Op to an observer.
+bool can_compile(const Program& program, const RunOptions& options) {
+  return options.simd != HostSimd::Portable && options.counting != Counting::Exact && !options.observer &&
+         !program.checks.races && !program.checks.uninit && !program.may_leave_stores_at_barrier &&
+         !program.copies_asynchronously;
 }
 
 /// What the threads of a launch share.
@@ -111,7 +118,9 @@ class Worker final : public Turn {
         thread_(thread),
         interpreter_(launch.program, launch.global, *this, launch.options.simd, launch.junk,
                      thread == 0 ? launch.cached_code() : BoundCode{}),
-        tiering_(launch.program, launch.options, launch.threads, launch.shelf, interpreter_) {
+        tiering_(launch.program,
+                 can_compile(launch.program, launch.options) ? launch.options.engine : Engine::Interpret,
+                 launch.options.simd, launch.threads, launch.shelf, interpreter_) {
     if (launch.options.counting == Counting::Exact)
       profiler_.emplace(launch.program, launch.recorder ? &*launch.recorder : nullptr);
     interpreter_.instrument = [this](Block& block) {
@@ -162,7 +171,7 @@ class Worker final : public Turn {
         if (own.empty()) own.emplace_back(launch_.program, make_observers(), launch_.options.schedule_seed);
         tiering_.poll(instructions_, current_);
         own.front().start(shuffled(current_, last + 1, launch_.options.schedule_seed), interpreter_);
-        waves_ += Workgroup::waves_in(launch_.program);
+        waves_ += launch_.program.waves();
         since_an_end_ = 0;
         if (!run_until_waiting(own.front())) {
           take();
@@ -271,7 +280,8 @@ class Worker final : public Turn {
   }
 
   void add_profile() {
-    if (launch_.recorder && !launch_.failure) launch_.profile.estimate = schedule(*launch_.recorder, launch_.program);
+    if (launch_.recorder && !launch_.failure)
+      launch_.profile.estimate = issue_waves(*launch_.recorder, launch_.program);
     if (profiler_) return profiler_->add_counts_to(launch_.counts);
     if (launch_.options.counting == Counting::Totals) return;
     std::map<u64, u64> executed;
@@ -338,8 +348,7 @@ void dispatch(Program& program, const memory::GlobalMemory& global, const RunOpt
   const auto threads = static_cast<unsigned>(std::clamp<u64>(
       options.threads, 1,
       program.needs_one_thread || program.checks.races || program.shows_every_op || options.model ? 1 : workgroups));
-  const u64 resident =
-      std::min(kResidentWaves / Workgroup::waves_in(program), kResidentBytes / Workgroup::footprint(program));
+  const u64 resident = std::min(kResidentWaves / program.waves(), kResidentBytes / Workgroup::footprint(program));
   Launch launch{program,  global, options, counters, TurnOrder(workgroups, threads, batch_size(program, threads)),
                 resident, threads};
   if (options.model) launch.recorder.emplace(options.model(program.resources.target), program);

@@ -6,7 +6,9 @@
 #include <map>
 
 #include "sim/interpreter/handlers.hpp"
+#include "sim/jit/engine.hpp"
 #include "sim/model/gpu_model.hpp"
+#include "sim/profile/profile.hpp"
 
 namespace lanewise::sim {
 
@@ -16,8 +18,6 @@ enum class Counting : u8 {
   Instructions,  ///< fills in Counters::launches, with executions alone
   Exact,
 };
-
-enum class Engine : u8 { Auto, Interpret, Jit };
 
 struct RunOptions {
   unsigned threads = 1;
@@ -36,7 +36,7 @@ struct RunOptions {
   Engine engine = Engine::Auto;
   Counting counting = Counting::Totals;
   /// Describes the GPU for a target. With it, an Exact launch runs on one thread, and gets an estimate.
-  std::function<Gpu(std::string_view target)> model;
+  std::function<GpuModel(std::string_view target)> model;
   /// Shows the observer where each instruction starts.
   bool marks_instructions = false;
   /// Makes an observer of every Op, for each workgroup that is in flight.

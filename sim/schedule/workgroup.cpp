@@ -30,7 +30,7 @@ void CycleDetector::observe(u64 hash, u64 epoch) {
 
 Workgroup::Workgroup(const Program& program, Observers observers, u64 schedule_seed)
     : program_(&program),
-      waves_(waves_in(program)),
+      waves_(program.waves()),
       order_(waves_.size()),
       schedule_seed_(schedule_seed),
       observers_(std::move(observers)),
@@ -41,14 +41,9 @@ Workgroup::Workgroup(const Program& program, Observers observers, u64 schedule_s
   }
 }
 
-unsigned Workgroup::waves_in(const Program& program) {
-  const unsigned lanes = program.layout.wave_size;
-  return static_cast<unsigned>(round_up(volume(program.shape.block), lanes) / lanes);
-}
-
 u64 Workgroup::footprint(const Program& program) {
   constexpr u64 kBookkeeping = 1024;
-  return (waves_in(program) * (program.layout.bytes() + kBookkeeping)) + program.shape.shared_bytes + kBookkeeping;
+  return (program.waves() * (program.layout.bytes() + kBookkeeping)) + program.shape.shared_bytes + kBookkeeping;
 }
 
 std::string Workgroup::name() const {

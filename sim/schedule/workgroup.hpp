@@ -36,7 +36,6 @@ class Workgroup {
 
   /// Host memory for one workgroup's registers and shared memory.
   static u64 footprint(const Program& program);
-  static unsigned waves_in(const Program& program);
 
   void start(u64 index, Interpreter& interpreter);
 

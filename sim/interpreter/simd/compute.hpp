@@ -111,7 +111,7 @@ struct HandlerTable {
   void add(Operation operation, Function /*function*/) {
     using H = Handlers<Function, Result, First, Rest...>;
     set->add({operation, Result, First, H::once, H::template lanes<false>, H::template lanes<Specialise>});
-    if constexpr (Pairs && Result == First && bits_of(Result) == 16 && ((bits_of(Rest) == 16) && ...)) {
+    if constexpr (Pairs && alu::kWorksOnPairs<Result, First, Rest...>) {
       set->add({operation, pair_of(Result), pair_of(First), nullptr, H::template pairs<false>,
                 H::template pairs<Specialise>});
     }
