@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-#include "base/operation.hpp"
+#include "base/operation_traits.hpp"
 #include "decoder/features.hpp"
 
 namespace lanewise::amdgpu {
@@ -158,9 +158,7 @@ struct Row {
   [[nodiscard]] constexpr bool has(u32 flag) const { return (flags & flag) != 0; }
   [[nodiscard]] constexpr Type result() const { return types[0]; }
   [[nodiscard]] constexpr Type source(unsigned index) const { return types[index + 1]; }
-  [[nodiscard]] constexpr bool is_transcendental() const {
-    return operation >= Operation::Rcp && operation <= Operation::Cos;
-  }
+  [[nodiscard]] constexpr bool is_transcendental() const { return traits_of(operation).is_transcendental; }
 };
 
 /// A row as one generation has it.

@@ -38,7 +38,8 @@ class AsyncCopies final : public Observer {
     if (op.effect == Effect::MbarrierPassed && context.lanes_of(op) != 0) {
       for (Thread& thread : threads_) thread.complete = std::max(thread.complete, thread.tracked);
     }
-    if (op.effect < Effect::CommitCopies) return;
+    if (op.effect != Effect::CommitCopies && op.effect != Effect::AwaitCopies && op.effect != Effect::TrackCopies)
+      return;
     for_each_lane(by_wave_ ? 1 : context.lanes_of(op), [&](unsigned lane) {
       Thread& thread = threads_[thread_of(context, lane)];
       std::vector<u32>& groups = thread.groups;

@@ -50,7 +50,7 @@ class Definedness final : public Observer {
           op.kind != Op::Kind::Compute && op.effect != Effect::Steers && (op.kind != Op::Kind::Gather || index != 1);
       doubtful |= spreads && found != 0 ? lanes : found & lanes;
     }
-    if (op.kind == Op::Kind::Call && op.effect != Effect::Pure) {
+    if (op.effect == Effect::Steers || (op.kind == Op::Kind::Call && op.effect != Effect::Pure)) {
       if (op.effect == Effect::Steers && doubtful != 0) report(op, "finds an address", doubtful, context);
       doubtful = 0;
     }

@@ -9,8 +9,6 @@ namespace {
 
 constexpr u64 kEveryLane = ~u64{0};
 
-bool is_register(const Slot& slot) { return slot.kind == Slot::Kind::Scalar || slot.kind == Slot::Kind::Vector; }
-
 /// On lane masks, each lane's bit of the result comes from that lane's bits.
 bool is_bitwise(Operation operation) {
   using enum Operation;
@@ -37,7 +35,7 @@ const LoadUses::OfWave* LoadUses::own_wave(u32 wave) const {
 
 LoadUses::Taint LoadUses::taint_of(const OfWave& wave, const Slot& slot, unsigned words) const {
   Taint taint;
-  for (unsigned word = 0; word < words && is_register(slot); ++word)
+  for (unsigned word = 0; word < words && slot.is_register(); ++word)
     taint.add(wave.registers[doubt_index(slot.index + word, slot.varies_by_lane(), layout_.scalars)]);
   return taint;
 }
@@ -48,7 +46,7 @@ LoadUses::Taint LoadUses::lane_taint(const OfWave& wave, const Slot& slot, unsig
 }
 
 void LoadUses::write(OfWave& wave, const Slot& slot, unsigned words, const Taint& taint, u64 lanes) const {
-  for (unsigned word = 0; word < words && is_register(slot); ++word) {
+  for (unsigned word = 0; word < words && slot.is_register(); ++word) {
     Taint& kept = wave.registers[doubt_index(slot.index + word, slot.varies_by_lane(), layout_.scalars)];
     if (slot.part == Slot::Part::Whole)
       kept = slot.varies_by_lane() ? kept.in(~lanes & low_bits(layout_.wave_size)) : Taint{};
@@ -89,7 +87,7 @@ LoadUses::Taint LoadUses::computed(const OfWave& wave, const Op& op, const Opera
   Taint taint;
   for (size_t index = 0; index < op.sources.size(); ++index) {
     const Slot& source = op.sources[index];
-    if (!is_register(source)) continue;
+    if (!source.is_register()) continue;
     const unsigned words = sizes.sources[index];
     Taint part = once ? taint_of(wave, source, words) : lane_taint(wave, source, words);
     if (selects && index < 2) part = part.in(index == 1 ? chosen : ~chosen);

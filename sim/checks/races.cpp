@@ -125,7 +125,7 @@ class Races final : public Observer {
 
   void event(const Op& op, WaveContext& context) override {
     if (op.effect == Effect::Branch) uses_.branch(op, context);
-    if (op.effect > Effect::Branch && context.lanes_of(op) != 0) order_.event(first_wave_ + context.wave->index, op);
+    if (synchronises(op.effect) && context.lanes_of(op) != 0) order_.event(first_wave_ + context.wave->index, op);
   }
 
   void stopped(WaveContext& context) override {

@@ -25,6 +25,12 @@ void call_routine(const Step* step, u8* registers, Machine& machine) {
   LANEWISE_NEXT_STEP();
 }
 
+void trap_if(const Step* step, u8* registers, Machine& machine) {
+  if (machine.read(step->site->op->sources[0]) != 0) [[clang::musttail]]
+    return call_routine(step, registers, machine);
+  LANEWISE_NEXT_STEP();
+}
+
 void show_to_observers(const Step* step, u8* registers, Machine& machine) {
   machine.risky_op = step->site->op;
   machine.observed_block = step->site->block;
@@ -229,10 +235,14 @@ class Binder {
       case Op::Kind::Watch: return bind_watch(op);
       case Op::Kind::Matrix: return add_step_with_site(handlers_.matrix_product, op, 0);
       case Op::Kind::Call: return add_step_with_site(call_routine, op, 0);
+      case Op::Kind::TrapIf: return add_step_with_site(trap_if, op, 0);
       case Op::Kind::CountLanes:
         add_step(handlers_.count_handler(layout_.wave_size), op, 0).flag = static_cast<u32>(op.immediate);
         return;
-      default: return bind_access(op);
+      case Op::Kind::Load:
+      case Op::Kind::Store:
+      case Op::Kind::Atomic:
+      case Op::Kind::LoadOnce: return bind_access(op);
     }
   }
 

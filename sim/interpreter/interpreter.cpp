@@ -143,10 +143,9 @@ bool Interpreter::follow_exit(Wave& wave) {
   const Exit& exit = machine_.left_block->block.exit;
   Edge& edge = *machine_.left_by;
   const Poll poll = std::exchange(wave.poll, Poll::Nothing);
-  const bool divides = exit.kind >= Exit::Kind::Split && exit.kind <= Exit::Kind::Converge;
   const bool switches =
       exit.kind != Exit::Kind::Jump && exit.kind != Exit::Kind::Stop && machine_.rejoin_at != Paths::kAlone;
-  if (divides || switches) return follow_paths(wave, poll);
+  if (exit.divides_warp() || switches) return follow_paths(wave, poll);
   machine_.activity.polled = machine_.activity.polled || poll == Poll::Global;
   switch (exit.kind) {
     case Exit::Kind::End: wave.state = Wave::State::Done; return false;

@@ -9,6 +9,8 @@ namespace lanewise::sim {
 
 using Sources = std::initializer_list<Slot>;
 
+std::array<Slot, 4> source_array(Sources sources);
+
 class BlockBuilder {
  public:
   /// The last registers of each kind in a RegisterLayout.
@@ -45,7 +47,11 @@ class BlockBuilder {
               const Slot& mask = {});
   void move(const Slot& result, const Slot& source, const Slot& mask = {});
   void call(Routine routine, const Slot& result, Sources sources, i64 immediate = 0, const Slot& mask = {});
-  /// Says what the Call that was just added does.
+  /// The first source is the condition, a scalar of 32 or 64 bits. The others are for the routine's message.
+  void trap_if(Sources sources, Routine routine, i64 immediate = 0) {
+    add({.kind = Op::Kind::TrapIf, .sources = source_array(sources), .immediate = immediate, .routine = routine});
+  }
+  /// Says what the Op that was just added does.
   void mark(Effect effect) { block_.ops.back().effect = effect; }
   void event(Effect effect, const Slot& mask = {}, Access access = {}, i64 immediate = 0) {
     add({.kind = Op::Kind::Event, .access = access, .effect = effect, .mask = mask, .immediate = immediate});
@@ -79,7 +85,5 @@ class BlockBuilder {
 
 /// Whether two slots share a register, in a wave of `wave_size` lanes.
 bool overlap(const Slot& a, const Slot& b, unsigned wave_size);
-
-std::array<Slot, 4> source_array(Sources sources);
 
 }  // namespace lanewise::sim

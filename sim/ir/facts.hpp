@@ -5,7 +5,6 @@
 
 namespace lanewise::sim {
 
-/// The first four are the vector ALU's.
 enum class Unit : u8 {
   Vector,
   Transcendental,
@@ -24,6 +23,14 @@ enum class Unit : u8 {
 constexpr std::array<std::string_view, 12> kUnitNames{"vector", "transcendental", "double",   "matrix",
                                                       "scalar", "branch",         "wait",     "barrier",
                                                       "shared", "memory",         "constant", "other"};
+
+constexpr bool is_vector_alu(Unit unit) {
+  return unit == Unit::Vector || unit == Unit::Transcendental || unit == Unit::Double || unit == Unit::Matrix;
+}
+
+constexpr bool accesses_memory(Unit unit) {
+  return unit == Unit::Shared || unit == Unit::Memory || unit == Unit::Constant;
+}
 
 /// The most that may stay outstanding after an instruction; kNoWait for a counter that it leaves alone.
 struct Waits {

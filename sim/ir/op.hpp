@@ -81,7 +81,7 @@ struct Access {
   friend bool operator==(const Access&, const Access&) = default;
 };
 
-/// What the checks need to know of a Call or an Event.
+/// What the checks need to know of an Op besides its slots.
 enum class Effect : u8 {
   Opaque,  ///< its results count as initialised
   Pure,    ///< its results depend only on its sources
@@ -99,6 +99,33 @@ enum class Effect : u8 {
   AwaitCopies,  ///< but for the last `immediate` groups
   TrackCopies,  ///< an mbarrier's phase waits for them
 };
+
+/// Whether an effect orders accesses to memory.
+constexpr bool synchronises(Effect effect) {
+  switch (effect) {
+    case Effect::Opaque:
+    case Effect::Pure:
+    case Effect::Steers:
+    case Effect::ReadsIndexed:
+    case Effect::WritesIndexed:
+    case Effect::Branch:
+    case Effect::Issue: break;
+    case Effect::Fence:
+    case Effect::WarpSync:
+    case Effect::AlignedBarrier:
+    case Effect::Arrive:
+    case Effect::MbarrierPassed:
+    case Effect::CommitCopies:
+    case Effect::AwaitCopies:
+    case Effect::TrackCopies: return true;
+  }
+  return false;
+}
+
+/// Whether observers get it as an event.
+constexpr bool is_event(Effect effect) {
+  return effect == Effect::Branch || effect == Effect::Issue || synchronises(effect);
+}
 
 using LaneTable = std::array<u32, kMaxLanes>;
 
@@ -120,6 +147,7 @@ struct Op {
     LoadOnce,    ///< scalar result = memory[sources[0] + sources[1] + immediate], with the low two bits dropped
     Matrix,      ///< result = sources[0] * sources[1] + sources[2], for the MatrixProduct in `immediate`
     Call,        ///< runs `routine`
+    TrapIf,      ///< if the scalar sources[0] is not 0, runs `routine`, which throws
     Event,       ///< does nothing, but the checks see its `effect`
     CountLanes,  ///< the last `immediate` instructions issued under the mask, which is about to change
     /// A profile's: runs `routine`, but if there is a sources[0], only when some lane of it is as watch.hpp says.
@@ -144,7 +172,43 @@ struct Op {
   friend bool operator==(const Op&, const Op&) = default;
 };
 
-inline bool is_access(const Op& op) { return op.kind >= Op::Kind::Load && op.kind <= Op::Kind::LoadOnce; }
+/// What an Op does, by its kind.
+enum class OpClass : u8 {
+  Computation,  ///< an Operation
+  LaneMove,
+  Access,
+  Other,
+  Counting,  ///< it is there for the counters, and no check sees it
+};
+
+constexpr OpClass class_of(Op::Kind kind) {
+  using enum Op::Kind;
+  switch (kind) {
+    case Compute:
+    case ComputeOnce: return OpClass::Computation;
+    case Gather:
+    case ReadLane:
+    case WriteLane: return OpClass::LaneMove;
+    case Load:
+    case Store:
+    case Atomic:
+    case LoadOnce: return OpClass::Access;
+    case CountLanes:
+    case Watch: return OpClass::Counting;
+    case Matrix:
+    case Call:
+    case TrapIf:
+    case Event: break;
+  }
+  return OpClass::Other;
+}
+
+inline bool is_computation(const Op& op) { return class_of(op.kind) == OpClass::Computation; }
+inline bool is_access(const Op& op) { return class_of(op.kind) == OpClass::Access; }
+/// It can be dropped if nothing reads its results.
+inline bool only_writes_registers(const Op& op) {
+  return is_computation(op) || class_of(op.kind) == OpClass::LaneMove || op.kind == Op::Kind::Matrix;
+}
 
 /// What a block's Ops depend on: where it starts, and the float modes that it starts in.
 struct Location {
@@ -176,6 +240,10 @@ struct Exit {
   u64 key = 0;
   std::optional<Error> error;
   u64 address = 0;  ///< of the instruction
+
+  [[nodiscard]] bool divides_warp() const {
+    return kind == Kind::Split || kind == Kind::Scatter || kind == Kind::Converge;
+  }
 };
 
 /// An instruction whose result is not known to be the hardware's.

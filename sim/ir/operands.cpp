@@ -79,6 +79,7 @@ OperandSizes::OperandSizes(const Op& op, unsigned wave_size) : mask(wave_size / 
     }
     case Kind::Atomic:
     case Kind::Call:
+    case Kind::TrapIf:
     case Kind::Event:
     case Kind::CountLanes:
     case Kind::Watch: break;

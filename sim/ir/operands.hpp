@@ -16,7 +16,7 @@ struct OperandSizes {
 };
 
 /// A routine may reach past its slots: to an indexed register, or to the arguments of a system call.
-inline bool touches_only_its_slots(const Op& op) { return op.routine == nullptr; }
+inline bool touches_only_its_slots(const Op& op) { return op.routine == nullptr || op.kind == Op::Kind::TrapIf; }
 
 /// Calls `visit(slot, registers)` for each source that is in registers, and for the mask.
 template <class Visit>

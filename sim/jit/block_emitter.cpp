@@ -3,6 +3,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
+#include "sim/ir/operands.hpp"
 #include "sim/jit/costs.hpp"
 #include "sim/jit/operations.hpp"
 
@@ -224,8 +225,22 @@ bool BlockEmitter::emit_op(const Op& op) {
         function_.count_lanes(mask, static_cast<u64>(op.immediate));
       });
       return true;
-    default: return emit_access(op);
+    case Op::Kind::TrapIf: {
+      const Slot& condition = op.sources[0];
+      const bool is_wide = OperandSizes(op, ir_.wave_size).sources[0] == 2;
+      require(ir_.CreateIsNull(is_wide ? registers_.pair(condition) : registers_.word(condition)));
+      return true;
+    }
+    case Op::Kind::Load:
+    case Op::Kind::Store:
+    case Op::Kind::LoadOnce: return emit_access(op);
+    case Op::Kind::Atomic:
+    case Op::Kind::Matrix:
+    case Op::Kind::Call:
+    case Op::Kind::Event:
+    case Op::Kind::Watch: break;
   }
+  return false;
 }
 
 }  // namespace lanewise::sim::jit

@@ -1,4 +1,5 @@
 #include "sim/jit/costs.hpp"
+#include "base/operation_traits.hpp"
 
 namespace lanewise::sim::jit {
 namespace {
@@ -9,6 +10,7 @@ Costs costs_of(const Op& op, double width) {
     case Op::Kind::Event: return {};
     case Op::Kind::ComputeOnce:
     case Op::Kind::CountLanes: return {25e3, 1.2};
+    case Op::Kind::TrapIf:
     case Op::Kind::LoadOnce: return {60e3, 1.5};
     case Op::Kind::Load:
     case Op::Kind::Store: return may_have_shape(op) ? Costs{500e3 * width, 5 * width} : kCallOut;
@@ -27,10 +29,7 @@ Costs costs_of(const Op& op, double width) {
 }  // namespace
 
 bool stays_in_handler(const Op& op) {
-  using enum Operation;
-  const Operation operation = op.operation;
-  return op.control.floats.rounding != Rounding::NearestEven || (operation >= TrigPreop && operation <= Dot2Chained) ||
-         (operation >= ApproxRcp && operation <= ApproxFullDiv) || operation == Div || operation == Rem;
+  return op.control.floats.rounding != Rounding::NearestEven || traits_of(op.operation).is_long;
 }
 
 Costs costs_of(const Block& block, const Setting& setting) {

@@ -122,8 +122,7 @@ u64 InstalledCode::collect() {
   u64 total = instructions_;
   for (size_t index = 0; index < exits_.size(); ++index) {
     const Departure& departure = code_->departures[index];
-    if (departure.cause <= Departure::Cause::Timing)
-      total += exits_[index].count * blocks_[departure.block]->block.instructions;
+    if (!departure.follows_failed_guard()) total += exits_[index].count * blocks_[departure.block]->block.instructions;
   }
   return total;
 }

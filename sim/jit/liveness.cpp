@@ -129,7 +129,7 @@ Live Liveness::walk(u32 index, std::vector<Live>* before) const {
 }
 
 bool Liveness::is_dead(const Op& op, const Live& after) const {
-  if (op.kind > Kind::WriteLane) return op.kind == Kind::Event;
+  if (!only_writes_registers(op)) return op.kind == Kind::Event;
   const OperandSizes words(op, layout_.wave_size);
   return !after.has(op.result, words.result) && !after.has(op.flag, words.flag);
 }

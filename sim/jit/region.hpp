@@ -58,6 +58,9 @@ struct OpPlace {
 struct Departure : OpPlace {
   enum class Cause : u8 { Flow, Timing, Arithmetic, Access };
   Cause cause = Cause::Flow;
+
+  /// It leaves from within a block, whose Ops the interpreter must finish.
+  [[nodiscard]] bool follows_failed_guard() const { return cause == Cause::Arithmetic || cause == Cause::Access; }
 };
 
 /// Ops that the interpreter's handlers do, up to `end`.

@@ -107,7 +107,7 @@ Tiering::Proposal Tiering::propose(u64 instructions, u64 workgroup) {
   for (size_t index = 0; index < code.departures.size(); ++index) {
     const Departure& departure = code.departures[index];
     const u64 failures = installed_.back().departures(index);
-    if (departure.cause <= Departure::Cause::Timing || failures == 0) continue;
+    if (!departure.follows_failed_guard() || failures == 0) continue;
     BoundBlock& bound = interpreter_.block_at(code.region.blocks[departure.block].location);
     constexpr u64 kTolerated = 32;
     if (failures * kTolerated < bound.executions - records_[&bound].executions_before) continue;

@@ -71,7 +71,7 @@ u8 bytes_changed(const Op& op, const WaveContext& context, unsigned lane) {
 }
 
 std::optional<DoubtIndices> doubt_indices(const Op& op, const RegisterLayout& layout) {
-  if (op.kind > Op::Kind::ComputeOnce || op.effect > Effect::Pure) return std::nullopt;
+  if (!is_computation(op) || is_event(op.effect)) return std::nullopt;
   DoubtIndices indices{};
   size_t count = 0;
   const auto note = [&](const Slot& slot, unsigned words) {
@@ -87,11 +87,11 @@ std::optional<DoubtIndices> doubt_indices(const Op& op, const RegisterLayout& la
 }
 
 bool is_observed(const Program& program, const Op& op) {
-  if (program.checks.uninit || program.checks.races || program.shows_every_op) return op.kind < Op::Kind::CountLanes;
-  const bool synchronises = op.effect >= Effect::Fence;
+  if (program.checks.uninit || program.checks.races || program.shows_every_op)
+    return class_of(op.kind) != OpClass::Counting && op.kind != Op::Kind::TrapIf;
   const bool may_be_shared = op.access.space == memory::Space::Shared || op.access.space == memory::Space::Generic;
   return (program.may_leave_stores_at_barrier || program.copies_asynchronously) &&
-         (synchronises || (is_access(op) && may_be_shared));
+         (synchronises(op.effect) || (is_access(op) && may_be_shared));
 }
 
 void observe(const Op& op, WaveContext& context) {
@@ -102,7 +102,7 @@ void observe(const Op& op, WaveContext& context) {
   }
   for (const auto& observer : context.observers) {
     if (op.kind != Op::Kind::Event) observer->compute(op, context);
-    if (op.effect >= Effect::Branch) observer->event(op, context);
+    if (is_event(op.effect)) observer->event(op, context);
   }
 }
 

@@ -119,7 +119,7 @@ Paths::Turn Paths::follow(const Exit& exit, WaveContext& context, bool spinning)
   }
   const auto next =
       std::ranges::min_element(parked_, {}, [](const Path& path) { return std::pair{path.state, path.address}; });
-  if (next->state > State::Ready) {
+  if (next->state != State::Released && next->state != State::Ready) {
     std::string places;
     for (const Path& path : parked_)
       places += fmt::format("\n  lanes {:#010x} at {}", path.lanes, context.program->describe(path.address));

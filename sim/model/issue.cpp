@@ -171,13 +171,13 @@ class Scheduler {
     const u64 now = instruction.is_counted ? std::max({wave.next.time, pipe_free, simd.port}) : wave.next.time;
     stall(slot, wave.next.cause, wave.free_at, wave.next.time);
     stall(slot, Stall::UnitBusy, wave.next.time, now);
-    const u64 busy = u64{pipe.interval} * (unit <= Unit::Matrix ? passes_ : 1);
+    const u64 busy = u64{pipe.interval} * (is_vector_alu(unit) ? passes_ : 1);
     if (instruction.is_counted) {
       ++estimate_.scheduled_instructions;
       pipe_free = now + busy;
       if (gpu_.has_scoreboard) simd.port = now + 1;
     }
-    const bool is_queued = unit >= Unit::Shared && unit <= Unit::Constant;
+    const bool is_queued = accesses_memory(unit);
     Ready done{now + pipe.latency + busy - pipe.interval, is_queued ? Stall::SharedOrConstant : Stall::Dependency};
     for (unsigned access = 0; access < instruction.accesses && wave.cost < wave.path->costs.size(); ++access)
       done.delay(serve(wave.path->costs[wave.cost++], unit, banks_free_[slot % simds_.size() % gpu_.bank_sets], now));

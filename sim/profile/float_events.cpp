@@ -1,6 +1,7 @@
 // A Watch looks for an exponent of all zeros or all ones in all lanes at once, and only then calls its routine.
 #include "sim/profile/float_events.hpp"
 
+#include "base/operation_traits.hpp"
 #include "sim/ir/block_builder.hpp"
 #include "sim/ir/matrix.hpp"
 #include "sim/ir/watch.hpp"
@@ -50,10 +51,7 @@ void count_denormals(const Op& watch, WaveContext& context) {
 
 /// The sources after the first are the watched Op's.
 void count_specials(const Op& watch, WaveContext& context) {
-  using enum Operation;
-  constexpr std::array kPoles{Rcp,       Rsq,       Log2,       Div,       DivFixup,
-                              ApproxRcp, ApproxRsq, ApproxLog2, ApproxDiv, ApproxFullDiv};
-  const bool has_pole = std::ranges::find(kPoles, watch.operation) != kPoles.end();
+  const bool has_pole = traits_of(watch.operation).has_pole;
   for_each_lane(context.lanes_of(watch), [&](unsigned lane) {
     const Elements results(context, watch.sources[0], lane);
     for (unsigned index = 0; index < results.count; ++index) {
@@ -74,8 +72,6 @@ void count_specials(const Op& watch, WaveContext& context) {
   });
 }
 
-bool only_moves_bits(Operation operation) { return operation < Operation::Add || operation == Operation::Classify; }
-
 size_t flop_index(Type element) {
   return element == Type::F16 ? 0 : element == Type::BF16 ? 1 : element == Type::F32 ? 2 : 3;
 }
@@ -92,27 +88,15 @@ Flops flops_of(const Op& op) {
           u64{2} * product.m * product.n * product.k * (product.in_quads ? 4 : 1);
     return flops;
   }
-  if (op.kind > Op::Kind::ComputeOnce || !is_float(op.result.type)) return flops;
-  using enum Operation;
-  const Operation operation = op.operation;
-  if (operation == Dot2 || operation == Dot2Chained) {
-    flops[flop_index(element_of(op.sources[0].type))] = 4;
-    return flops;
-  }
-  const bool is_double =
-      operation == Fma || operation == Mad || operation == FmaDx9 || operation == MadDx9 || operation == DivFmas;
-  const bool is_single = operation == Add || operation == Sub || operation == Mul || operation == MulDx9 ||
-                         operation == Div || operation == SquareRoot || (operation >= Rcp && operation <= Cos) ||
-                         (operation >= ApproxRcp && operation <= ApproxFullDiv);
-  flops[flop_index(element_of(op.result.type))] = (is_double   ? 2U
-                                                   : is_single ? 1U
-                                                               : 0U) *
-                                                  (is_packed(op.result.type) ? 2U : 1U);
+  if (!is_computation(op) || !is_float(op.result.type)) return flops;
+  // A dot product counts in the type of its factors.
+  const Type type = is_packed(op.sources[0].type) ? op.sources[0].type : op.result.type;
+  flops[flop_index(element_of(type))] = traits_of(op.operation).flops * (is_packed(op.result.type) ? u64{2} : 1);
   return flops;
 }
 
 void add_watched(const Op& op, const RegisterLayout& layout, Counts& counts, std::vector<Op>& ops) {
-  if (op.kind > Op::Kind::ComputeOnce || only_moves_bits(op.operation)) return ops.push_back(op);
+  if (!is_computation(op) || traits_of(op.operation).only_moves_bits) return ops.push_back(op);
   const Slot mask = op.mask.present() ? op.mask : layout.active_lanes;
   const auto watch = [&](Routine routine, const Slot& value) {
     return Op{.kind = Op::Kind::Watch,
@@ -128,8 +112,7 @@ void add_watched(const Op& op, const RegisterLayout& layout, Counts& counts, std
     if (op.control.floats.flush_inputs && is_float(source.type) && source.kind != Slot::Kind::LaneTable)
       ops.push_back(watch(count_denormals, source));
   }
-  const bool picks =
-      op.operation == Operation::Min || op.operation == Operation::Max || op.operation == Operation::Median;
+  const bool picks = traits_of(op.operation).picks_a_source;
   if (!is_float(op.result.type) || (picks && !op.control.floats.flush_outputs)) return ops.push_back(op);
   const bool overwrites =
       std::ranges::any_of(op.sources, [&](const Slot& source) { return overlap(source, op.result, layout.wave_size); });

@@ -364,7 +364,8 @@ void dispatch(Program& program, const memory::GlobalMemory& global, const RunOpt
   counters.jit_seconds += launch.shelf.seconds;
   std::ranges::move(launch.findings.described(program), std::back_inserter(counters.findings));
   if (launch.failure) std::rethrow_exception(launch.failure);
-  if (options.counting >= Counting::Instructions) counters.launches.push_back(finish_profile(launch));
+  if (options.counting == Counting::Instructions || options.counting == Counting::Exact)
+    counters.launches.push_back(finish_profile(launch));
 }
 
 }  // namespace lanewise::sim

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include "sim/ir/operands.hpp"
 
 namespace lanewise::sim {
 namespace {
@@ -42,12 +43,12 @@ class Registers {
  public:
   explicit Registers(const RegisterLayout& layout) : layout_(&layout), all_(layout.scalars + layout.vectors) {}
 
-  [[nodiscard]] Dependence of(const Slot& slot) const { return is_register(slot) ? all_[index_of(slot)] : kInvariant; }
+  [[nodiscard]] Dependence of(const Slot& slot) const { return slot.is_register() ? all_[index_of(slot)] : kInvariant; }
 
   /// Words above the lowest stay regular only if they are invariant.
-  void set(const Slot& slot, Dependence low) {
-    if (!is_register(slot)) return;
-    std::fill_n(&all_[index_of(slot)], words_in(slot), low.is_invariant() ? kInvariant : kIrregular);
+  void set(const Slot& slot, unsigned words, Dependence low) {
+    if (!slot.is_register()) return;
+    std::fill_n(&all_[index_of(slot)], words, low.is_invariant() ? kInvariant : kIrregular);
     all_[index_of(slot)] = low;
   }
 
@@ -65,28 +66,23 @@ class Registers {
     Dependence result = result_of(op);
     if (op.kind == Op::Kind::WriteLane || op.result.part != Slot::Part::Whole) result = either(result, of(op.result));
     const Dependence flag = opaque_result(op);
-    set(op.result, result);
-    set(op.flag, flag);
+    const OperandSizes sizes(op, layout_->wave_size);
+    set(op.result, sizes.result, result);
+    set(op.flag, sizes.flag, flag);
   }
 
  private:
-  static bool is_register(const Slot& slot) {
-    return slot.kind == Slot::Kind::Scalar || slot.kind == Slot::Kind::Vector;
-  }
   [[nodiscard]] size_t index_of(const Slot& slot) const {
     return slot.index + (slot.varies_by_lane() ? layout_->scalars : 0);
   }
-  [[nodiscard]] unsigned words_in(const Slot& slot) const {
-    return slot.type == Type::Bool ? layout_->rows() : dwords_of(slot.type);
-  }
 
   [[nodiscard]] Dependence opaque_result(const Op& op) const {
-    const auto is_invariant = [&](const Slot& slot) {
-      return !is_register(slot) ||
-             std::ranges::all_of(std::span(&all_[index_of(slot)], words_in(slot)), &Dependence::is_invariant);
-    };
-    const bool reads_own_memory = is_access(op) && op.access.space != memory::Space::Global;
-    return !reads_own_memory && std::ranges::all_of(op.sources, is_invariant) ? kInvariant : kIrregular;
+    bool is_invariant = !is_access(op) || op.access.space == memory::Space::Global;
+    for_each_read(op, layout_->wave_size, [&](const Slot& slot, unsigned words) {
+      const std::span read(&all_[index_of(slot)], words);
+      is_invariant = is_invariant && (&slot == &op.mask || std::ranges::all_of(read, &Dependence::is_invariant));
+    });
+    return is_invariant ? kInvariant : kIrregular;
   }
 
   [[nodiscard]] Dependence result_of(const Op& op) const {
@@ -97,8 +93,7 @@ class Registers {
     const Dependence b = of(op.sources[1]);
     const Dependence c = of(op.sources[2]);
     if (op.kind == Op::Kind::ReadLane) return shifted(a, b);
-    if (op.kind > Op::Kind::ComputeOnce || is_float(op.result.type) || bits_of(op.result.type) < 32)
-      return opaque_result(op);
+    if (!is_computation(op) || is_float(op.result.type) || bits_of(op.result.type) < 32) return opaque_result(op);
     switch (op.operation) {
       case Move: return a;
       case Select: return a == b && !a.is_invariant() ? a : opaque_result(op);
@@ -152,7 +147,7 @@ u8 axes_that_spread_stores(const Program& program) {
   Registers first(program.layout);
   for (unsigned axis = 0; axis < program.position_registers.size(); ++axis) {
     if (const std::optional<u16> index = program.position_registers[axis])
-      first.set(Slot::scalar(*index, Type::U32), {Dependence::Kind::Linear, static_cast<u8>(1U << axis)});
+      first.set(Slot::scalar(*index, Type::U32), 1, {Dependence::Kind::Linear, static_cast<u8>(1U << axis)});
   }
   std::map<Location, Node> nodes;
   std::set<Location> work;
