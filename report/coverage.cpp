@@ -16,7 +16,6 @@
 namespace lanewise::report {
 namespace {
 
-using amdgpu::Grade;
 using amdgpu::Opcode;
 using amdgpu::Table;
 
@@ -72,7 +71,7 @@ std::string generation_text(std::span<const Gpu> gpus) {
   for (const auto& [table, by_grade] : entries) {
     text += fmt::format("\n### {}\n\n", name_of(table).heading);
     for (const auto& [grade, names] : by_grade)
-      text += fmt::format("- **{}**: {}\n", amdgpu::name_of(grade), join(names));
+      text += fmt::format("- **{}**: {}\n", lanewise::name_of(grade), join(names));
   }
   return text;
 }
@@ -106,7 +105,7 @@ json::array instructions_of(const Gpu& gpu) {
       instructions.push_back({{"name", name},
                               {"table", name_of(opcode->table).key},
                               {"number", opcode->number},
-                              {"grade", amdgpu::name_of(opcode->grade)}});
+                              {"grade", lanewise::name_of(opcode->grade)}});
     }
   }
   return instructions;

@@ -22,7 +22,7 @@ json::object counts(const sim::Counters& counters) {
 json::array fidelity(const sim::Counters& counters) {
   return array_of(counters.inexact, [](const auto& entry) {
     return json::object{
-        {"instruction", entry.first.mnemonic}, {"grade", valid(entry.first.grade)}, {"count", entry.second}};
+        {"instruction", entry.first.mnemonic}, {"grade", name_of(entry.first.grade)}, {"count", entry.second}};
   });
 }
 

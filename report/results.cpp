@@ -52,11 +52,11 @@ std::string changed_text(const config::Changed& changed) {
 std::string fidelity_text(const sim::Counters& counters) {
   if (counters.inexact.empty()) return "fidelity: no approximate or disputed instruction ran\n";
   const bool may_fuse =
-      std::ranges::any_of(counters.inexact, [](const auto& entry) { return entry.first.grade == "unfused"; });
+      std::ranges::any_of(counters.inexact, [](const auto& entry) { return entry.first.grade == Grade::Unfused; });
   std::string text = fmt::format("fidelity: these results may not be the hardware's bits; {} whether that matters\n",
                                  may_fuse ? "--fuse and --perturb SEED show" : "--perturb SEED shows");
   for (const auto& [instruction, count] : counters.inexact) {
-    text += fmt::format("  {} ({}): {}\n", instruction.mnemonic, instruction.grade, counted(count, "time"));
+    text += fmt::format("  {} ({}): {}\n", instruction.mnemonic, name_of(instruction.grade), counted(count, "time"));
   }
   return text;
 }

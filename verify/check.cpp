@@ -123,8 +123,8 @@ class Check {
     if (!judgement.why_undecided.empty()) why_undecided_ = judgement.why_undecided;
     executed_.merge(judgement.counters.executed);
     for (const auto& [instruction, count] : judgement.counters.inexact) {
-      if (instruction.grade == "approximate" || instruction.grade == "disputed")
-        inexact_.insert(fmt::format("{} ({})", instruction.mnemonic, instruction.grade));
+      if (is_uncertain(instruction.grade))
+        inexact_.insert(fmt::format("{} ({})", instruction.mnemonic, name_of(instruction.grade)));
     }
     if (judgement.mismatch && shrinks) shrink(subject_, judge_, trial, *judgement.mismatch);
     if (judgement.mismatch && !is_settled()) convict(trial, *judgement.mismatch);

@@ -124,10 +124,8 @@ Judge::Ruling Judge::search(const Trial& trial, const Observed& observed, std::o
 }
 
 bool Judge::passes_if_perturbed(const Trial& trial, const Observed& observed, const Group& group) {
-  const auto is_uncertain = [](const auto& entry) {
-    return entry.first.grade == "approximate" || entry.first.grade == "disputed";
-  };
-  if (llvm::none_of(observed.counters.inexact, is_uncertain)) return false;
+  const auto is_in_doubt = [](const auto& entry) { return is_uncertain(entry.first.grade); };
+  if (llvm::none_of(observed.counters.inexact, is_in_doubt)) return false;
   const bool passes = llvm::any_of(std::array<u8, 2>{1, 2}, [&](u8 seed) {
     return !search(trial, run(trial, seed), group.alone, {.keeps_all = true, .most_steps = most_steps_}).mismatch;
   });

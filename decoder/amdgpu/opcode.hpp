@@ -4,6 +4,7 @@
 #include <array>
 #include <string_view>
 
+#include "base/grade.hpp"
 #include "base/operation_traits.hpp"
 #include "decoder/features.hpp"
 
@@ -144,8 +145,6 @@ enum ImageAddress : u8 {
   kFourResults = 128,
 };
 
-enum class Grade : u8 { Measured, Manual, Approximate, Disputed, NotModelled };
-
 struct Row {
   std::string_view name;  ///< GFX11's, or else that of the newest generation before it that has the instruction
   Shape shape;
@@ -168,7 +167,5 @@ struct Opcode : Row {
   u16 number;
   Grade grade;
 };
-
-std::string_view name_of(Grade grade);
 
 }  // namespace lanewise::amdgpu

@@ -155,7 +155,7 @@ Slot hardware_register(Lowering& lowering, const Instruction& instruction, u32 i
   const bool placement = bit(u64{rules.placement_registers}, id);
   if (!placement && (id != kCyclesRegister || !rules.has_cycles_register))
     throw unsupported("reads hardware register {}, which is not modelled", id);
-  lowering.note_inexact(instruction, isa::Grade::Approximate);
+  lowering.note_inexact(instruction, Grade::Approximate);
   // Every wave seems to be in the first slot of the first compute unit.
   return placement ? Slot::constant(0) : lowering.extract(read_clock(lowering).word(0), 0, 20);
 }
@@ -180,7 +180,7 @@ void send_message(Lowering& lowering, const Instruction& instruction) {
   const u32 message = field(static_cast<u32>(instruction.immediate), rules.message_bits - 1U, 0);
   if (instruction.opcode->shape == Shape::MessageWithResult) {
     if (message == kRealTimeMessage) {
-      lowering.note_inexact(instruction, isa::Grade::Approximate);
+      lowering.note_inexact(instruction, Grade::Approximate);
       return lowering.move(lowering.destination(instruction.result), read_clock(lowering));
     }
   } else if (message == kInterruptMessage) {

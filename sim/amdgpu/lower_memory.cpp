@@ -59,7 +59,7 @@ void emit_atomic(Lowering& lowering, const Opcode& row, Op op, const Slot& resul
   op.control.floats = lowering.policy(type, type);
   if (op.access.space != Space::Shared) {
     // The manual has a float add outside LDS always flush its inputs. LLVM assumes that it never does.
-    if (row.grade == isa::Grade::Disputed) op.control.floats.flush_inputs = !bit(lowering.setup.perturbation, 0);
+    if (row.grade == Grade::Disputed) op.control.floats.flush_inputs = !bit(lowering.setup.perturbation, 0);
     op.control.floats.flush_outputs = false;
   } else {
     // As measured on gfx1100, though the manual has min and max store an operand unchanged.

@@ -94,7 +94,7 @@ void lower_wmma(Lowering& lowering, const Instruction& instruction) {
   const auto& [a, b, c] = instruction.sources;
   const Type type = row.result();
   const alu::Control control = dot_control(lowering, instruction);
-  if (control.saturate) lowering.note_inexact(instruction, isa::Grade::Approximate);
+  if (control.saturate) lowering.note_inexact(instruction, Grade::Approximate);
   const Slot::Part half = bit(instruction.op_sel, 2) ? Slot::Part::High : Slot::Part::Low;
   const Slot::Part part = bits_of(type) == 16 ? half : Slot::Part::Whole;
   const unsigned groups = lowering.wave_size() / 16;

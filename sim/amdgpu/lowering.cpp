@@ -122,8 +122,8 @@ void lower_issue(Lowering& lowering, const isa::Issue& issue) {
     lower_instruction(lowering, instruction);
   }
   if (lowering.setup.shows_loads_to_lds) show_loads_to_lds(lowering, instruction);
-  const isa::Grade grade = instruction.opcode->grade;
-  if (grade == isa::Grade::Approximate || grade == isa::Grade::Disputed) lowering.note_inexact(instruction, grade);
+  const Grade grade = instruction.opcode->grade;
+  if (grade == Grade::Approximate || grade == Grade::Disputed) lowering.note_inexact(instruction, grade);
 }
 
 }  // namespace
@@ -177,7 +177,7 @@ alu::Control Lowering::control(const Opcode& row, Type result, Type source) cons
       row.operation == Operation::Min || row.operation == Operation::Max || row.operation == Operation::Median;
   if (selects && !rules().alu.min_max_flush) control.floats.flush_inputs = control.floats.flush_outputs = false;
   if (row.has(isa::kTowardZero)) control.floats.rounding = Rounding::TowardZero;
-  if (row.is_transcendental() && row.grade == isa::Grade::Approximate) control.variant = setup.perturbation;
+  if (row.is_transcendental() && row.grade == Grade::Approximate) control.variant = setup.perturbation;
   return control;
 }
 
@@ -190,8 +190,8 @@ void Lowering::end(Exit::Kind kind, const Slot& operand, Location taken) {
   ended = true;
 }
 
-void Lowering::note_inexact(const Instruction& instruction, isa::Grade grade) {
-  block().inexact.push_back({isa::mnemonic(instruction), isa::name_of(grade)});
+void Lowering::note_inexact(const Instruction& instruction, Grade grade) {
+  block().inexact.push_back({isa::mnemonic(instruction), grade});
 }
 
 Slot flat_scratch(const isa::ExecutionRules& rules) {

@@ -59,7 +59,7 @@ class Lowering : public BlockBuilder {
   [[nodiscard]] alu::Control control(const Opcode& row, Type result, Type source) const;
 
   void end(Exit::Kind kind, const Slot& operand = {}, Location taken = {});
-  void note_inexact(const Instruction& instruction, isa::Grade grade);
+  void note_inexact(const Instruction& instruction, Grade grade);
 };
 
 /// Whether a VALU instruction's 16-bit result in the low half of a register leaves the high half alone.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "alu/lanes.hpp"
+#include "base/grade.hpp"
 #include "memory/spaces.hpp"
 
 namespace lanewise::sim {
@@ -249,7 +250,7 @@ struct Exit {
 /// An instruction whose result is not known to be the hardware's.
 struct Inexact {
   std::string mnemonic;
-  std::string_view grade;
+  Grade grade = Grade::Approximate;
 
   friend auto operator<=>(const Inexact&, const Inexact&) = default;
 };

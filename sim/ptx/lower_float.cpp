@@ -26,7 +26,7 @@ Slot sum(Lowering& lowering, const alu::Control& control) {
   const bool fuses = contracts && lowering.setup.plan.fuses;
   if (contracts)
     lowering.block().inexact.push_back(
-        {fmt::format("mul and {}", lowering.form().spelling), fuses ? "fused" : "unfused"});
+        {fmt::format("mul and {}", lowering.form().spelling), fuses ? Grade::Fused : Grade::Unfused});
   if (!fuses) return lowering.apply(lowering.is("add") ? Add : Sub, {a, b}, control);
   const ProductUse& use = found->second;
   const bool subtracts_product = lowering.is("sub") && use.operand == 2;

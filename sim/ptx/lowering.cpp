@@ -214,7 +214,7 @@ bool Lowering::converge(const Slot& members, u64 key, const std::function<void()
 
 void Lowering::lower_instruction() {
   if (!form().modelled()) throw unsupported("reached {}, which is not modelled", form().spelling);
-  if (form().grade == "approximate") block().inexact.push_back({std::string(form().spelling), form().grade});
+  if (form().grade == "approximate") block().inexact.push_back({std::string(form().spelling), Grade::Approximate});
   switch (form().section) {
     case ptx::Section::Integers: return lower_integer(*this);
     case ptx::Section::Bits: return lower_bits(*this);

@@ -127,7 +127,7 @@ bool may_stop(const Opcode& row) {
 void check(const amdgpu::Isa& isa, const Opcode& row, std::span<const u8> code) {
   const std::string_view name = row.mnemonic;
   const Ending ending = execute(isa, code, sim::HostSimd::Portable);
-  if (row.grade == amdgpu::Grade::NotModelled) {
+  if (row.grade == Grade::NotModelled) {
     EXPECT_EQ(ending.status, Status::Unsupported);
     EXPECT_NE(ending.message.find(name.substr(name.find('_') + 1)), std::string::npos) << ending.message;
   } else if (!may_stop(row)) {
