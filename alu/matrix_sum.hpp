@@ -11,7 +11,7 @@ namespace lanewise::alu {
 
 /// A denormal has its format's lowest exponent. An infinity or a NaN is its own significand.
 template <class V>
-struct Term {
+struct ScaledTerm {
   As<float, V> significand;
   Signed<V> exponent;
 };
@@ -23,7 +23,7 @@ constexpr int kNotFinite = 2000;
 
 /// From the f32 bits of a value of a format whose normal numbers start at 2^lowest.
 template <class V>
-Term<V> term_of(V x, int lowest) {
+ScaledTerm<V> term_of(V x, int lowest) {
   const Signed<V> exponent = clamp(exponent_field<Single>(x) - Single::kBias, lowest, Single::kBias);
   return {to_host<Single>(x) * host_power_of_two<Single>(Signed<V>(1) - exponent) * 0.5F,
           select(is_finite<Single>(x), select(is_zero<Single>(x), Signed<V>(kZeroExponent), exponent),
@@ -32,14 +32,14 @@ Term<V> term_of(V x, int lowest) {
 
 /// `addend` plus `product(k)` for k below `count`, a multiple of 4, before the last rounding.
 template <class V, class Product>
-As<double, V> aligned_sum(const Term<V>& addend, Product product, unsigned count, int fraction_bits,
+As<double, V> aligned_sum(const ScaledTerm<V>& addend, Product product, unsigned count, int fraction_bits,
                           int least_exponent) {
   using Whole = Signed<V>;
   Whole largest = max(addend.exponent, Whole(least_exponent));
   const auto exponent = [&](unsigned k) { return product(k).exponent; };
   for (unsigned k = 0; k < count; k += 4)
     largest = max(largest, max(max(exponent(k), exponent(k + 1)), max(exponent(k + 2), exponent(k + 3))));
-  const auto cut = [&](const Term<V>& term) {
+  const auto cut = [&](const ScaledTerm<V>& term) {
     return convert<i32>(term.significand *
                         host_power_of_two<Single>(max(term.exponent + fraction_bits - largest, Whole(-8))));
   };

@@ -1,5 +1,6 @@
 // The VOP3P encoding: packed pairs, mixed precision, dot products and WMMA.
 #include "sim/amdgpu/vector_operands.hpp"
+#include "sim/ir/matrix.hpp"
 
 namespace lanewise::sim::amd {
 namespace {
@@ -87,47 +88,88 @@ void lower_mix(Lowering& lowering, const Instruction& instruction) {
   operands.write(op, row.result(), row.has(isa::kHighHalf));
 }
 
-/// Lane i of each group of 16 holds row i of A and column i of B. Row r of the result is in register r / G of
-/// lane group r % G, where G is the number of groups. Each element is a chain of dot steps, whatever EXEC is.
+/// Lane i of each group of 16 holds row i of A and column i of B, and row r of the result is in register r / G of group
+/// r % G, where G is the number of groups. A group reads only its own copy of A and B, so each is a block.
+void lay_out_for_wmma(const MatrixForm& form, MatrixRole role, Fragment& fragment) {
+  const unsigned bits = bits_of(fragment.element);
+  for (unsigned block = 0; block < form.blocks; ++block) {
+    for (unsigned row = 0; row < fragment.rows; ++row) {
+      for (unsigned column = 0; column < fragment.columns; ++column) {
+        const MatrixPlace place{row, column, block};
+        if (role == MatrixRole::A) {
+          fragment.put(place, (16 * block) + (row * form.blocks) + block, column * bits);
+        } else {
+          fragment.put(place, (16 * block) + column, row * (role == MatrixRole::B ? bits : 32));
+        }
+      }
+    }
+  }
+}
+
+MatrixElement matrix_element(Type type) {
+  const Type element = element_of(type);
+  if (element == Type::F16) return MatrixElement::F16;
+  if (element == Type::BF16) return MatrixElement::BF16;
+  return element == Type::F32 ? MatrixElement::F32 : MatrixElement::S32;
+}
+
+/// Each element is a chain of dot steps, whatever EXEC is.
 void lower_wmma(Lowering& lowering, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
-  const auto& [a, b, c] = instruction.sources;
   const Type type = row.result();
   const alu::Control control = dot_control(lowering, instruction);
   if (control.saturate) lowering.note_inexact(instruction, Grade::Approximate);
   const Slot::Part half = bit(instruction.op_sel, 2) ? Slot::Part::High : Slot::Part::Low;
   const Slot::Part part = bits_of(type) == 16 ? half : Slot::Part::Whole;
-  const unsigned groups = lowering.wave_size() / 16;
 
-  std::array<std::array<Slot, 8>, 2> factors;
-  for (unsigned side = 0; side < 2; ++side) {
-    for (unsigned k = 0; k < a.dwords; ++k) {
-      const Slot word = lowering.source(side == 0 ? a : b).word(k, a.type);
-      factors[side][k] = is_float(a.type) ? apply_signs(lowering, word, 0, sign_bits(instruction, side)) : word;
+  // An operand whose words `word_at` changes is copied to temporaries.
+  const auto fragment = [&](const Slot& whole, unsigned words, auto word_at) {
+    Slot copy;
+    for (unsigned index = 0; index < words; ++index) {
+      const unsigned in_use = lowering.vector_temporaries_in_use();
+      const Slot word = word_at(index);
+      if (word.kind == Slot::Kind::Vector && word.index == whole.index + index && word.part != Slot::Part::High)
+        return whole;
+      if (!copy.present()) copy = lowering.vector_temporary(word.type, words);
+      lowering.move(copy.word(index, word.type), word);
+      if (index != 0) lowering.free_vector_temporaries_from(in_use);
     }
-  }
-  const Slot element = lowering.vector_temporary(a.type);
-  const Slot sums = lowering.vector_temporary(type, instruction.result.dwords);
-  const Slot addends = lowering.source(c);
-  const bool signed_addend = is_float(type) && bit(instruction.neg_lo | instruction.neg_hi, 2);
-  for (unsigned r = 0; r < instruction.result.dwords; ++r) {
-    const Slot rows = lowering.lane_table(
-        make_lane_table([&](u32 lane) { return (lane & 16) + (r * groups) + (lane / 16 % groups); }));
-    Slot sum = c.is_vector() ? addends.word(r, type).in(part == Slot::Part::High ? part : Slot::Part::Whole) : addends;
-    if (signed_addend) {
-      const unsigned kept = lowering.vector_temporaries_in_use();
-      lowering.move(sums.word(r, type), dot_addend(lowering, instruction, sum));
-      lowering.free_vector_temporaries_from(kept);
-      sum = sums.word(r, type);
-    }
-    for (unsigned k = 0; k < a.dwords; ++k) {
-      lowering.add(gather_op(element, factors[0][k], rows, lowering.all_lanes(), 32));
-      lowering.assign(sums.word(r, type), row.operation, {element, factors[1][k], sum}, control);
-      sum = sums.word(r, type);
-    }
-  }
+    return copy;
+  };
+  const auto factor = [&](unsigned side) {
+    const Operand& operand = instruction.sources[side];
+    const Slot whole = lowering.source(operand);
+    const u64 signs = is_float(operand.type) ? sign_bits(instruction, side) : 0;
+    return fragment(whole, operand.dwords,
+                    [&](unsigned index) { return apply_signs(lowering, whole.word(index, operand.type), 0, signs); });
+  };
+  const Slot addends = lowering.source(instruction.sources[2]);
+  const auto addend = [&](unsigned index) {
+    return dot_addend(lowering, instruction, addends.varies_by_lane() ? addends.word(index, type).in(part) : addends);
+  };
+
+  const MatrixElement integers = row.variant == 4 ? MatrixElement::U4 : MatrixElement::U8;
+  const MatrixElement factors = is_float(type) ? matrix_element(row.source(0)) : integers;
+  const unsigned groups = lowering.wave_size() / 16;
+  const unsigned words = instruction.result.dwords;
+  const Op op{.kind = Op::Kind::Matrix,
+              .control = control,
+              .result = lowering.vector_temporary(Type::U32, words),
+              .sources = {factor(0), factor(1), fragment(addends, words, addend)},
+              .product = MatrixProduct::of({.m = 16 / groups,
+                                            .n = 16,
+                                            .k = 16,
+                                            .blocks = groups,
+                                            .a = factors,
+                                            .b = factors,
+                                            .c = matrix_element(type),
+                                            .d = matrix_element(type),
+                                            .summation = {.kind = Summation::DotChain},
+                                            .layout = lay_out_for_wmma})};
+  lowering.add(op);
   const Slot result = lowering.destination(instruction.result);
-  for (unsigned r = 0; r < instruction.result.dwords; ++r) lowering.move(result.word(r, type).in(part), sums.word(r));
+  for (unsigned index = 0; index < words; ++index)
+    lowering.move(result.word(index, type).in(part), op.result.word(index));
 }
 
 }  // namespace

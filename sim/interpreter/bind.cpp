@@ -233,7 +233,10 @@ class Binder {
       case Op::Kind::WriteLane: add_step(write_lane, op, 0).immediate = row_distance(); return;
       case Op::Kind::Event: return;
       case Op::Kind::Watch: return bind_watch(op);
-      case Op::Kind::Matrix: return add_step_with_site(handlers_.matrix_product, op, 0);
+      case Op::Kind::Matrix:
+        add_step_with_site(handlers_.matrix_product, op, 0);
+        bound_.steps.back().immediate = row_distance();
+        return;
       case Op::Kind::Call: return add_step_with_site(call_routine, op, 0);
       case Op::Kind::TrapIf: return add_step_with_site(trap_if, op, 0);
       case Op::Kind::CountLanes:

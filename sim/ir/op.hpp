@@ -55,6 +55,7 @@ struct Slot {
 };
 
 struct Op;
+class MatrixProduct;
 class WaveContext;
 
 /// Plain code for a rare Op. It touches no registers but those that the Op names.
@@ -146,7 +147,7 @@ struct Op {
     Store,       ///< the same address = sources[2]
     Atomic,      ///< the same address = operation(old, sources[2], sources[3]); result = old
     LoadOnce,    ///< scalar result = memory[sources[0] + sources[1] + immediate], with the low two bits dropped
-    Matrix,      ///< result = sources[0] * sources[1] + sources[2], for the MatrixProduct in `immediate`
+    Matrix,      ///< result = sources[0] * sources[1] + sources[2], by `product`; it overlaps no source
     Call,        ///< runs `routine`
     TrapIf,      ///< if the scalar sources[0] is not 0, runs `routine`, which throws
     Event,       ///< does nothing, but the checks see its `effect`
@@ -168,6 +169,7 @@ struct Op {
   Slot mask;  ///< every lane if absent
   i64 immediate = 0;
   Routine routine = nullptr;
+  const MatrixProduct* product = nullptr;
   u64 address = 0;  ///< of the instruction
 
   friend bool operator==(const Op&, const Op&) = default;

@@ -69,12 +69,9 @@ OperandSizes::OperandSizes(const Op& op, unsigned wave_size) : mask(wave_size / 
     case Kind::LoadOnce: result = accessed; break;
     case Kind::Store: sources[2] = accessed; break;
     case Kind::Matrix: {
-      const auto product = std::bit_cast<MatrixProduct>(op.immediate);
-      const auto held = [&](MatrixRole role, MatrixElement element) {
-        return product.elements_a_lane(role) * bits_of(element) / 32;
-      };
-      result = held(MatrixRole::Sum, product.d);
-      sources = {held(MatrixRole::A, product.a), held(MatrixRole::B, product.b), held(MatrixRole::Sum, product.c)};
+      const auto held = [&](MatrixRole role) { return op.product->fragment(role).registers(); };
+      result = held(MatrixRole::D);
+      sources = {held(MatrixRole::A), held(MatrixRole::B), held(MatrixRole::C)};
       break;
     }
     case Kind::Atomic:

@@ -72,8 +72,43 @@ void count_specials(const Op& watch, WaveContext& context) {
   });
 }
 
+/// The same for a matrix product, whose A, B and C are the sources after the first.
+void count_matrix_specials(const Op& watch, WaveContext& context) {
+  const MatrixProduct& product = *watch.product;
+  enum Class : u8 { kFinite, kInfinite, kNan };
+  const auto class_at = [&](MatrixRole role, MatrixPlace place) {
+    const Fragment& fragment = product.fragment(role);
+    const ElementFormat& format = format_of(fragment.element);
+    const ElementHome& home = fragment.at(place);
+    const Slot& slot = watch.sources[role == MatrixRole::D ? 0 : 1 + static_cast<size_t>(role)];
+    const u64 bits = context.read(slot.word(home.word, format.bits == 64 ? Type::U64 : Type::U32), home.lane);
+    const u64 magnitude = (bits >> home.shift) & low_bits(format.bits - 1U);
+    return magnitude <= format.largest ? kFinite : magnitude < format.first_nan ? kInfinite : kNan;
+  };
+  for (unsigned index = 0; index < product.blocks * product.m * product.n; ++index) {
+    const MatrixPlace place{index / product.n % product.m, index % product.n, index / product.n / product.m};
+    const Class result = class_at(MatrixRole::D, place);
+    if (result == kFinite) continue;
+    Class worst = class_at(MatrixRole::C, place);
+    for (unsigned k = 0; k < product.k && worst < result; ++k) {
+      worst = std::max({worst, class_at(MatrixRole::A, {place.row, k, place.block}),
+                        class_at(MatrixRole::B, {k, place.column, place.block})});
+    }
+    if (worst < result)
+      note(watch, context, result == kNan ? FloatEvent::NanMade : FloatEvent::Overflowed,
+           product.fragment(MatrixRole::D).at(place).lane);
+  }
+}
+
+size_t flop_index(std::string_view name) {
+  return static_cast<size_t>(std::ranges::find(kFlopNames, name) - kFlopNames.begin());
+}
+
 size_t flop_index(Type element) {
-  return element == Type::F16 ? 0 : element == Type::BF16 ? 1 : element == Type::F32 ? 2 : 3;
+  return flop_index(element == Type::F16    ? "f16"
+                    : element == Type::BF16 ? "bf16"
+                    : element == Type::F32  ? "f32"
+                                            : "f64");
 }
 
 }  // namespace
@@ -81,11 +116,11 @@ size_t flop_index(Type element) {
 Flops flops_of(const Op& op) {
   Flops flops{};
   if (op.kind == Op::Kind::Matrix) {
-    const auto product = std::bit_cast<MatrixProduct>(op.immediate);
-    constexpr std::array<size_t, 7> kIndices{0, 1, 5, 5, 4, 2, 3};
-    if (product.a <= MatrixElement::F64)
-      flops[kIndices[static_cast<size_t>(product.a)]] =
-          u64{2} * product.m * product.n * product.k * (product.in_quads ? 4 : 1);
+    const MatrixProduct& product = *op.product;
+    const ElementFormat& format = format_of(product.a);
+    if (format.is_float())
+      flops[flop_index(format.bits == 8 ? "fp8" : format.name)] =
+          u64{2} * product.m * product.n * product.k * product.blocks;
     return flops;
   }
   if (!is_computation(op) || !is_float(op.result.type)) return flops;
@@ -96,7 +131,8 @@ Flops flops_of(const Op& op) {
 }
 
 void add_watched(const Op& op, const RegisterLayout& layout, Counts& counts, std::vector<Op>& ops) {
-  if (!is_computation(op) || traits_of(op.operation).only_moves_bits) return ops.push_back(op);
+  const bool is_float_product = op.kind == Op::Kind::Matrix && format_of(op.product->d).is_float();
+  if (!is_float_product && (!is_computation(op) || traits_of(op.operation).only_moves_bits)) return ops.push_back(op);
   const Slot mask = op.mask.present() ? op.mask : layout.active_lanes;
   const auto watch = [&](Routine routine, const Slot& value) {
     return Op{.kind = Op::Kind::Watch,
@@ -106,8 +142,15 @@ void add_watched(const Op& op, const RegisterLayout& layout, Counts& counts, std
               .mask = mask,
               .immediate = std::bit_cast<i64>(&counts),
               .routine = routine,
+              .product = op.product,
               .address = op.address};
   };
+  if (is_float_product) {
+    // With no mask, a Watch always calls its routine.
+    ops.insert(ops.end(), {op, watch(count_matrix_specials, op.result)});
+    ops.back().mask = {};
+    return;
+  }
   for (const Slot& source : op.sources) {
     if (op.control.floats.flush_inputs && is_float(source.type) && source.kind != Slot::Kind::LaneTable)
       ops.push_back(watch(count_denormals, source));

@@ -1,7 +1,7 @@
 // mma, wmma, and the instructions that move their fragments. The manual leaves wmma's layout open; here it is mma's,
 // tile after tile.
-#include "sim/ir/matrix.hpp"
 #include "sim/machine/wave.hpp"
+#include "sim/ptx/fragment_layout.hpp"
 #include "sim/ptx/lowering.hpp"
 
 namespace lanewise::sim::nv {
@@ -15,14 +15,13 @@ void require_whole_warp(const Op& op, WaveContext& context) {
 }
 
 MatrixElement element_for(const DataType& type) {
-  constexpr std::array<std::string_view, 13> kNames{"f16", "bf16", "e4m3", "e5m2", "tf32", "f32", "f64",
-                                                    "s32", "s8",   "u8",   "s4",   "u4",   "b1"};
-  return static_cast<MatrixElement>(std::ranges::find(kNames, type.name) - kNames.begin());
+  return static_cast<MatrixElement>(std::ranges::find(kElementFormats, type.name, &ElementFormat::name) -
+                                    kElementFormats.begin());
 }
 
-MatrixProduct shape_of(const ptx::Form& form) {
+MatrixForm shape_of(const ptx::Form& form) {
   const auto [m, n, k] = form.shape();
-  return {.k = k, .m = m, .n = n};
+  return {.m = m, .n = n, .k = k, .layout = lay_out_for_mma};
 }
 
 Slot by_lane(Lowering& lowering, auto function) {
@@ -95,14 +94,14 @@ class FragmentAccess {
 
   void lower() {
     // The manual aligns each row to the fragment's size, but CUDA's own rule asks for no more than 16 bytes.
-    const unsigned alignment = std::min(shape_.elements_a_lane(role_) * bits_ / 8, 16U);
+    const unsigned alignment = std::min(layout_.elements_a_lane() * bits_ / 8, 16U);
     require_alignment(lowering_, at([](unsigned lane) { return std::pair{lane % 2, 0U}; }), alignment);
     const std::span<const Operand> registers = lowering_.operands(loads_ ? 0 : 1);
     const unsigned per_register = std::max(32 / bits_, 1U);
     const bool adjacent = per_register == 1 || by_rows_ != (role_ == MatrixRole::B);
     for (unsigned index = 0; index < registers.size(); ++index) {
       // An f16 fragment holds its elements more than once.
-      const unsigned first = index * per_register % shape_.elements_a_lane(role_);
+      const unsigned first = index * per_register % layout_.elements_a_lane();
       const Lowering::Scope scope(lowering_);
       Slot value = loads_ ? word(0) : lowering_.source(registers[index], bits_ == 64 ? Type::U64 : Type::U32);
       for (unsigned part = 0; part < (adjacent ? 1 : per_register); ++part) {
@@ -132,7 +131,7 @@ class FragmentAccess {
 
   Op element_at(unsigned index) {
     return at([&](unsigned lane) {
-      const auto [row, column] = layout_.of_lane(lane) + layout_.of_index(index);
+      const auto [row, column, block] = layout_.of_lane(lane) + layout_.of_index(index);
       return std::pair{by_rows_ ? row : column, (by_rows_ ? column : row) * bits_ / 8};
     });
   }
@@ -140,7 +139,7 @@ class FragmentAccess {
   Lowering& lowering_;
   bool loads_;
   MatrixRole role_;
-  MatrixProduct shape_;
+  MatrixForm shape_;
   unsigned bits_;
   bool by_rows_;
   FragmentLayout layout_;
@@ -154,38 +153,39 @@ struct TensorCore {
   unsigned bits_a_step;  ///< of one row of A
   u8 fraction_bits;
   u8 fp8_fraction_bits;
-  int least_exponent;
-  int least_half_exponent;  ///< for an f16 result
+  i16 least_exponent;
+  i16 least_half_exponent;  ///< for an f16 result
   Summation fp8;
   Summation quads;
 };
 
 constexpr auto kNewestFirst = std::to_array<TensorCore>({
-    {120, 256, 25, 25, -133, -21, Summation::TensorCore, Summation::Scalar},
-    {90, 256, 25, 25, -133, -21, Summation::WidenedToHalves, Summation::Scalar},
-    {80, 128, 24, 13, -132, -20, Summation::TensorCore, Summation::Scalar},
-    {75, 128, 24, 13, -132, -20, Summation::TensorCore, Summation::TensorCore},
-    {0, 64, 23, 13, -132, -19, Summation::TensorCore, Summation::TensorCore},
+    {120, 256, 25, 25, -133, -21, Summation::Aligned, Summation::Scalar},
+    {90, 256, 25, 25, -133, -21, Summation::AlignedHalves, Summation::Scalar},
+    {80, 128, 24, 13, -132, -20, Summation::Aligned, Summation::Scalar},
+    {75, 128, 24, 13, -132, -20, Summation::Aligned, Summation::Aligned},
+    {0, 64, 23, 13, -132, -19, Summation::Aligned, Summation::Aligned},
 });
 
-void set_accumulation(MatrixProduct& product, const ptx::Form& form, unsigned gpu) {
+SummationRule summation_of(const MatrixForm& product, const ptx::Form& form, unsigned gpu) {
+  if (!format_of(product.a).is_float()) return {.kind = Summation::Integer};
+  if (product.a == MatrixElement::F64) return {.kind = Summation::FmaChain};
   const TensorCore& core = *std::ranges::find_if(kNewestFirst, [&](const auto& each) { return each.first_gpu <= gpu; });
   const bool is_fp8 = bits_of(product.a) == 8;
-  if (is_fp8) product.summation = core.fp8;
-  if (product.in_quads) product.summation = core.quads;
+  const Summation kind = product.blocks > 1 ? core.quads : is_fp8 ? core.fp8 : Summation::Aligned;
   // ptxas makes two instructions of these.
-  const bool halved =
-      product.summation == Summation::WidenedToHalves || (form.name == "wmma" && product.a == MatrixElement::TF32);
-  product.products_a_step =
-      static_cast<u8>(std::min(product.k / (halved ? 2U : 1U), core.bits_a_step / bits_of(product.a)));
-  product.fraction_bits = is_fp8 ? core.fp8_fraction_bits : core.fraction_bits;
-  product.least_exponent = product.d == MatrixElement::F16 ? core.least_half_exponent : core.least_exponent;
+  const bool halved = kind == Summation::AlignedHalves || (form.name == "wmma" && product.a == MatrixElement::TF32);
+  return {.kind = kind,
+          .products_a_step =
+              static_cast<u8>(std::min(product.k / (halved ? 2U : 1U), core.bits_a_step / bits_of(product.a))),
+          .fraction_bits = is_fp8 ? core.fp8_fraction_bits : core.fraction_bits,
+          .least_exponent = product.d == MatrixElement::F16 ? core.least_half_exponent : core.least_exponent};
 }
 
 void lower_product(Lowering& lowering) {
   const ptx::Form& form = lowering.form();
   const bool implicit = form.types.size() == 2;
-  MatrixProduct product = shape_of(form);
+  MatrixForm product = shape_of(form);
   product.d = element_for(*form.types.front());
   product.a = implicit ? MatrixElement::F16 : element_for(*form.types[1]);
   product.b = implicit ? MatrixElement::F16 : element_for(*form.types[2]);
@@ -193,11 +193,11 @@ void lower_product(Lowering& lowering) {
   if (lowering.is("mma") && product.m == 8 && product.a == MatrixElement::F16) {
     const auto is_layout = [](std::string_view word) { return word == "row" || word == "col"; };
     const auto first = std::ranges::find_if(form.qualifiers, is_layout);
-    product.in_quads = true;
-    product.a_by_columns = *first == "col";
-    product.b_by_rows = *std::find_if(first + 1, form.qualifiers.end(), is_layout) == "row";
+    product.blocks = 4;
+    if (*first == "col") product.layout_variant |= kAByColumns;
+    if (*std::find_if(first + 1, form.qualifiers.end(), is_layout) == "row") product.layout_variant |= kBByRows;
   }
-  if (product.a < MatrixElement::F32) set_accumulation(product, form, lowering.setup.module.gpu.sm);
+  product.summation = summation_of(product, form, lowering.setup.module.gpu.sm);
 
   const auto fragment = [&](unsigned position) {
     const DataType& type = *form.operands[position].type;
@@ -210,7 +210,7 @@ void lower_product(Lowering& lowering) {
               .control = {.floats = float_policy(form, Type::F64), .saturate = form.has("satfinite")},
               .result = lowering.vector_temporary(Type::B256),
               .sources = {fragment(1), fragment(2), fragment(3)},
-              .immediate = std::bit_cast<i64>(product)};
+              .product = MatrixProduct::of(product)};
   lowering.add(op);
   unpack(lowering, lowering.operands(0), result_type, op.result);
 }

@@ -5,7 +5,9 @@
 #include <numeric>
 
 #include "alu/convert.hpp"
+#include "alu/dot2.hpp"
 #include "alu/float_arithmetic.hpp"
+#include "alu/integer.hpp"
 #include "alu/matrix_sum.hpp"
 #include "alu/small_floats.hpp"
 #include "sim/interpreter/simd/operands.hpp"
@@ -21,54 +23,57 @@ constexpr int kStrip = 16;
 constexpr unsigned kLongestSide = 32;
 using Strip = Vector<u32, kStrip>;
 
-/// One product of an Op, and the registers that hold it.
+/// One block of an Op's product, and the registers that hold it.
 struct Fragments {
   const Op& op;
-  MatrixProduct product;
+  const MatrixProduct& product;
   std::array<const u8*, 3> sources;
   u8* result;
-  unsigned batch;
+  /// From a register's first 32 lanes to its others.
+  u32 row_distance;
+  unsigned block;
+
+  [[nodiscard]] u32 offset_of(const ElementHome& home) const {
+    return (home.word * kRowBytes) + (home.lane % kRowLanes * 4) + (home.lane / kRowLanes * row_distance);
+  }
+  [[nodiscard]] u32 offset_of(Role role, unsigned row, unsigned column) const {
+    return offset_of(product.fragment(role).at({row, column, block}));
+  }
 
   /// Calls `action(place, offset, shift)` for each element, with where its bits are in the registers.
   template <class Action>
-  void for_each(Role role, Element element, Action action) const {
-    const FragmentLayout layout(product, role, element);
-    const auto walk = [&]<unsigned Lanes>(auto lane_at) {
-      std::array<MatrixPlace, Lanes> places;
-      for (unsigned turn = 0; turn < Lanes; ++turn) places[turn] = layout.of_lane(lane_at(turn));
-      for (unsigned index = 0, count = product.elements_a_lane(role); index < count; ++index) {
-        const MatrixPlace own = layout.of_index(index);
-        const unsigned first_bit = index * bits_of(element);
-        for (unsigned turn = 0; turn < Lanes; ++turn)
-          action(own + places[turn], (first_bit / 32 * kRowBytes) + (4 * lane_at(turn)), first_bit % 32);
-      }
-    };
-    if (!product.in_quads) return walk.template operator()<kRowLanes>(std::identity());
-    walk.template operator()<8>([&](unsigned turn) { return FragmentLayout::lane_in_quads(batch, turn); });
+  void for_each(Role role, Action action) const {
+    const Fragment& fragment = product.fragment(role);
+    const ElementHome* home = &fragment.at({.block = block});
+    for (unsigned row = 0, rows = fragment.rows, columns = fragment.columns; row < rows; ++row) {
+      for (unsigned column = 0; column < columns; ++column, ++home)
+        action(MatrixPlace{row, column}, offset_of(*home), home->shift);
+    }
   }
 
   /// Elements are not cleared of their neighbours' bits above them.
   template <class Action>
-  void read(Role role, Element element, Action action) const {
+  void read(Role role, Action action) const {
     const u8* const first = sources[static_cast<size_t>(role)];
-    for_each(role, element, [&](MatrixPlace place, unsigned offset, unsigned shift) {
-      const u64 high = element == Element::F64 ? read_scalar<u32>(first + offset + kRowBytes) : 0;
+    const bool is_wide = product.fragment(role).element == Element::F64;
+    for_each(role, [&](MatrixPlace place, unsigned offset, unsigned shift) {
+      const u64 high = is_wide ? read_scalar<u32>(first + offset + kRowBytes) : 0;
       action(place, (read_scalar<u32>(first + offset) >> shift) | (high << 32));
     });
   }
 
   template <class Value>
   void write(Value value_at) const {
-    for_each(Role::Sum, product.d, [&](MatrixPlace place, unsigned offset, unsigned shift) {
+    for_each(Role::D, [&, element = product.d](MatrixPlace place, unsigned offset, unsigned shift) {
       const u64 value = value_at(place);
-      if (product.d == Element::F16) return write_scalar(result + offset + (shift / 8), static_cast<u16>(value));
+      if (element == Element::F16) return write_scalar(result + offset + (shift / 8), static_cast<u16>(value));
       write_scalar(result + offset, static_cast<u32>(value));
-      if (product.d == Element::F64) write_scalar(result + offset + kRowBytes, static_cast<u32>(value >> 32));
+      if (element == Element::F64) write_scalar(result + offset + kRowBytes, static_cast<u32>(value >> 32));
     });
   }
 };
 
-alu::Term<Strip> term_of(Strip bits, Element element, Summation summation = Summation::TensorCore) {
+alu::ScaledTerm<Strip> term_of(Strip bits, Element element, Summation summation = Summation::Aligned) {
   const auto of_half = [](auto half, int lowest) {
     return alu::term_of(alu::host_bits(alu::to_host<alu::Half>(half)), lowest);
   };
@@ -76,16 +81,16 @@ alu::Term<Strip> term_of(Strip bits, Element element, Summation summation = Summ
     case Element::F16: return of_half(alu::convert<u16>(bits), -14);
     case Element::E5M2: return of_half(alu::widen_fp8(alu::convert<u16>(bits), 2), -14);
     case Element::E4M3:
-      return of_half(alu::widen_fp8(alu::convert<u16>(bits), 3), summation == Summation::WidenedToHalves ? -14 : -6);
+      return of_half(alu::widen_fp8(alu::convert<u16>(bits), 3), summation == Summation::AlignedHalves ? -14 : -6);
     case Element::BF16: return alu::term_of(bits << 16, -126);
     default: return alu::term_of(element == Element::TF32 ? bits & ~0x1fffU : bits, -126);
   }
 }
 
 /// The place of product `k` in the order in which the steps take them.
-unsigned turn_of(const MatrixProduct& product, unsigned k) {
-  if (product.summation != Summation::WidenedToHalves) return k;
-  return (k / 2 % 2 * product.products_a_step) + (k / 4 * 2) + (k % 2);
+unsigned turn_of(const MatrixForm& product, unsigned k) {
+  if (product.summation.kind != Summation::AlignedHalves) return k;
+  return (k / 2 % 2 * product.summation.products_a_step) + (k / 4 * 2) + (k % 2);
 }
 
 Strip ieee_sum(Strip a, Strip b, Element element) {
@@ -97,34 +102,31 @@ Strip ieee_sum(Strip a, Strip b, Element element) {
 /// Each strip is 16 rows of one column of the result.
 [[gnu::flatten]] void multiply_floats(const Fragments& fragments) {
   using Line = std::array<u32, kLongestSide>;
-  const MatrixProduct product = fragments.product;
+  const MatrixForm product = fragments.product;
   std::array<Line, kLongestSide> a_columns;
   std::array<Line, kLongestSide> b_rows;
   std::array<Line, kLongestSide> sum_columns;
   for (unsigned k = 0; k < product.k; ++k) a_columns[k] = b_rows[k] = {};
   for (unsigned column = 0; column < product.n; ++column) sum_columns[column] = {};
-  fragments.read(Role::A, product.a,
-                 [&](MatrixPlace at, u64 bits) { a_columns[at.column][at.row] = static_cast<u32>(bits); });
-  fragments.read(Role::B, product.b,
-                 [&](MatrixPlace at, u64 bits) { b_rows[at.row][at.column] = static_cast<u32>(bits); });
-  fragments.read(Role::Sum, product.c,
-                 [&](MatrixPlace at, u64 bits) { sum_columns[at.column][at.row] = static_cast<u32>(bits); });
+  fragments.read(Role::A, [&](MatrixPlace at, u64 bits) { a_columns[at.column][at.row] = static_cast<u32>(bits); });
+  fragments.read(Role::B, [&](MatrixPlace at, u64 bits) { b_rows[at.row][at.column] = static_cast<u32>(bits); });
+  fragments.read(Role::C, [&](MatrixPlace at, u64 bits) { sum_columns[at.column][at.row] = static_cast<u32>(bits); });
 
   std::array<std::array<float, kLongestSide>, kLongestSide> b_significands;
   std::array<std::array<i32, kLongestSide>, kLongestSide> b_exponents;
   for (unsigned k = 0; k < product.k; ++k) {
     for (unsigned column = 0; column < product.n; column += kStrip) {
-      const alu::Term<Strip> terms = term_of(Strip::load(&b_rows[k][column]), product.b, product.summation);
+      const alu::ScaledTerm<Strip> terms = term_of(Strip::load(&b_rows[k][column]), product.b, product.summation.kind);
       terms.significand.store(&b_significands[turn_of(product, k)][column]);
       terms.exponent.store(&b_exponents[turn_of(product, k)][column]);
     }
   }
-  const bool adds_last = product.summation == Summation::WidenedToHalves;
+  const bool adds_last = product.summation.kind == Summation::AlignedHalves;
   const u32 negative_zero = product.d == Element::F32 ? alu::Single::kSign : alu::Half::kSign;
-  std::array<alu::Term<Strip>, kLongestSide> a_terms;
+  std::array<alu::ScaledTerm<Strip>, kLongestSide> a_terms;
   for (unsigned row = 0; row < product.m; row += kStrip) {
     for (unsigned k = 0; k < product.k; ++k)
-      a_terms[turn_of(product, k)] = term_of(Strip::load(&a_columns[k][row]), product.a, product.summation);
+      a_terms[turn_of(product, k)] = term_of(Strip::load(&a_columns[k][row]), product.a, product.summation.kind);
     for (unsigned column = 0; column < product.n; ++column) {
       Strip sum = adds_last ? Strip(0) : Strip::load(&sum_columns[column][row]);
       // The addend is first converted to the result's type.
@@ -132,16 +134,16 @@ Strip ieee_sum(Strip a, Strip b, Element element) {
         sum = alu::host_bits(alu::to_host<alu::Half>(alu::convert<u16>(sum)));
       if (product.c == Element::F32 && product.d == Element::F16)
         sum = alu::convert<u32>(alu::convert_float<alu::Half, alu::Single>(sum, {}));
-      for (unsigned first = 0; first < product.k; first += product.products_a_step) {
+      for (unsigned first = 0; first < product.k; first += product.summation.products_a_step) {
         const auto term = [&](unsigned step) {
           const unsigned k = first + step;
-          return alu::Term<Strip>{a_terms[k].significand * b_significands[k][column],
-                                  a_terms[k].exponent + b_exponents[k][column]};
+          return alu::ScaledTerm<Strip>{a_terms[k].significand * b_significands[k][column],
+                                        a_terms[k].exponent + b_exponents[k][column]};
         };
-        const auto exact = alu::aligned_sum(term_of(sum, product.d), term, product.products_a_step,
-                                            product.fraction_bits, product.least_exponent);
+        const auto exact = alu::aligned_sum(term_of(sum, product.d), term, product.summation.products_a_step,
+                                            product.summation.fraction_bits, product.summation.least_exponent);
         sum = product.d == Element::F32
-                  ? alu::truncate_sum(exact, std::min<int>(product.fraction_bits, alu::Single::kMantissaBits))
+                  ? alu::truncate_sum(exact, std::min<int>(product.summation.fraction_bits, alu::Single::kMantissaBits))
                   : alu::convert<u32>(
                         alu::convert_float<alu::Half, alu::Double>(alu::host_bits(exact), {.canonical_nan = true}));
       }
@@ -161,11 +163,9 @@ void multiply_by_elements(const Fragments& fragments, Decode decode, Dot dot) {
   std::array<T, Room> a;
   std::array<T, Room> b;
   std::array<u64, 256> c;
-  fragments.read(Role::A, product.a,
-                 [&](MatrixPlace at, u64 bits) { a[(at.row * depth) + at.column] = decode(bits, product.a); });
-  fragments.read(Role::B, product.b,
-                 [&](MatrixPlace at, u64 bits) { b[(at.column * depth) + at.row] = decode(bits, product.b); });
-  fragments.read(Role::Sum, product.c, [&](MatrixPlace at, u64 bits) { c[(at.row * product.n) + at.column] = bits; });
+  fragments.read(Role::A, [&](MatrixPlace at, u64 bits) { a[(at.row * depth) + at.column] = decode(bits, product.a); });
+  fragments.read(Role::B, [&](MatrixPlace at, u64 bits) { b[(at.column * depth) + at.row] = decode(bits, product.b); });
+  fragments.read(Role::C, [&](MatrixPlace at, u64 bits) { c[(at.row * product.n) + at.column] = bits; });
   fragments.write([&](MatrixPlace at) {
     return dot(&a[at.row * depth], &b[at.column * depth], c[(at.row * product.n) + at.column]);
   });
@@ -206,9 +206,9 @@ void multiply_integers(const Fragments& fragments) {
   multiply_by_elements<i16, 4096>(
       fragments,
       [](u64 bits, Element element) {
-        const bool is_signed = element == Element::S8 || element == Element::S4;
-        return static_cast<i16>(is_signed ? sign_extend(bits, bits_of(element))
-                                          : static_cast<i64>(bits & low_bits(bits_of(element))));
+        return static_cast<i16>(format_of(element).is_signed_integer
+                                    ? sign_extend(bits, bits_of(element))
+                                    : static_cast<i64>(bits & low_bits(bits_of(element))));
       },
       [&](const i16* a, const i16* b, u64 addend) {
         i32 products = 0;
@@ -218,21 +218,59 @@ void multiply_integers(const Fragments& fragments) {
       });
 }
 
+/// Each strip is one row of the result. `dot` takes a register of A and of B, and the sum so far.
+template <class Dot>
+[[gnu::flatten]] void chain_dots(const Fragments& fragments, Dot dot) {
+  const MatrixProduct& product = fragments.product;
+  const unsigned elements_a_word = 32 / bits_of(product.a);
+  const auto [a, b, c] = fragments.sources;
+  for (unsigned row = 0; row < product.m; ++row) {
+    Strip sum = Strip::load(c + fragments.offset_of(Role::C, row, 0));
+    for (unsigned k = 0; k < product.k; k += elements_a_word) {
+      sum = dot(Strip(read_scalar<u32>(a + fragments.offset_of(Role::A, row, k))),
+                Strip::load(b + fragments.offset_of(Role::B, k, 0)), sum);
+    }
+    sum.store(fragments.result + fragments.offset_of(Role::D, row, 0));
+  }
+}
+
+void multiply_by_dots(const Fragments& fragments) {
+  using namespace alu;
+  const Control control = fragments.op.control;
+  const Element sum = fragments.product.d;
+  if (sum == Element::S32) {
+    chain_dots(fragments, [&](Strip a, Strip b, Strip c) {
+      return reinterpret<u32>(dot_product(a, b, reinterpret<i32>(c), control));
+    });
+  } else if (sum == Element::F16) {
+    chain_dots(fragments, [&](Strip a, Strip b, Strip c) {
+      return convert<u32>(dot2_to_half(a, b, convert<u16>(c), control.floats));
+    });
+  } else if (sum == Element::BF16) {
+    chain_dots(fragments, [](Strip a, Strip b, Strip c) { return convert<u32>(dot2_to_brain(a, b, convert<u16>(c))); });
+  } else if (fragments.product.a == Element::F16) {
+    chain_dots(fragments, [](Strip a, Strip b, Strip c) { return dot2_sum<Half, false>(a, b, c); });
+  } else {
+    chain_dots(fragments, [](Strip a, Strip b, Strip c) { return dot2_sum<Brain, false>(a, b, c); });
+  }
+}
+
 void multiply(const Step* step, u8* registers, Machine& machine) {
   const Op& op = *step->site->op;
-  Fragments fragments{op,
-                      std::bit_cast<MatrixProduct>(op.immediate),
-                      {registers + step->sources[0], registers + step->sources[1], registers + step->sources[2]},
-                      registers + step->result,
-                      0};
-  const Element kind = fragments.product.a;
-  for (; fragments.batch < (fragments.product.in_quads ? 4U : 1U); ++fragments.batch) {
-    if (kind == Element::F64) {
-      multiply_doubles(fragments);
-    } else if (fragments.product.summation == Summation::Scalar) {
-      multiply_in_f32(fragments);
-    } else {
-      kind < Element::F64 ? multiply_floats(fragments) : multiply_integers(fragments);
+  Fragments fragments{
+      .op = op,
+      .product = *op.product,
+      .sources = {registers + step->sources[0], registers + step->sources[1], registers + step->sources[2]},
+      .result = registers + step->result,
+      .row_distance = static_cast<u32>(step->immediate)};
+  for (; fragments.block < fragments.product.blocks; ++fragments.block) {
+    switch (fragments.product.summation.kind) {
+      case Summation::Integer: multiply_integers(fragments); break;
+      case Summation::Aligned:
+      case Summation::AlignedHalves: multiply_floats(fragments); break;
+      case Summation::Scalar: multiply_in_f32(fragments); break;
+      case Summation::FmaChain: multiply_doubles(fragments); break;
+      case Summation::DotChain: multiply_by_dots(fragments); break;
     }
   }
   LANEWISE_NEXT_STEP();
