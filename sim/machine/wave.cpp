@@ -37,7 +37,7 @@ void check_short_address(const Op& op, const memory::Place& place, const WaveCon
   if (op.kind == Op::Kind::Atomic) {
     if (bits_of(op.sources[2].type) > 32) throw fault("does a 64-bit atomic on scratch, which is a memory violation");
   } else if (const u64 base = context.read(op.sources[3]); op.sources[3].present() && base != memory::kScratchAddress) {
-    if (memory::is_scratch_address(base))
+    if (base - memory::kScratchAddress < context.memory.scratch->limit())
       throw unsupported("has moved FLAT_SCRATCH within scratch, which is not modelled");
     throw fault(
         "uses scratch, but FLAT_SCRATCH was not set up: it holds {:#x}, not the flat scratch init plus the wave offset",
