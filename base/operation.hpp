@@ -98,8 +98,10 @@ enum class Operation : u8 {
   AddCarry, SubBorrow, AddWithCarry, SubWithBorrow, ShiftAddCarry, Add3, ShiftAdd, AddShift, XorAdd,
   MulHi, Mul24, MulHi24, Mad24, MadWide, Abs, AbsDiff, AverageBytes, SumAbsDiff, QuadSumAbsDiff,
   SaturateBytes, DotProduct,
+  // AMD's buffer addressing
+  BufferLayout, BufferIndexLimit, BufferOffsetLimit, BufferAddress, InBuffer, SpansElements,
   // Floats
-  Fma, MulDx9, FmaDx9, MadDx9, MulLighting, Ldexp, FrexpMantissa, FrexpExponent, Fract, RoundToIntegral,
+  Fma, MixedFma, MulDx9, FmaDx9, MadDx9, MulLighting, Ldexp, FrexpMantissa, FrexpExponent, Fract, RoundToIntegral,
   Classify, Canonicalize, Clamp, OutputScale, Cube, DivScale, DivFmas, DivFixup, TrigPreop,
   Rcp, Rsq, Sqrt, Exp2, Log2, Sin, Cos, Dot2, Dot2Chained,
   ConvertFloor, ConvertNearest, ConvertNormalized, ConvertByte, ConvertSixteenths, PackByte,
@@ -143,5 +145,11 @@ enum CubePart : u8 { kCubeFace, kCubeS, kCubeT, kCubeMajorAxis };
 
 /// Operation::DotProduct's variant is the elements' width in bits, with these added.
 enum DotSigns : u8 { kFirstSigned = 64, kSecondSigned = 128 };
+
+/// Which manual lays out a buffer descriptor and gives its range checks.
+enum class DescriptorLayout : u8 { Gcn3, Vega, Rdna1, Rdna3 };
+
+/// The variant of an operation that reads a buffer descriptor is its DescriptorLayout, with these added.
+enum BufferUse : u8 { kDescriptorLayoutMask = 31, kByIndex = 32, kFormatted = 64, kFormatInInstruction = 128 };
 
 }  // namespace lanewise

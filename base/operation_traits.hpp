@@ -36,7 +36,7 @@ constexpr OperationTraits traits_of(Operation operation) {
       return {.picks_a_source = true};
     case Add: case Sub: case Mul: case MulDx9: case SquareRoot:
       return {.flops = 1};
-    case Fma: case Mad: case FmaDx9: case MadDx9: case DivFmas:
+    case Fma: case MixedFma: case Mad: case FmaDx9: case MadDx9: case DivFmas:
       return {.flops = 2};
     case Dot2: case Dot2Chained:
       return {.flops = 4, .is_long = true};
@@ -62,7 +62,8 @@ constexpr OperationTraits traits_of(Operation operation) {
     case FunnelShift: case PermuteNibbles: case LogicByTable: case FindNthOne: case ShuffleSource: case Negate:
     case Rectify: case KeepFinite: case ExtremeByRules: case RoundToTf32: case NarrowToFp8: case WidenFp8:
     case Exchange: case CompareSwap: case ReverseSub: case SubOrZero: case Increment: case Decrement: case MaskOr:
-    case Wrap: case ConditionalExchange:
+    case Wrap: case ConditionalExchange: case BufferLayout: case BufferIndexLimit: case BufferOffsetLimit:
+    case BufferAddress: case InBuffer: case SpansElements:
       return {};
   }
   return {};

@@ -102,7 +102,7 @@ const Module& Device::load_object(CodeObject object) {
   }
   for (const auto& [offset, word] : object.scratch_words)
     std::memcpy(memory.find(base + offset)->at(base + offset),
-                &amd::BufferDescriptor::for_gfx9_scratch(memory::kScratchAddress)[word], 4);
+                &amd::scratch_descriptor(memory::kScratchAddress, {object.target, 64})[word], 4);
   return modules_.emplace_back(Module{std::move(object), base});
 }
 

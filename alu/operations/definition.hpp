@@ -2,7 +2,8 @@
 //
 // Each has a function that takes a table and calls `define<Result, Sources...>(table, operation, function)` for
 // every operation and type. The function takes a Control and one lane vector a source, and gives a lane vector
-// or a WithFlag. An engine passes a table that turns those functions into its own kind of code.
+// or a WithFlag. An Op finds its function by the operation, the result and the first source, so no two may share those.
+// An engine passes a table that turns those functions into its own kind of code.
 #pragma once
 
 #include "alu/float_format.hpp"

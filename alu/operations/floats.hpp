@@ -138,7 +138,7 @@ void define_conversions(Table& table) {
   define<F32, F16, F16, F32>(table, Fma, [](Control control, auto a, auto b, auto c) {
     return fused_multiply_add<Single>(kWidened(a, control.floats), kWidened(b, control.floats), c, control.floats);
   });
-  define<F16, F16, F16, F32>(table, Fma, [](Control control, auto a, auto b, auto c) {
+  define<F16, F16, F16, F32>(table, MixedFma, [](Control control, auto a, auto b, auto c) {
     const FloatPolicy policy = control.floats;
     return fma_to_half<float>(kWidened(a, policy), kWidened(b, policy), flush_input<Single>(c, policy), policy);
   });

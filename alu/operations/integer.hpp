@@ -1,6 +1,7 @@
 // Integer arithmetic.
 #pragma once
 
+#include "alu/buffer_addressing.hpp"
 #include "alu/integer.hpp"
 #include "alu/operations/definition.hpp"
 
@@ -109,12 +110,44 @@ void define_narrow_integers(Table& table) {
   });
 }
 
+/// A U32 from the descriptor is its second word, and a U64 its upper half.
+template <class Table>
+void define_buffer_addressing(Table& table) {
+  using enum Type;
+  using enum Operation;
+  static constexpr auto kDescriptor = [](Control control, auto second, auto upper) {
+    return BufferDescriptor(second, convert<u32>(upper >> 32), control.variant);
+  };
+  define<U32, U32, U64>(table, BufferLayout, [](Control control, auto second, auto upper) {
+    return kDescriptor(control, second, upper).layout();
+  });
+  define<U64, U32, U64>(table, BufferIndexLimit, [](Control control, auto second, auto upper) {
+    return kDescriptor(control, second, upper).index_limit(convert<u32>(upper));
+  });
+  define<U64, U32, U64, U32, U32>(
+      table, BufferOffsetLimit, [](Control control, auto second, auto upper, auto scalar_offset, auto bytes) {
+        return kDescriptor(control, second, upper).offset_limit(convert<u32>(upper), scalar_offset, bytes);
+      });
+  define<U64, U32, U32, U32, U64>(table, BufferAddress, [](Control, auto index, auto offset, auto layout, auto start) {
+    return start + buffer_distance(index, offset, layout);
+  });
+  define<Bool, U32, U32, U64, U64>(table, InBuffer,
+                                   [](Control, auto index, auto offset, auto index_limit, auto offset_limit) {
+                                     return is_below(index, index_limit) & is_below(offset, offset_limit);
+                                   });
+  // The variant is the size of the access.
+  define<Bool, U32, U32>(table, SpansElements, [](Control control, auto offset, auto layout) {
+    return spans_elements(offset, layout, control.variant);
+  });
+}
+
 template <class Table>
 void define_integer_operations(Table& table) {
   define_sums(table);
   define_products(table);
   define_orderings(table);
   define_narrow_integers(table);
+  define_buffer_addressing(table);
 }
 
 }  // namespace lanewise::alu

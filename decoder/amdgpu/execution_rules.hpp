@@ -1,7 +1,7 @@
 // Where one instruction means different things on different generations. Lowering asks these, never a GPU's name.
 #pragma once
 
-#include "base/integers.hpp"
+#include "base/operation.hpp"
 
 namespace lanewise::amdgpu {
 
@@ -15,9 +15,6 @@ enum class FlatScratch : u8 {
   AddressInHardwareRegisters,
   Architected,  ///< code has nothing to set up
 };
-
-/// Which manual lays out the buffer descriptor and gives its range checks.
-enum class DescriptorLayout : u8 { Gcn3, Vega, Rdna1, Rdna3 };
 
 struct AluRules {
   OtherHalf other_half;
@@ -38,6 +35,8 @@ struct AluRules {
   bool has_aligned_dots;
   /// How many lanes DPP, ds_permute and ds_bpermute can move a value among.
   u8 cross_lane_reach;
+  /// ds_swizzle has its rotate and FFT modes. Otherwise their codes permute quads.
+  bool has_swizzle_rotation;
 };
 
 struct MemoryRules {

@@ -86,6 +86,12 @@ Op lds_by_lane(Lowering& lowering, i64 offset) {
   return access_op(Space::Shared, address, {}, offset, exec());
 }
 
+void emit_store_to_lds(Lowering& lowering, const Instruction& instruction, const Slot& loaded) {
+  Op store = lds_by_lane(lowering, instruction.immediate);
+  store.access.bytes = 4;
+  emit_store(lowering, *instruction.opcode, store, loaded);
+}
+
 void lower_vector_memory(Lowering& lowering, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
   const isa::MemoryFields& fields = instruction.memory;
@@ -106,9 +112,7 @@ void lower_vector_memory(Lowering& lowering, const Instruction& instruction) {
 
   const Slot loaded = lowering.vector_temporary(Type::U32);
   emit_load(lowering, row, op, loaded);
-  Op store = lds_by_lane(lowering, instruction.immediate);
-  store.access.bytes = 4;
-  emit_store(lowering, row, store, loaded);
+  emit_store_to_lds(lowering, instruction, loaded);
 }
 
 }  // namespace lanewise::sim::amd

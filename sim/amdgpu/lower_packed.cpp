@@ -66,9 +66,11 @@ void lower_mix(Lowering& lowering, const Instruction& instruction) {
   const bool narrows = row.result() == Type::F16;
   const bool rounds_once = narrows && is_fused && !bit(lowering.setup.perturbation, 0);
   if (narrows && is_fused) op.control.floats.rounding = narrowing.floats.rounding;
-  // The usual form, with two f16 factors, has an operation of its own.
-  const bool takes_halves =
-      (instruction.op_sel_hi & 3) == 3 && is_fused && mode.keeps_input_denormals(Type::F16) && !rounds_once;
+  // The usual form, with two f16 factors, has operations of its own. They sum in f32, where directed rounding could
+  // overflow.
+  const bool takes_halves = (instruction.op_sel_hi & 3) == 3 && is_fused && mode.keeps_input_denormals(Type::F16) &&
+                            (!rounds_once || narrowing.floats.rounding == Rounding::NearestEven);
+  if (takes_halves && rounds_once) op.operation = Operation::MixedFma;
   for (unsigned i = 0; i < 3; ++i) {
     Operand operand = instruction.sources[i];
     const bool half = bit(instruction.op_sel_hi, i);

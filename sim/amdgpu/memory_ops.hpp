@@ -25,6 +25,14 @@ void emit_grouped_atomic(Lowering& lowering, const Instruction& instruction, con
 /// LDS at M0 plus the offset, with a word for each lane.
 Op lds_by_lane(Lowering& lowering, i64 offset);
 
+/// Ends a load to LDS, where each lane writes a whole word.
+void emit_store_to_lds(Lowering& lowering, const Instruction& instruction, const Slot& loaded);
+
+/// The bytes that each lane of a formatted buffer access moves, which are 0 if the format is not valid.
+Slot formatted_size(Lowering& lowering, const Instruction& instruction);
+/// `located` has the addresses and the lanes in range. `data` is loaded or stored.
+void emit_formatted(Lowering& lowering, const Instruction& instruction, const Op& located, const Slot& data);
+
 void lower_buffer(Lowering& lowering, const Instruction& instruction);
 
 }  // namespace lanewise::sim::amd

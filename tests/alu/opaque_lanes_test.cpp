@@ -86,7 +86,10 @@ struct Table {
       return lanes;
     };
     // A variant is a selector for some operations and an element width for others.
-    const Control control{.variant = static_cast<u8>(operation == Operation::DotProduct ? 8 : 1)};
+    Control control{.variant = 1};
+    if (operation == Operation::DotProduct) control.variant = 8;
+    // Vega's range check leaves the scalar offset out.
+    if (operation == Operation::BufferOffsetLimit) control.variant = static_cast<u8>(DescriptorLayout::Rdna3);
     const auto outcome = [&]<size_t... Index>(std::index_sequence<Index...>) {
       return function(control, source.template operator()<ElementOf<Sources>>(Index)...);
     }(std::make_index_sequence<sizeof...(Sources)>());

@@ -1,0 +1,167 @@
+// Addresses and range checks through AMD's 128-bit buffer descriptor (RDNA3 manual 9.4, Vega manual 8.1.5).
+//
+// All that depends on the descriptor's layout is boiled down, once for an access, to one word that says where things
+// lie and to two limits. What is left for each lane is the same on every generation.
+#pragma once
+
+#include "alu/lanes.hpp"
+
+namespace lanewise::alu {
+
+struct DescriptorRules {
+  enum class RangeCheck : u8 {
+    InBytes,   ///< the size is in bytes, unless the buffer is swizzled and has a stride
+    ByKind,    ///< scratch, raw or structured, by the descriptor and the instruction
+    Selected,  ///< by OOB_SELECT
+  };
+  /// Where a swizzled buffer says how many bytes of a record lie side by side.
+  enum class ElementSize : u8 { AlwaysFour, OwnField, SwizzleField };
+
+  RangeCheck range_check;
+  ElementSize element_size;
+  /// The bits of the last word that are 0 in an unbound descriptor.
+  u32 data_format;
+  /// For an access that has no format and adds the lane, the data format is the stride's high bits.
+  bool has_wide_stride;
+};
+
+constexpr DescriptorRules rules_of(DescriptorLayout layout) {
+  using enum DescriptorRules::RangeCheck;
+  using enum DescriptorRules::ElementSize;
+  switch (layout) {
+    case DescriptorLayout::Gcn3: return {InBytes, OwnField, 0xf << 15, true};
+    case DescriptorLayout::Vega: return {ByKind, AlwaysFour, 0xf << 15, true};
+    case DescriptorLayout::Rdna1: return {Selected, AlwaysFour, 0x7f << 12, false};
+    case DescriptorLayout::Rdna3: return {Selected, SwizzleField, 0x3f << 12, false};
+  }
+  return {};
+}
+
+/// The fields of the word that Operation::BufferLayout gives. The stride has the lowest bits.
+namespace buffer_layout {
+constexpr unsigned kElementBits = 18;  ///< three bits: the logarithm of the element size, or 0 if not swizzled
+constexpr unsigned kGroupBits = 21;    ///< three bits: the same of the index stride
+/// One bit: the offset limit is on the distance from the start of the buffer, and not on the offset in a record.
+constexpr unsigned kLimitsDistance = 24;
+}  // namespace buffer_layout
+
+/// In a descriptor's last word.
+constexpr unsigned kAddsLaneBit = 23;
+
+/// `second` and `last` are those words of the descriptor, and `use` is an operation's variant.
+template <class V>
+class BufferDescriptor {
+ public:
+  using Wide = As<u64, V>;
+
+  BufferDescriptor(V second, V last, u8 use)
+      : second_(second), last_(last), use_(use), rules_(rules_of(DescriptorLayout(use & kDescriptorLayoutMask))) {}
+
+  [[nodiscard]] V layout() const {
+    using namespace buffer_layout;
+    const V swizzle = (element_bits() << kElementBits) | ((((last_ >> 21) & 3) + 3) << kGroupBits);
+    const V layout = stride() | select(is_swizzled(), swizzle, V(0));
+    if (rules_.range_check != RangeCheck::InBytes) return layout;
+    return layout | select(has_swizzled_records(), V(0), V(1U << kLimitsDistance));
+  }
+
+  /// An unbound descriptor has no index in range.
+  [[nodiscard]] Wide index_limit(V records) const {
+    const V format = (use_ & kFormatInInstruction) != 0 ? V(1) : last_ & rules_.data_format;
+    const Mask<V> is_bound = ((last_ >> 30) == 0) & ((format != 0) | adds_lane());
+    return select(is_bound, select(limits_index(records), convert<u64>(records), Wide(kNoLimit)), Wide(0));
+  }
+
+  /// For an access of `bytes`, which is 0 if its format is not valid.
+  [[nodiscard]] Wide offset_limit(V records, V scalar_offset, V bytes) const {
+    const auto less = [](V a, V b) { return max(a, b) - b; };
+    const auto limit_if = [](Mask<V> applies, V limit) { return select(applies, convert<u64>(limit), Wide(kNoLimit)); };
+    Wide limit = 0;
+    switch (rules_.range_check) {
+      case RangeCheck::InBytes:
+        limit = select(has_swizzled_records(), limit_if(by_index() | adds_lane(), stride()),
+                       convert<u64>(less(records, scalar_offset)));
+        break;
+      case RangeCheck::ByKind:
+        limit = limit_if(~(adds_lane() | is_structured() | (is_swizzled() & ~by_index())), records);
+        break;
+      case RangeCheck::Selected: {
+        const V size = select(is_checked_by_record(), stride(), less(records, scalar_offset));
+        limit = limit_if((selected_check() == 0) | (selected_check() == 3), less(size, bytes - 1));
+      }
+    }
+    return select(bytes == 0, Wide(0), limit);
+  }
+
+ private:
+  using RangeCheck = DescriptorRules::RangeCheck;
+  using ElementSize = DescriptorRules::ElementSize;
+  static constexpr u64 kNoLimit = u64{1} << 32;
+
+  [[nodiscard]] Mask<V> by_index() const { return V(use_ & kByIndex) != 0; }
+  [[nodiscard]] Mask<V> adds_lane() const { return ((last_ >> kAddsLaneBit) & 1) != 0; }
+  [[nodiscard]] V selected_check() const { return (last_ >> 28) & 3; }
+
+  [[nodiscard]] V stride() const {
+    const V low = (second_ >> 16) & 0x3fff;
+    if (!rules_.has_wide_stride || (use_ & kFormatted) != 0) return low;
+    return low | select(adds_lane(), (last_ & rules_.data_format) >> 1, V(0));
+  }
+
+  [[nodiscard]] Mask<V> is_swizzled() const {
+    return (second_ >> (rules_.element_size == ElementSize::SwizzleField ? 30 : 31)) != 0;
+  }
+
+  [[nodiscard]] V element_bits() const {
+    if (rules_.element_size == ElementSize::OwnField) return ((last_ >> 19) & 3) + 1;
+    if (rules_.element_size == ElementSize::SwizzleField) return select((second_ >> 30) == 3, V(4), V(2));
+    return 2;
+  }
+
+  [[nodiscard]] Mask<V> has_swizzled_records() const { return is_swizzled() & (stride() != 0); }
+  [[nodiscard]] Mask<V> is_structured() const { return by_index() & (stride() != 0); }
+  [[nodiscard]] Mask<V> is_checked_by_record() const {
+    return (selected_check() == 0) | ((selected_check() == 3) & has_swizzled_records());
+  }
+
+  [[nodiscard]] Mask<V> limits_index(V records) const {
+    if (rules_.range_check == RangeCheck::InBytes) return has_swizzled_records();
+    if (rules_.range_check == RangeCheck::ByKind) return is_structured() & ~adds_lane();
+    return is_checked_by_record() | (selected_check() == 1) | ((selected_check() == 2) & (records == 0));
+  }
+
+  V second_;
+  V last_;
+  u8 use_;
+  DescriptorRules rules_;
+};
+
+/// From the start of the buffer. A linear buffer is a swizzled one whose groups hold one record.
+template <class V>
+As<u64, V> buffer_distance(V index, V offset, V layout) {
+  using namespace buffer_layout;
+  const V stride = layout & low_bits(kElementBits);
+  const V element_bits = (layout >> kElementBits) & 7;
+  const V group_bits = (layout >> kGroupBits) & 7;
+  const V in_element = offset & ((V(1) << element_bits) - 1);
+  const V in_group = ((index & ((V(1) << group_bits) - 1)) << element_bits) + in_element;
+  const auto group = (convert<u64>(index >> group_bits) * convert<u64>(stride)) + convert<u64>(offset - in_element);
+  return (group << convert<u64>(group_bits)) + convert<u64>(in_group);
+}
+
+/// `limit` is at most 2^32. Its halves are tested apart, which keeps the work in each lane to 32 bits.
+template <class V>
+Mask<V> is_below(V value, As<u64, V> limit) {
+  return (convert<u32>(limit >> 32) != 0) | (value < convert<u32>(limit));
+}
+
+/// Whether some word of an access of `bytes`, or all of a narrower one, lies in two elements of a swizzled buffer.
+template <class V>
+Mask<V> spans_elements(V offset, V layout, unsigned bytes) {
+  const V element = V(1) << ((layout >> buffer_layout::kElementBits) & 7);
+  const unsigned piece = bytes < 4 ? bytes : 4;
+  const Mask<V> is_split = ((offset & (piece - 1)) != 0) | (element < piece);
+  return (element != 1) & is_split & ((offset & (element - 1)) + bytes > element);
+}
+
+}  // namespace lanewise::alu
