@@ -46,7 +46,9 @@ void permute_through_lds(Lowering& lowering, const Instruction& instruction) {
   const Slot address = lowering.source(instruction.memory.address);
   const auto offset = static_cast<u32>(instruction.immediate);
   if (instruction.opcode->shape == Shape::Swizzle) {
-    const Slot from = lowering.lane_table(make_lane_table([&](u32 lane) { return swizzle_source(offset, lane); }));
+    const bool is_quad = bit(offset, 15) && !lowering.rules().alu.has_swizzle_rotation;
+    const u32 pattern = is_quad ? offset & 0x80ff : offset;
+    const Slot from = lowering.lane_table(make_lane_table([&](u32 lane) { return swizzle_source(pattern, lane); }));
     return gather_into(lowering, result, address, from, exec(), 32);
   }
   const unsigned group = lowering.rules().alu.cross_lane_reach;

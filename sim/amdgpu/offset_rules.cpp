@@ -74,6 +74,16 @@ void check_index(const Op& op, WaveContext& context) {
       true);
 }
 
+/// The source is what s_set_gpr_idx_on or s_set_gpr_idx_idx is given.
+void check_byte_index(const Op& op, WaveContext& context) {
+  const auto index = static_cast<i32>(context.read(op.sources[0]));
+  if (index >= 0 || index < -255) return;
+  report(op, context,
+         fmt::format("the VGPR index is {}, but the hardware takes its low byte as the unsigned index {}", index,
+                     index & 0xff),
+         true);
+}
+
 void check_scalar_access(Lowering& lowering, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
   if (instruction.immediate >= 0 || row.shape == Shape::Hint) return;
@@ -111,6 +121,8 @@ void check_offsets(Lowering& lowering, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
   const isa::OffsetRules& rules = lowering.rules().offsets;
   if (row.shape == Shape::MoveRelative) check_relative_move(lowering, instruction);
+  if (row.shape == Shape::IndexOn || row.shape == Shape::SetIndex)
+    lowering.call(check_byte_index, {}, {lowering.source(instruction.sources[0], instruction.literal)});
   if (instruction.table == isa::Table::Smem) check_scalar_access(lowering, instruction);
   if (instruction.table == isa::Table::Ds && row.has(isa::kAddLane) && rules.addtid_needs_aligned_m0)
     lowering.call(check_m0, {}, {m0()});
