@@ -12,7 +12,7 @@ import formats
 import inputs
 from state import EXEC, M0, Case, Window, registers
 from transfers import Place, VectorAtomic, transfer_of
-from values import ANYTHING, field, fields, lift, with_field
+from values import ANYTHING, either, field, fields, lift, with_field
 
 WINDOW = Window(has_memory=True)
 DATA = 4
@@ -35,6 +35,7 @@ class Descriptor:
         "selects": (96, 12),
         "format": (108, 7),
         "data_format": (111, 4),
+        "element_size": (115, 2),
         "index_stride": (117, 2),
         "adds_lane": (119, 1),
         "check": (124, 2),
@@ -58,18 +59,11 @@ class Access:
         self.offset = alignment * rng.randrange(3)
 
     def text(self, mnemonic, data, flags=""):
-        vector = (
-            "v[0:1]"
-            if self.has_index and self.has_offset
-            else "v0"
-            if self.has_index
-            else "v1"
-            if self.has_offset
-            else "off"
-        )
+        vector = [["off", "v1"], ["v0", "v[0:1]"]][self.has_index][self.has_offset]
         named = ", ".join(filter(None, [data, vector, "s[64:67]", "s4"]))
         format_, flags = (flags, "") if flags.startswith("format") else ("", flags)
-        return f"{DESCRIPTOR}; {mnemonic} {named} {format_}{' idxen' * self.has_index}{' offen' * self.has_offset} offset:{self.offset} {flags}"
+        enables = " idxen" * self.has_index + " offen" * self.has_offset
+        return f"{DESCRIPTOR}; {mnemonic} {named} {format_}{enables} offset:{self.offset} {flags}"
 
     def prepare(self, wave, **chosen):
         """Gives each lane bytes of its own within the memory, and a limit that some of them pass."""
@@ -80,12 +74,14 @@ class Access:
         values = {"base": 16 * rng.randrange(8), "stride": step, "adds_lane": adds_lane, "check": rng.randrange(4)}
         offsets = [0] * count
         if adds_lane or self.has_index:
-            values["records"] = rng.choice([0, count, rng.randrange(count), step * rng.randrange(3)])
+            values["records"] = rng.choice(
+                [0, count, rng.randrange(count), step * rng.randrange(3), rng.randrange(1024)]
+            )
             wave.set_vgpr(0, slots)
             offsets = [self.alignment * rng.randrange(3)] * count
             fitting = [pair for pair in machine.swizzles if pair[1] >= step and self.alignment >= 4]
             if fitting and self.offset < 16 and rng.random() < 0.5:
-                values["swizzle"], element = rng.choice(fitting)
+                (values["swizzle"], values["element_size"]), element = rng.choice(fitting)
                 values |= {"index_stride": rng.randrange(4), "stride": 16}
                 offsets = [element * rng.randrange(16 // element) for _ in offsets]
                 offsets = [offset if offset + self.offset < 16 else 0 for offset in offsets]
@@ -102,8 +98,13 @@ class Access:
         wave.set_sgpr(0, Descriptor.of(**values).bits, 4)
         wave.set_sgpr(4, self.alignment * rng.choice([0, rng.randrange(16)]))
 
-    def is_in_range(self, descriptor, index, offset, size, scalar_offset):
+    def is_in_range(self, descriptor, index, offset, distance, scalar_offset):
         records, stride = descriptor.records, descriptor.stride
+        size = self.size if self.is_checked_whole else min(self.size, 4)
+        if self.machine.range_check == "bytes":
+            if descriptor.swizzle and stride:
+                return index < records and (offset < stride or not (self.has_index or descriptor.adds_lane))
+            return distance < records - scalar_offset
         if self.machine.range_check == "kind":
             if descriptor.adds_lane:
                 return True
@@ -118,17 +119,12 @@ class Access:
         stride = descriptor.stride
         if machine.has_wide_stride and descriptor.adds_lane and not self.is_typed:
             stride |= descriptor.data_format << 14
-        has_format = descriptor.data_format if machine.has_split_format else descriptor.format
-        element = dict(machine.swizzles).get(descriptor.swizzle)
+        has_format = descriptor.format if machine.formats else descriptor.data_format
+        element = dict(machine.swizzles).get((descriptor.swizzle, descriptor.element_size))
 
         def place(lane, within):
             index = indices[lane] * self.has_index + lane * descriptor.adds_lane
             offset = offsets[lane] * self.has_offset + self.offset + within
-            size = self.size if self.is_checked_whole else min(self.size, 4)
-            if not (has_format or descriptor.adds_lane) or not self.is_in_range(
-                descriptor, index, offset, size, scalar_offset
-            ):
-                return Place(None)
             inside = index * stride + offset
             if element:
                 group = 8 << descriptor.index_stride
@@ -137,6 +133,9 @@ class Access:
                     + index % group * element
                     + offset % element
                 )
+            is_bound = has_format or descriptor.adds_lane
+            if not is_bound or not self.is_in_range(descriptor, index, offset, inside, scalar_offset):
+                return Place(None)
             return Place(wave.memory, descriptor.base + scalar_offset + inside)
 
         return place
@@ -156,7 +155,7 @@ def wide_stride(machine, mnemonic, transfer, rng):
     def prepare(wave):
         high = wave.rng.randrange(1, 16)
         descriptor = Descriptor.of(
-            base=-(high << 14) % 2**48, stride=16, data_format=high, adds_lane=1, selects=IDENTITY
+            base=-(high << 14) % 2**48, records=2**32 - 1, stride=16, data_format=high, adds_lane=1, selects=IDENTITY
         )
         wave.set_sgpr(0, descriptor.bits, 4)
         wave.set_sgpr(4, 0)
@@ -189,7 +188,7 @@ def with_lds(machine, mnemonic, transfer, rng):
                 wave.lds.write(
                     address, 4, transfer.loaded(place.space.read(place.address, transfer.size), 0) if place.space else 0
                 )
-            else:
+            elif place.space:
                 place.space.write(place.address, 4, wave.lds.read(address, 4))
 
     text = access.text(mnemonic, None, "lds")
@@ -216,7 +215,8 @@ def formatted(machine, mnemonic, match, rng):
     """A tbuffer instruction has its own format and takes X, Y, Z and W in order, with 0 for what the format lacks."""
     names_format, is_load, count = bool(match[1]), match[2] == "load", len(match[4])
     width, low = (16, 16 * (match[3] == "_d16_hi")) if match[3] else (32, 0)
-    words, own_format = (count * width + 31) // 32, rng.choice(formats.ALL)
+    pitch = width if machine.packs_d16 else 32
+    words, own_format = (count * pitch + 31) // 32, rng.choice(formats.ALL)
     access = Access(machine, rng, 16, alignment=16, is_typed=True)
     by_bits = {each.descriptor_bits(machine): each for each in formats.ALL}
 
@@ -238,8 +238,11 @@ def formatted(machine, mnemonic, match, rng):
             for i, (s, w) in enumerate(zip(starts, format_.widths, strict=True))
         }
         choices[1] = format_.one(width)
+        if not machine.d16_keeps_other_half:
+            # No source says what becomes of the halves that get no component.
+            old = either(old, 0)
         for i, select in enumerate(selects[:count]):
-            old = lift(with_field, old, low + width * i, width, choices.get(select, 0))
+            old = lift(with_field, old, low + pitch * i, width, choices.get(select, 0))
         return old
 
     def store(format_, place, data):
@@ -251,7 +254,7 @@ def formatted(machine, mnemonic, match, rng):
                 bits,
                 start,
                 own_width,
-                format_.encoded(field(data, low + width * i, width), own_width, width),
+                format_.encoded(field(data, low + pitch * i, width), own_width, width),
             )
             start += own_width
         if start % 8:

@@ -30,7 +30,7 @@ CONDITIONS = {
 #: With their operands. They wait, or steer caches, issue or tracing. A lone wave passes a barrier at once.
 WITHOUT_EFFECT = {
     r"s_(nop|sleep|setprio|version|clause|delay_alu|waitcnt|waitcnt_depctr|wait_event|ttracedata_imm)": "1",
-    r"s_(set_inst_prefetch_distance|incperflevel|decperflevel)": "1",
+    r"s_(set_inst_prefetch_distance|inst_prefetch|incperflevel|decperflevel)": "1",
     r"s_waitcnt_(vs|vm|exp|lgkm)cnt": "null, 0",
     r"s_(wait_idle|wakeup|ttracedata|barrier|icache_inv|gl1_inv|dcache_(inv|wb)(_vol)?)": "",
     r"v_(nop|pipeflush|clrexcp)|ds_nop|buffer_(gl[01]_inv|wbinvl1(_vol)?)": "",

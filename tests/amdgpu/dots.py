@@ -68,7 +68,7 @@ def dot2(machine, factor_kind, kind, a, b, c):
 
 
 def approximate_dot2(u, a, b, c):
-    """gfx906's has no published model. This allows a rounding at each term, and the flushing of any denormal."""
+    """No model is published before GFX11. This allows a rounding at each term, and the flushing of any denormal."""
     halves = [[exact.decode("f16", bits) for bits in fields(word, 16, 2)] for word in (a, b)]
     terms = [*map(exact.multiply, *halves), exact.decode("f32", c)]
     if any(term == exact.NAN or term[1] is exact.INF for term in terms):
@@ -91,6 +91,7 @@ def accumulate(factor_kind, u, a, b, c):
     return either(result, result - 1) if overflows else result
 
 
+define("v_dot4acc_i32_i8", "i32 = u32 u32 i32@dst", lambda a, b, c: sum(integer_dot(a, b, 8, (True, True))) + c)
 for kind in ("f16", "bf16"):
     function = functools.partial(accumulate, kind)
     define(f"v_dot2acc_T_{kind}", f"T = {kind}x2 {kind}x2 T@dst", function, "f32")

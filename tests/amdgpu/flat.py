@@ -3,6 +3,8 @@
 The window holds offsets within a space. A case adds the address of that space, in registers beyond the window.
 """
 
+import re
+
 import atomics
 import inputs
 from runner import MEMORY
@@ -18,7 +20,7 @@ GLOBAL, SHARED, PRIVATE = range(3)
 POINTER = "v_mad_i64_i32 v[48:49], s[64:{last}], v0, 1, s[84:85]"
 #: Replaces that by an address in an aperture where v1 says so (6.9).
 APERTURE = (
-    "s_mov_b64 s[66:67], src_{space}_base; v_mov_b32 v50, s67; v_cmp_eq_u32 s[64:{last}], {number}, v1;"
+    "{upper_word}; v_mov_b32 v50, s67; v_cmp_eq_u32 s[64:{last}], {number}, v1;"
     "v_cndmask_b32 v48, v48, v0, s[64:{last}]; v_cndmask_b32 v49, v49, v50, s[64:{last}]"
 )
 
@@ -31,7 +33,7 @@ class Addressing:
     def __init__(self, machine, rng, access):
         self.machine, self.access = machine, access
         self.is_atomic = isinstance(access, VectorAtomic)
-        self.offset = rng.choice([0, rng.randrange(-4096, 4096)])
+        self.offset = rng.choice([0, rng.randrange(-machine.offset_limit, machine.offset_limit)])
 
     def some_addresses(self, wave):
         may_collide = self.access.may_collide if self.is_atomic else self.access.is_load
@@ -105,11 +107,15 @@ class Generic(Addressing):
 
     def __init__(self, machine, rng, access):
         super().__init__(machine, rng, access)
-        self.offset, self.vector, self.scalar = rng.choice([0, 8]), "v[48:49]", None
+        self.offset, self.vector, self.scalar = rng.choice([0, 8]) * machine.has_flat_offsets, "v[48:49]", None
         last = 63 + machine.lanes // 32
-        apertures = [
-            APERTURE.format(space=s, number=n, last=last) for s, n in [("shared", SHARED), ("private", PRIVATE)]
-        ]
+        upper_words = {SHARED: "s_mov_b32 s67, s72", PRIVATE: "s_mov_b32 s67, s73"}
+        if machine.has_apertures:
+            upper_words = {
+                SHARED: "s_mov_b64 s[66:67], src_shared_base",
+                PRIVATE: "s_mov_b64 s[66:67], src_private_base",
+            }
+        apertures = [APERTURE.format(upper_word=text, number=n, last=last) for n, text in upper_words.items()]
         self.setup = "; ".join([self.pointer(), *apertures])
 
     def prepare(self, wave):
@@ -131,7 +137,7 @@ class Scratch(Addressing):
 
     def __init__(self, machine, rng, access, parts):
         super().__init__(machine, rng, access)
-        self.parts, self.offset = parts, 16 * rng.choice([0, -1, -200])
+        self.parts, self.offset = parts, 16 * rng.choice([0, -1, -100])
         if not parts:
             self.offset = rng.randrange(0, SCRATCH_BYTES - access.size + 1, 4)
         self.vector, self.scalar = "v0" if "v" in parts else "off", "s0" if "s" in parts else "off"
@@ -216,6 +222,6 @@ def cases(machine, mnemonic, rng):
     if not (transfer := transfer_of(name)):
         return []
     made = [plain(mnemonic, transfer, addressing, rng) for addressing in addressings(machine, name, rng, transfer)]
-    if machine.loads_into_lds and name.startswith("global_load") and transfer.size <= 4 and transfer.half is None:
+    if machine.loads_into_lds and re.fullmatch(r"global_load_.(8|16|32)", name):
         made.append(into_lds(mnemonic, transfer, rng.choice(addressings(machine, name, rng, transfer)), rng))
     return made

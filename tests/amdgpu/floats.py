@@ -41,7 +41,7 @@ class Unit:
         self.flushes_inputs = flushes or not field(mode, 4 + own_fields, 1)
         self.flushes_results = flushes or not field(mode, 5 + own_fields, 1)
         self.clamps_nan, self.is_ieee = field(mode, 8, 1), field(mode, 9, 1)
-        self.stays_finite = kind == "f16" and field(mode, 23, 1)
+        self.stays_finite = kind == "f16" and machine.has_fp16_ovfl and field(mode, 23, 1)
 
     def other(self, kind, **rules):
         return unit(kind, self.mode, self.machine, **rules)
@@ -129,8 +129,12 @@ class Unit:
         """Zero times anything is +0."""
         return (0, 0) if self.is_zero(a) or self.is_zero(b) else (a, b)
 
+    def candidate(self, bits):
+        """A source of min, max or med3."""
+        return self.read(bits) if self.machine.min_max_flush else bits
+
     def extreme(self, choose, a, b):
-        a, b = self.read(a), self.read(b)
+        a, b = self.candidate(a), self.candidate(b)
         for bits in (a, b):
             if self.is_ieee and self.is_signalling(bits):
                 return bits | self.quiet_bit

@@ -51,15 +51,15 @@ class Format:
 
     def descriptor_bits(self, machine):
         """What goes at bit 108 of a buffer's descriptor."""
-        if machine.has_split_format:
+        if not machine.formats:
             return (list(RDNA3_LAYOUTS).index(self.layout) + 1) << 3 | SPLIT_NUMBER_FORMATS[self.number]
-        return FORMATS.index((self.layout, self.number)) + 1
+        return machine.formats.index((self.layout, self.number)) + 1
 
     def text(self, machine):
         layout, number = self.layout, self.number.upper()
         return (
             f"format:[BUF_DATA_FORMAT_{layout},BUF_NUM_FORMAT_{number}]"
-            if machine.has_split_format
+            if not machine.formats
             else f"format:[BUF_FMT_{layout}_{number}]"
         )
 

@@ -87,7 +87,7 @@ def vector_move(machine, mnemonic, rng, suffix):
 #: With the bit of M0[15:12] that moves each named source. An accumulator moves with the destination (Vega 6.6.2).
 INDEXED = {
     "v_mov_b32_e32": [0],
-    "v_sub_u32_e32": [0, 1],
+    "v_sub_f32_e32": [0, 1],
     "v_lshlrev_b32_e32": [0, 1],
     "v_bfi_b32_e64": [0, 1, 2],
     "v_mac_f32_e32": [0, 1],
@@ -100,8 +100,10 @@ INDEXED = {
 
 
 def indexed(machine, mnemonic, rng, spelling):
-    """One instruction while GFX9's indexing is on, and the same one after it is off again."""
+    """One instruction while indexing by MODE is on, and the same one after it is off again."""
     name = spelling[:-4]
+    if machine.modern(name.replace("_co", "")) == name:
+        name = name.replace("_co", "")
     instruction = valu.Instruction(machine, name, DEFINITIONS[machine.modern(name)], rng, spelling[-4:])
     enables, later_enables = rng.getrandbits(4), rng.getrandbits(4)
     change = {"s_set_gpr_idx_idx": "s_set_gpr_idx_idx s1", "s_set_gpr_idx_mode": f"s_set_gpr_idx_mode {later_enables}"}
@@ -157,7 +159,10 @@ def cases(machine, mnemonic, rng):
     if mnemonic.startswith("s_movrel"):
         return [scalar_move(machine, mnemonic, rng) for _ in range(4)]
     if mnemonic.startswith("v_movrel"):
-        return [vector_move(machine, mnemonic, rng, suffix) for suffix in ("_e32", "_e64", "_dpp")]
+        return [
+            vector_move(machine, mnemonic, rng, suffix)
+            for suffix in ("_e32", "_e64") + ("_dpp",) * machine.has_fetch_inactive
+        ]
     if mnemonic == "v_swaprel_b32":
         return [vector_move(machine, mnemonic, rng, "") for _ in range(3)]
     if mnemonic.startswith("s_set_gpr_idx"):

@@ -126,7 +126,7 @@ def permute(machine, mnemonic, rng):
 
 def cases(machine, mnemonic, rng):
     if mnemonic == "ds_swizzle_b32":
-        return [swizzle(mode, rng) for mode in (0, 0x8000, 0xC000, 0xE000) * 2]
+        return [swizzle(mode, rng) for mode in machine.swizzle_modes * 2]
     make = {
         "v_readfirstlane_b32": lambda: read_first_lane(machine, rng),
         "v_readlane_b32": lambda: read_lane(machine, rng),

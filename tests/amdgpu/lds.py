@@ -1,4 +1,4 @@
-"""The local data share (3.3.4, 12.5 and 16.15, and Vega 10.3.3). M0 does not limit it on any of these GPUs."""
+"""The local data share (3.3.4, 12.5 and 16.15, and Vega 10.3.3)."""
 
 import re
 
@@ -14,9 +14,20 @@ ADDRESS, DATA, SECOND_DATA, RESULT = 0, 4, 8, 12
 
 def places(wave, addresses, size):
     """An access that does not fit is out of range as a whole."""
+    if wave.machine.aligns_lds_addresses:
+        addresses = [address & -(1 << (size - 1).bit_length()) for address in addresses]
+    limit = min(MEMORY_BYTES, wave.sgpr(M0) % 2**17 if wave.machine.m0_limits_lds else MEMORY_BYTES)
     return lambda lane, offset: Place(
-        wave.lds if wave.lds.holds(addresses[lane], size) else None, addresses[lane] + offset, "ds"
+        wave.lds if addresses[lane] + size <= limit else None, addresses[lane] + offset, "ds"
     )
+
+
+def set_limit(wave, *, may_bind):
+    """Elsewhere M0 stays random, which shows that it plays no part."""
+    if wave.machine.m0_limits_lds:
+        wave.set_sgpr(
+            M0, wave.rng.choice([-1, 0x1_0000] + [16 * wave.rng.randrange(MEMORY_BYTES // 16)] * 2 * may_bind)
+        )
 
 
 def plain(mnemonic, transfer, rng):
@@ -26,6 +37,7 @@ def plain(mnemonic, transfer, rng):
     )
 
     def prepare(wave):
+        set_limit(wave, may_bind=True)
         addresses = some_addresses(wave, transfer.size, alignment=1, room=MEMORY_BYTES, may_collide=transfer.is_load)
         wave.set_vgpr(ADDRESS, [address - offset for address in addresses])
 
@@ -59,6 +71,7 @@ def two_addresses(machine, mnemonic, match, rng, *, are_equal):
     result = rng.choice([ADDRESS, RESULT])
 
     def prepare(wave):
+        set_limit(wave, may_bind=False)
         slots = wave.rng.sample(wave.lanes, len(wave.lanes))
         start = size * wave.rng.randrange(64)
         wave.set_vgpr(ADDRESS, [start + slot * size * (1 if match[2] else 2) - first * scale for slot in slots])
@@ -89,6 +102,7 @@ def atomic(machine, mnemonic, kind, rng):
         return places(wave, [(address + offset) % 2**32 for address in wave.vgpr(ADDRESS)], access.size)
 
     def prepare(wave):
+        set_limit(wave, may_bind=True)
         addresses = some_addresses(wave, access.size, alignment=8, room=MEMORY_BYTES, may_collide=access.may_collide)
         wave.set_vgpr(ADDRESS, [address - offset for address in addresses])
         access.prepare(wave, DATA, place_of(wave))
@@ -111,6 +125,7 @@ def atomic_in_memory(mnemonic, kind, rng, *, is_by_lane):
     dwords = rng.choice([-half, half]) // 4
 
     def prepare(wave):
+        set_limit(wave, may_bind=False)
         addresses = [a + half * (dwords < 0) for a in some_addresses(wave, kind.size, alignment=8, room=half)]
         for address in addresses:
             for place, bits in zip((address, address + 4 * dwords), kind.some_values(wave.rng), strict=True):

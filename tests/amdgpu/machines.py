@@ -2,12 +2,14 @@
 
 A section number is the RDNA3 manual's unless it says Vega. "Captured" means a published hardware result, most of them
 from AMD's rocjitsu emulator (github.com/ROCm/rocm-systems). Where a capture and a manual disagree, the capture wins.
+GFX8 is Vega but for what Vega's manual lists as changed, what LLVM says, and what CLRadeonExtender (CLRX) documents.
 """
 
+import math
 import re
 from dataclasses import dataclass, replace
 
-#: Vega's mnemonics as RDNA3 spells them. The rules apply in order, each to the result of the last.
+#: Vega's and RDNA2's mnemonics as RDNA3 spells them. The rules apply in order, each to the result of the last.
 VEGA_NAMES = (
     (r"s_ff1_", "s_ctz_"),
     (r"s_flbit_i32_b", "s_clz_i32_u"),
@@ -21,11 +23,15 @@ VEGA_NAMES = (
     (r"v_addc_co", "v_add_co_ci"),
     (r"v_subb(rev|)_co", r"v_sub\1_co_ci"),
     (r"v_(add|sub|subrev)_([iu]\d\d)", r"v_\1_nc_\2"),
-    (r"v_(mul|mad)_legacy_f32", r"v_\1_dx9_zero_f32"),
+    (r"v_(mul|mad|mac|fma|fmac)_legacy_f32", r"v_\1_dx9_zero_f32"),
     (r"_legacy", ""),
     (r"cvt_pk(rtz|norm)", r"cvt_pk_\1"),
     (r"cvt_rpi", "cvt_nearest"),
     (r"cvt_flr", "cvt_floor"),
+    (r"v_dot(\d)c_", r"v_dot\1acc_"),
+    (r"_dword_addtid", "_addtid_dword"),
+    (r"atomic_f(min|max|cmpswap)$", r"atomic_\1_f32"),
+    (r"atomic_f(min|max|cmpswap)_x2", r"atomic_\1_f64"),
     (r"ds_read", "ds_load"),
     (r"ds_write", "ds_store"),
     (r"ds_wrxchg", "ds_storexchg"),
@@ -46,6 +52,8 @@ VEGA_NAMES = (
     (r"atomic_s(min|max)_u", r"atomic_\1_i"),
     (r"atomic_u(min|max)", r"atomic_\1"),
 )
+#: GFX8's 32-bit sums all have a carry.
+GFX8_NAMES = ((r"v_(add|sub|subrev|addc|subb|subbrev)_u32", r"v_\1_co_u32"), *VEGA_NAMES)
 
 #: Table 52, in the order of the format's number. A name lists the components from the highest bits down.
 SCALED = "unorm snorm uscaled sscaled uint sint"
@@ -65,7 +73,12 @@ RDNA3_LAYOUTS = {
     "32_32_32": "uint sint float",
     "32_32_32_32": "uint sint float",
 }
-FORMATS = [(layout, number) for layout, numbers in RDNA3_LAYOUTS.items() for number in numbers.split()]
+#: RDNA2's table 47 leaves gaps for the formats that RDNA3 dropped.
+RDNA1_LAYOUTS = RDNA3_LAYOUTS | {"10_11_11": f"{SCALED} float", "11_11_10": f"{SCALED} float", "10_10_10_2": SCALED}
+FORMATS, RDNA1_FORMATS = (
+    [(layout, number) for layout, numbers in layouts.items() for number in numbers.split()]
+    for layouts in (RDNA3_LAYOUTS, RDNA1_LAYOUTS)
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +88,17 @@ class Machine:
     #: For llvm-mc.
     features: str = "+real-true16"
     renamings: tuple = ()
-    #: Rows that this wave size cannot use.
-    absent: str = "$^"
+    #: The rows to try. Others are left to another machine, or cannot be used in this wave size.
+    rows: str = ".*"
 
     # Registers and entry
     sgprs: int = 106
     has_null: bool = True
     has_zero_flags_as_operands: bool = False
-    sets_up_flat_scratch: bool = False
+    trap_temporaries: int = 16
+    #: A key of runner.PROLOGUES.
+    flat_scratch: str = "architected"
+    has_apertures: bool = True
     #: Whether scalar indexing goes on from the last SGPR into VCC (3.3.1.4).
     indexes_into_vcc: bool = True
     #: Whether a 64-bit scalar move ignores the lowest bit of its index (3.3.1.3). Otherwise that must be 0.
@@ -94,7 +110,13 @@ class Machine:
     names_halves: bool = True
     #: The instructions with a 16-bit result that keep the other half of the register.
     keeps_other_half: str = ".*"
+    #: Whether VOP2 and VOP3 copy an inline constant to both halves of a pair (7.2.1, 7.5.1).
+    replicates_inline_pairs: bool = True
     cmpx_writes_sgprs: bool = False
+    has_fp16_ovfl: bool = True
+    min_max_flush: bool = True
+    #: The largest input of sin and cos, beyond which a finite one acts as 0.
+    most_turns: float = math.inf
     #: Which of two quiet NaNs min and max give.
     min_max_nan: int = 0
     #: Whether the captures of NaNs, zeros and conversions were made on this generation.
@@ -105,32 +127,38 @@ class Machine:
     # Lanes
     vector_forms: tuple = ("dpp16", "dpp8", "e64_dpp")
     dpp_controls: tuple = ("quad_perm", "row_shl", "row_shr", "row_ror", "row_mirror", "row_half_mirror")
+    sdwa_modifiers: tuple = ("clamp", "omod")
     has_fetch_inactive: bool = True
     #: How many lanes ds_permute and ds_bpermute reach.
     permute_span: int = 32
+    swizzle_modes: tuple = (0, 0x8000, 0xC000, 0xE000)
 
     # Memory
     cmpstore_takes_comparand_first: bool = False
     #: Whether a two-address store with equal offsets stores only its first data (Vega 10.3.3).
     equal_offsets_store_first: bool = False
+    m0_limits_lds: bool = False
+    aligns_lds_addresses: bool = False
     loads_into_lds: bool = False
+    #: Whether a scalar access may have both a register and a signed constant for offsets, or only an unsigned one.
+    adds_scalar_offsets: bool = True
+    has_global_instructions: bool = True
+    #: The offset of a global or scratch instruction lies from minus this to just below it.
+    offset_limit: int = 4096
+    has_flat_offsets: bool = True
     scratch_modes: tuple = ("v", "s", "sv", "")
-    #: "select" if OOB_SELECT chooses the range check (9.4.1), or "kind" if the kind of buffer does (Vega 8.1.5).
+    #: "select" if OOB_SELECT chooses the range check (9.4.1), "kind" if the kind of buffer does (Vega 8.1.5), or
+    #: "bytes" if the size is in bytes unless the buffer is swizzled and has a stride (RDNA2 table 33, and CLRX).
     range_check: str = "select"
-    #: The values of descriptor bits 63:62 that swizzle, with their element sizes.
-    swizzles: tuple = ((1, 4), (3, 16))
+    #: The values of descriptor bits 63:62 and 116:115 that swizzle, with their element sizes.
+    swizzles: tuple = (((1, 0), 4), ((3, 0), 16))
     #: Whether the data format holds stride bits 17:14 for an untyped access that adds the lane (Vega 8.1.8).
     has_wide_stride: bool = False
-    has_split_format: bool = False
-
-    #: The encodings of what is not modelled, each with the place of its opcode (chapter 15, and Vega 13).
-    encodings: tuple = (
-        ("ds", 0xD802_0000, 18),
-        ("ds", 0xD800_0000, 18),
-        ("export", 0xF800_0000, 0),
-        ("interpolation", 0x0402_0100_CD00_0000, 16),
-        ("lds-direct", 0xCE00_0000, 20),
-    )
+    #: The formats in the order of their numbers, or None if the data format and the number format are apart.
+    formats: tuple | None = tuple(FORMATS)
+    #: Whether two 16-bit components share a register, and whether a load of one keeps the other half.
+    packs_d16: bool = True
+    d16_keeps_other_half: bool = True
 
     def __str__(self):
         return f"{self.target} wave{self.lanes}"
@@ -150,12 +178,13 @@ GFX900 = Machine(
     sgprs=102,
     has_null=False,
     has_zero_flags_as_operands=True,
-    sets_up_flat_scratch=True,
+    flat_scratch="address",
     indexes_into_vcc=False,
     aligns_scalar_index=False,
     names_halves=False,
     # The manual says so of some of these, and LLVM's zeroesHigh16BitsOfDest of the others.
     keeps_other_half=r"v_(mad|mac|madak|madmk|fma|div_fixup|min3|max3|med3)_.16|v_(add|sub)_i16",
+    replicates_inline_pairs=False,
     cmpx_writes_sgprs=True,
     min_max_nan=1,
     is_captured=False,
@@ -170,20 +199,74 @@ GFX900 = Machine(
     loads_into_lds=True,
     scratch_modes=("v", "s"),
     range_check="kind",
-    swizzles=((2, 4),),
+    swizzles=(((2, 0), 4),),
     has_wide_stride=True,
-    has_split_format=True,
-    encodings=(
-        ("ds", 0xD801_0000, 17),
-        ("export", 0xC400_0000, 0),
-        ("interpolation", 0xD400_0000, 16),
-        ("valu", 0xD000_0000, 16),
-    ),
+    formats=None,
+)
+GFX803 = replace(
+    GFX900,
+    target="gfx803",
+    features="",
+    renamings=GFX8_NAMES,
+    trap_temporaries=12,
+    flat_scratch="offset",
+    has_apertures=False,
+    keeps_other_half="$^",
+    has_fp16_ovfl=False,
+    min_max_flush=False,
+    most_turns=256,
+    sdwa_modifiers=("clamp",),
+    swizzle_modes=(0, 0x8000),
+    m0_limits_lds=True,
+    aligns_lds_addresses=True,
+    adds_scalar_offsets=False,
+    has_global_instructions=False,
+    has_flat_offsets=False,
+    range_check="bytes",
+    swizzles=(((2, 1), 4), ((2, 2), 8), ((2, 3), 16)),
+    packs_d16=False,
+    d16_keeps_other_half=False,
+)
+GFX1030 = replace(
+    GFX1100,
+    target="gfx1030",
+    features="",
+    renamings=VEGA_NAMES,
+    has_zero_flags_as_operands=True,
+    flat_scratch="hardware register",
+    aligns_scalar_index=False,
+    names_halves=False,
+    keeps_other_half="(?!v_sat_pk).*",
+    replicates_inline_pairs=False,
+    min_max_nan=1,
+    is_captured=False,
+    dot2_is_captured=False,
+    two_over_pi_bits=(1184, 1201),
+    vector_forms=("dpp16", "dpp8", "sdwa"),
+    cmpstore_takes_comparand_first=True,
+    equal_offsets_store_first=True,
+    loads_into_lds=True,
+    offset_limit=2048,
+    scratch_modes=("v", "s", ""),
+    swizzles=(((2, 0), 4),),
+    formats=tuple(RDNA1_FORMATS),
 )
 MACHINES = [
+    GFX803,
+    replace(GFX803, target="gfx810", features="-xnack", rows=".*_d16_.*", packs_d16=True),
     GFX900,
-    replace(GFX900, target="gfx906"),
-    GFX1100,
-    replace(GFX1100, lanes=64, features="+real-true16,+wavefrontsize64", absent="v_dual_.*"),
+    replace(GFX900, target="gfx906", rows="v_(dot|fma_mix|fmac|xnor).*"),
+    # LLVM avoids flat offsets here, for a bug in the hardware.
+    replace(
+        GFX1030,
+        target="gfx1010",
+        lanes=64,
+        features="-xnack,+wavefrontsize64",
+        has_flat_offsets=False,
+        scratch_modes=("v", "s"),
+    ),
+    GFX1030,
+    replace(GFX1100, lanes=64, features="+real-true16,+wavefrontsize64", rows="(?!v_dual_).*"),
+    replace(GFX1100, rows="s_max_.*|v_(dual|wmma|permlane)_?.*"),
     replace(GFX1100, target="gfx1150", s_max_sets_scc_on_tie=True),
 ]

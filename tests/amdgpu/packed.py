@@ -179,16 +179,17 @@ def float_dot(machine, mnemonic, rng, form):
             form == "packed fields"
         ):
             instruction.choose(name, count)
-    instruction.clamps = form == "packed clamp" and machine.dot2_is_captured
+    instruction.clamps = form == "packed clamp"
     if form == "packed dpp":
         instruction.choose_dpp()
     unit = floats.unit("f32", instruction.mode, machine)
 
     def function(a, b, c, _):
-        """Captured: neg_hi on the accumulator is abs. Clamp is ignored (7.2.3.1)."""
+        """Captured: neg_hi on the accumulator is abs. RDNA3 ignores clamp here (7.2.3.1), and earlier manuals do not."""
         a, b = (pack_halves(*(instruction.half(i, bits, which) for which in (0, 1))) for i, bits in enumerate((a, b)))
         c = floats.modified("f32", c, absolute=instruction.has("neg_hi", 2), negated=instruction.has("neg_lo", 2))
-        return dots.accumulate(kind, unit, a, b, c)
+        result = dots.accumulate(kind, unit, a, b, c)
+        return lift(unit.clamped, result) if instruction.clamps and not machine.dot2_is_captured else result
 
     return instruction.case(form, function)
 

@@ -4,7 +4,8 @@ The kernel is one loop over records. It loads a record into the registers and me
 that the record names, and stores the window back. So a case adds only a few instructions for the JIT to compile, and may
 be tried on any number of records.
 
-Beyond the window, a case may use s[64:79] and v[48:55] as it likes. s[84:85] points to the record's global memory.
+Beyond the window, a case may use s[64:71] and v[48:55] as it likes. s[84:85] points to the record's global memory.
+Where apertures have no registers, s72 and s73 hold the upper words of the shared and the private one.
 """
 
 import bisect
@@ -21,6 +22,26 @@ VGPRS = 64
 MEMORY = "s[84:85]"
 #: The JIT compiles a lone workgroup whole. It reviews that choice after this many instructions, and may then interpret.
 UNREVIEWED_INSTRUCTIONS = 32_768
+#: For each way to set FLAT_SCRATCH up (AMDGPUUsage, "Kernel Prolog"), the descriptor's directives and the first
+#: instructions. They leave the address of the arguments in s[0:1], and the workgroup's number in s2.
+FLAT_INIT = ("user_sgpr_flat_scratch_init", "system_sgpr_private_segment_wavefront_offset")
+PROLOGUES = {
+    "architected": (("enable_private_segment",), ""),
+    "address": (FLAT_INIT, "s_add_u32 flat_scratch_lo, s2, s5; s_addc_u32 flat_scratch_hi, s3, 0; s_mov_b32 s2, s4"),
+    "hardware register": (
+        FLAT_INIT,
+        """s_add_u32 s2, s2, s5; s_addc_u32 s3, s3, 0; s_setreg_b32 hwreg(HW_REG_FLAT_SCR_LO), s2
+        s_setreg_b32 hwreg(HW_REG_FLAT_SCR_HI), s3; s_mov_b32 s2, s4""",
+    ),
+    # With no global or scratch instructions, s[96:99] is a descriptor for the record and s[76:79] for scratch.
+    "offset": (
+        (*FLAT_INIT, "user_sgpr_private_segment_buffer", "user_sgpr_queue_ptr"),
+        """s_mov_b32 flat_scratch_lo, s9; s_add_u32 s8, s8, s11; s_lshr_b32 flat_scratch_hi, s8, 8
+        s_add_u32 s76, s0, s11; s_addc_u32 s77, s1, 0; s_mov_b64 s[78:79], s[2:3]
+        s_mov_b32 s98, -1; s_mov_b32 s99, 0x27000
+        s_load_dwordx2 s[72:73], s[4:5], 0x40; s_mov_b64 s[0:1], s[6:7]; s_mov_b32 s2, s10""",
+    ),
+}
 
 
 def assemble(machine, text, *options):
@@ -54,34 +75,42 @@ def dispatch(cases, first, end):
     yield "s_branch done"
 
 
+def load_and_store(machine, space, data, address, offset):
+    """An instruction for each direction between `data` and the "record", "ds" or "scratch"."""
+    width = "dwordx4" if ":" in data else "dword"
+    if space == "ds":
+        return f"ds_read_b128 {data}, {address} offset:{offset}", f"ds_write_b128 {address}, {data} offset:{offset}"
+    if not machine.has_global_instructions:
+        rest = f"{width} {data}, {address}, {'s[96:99]' if space == 'record' else 's[76:79]'}, 0 offen offset:{offset}"
+        return f"buffer_load_{rest}", f"buffer_store_{rest}"
+    segment, base = ("global", "s[80:81]") if space == "record" else ("scratch", "off")
+    return (
+        f"{segment}_load_{width} {data}, {address}, {base} offset:{offset}",
+        f"{segment}_store_{width} {address}, {data}, {base} offset:{offset}",
+    )
+
+
 def transfers(machine, window):
     """The instructions that load the window from the record at s[80:81], and those that store it."""
-    loads, copies, fetches, stores = [], [], [], []
-    for index in range(0, window.vgprs, 4):
-        place, data = f"s[80:81] offset:{4 * index}", f"v[{index}:{index + 3}]"
-        loads.append(f"global_load_dwordx4 {data}, v56, {place}")
-        stores.append(f"global_store_dwordx4 v56, {data}, {place}")
+    with_record = [("v62", "v61", 0), *((f"v[{i}:{i + 3}]", "v56", 4 * i) for i in range(0, window.vgprs, 4))]
+    with_memory = []
     if window.has_memory:
-        chunks = [("ds", "v57", offset) for offset in range(0, MEMORY_BYTES, 16 * machine.lanes)]
-        chunks += [("scratch", "v58", offset) for offset in range(0, SCRATCH_BYTES, 16)]
-        for index, (space, address, offset) in zip(itertools.count(24, 4), chunks, strict=False):
-            place, data = f"s[80:81] offset:{offset}", f"v[{index}:{index + 3}]"
-            loads.append(f"global_load_dwordx4 {data}, {address}, {place}")
-            stores.append(f"global_store_dwordx4 {address}, {data}, {place}")
-            if space == "ds":
-                copies.append(f"ds_write_b128 v59, {data} offset:{offset}")
-                fetches.append(f"ds_read_b128 {data}, v59 offset:{offset}")
-            else:
-                copies.append(f"scratch_store_dwordx4 v60, {data}, off offset:{offset}")
-                fetches.append(f"scratch_load_dwordx4 {data}, v60, off offset:{offset}")
+        chunks = [("ds", "v57", "v59", offset) for offset in range(0, MEMORY_BYTES, 16 * machine.lanes)]
+        chunks += [("scratch", "v58", "v60", offset) for offset in range(0, SCRATCH_BYTES, 16)]
+        for index, (space, in_record, in_space, offset) in zip(itertools.count(24, 4), chunks, strict=False):
+            with_record.append((f"v[{index}:{index + 3}]", in_record, offset))
+            with_memory.append(load_and_store(machine, space, f"v[{index}:{index + 3}]", in_space, offset))
+    with_record = [load_and_store(machine, "record", *operands) for operands in with_record]
+    loads = ["s_mov_b64 s[96:97], s[80:81]", "s_mov_b32 m0, -1", *(load for load, _ in with_record)]
     loads += [f"s_load_dwordx8 s[{i}:{i + 7}], s[80:81], {4 * i}" for i in range(0, window.sgprs, 8)]
-    loads += [f"s_load_dwordx8 s[88:95], s[80:81], {4 * CASE}", "global_load_dword v62, v61, s[80:81]", "s_waitcnt 0"]
-    loads += [*copies, "s_mov_b64 vcc, s[90:91]", "s_mov_b32 m0, s94", "s_mov_b64 exec, s[92:93]"]
+    loads += [f"s_load_dwordx8 s[88:95], s[80:81], {4 * CASE}", "s_waitcnt 0", *(store for _, store in with_memory)]
+    loads += ["s_mov_b64 vcc, s[90:91]", "s_mov_b32 m0, s94", "s_mov_b64 exec, s[92:93]"]
     scalars = {index: f"s{index}" for index in range(window.sgprs)}
-    scalars |= {SCC: "s89", VCC: "vcc_lo", VCC + 1: "vcc_hi", EXEC: "s92", EXEC + 1: "s93", M0: "m0"}
-    saves = ["s_cselect_b32 s89, 1, 0", "s_mov_b64 s[92:93], exec", "s_mov_b64 exec, -1", "s_waitcnt 0", *fetches]
+    scalars |= {SCC: "s89", VCC: "vcc_lo", VCC + 1: "vcc_hi", EXEC: "s92", EXEC + 1: "s93", M0: "s94"}
+    saves = ["s_cselect_b32 s89, 1, 0", "s_mov_b64 s[92:93], exec", "s_mov_b64 exec, -1", "s_waitcnt 0"]
+    saves += ["s_mov_b32 s94, m0", "s_mov_b32 m0, -1", *(load for load, _ in with_memory)]
     saves += [f"v_writelane_b32 v62, {name}, {index}" for index, name in scalars.items()]
-    return loads, [*saves, "s_waitcnt 0", "global_store_dword v61, v62, s[80:81]", *stores]
+    return loads, [*saves, "s_waitcnt 0", *(store for _, store in with_record)]
 
 
 def records_per_launch(machine, window):
@@ -96,12 +125,10 @@ def kernel(machine, window, cases, records):
     directives = {"next_free_vgpr": VGPRS, "next_free_sgpr": machine.sgprs, "user_sgpr_kernarg_segment_ptr": 1}
     directives |= {"kernarg_size": 8, "float_denorm_mode_32": 3, "group_segment_fixed_size": MEMORY_BYTES}
     directives |= {"private_segment_fixed_size": SCRATCH_BYTES}
-    if machine.sets_up_flat_scratch:
-        directives |= {"user_sgpr_flat_scratch_init": 1, "system_sgpr_private_segment_wavefront_offset": 1}
-        start = "s_add_u32 flat_scratch_lo, s2, s5; s_addc_u32 flat_scratch_hi, s3, 0; s_mov_b32 s2, s4"
-    else:
-        directives |= {"enable_private_segment": 1, "wavefront_size32": int(machine.lanes == 32)}
-        start = ""
+    enabled, start = PROLOGUES[machine.flat_scratch]
+    directives |= dict.fromkeys(enabled, 1)
+    if machine.lanes == 32:
+        directives["wavefront_size32"] = 1
     strides = {"v56": ("vgprs", 4 * window.vgprs), "v57": ("lds", 16), "v58": ("scratch", SCRATCH_BYTES)}
     strides |= {"v59": ("header", 16), "v60": ("header", 0), "v61": ("header", 4)}
     lines = [

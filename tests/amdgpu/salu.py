@@ -113,7 +113,9 @@ def definition_of(machine, name):
 
 
 def some_destination(rng, machine, words):
-    others = [Sgpr(VCC, words), Sgpr(EXEC, words), operands.trap_temporary(rng, words)] + [NULL] * machine.has_null
+    others = [Sgpr(VCC, words), Sgpr(EXEC, words), operands.trap_temporary(rng, machine, words)] + [
+        NULL
+    ] * machine.has_null
     others += [Sgpr(M0), Sgpr(VCC + 1), Sgpr(EXEC + 1)] * (words == 1)
     return rng.choice([Sgpr(4, words), Sgpr(0, words), rng.choice(others), rng.choice(others)])
 

@@ -24,6 +24,9 @@ def access(machine, mnemonic, name, rng):
     # Each part of the address loses its own two low bits. An atomic's sum must be aligned to its size.
     step = 8 if atomic else rng.choice([1, 4])
     immediate = step * rng.randrange(0 if is_buffer or not str(register) else -8, 32) if rng.random() < 0.7 else 0
+    if not machine.adds_scalar_offsets and str(register):
+        # A store can take its offset from no register but M0.
+        register, immediate = Sgpr(M0) if "store" in name else register, 0
 
     def prepare(wave):
         own = wave.rng

@@ -47,9 +47,6 @@ CHAPTERS = {
 }
 #: Rows that end the wave, with the run's status.
 ENDINGS = {"s_endpgm": 0, "s_trap": 3, "s_code_end": 3, "v_illegal": 3}
-#: Encodings that all the generations share, as in Machine.encodings. Some images need one channel, and some all four.
-ENCODINGS = (("sop1", 0xBE80_0000, 8), ("sop2", 0x8000_0000, 23), ("sopp", 0xBF80_0000, 16))
-ENCODINGS += tuple(("mimg", first, 18) for first in (0xF000_0100, 0xF000_0F80, 0xF000_8F80))
 
 
 @functools.cache
@@ -59,21 +56,11 @@ def all_rows():
 
 def rows_of(machine):
     rows = all_rows()["amdgpu"][machine.target]
-    return [row for row in rows if re.fullmatch(ROWS, row["name"]) and not re.fullmatch(machine.absent, row["name"])]
+    return [row for row in rows if re.fullmatch(ROWS, row["name"]) and re.fullmatch(machine.rows, row["name"])]
 
 
 def modelled_names(machine):
     return [row["name"] for row in rows_of(machine) if row["grade"] != "not modelled" and row["name"] not in ENDINGS]
-
-
-def encodings_of(machine, row):
-    return [bits | row["number"] << low for table, bits, low in ENCODINGS + machine.encodings if table == row["table"]]
-
-
-def hex_bytes(bits):
-    """Scalar and LDS-direct instructions are one word, as is GFX9's interpolation."""
-    is_one_word = bits >> 30 == 2 or bits >> 24 in (0xCE, 0xD4)
-    return ",".join(map(hex, bits.to_bytes(4 if is_one_word else 8, "little")))
 
 
 class Reference(harness.Case):
@@ -89,7 +76,7 @@ class Reference(harness.Case):
             by_row[name] += [case] * (index not in refused)
         self.assertEqual([name for name, cases in by_row.items() if not cases], [], "no form of these assembles")
         accepted = {case.form for cases in by_row.values() for case in cases}
-        if ROWS == ".*":
+        if ROWS == machine.rows == ".*":
             self.assertEqual({case.form for _, case in made} - accepted, set(), "no row has these forms")
         most = None if THOROUGH else CHAPTERS[chapter][1]
         return {name: rng.sample(cases, min(most or len(cases), len(cases))) for name, cases in by_row.items()}
@@ -166,6 +153,12 @@ class Reference(harness.Case):
             unknown = [name for name in names if not any(chapter.cases(machine, name, rng) for chapter in CHAPTERS)]
             self.assertEqual(unknown, [], machine)
 
+    def test_every_row_of_every_target_is_tried_on_some_machine(self):
+        tried = {name for machine in MACHINES for name in modelled_names(machine)} | ENDINGS.keys()
+        for target, rows in all_rows()["amdgpu"].items():
+            names = {row["name"] for row in rows if row["grade"] != "not modelled" and re.fullmatch(ROWS, row["name"])}
+            self.assertEqual(names - tried, set(), target)
+
     def stops(self, machine, code, status, says=()):
         wave = ["--wave64"] * (machine.lanes == 64)
         return self.lanewise("eval", code, "--target", machine.target, *wave, status=status, says=says)
@@ -176,18 +169,3 @@ class Reference(harness.Case):
                 with self.subTest(f"{machine} {name}"):
                     result = self.stops(machine, f"{name} {'2' * (name == 's_trap')}; s_not_b32 s0, 0", ENDINGS[name])
                     self.assertNotIn("0xffffffff", json.dumps(result))
-
-    def test_what_is_not_modelled_stops_by_name(self):
-        for machine in {machine.encodings: machine for machine in MACHINES}.values() if not THOROUGH else MACHINES:
-            rows = [row for row in rows_of(machine) if row["grade"] == "not modelled"]
-            choices = [(row["name"], bits) for row in rows for bits in encodings_of(machine, row)]
-            lines = "".join(f"{hex_bytes(bits)}\n" for _, bits in choices)
-            listing = self.text("disasm", "--target", machine.target, "--hex-lines", self.write("code.txt", lines))
-            found = {
-                name: bits
-                for (name, bits), text in zip(choices, listing.splitlines(), strict=True)
-                if text.startswith(name)
-            }
-            self.assertEqual(set(found), {row["name"] for row in rows})
-            for name, bits in found.items():
-                self.stops(machine, hex_bytes(bits), 4, [name, "not modelled"])

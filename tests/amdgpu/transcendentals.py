@@ -42,7 +42,9 @@ def transcendental(function, besides=0):
     def compute(u, bits):
         if u.is_nan(bits):
             return u.passed_on(bits)
-        true = function(u.number(bits))
+        number = u.number(bits)
+        is_too_many_turns = function in (sine, cosine) and u.machine.most_turns < abs(number) < math.inf
+        true = function(0.0 if is_too_many_turns else number)
         if isinstance(true, Fraction):
             return around(u, true, 1 if besides else ERRORS[u.kind], besides)
         if math.isnan(true):

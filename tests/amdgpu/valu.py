@@ -106,9 +106,8 @@ class Instruction:
     def choose_scalar(self, source):
         source.operand = operands.scalar_source(self.rng, self.machine, source.kind, 0)
         if source.kind.endswith("16x2") and re.fullmatch(r"-?[\d.]+", str(source.operand)):
-            # The VOP2 and VOP3 instructions that take pairs copy an inline constant to both halves (7.2.1, 7.5.1).
             half = operands.inline_float(self.rng, element_of(source.kind)[0])
-            source.operand = Constant(half.text, half.bits * 0x1_0001)
+            source.operand = Constant(half.text, half.bits * (0x1_0001 if self.machine.replicates_inline_pairs else 1))
 
     def choose_masks(self):
         if self.mask_out:
@@ -290,7 +289,7 @@ def forms_of(machine, definition):
     kinds = [token.partition("@")[0] for token in definition.results + definition.sources]
     forms = ["e32", "e64", "e32 scalar", "e64 scalar", "clamp", *machine.vector_forms]
     forms += ["op_sel"] * any(kind.endswith("16") for kind in kinds) + ["omod"] * bool(definition.unit_kind)
-    return forms + [f"sdwa {form}" for form in ("clamp", "omod") if form in forms and "sdwa" in forms]
+    return forms + [f"sdwa {form}" for form in machine.sdwa_modifiers if form in forms and "sdwa" in forms]
 
 
 DUAL_FIRST = "fmac fmaak fmamk mul add sub subrev mul_dx9_zero max min".split()

@@ -41,7 +41,7 @@ define(
 define("v_mul_dx9_zero_T", "T = T T", lambda u, a, b: u.multiply(*u.dx9_factors(a, b)), "f32")
 # The pseudo-code gives the addend as it is after a zero factor. rocjitsu adds +0 to it, and flushes.
 multiply_adds("v_fma{}_dx9_zero_T", lambda u, a, b, c: u.fma(*u.dx9_factors(a, b), c), "f32", always_flushes=True)
-define("v_mad_dx9_zero_T", "T = T T T", lambda u, a, b, c: u.mad(*u.dx9_factors(a, b), c), "f32", always_flushes=True)
+multiply_adds("v_mad{}_dx9_zero_T", lambda u, a, b, c: u.mad(*u.dx9_factors(a, b), c), "f32", always_flushes=True)
 
 
 def multiply_for_lighting(u, a, b, c):
@@ -60,12 +60,12 @@ def two_steps(inner, outer):
 def median(u, *sources):
     if any(map(u.is_nan, sources)):
         return two_steps(min, min)(u, *sources)
-    sources = [u.read(bits) for bits in sources]
+    sources = [u.candidate(bits) for bits in sources]
     middle = sorted(sources, key=u.rank)[1]
     if u.machine.is_captured:
         return middle
     # The pseudo-code drops the first source that equals the largest, and so does not tell the zeros apart.
-    sources.remove(max(sources, key=u.number))
+    sources.remove(max(sources, key=lambda bits: exact.number(exact.decode(u.kind, bits))))
     return either(middle, u.extreme(max, *sources))
 
 
@@ -131,7 +131,7 @@ def to_integer_below(u, bits, *, added):
     if not u.is_nan(bits):
         return to_integer(u, bits, "i32", lambda x: (2 * x + added) // 2)
     # Captured: a NaN saturates by its sign, though the manual gives 0.
-    by_sign = to_integer(u, bits & u.sign | u.infinity, "i32") % 2**32
+    by_sign = to_integer(u, bits & u.sign | u.infinity, "i32")
     return by_sign if u.machine.is_captured else either(by_sign, 0)
 
 

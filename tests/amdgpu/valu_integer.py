@@ -36,7 +36,7 @@ def extract_signed(number, offset, width):
 define("v_add_nc_T", "T = T T", operator.add, INTEGERS)
 define("v_sub_nc_T", "T = T T", operator.sub, INTEGERS)
 define("v_subrev_nc_T", "T = T T", lambda a, b: b - a, "u16 u32")
-define("v_mul_lo_T", "T = T T", operator.mul, "u16 u32")
+define("v_mul_lo_T", "T = T T", operator.mul, "u16 u32 i32")
 define("v_mul_hi_T", "T = T T", lambda a, b: a * b >> 32, "i32 u32")
 define("v_mad_T", "T = T T T", lambda a, b, c: a * b + c, "i16 u16")
 define("v_mad_u32_u16", "u32 = u16 u16 u32", lambda a, b, c: a * b + c)
