@@ -93,6 +93,15 @@ class Command(DiffCase):
             ("d154824-mad-mix-ieee", ["--target=gfx900"], "d154824-unguarded.s", "llc-22", None),
             ("d150605-bfloat-add-as-half", ["--input=x=0x3f80,y=0x3f80", *bfloat], "llc-19", "llc-22", "0x4380"),
             ("d70367-mul24-known-bits", ["--target=gfx900"], "d70367-before.s", "llc-22", "0xffffffe0"),
+            ("d154824-mad-mix-ieee", ["--target=fiji"], "d154824-unguarded-gfx8.s", "llc-22", None),
+            (
+                "d150605-bfloat-add-as-half",
+                ["--target=gfx803", "--input=x=0x3f80,y=0x3f80", *bfloat],
+                "llc-19",
+                "llc-22",
+                "0x4380",
+            ),
+            ("d70367-mul24-known-bits", ["--target=tonga"], "d70367-before.s", "llc-22", "0xffffffe0"),
             ("d135428-neg-ftz-f16", ["--input=x=0x0001"], "llc-22", "llc-15", "0x8000"),
         ]:
             for source, verdict in [(wrong, "miscompiled"), (right, "agrees")]:

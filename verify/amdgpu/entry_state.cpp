@@ -42,6 +42,15 @@ UserSgprs user_sgprs_of_llvm_22(const LoadedCode& code, const Subject& subject) 
   return groups;
 }
 
+/// With no register for them, code reads the apertures from the implicit arguments of code object version 5. Those
+/// follow the kernel's own.
+void add_apertures(amdgpu::Kernel& kernel) {
+  const auto first = static_cast<u32>(round_up(kernel.kernarg_bytes, 4));
+  kernel.arguments.push_back({.kind = "hidden_private_base", .offset = first + 192, .size = 4});
+  kernel.arguments.push_back({.kind = "hidden_shared_base", .offset = first + 196, .size = 4});
+  kernel.kernarg_bytes = first + 256;
+}
+
 /// A name with odd characters is in YAML's quotes.
 std::string yaml_text(std::string_view scalar) {
   llvm::SourceMgr sources;
@@ -84,6 +93,7 @@ amdgpu::Kernel bare_kernel(const LoadedCode& code, const Subject& subject) {
                                 .size = static_cast<u32>(formal.size)});
     kernel.kernarg_bytes = offset + kernel.arguments.back().size;
   }
+  if (!code.build.gpu().generation->scalars.has_apertures) add_apertures(kernel);
   return kernel;
 }
 
