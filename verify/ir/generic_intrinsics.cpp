@@ -178,12 +178,11 @@ void add_constrained_intrinsics(IntrinsicTable& table) {
       {{id::experimental_constrained_fcmp, id::experimental_constrained_fcmps}, constrained_compare},
   });
   // LLVM lists those whose twin is an intrinsic.
-  constexpr std::pair<id::ID, id::ID> kTwins[] = {
-  // NOLINT(modernize-avoid-c-arrays): the list sets its length
+  const std::vector<std::pair<id::ID, id::ID>> twins{
 #define FUNCTION(PLAIN, OPERANDS, ROUNDS, CONSTRAINED) {id::PLAIN, id::CONSTRAINED},
 #include <llvm/IR/ConstrainedOps.def>
   };
-  for (const auto& [plain, twin] : kTwins) {
+  for (const auto& [plain, twin] : twins) {
     if (const Meaning* const meaning = table.find(plain)) table.add({{twin, constrained(*meaning)}});
   }
 }
