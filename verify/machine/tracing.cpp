@@ -1,5 +1,6 @@
 #include "verify/machine/tracing.hpp"
 
+#include "sim/ir/operands.hpp"
 #include "sim/machine/observer.hpp"
 
 namespace lanewise::verify {
@@ -11,8 +12,6 @@ using sim::WaveContext;
 
 constexpr size_t kMostRecorded = 100'000;
 constexpr size_t kMostShown = 12;
-
-bool is_register(const Slot& slot) { return slot.kind == Slot::Kind::Scalar || slot.kind == Slot::Kind::Vector; }
 
 u64 first_thread(const WaveContext& context) {
   return (context.wave->workgroup * sim::volume(context.program->shape.block)) +
@@ -35,7 +34,7 @@ class ValueRecorder final : public sim::Observer {
 
   void compute(const Op& op, WaveContext& context) override {
     for (const Slot& source : op.sources) {
-      if (source.type != Type::Bool && (is_register(source) || source.is_constant())) record(source, context);
+      if (source.type != Type::Bool && (source.is_register() || source.is_constant())) record(source, context);
     }
   }
 
@@ -70,12 +69,13 @@ struct History {
   std::map<u64, std::string> texts;
 };
 
-void add_registers(std::vector<Cell>& cells, const Slot& slot, unsigned words = 0) {
-  if (!is_register(slot)) return;
-  for (unsigned word = 0; word < std::max(words, std::max(dwords_of(slot.type), 1U)); ++word)
+void add_registers(std::vector<Cell>& cells, const Slot& slot, unsigned registers) {
+  if (!slot.is_register()) return;
+  for (unsigned word = 0; word < registers; ++word)
     cells.emplace_back(static_cast<unsigned>(slot.kind), slot.index + word);
 }
 
+/// Records what one thread does, for a backward slice from one of its outputs.
 class OpRecorder final : public sim::Observer {
  public:
   OpRecorder(History& history, u64 thread) : history_(history), thread_(thread) {}
@@ -90,13 +90,12 @@ class OpRecorder final : public sim::Observer {
     const bool loads = op.kind == Op::Kind::Load || op.kind == Op::Kind::LoadOnce;
     // How an address was found is seldom the point.
     executed->reads.clear();
-    add_registers(executed->reads, op.sources[2], (lanes.bytes + 3) / 4);
-    add_registers(executed->writes, op.result, (lanes.bytes + 3) / 4);
+    add_registers(executed->reads, op.sources[2], sim::OperandSizes(op, context.program->layout.wave_size).sources[2]);
     executed->overwrites = lanes.bytes >= 4 || loads;
+    std::vector<Cell>& cells = loads ? executed->reads : executed->writes;
+    const u64 stride = bit(lanes.scratch, lane) ? lanes.scratch_stride / 4 : 1;
     for (unsigned word = 0; 4 * word < lanes.bytes; ++word)
-      (loads ? executed->reads : executed->writes)
-          .emplace_back(
-              kind, (lanes.addresses[lane] / 4) + (word * (bit(lanes.scratch, lane) ? lanes.scratch_stride / 4 : 1)));
+      cells.emplace_back(kind, (lanes.addresses[lane] / 4) + (word * stride));
   }
 
   void compute(const Op& op, WaveContext& context) override { add(op, context); }
@@ -108,8 +107,13 @@ class OpRecorder final : public sim::Observer {
     if (op.result.kind != Slot::Kind::Scalar && !bit(context.lanes_of(op), static_cast<unsigned>(lane))) return nullptr;
     ExecutedOp& executed =
         history_.ops.emplace_back(ExecutedOp{.address = op.address, .overwrites = op.result.part == Slot::Part::Whole});
-    for (const Slot& source : op.sources) add_registers(executed.reads, source);
-    for (const Slot& result : {op.result, op.flag}) add_registers(executed.writes, result);
+    const unsigned wave_size = context.program->layout.wave_size;
+    sim::for_each_read(op, wave_size, [&](const Slot& slot, unsigned registers) {
+      // The mask says only that the thread got here.
+      if (&slot != &op.mask) add_registers(executed.reads, slot, registers);
+    });
+    sim::for_each_write(op, wave_size,
+                        [&](const Slot& slot, unsigned registers) { add_registers(executed.writes, slot, registers); });
     if (!history_.texts.contains(op.address)) history_.texts[op.address] = context.program->describe(op.address);
     return &executed;
   }
@@ -158,7 +162,7 @@ std::vector<std::string> instructions_behind(Harness& harness, const Trial& tria
   options.observer = [&] { return std::make_unique<OpRecorder>(history, thread); };
   harness.run(trial, options);
   std::vector<Cell> wanted{{kFirstMemoryKind, origin.in_memory / 4}};
-  add_registers(wanted, origin.in_register);
+  add_registers(wanted, origin.in_register, dwords_of(origin.in_register.type));
   std::vector<std::string> texts;
   for (const ExecutedOp& executed : llvm::reverse(history.ops)) {
     const auto is_written = [&](const Cell& cell) { return llvm::is_contained(executed.writes, cell); };
