@@ -36,8 +36,10 @@ Error not_modelled(const Instruction& instruction, std::string_view kind) {
 void show_loads_to_lds(Lowering& lowering, const Instruction& instruction) {
   const auto await = [&](unsigned left) { lowering.event(Effect::AwaitCopies, {}, {}, left); };
   if (const unsigned left = waits_of(lowering.setup.isa, instruction).loads; left < kMostVectorCount) await(left);
-  const bool is_vector_memory = instruction.table == Table::Vmem || instruction.table == Table::Mtbuf;
-  if (!is_vector_memory || counts_twice(lowering.setup.isa, instruction)) return;
+  const isa::Isa& isa = lowering.setup.isa;
+  const bool is_in_order =
+      !counts_twice(isa, instruction) || isa.generation().counters.flat != isa::FlatWait::ZeroOnBoth;
+  if (!counts_in_vmcnt(isa, instruction) || !is_in_order) return;
   if (loads_to_lds(instruction)) lowering.block().ops.back().access.asynchronous = true;
   lowering.event(Effect::CommitCopies);
   await(kMostVectorCount);

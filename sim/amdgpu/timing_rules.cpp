@@ -96,6 +96,11 @@ Waits waits_of(const isa::Isa& isa, const Instruction& instruction) {
   }
 }
 
+bool counts_in_vmcnt(const isa::Isa& isa, const Instruction& instruction) {
+  const bool returns_data = instruction.result.present() || loads_to_lds(instruction);
+  return is_vector_memory(instruction.table) && (returns_data || !isa.generation().counters.counts_stores_apart);
+}
+
 bool counts_twice(const isa::Isa& isa, const Instruction& instruction) {
   return instruction.table == Table::Vmem && instruction.memory.segment == isa::Segment::Flat &&
          isa.generation().counters.flat != isa::FlatWait::AsGlobal;

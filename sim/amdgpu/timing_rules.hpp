@@ -54,6 +54,9 @@ const Halves* find_overlap(const HalvesList& list, const Halves& halves);
 
 Waits waits_of(const isa::Isa& isa, const isa::Instruction& instruction);
 
+/// Whether it is a vector memory access that vmcnt counts.
+bool counts_in_vmcnt(const isa::Isa& isa, const isa::Instruction& instruction);
+
 /// Whether it is a flat access that counts in lgkmcnt as well as in vmcnt.
 bool counts_twice(const isa::Isa& isa, const isa::Instruction& instruction);
 

@@ -20,11 +20,8 @@ enum Standing : u8 {
 };
 
 std::optional<Queue> own_queue(const Issued& issued) {
-  if (issued.is_vector_memory()) {
-    // Where stores are counted apart, nothing here has to wait for them.
-    const bool counts = !issued.isa.generation().counters.counts_stores_apart || issued.instruction.result.present();
-    return counts ? std::optional(kVectorMemory) : std::nullopt;
-  }
+  // Where stores are counted apart, nothing here has to wait for them.
+  if (counts_in_vmcnt(issued.isa, issued.instruction)) return kVectorMemory;
   if (issued.instruction.table == Table::Ds) return kLds;
   if (issued.instruction.table == Table::Smem) return kScalarMemory;
   return issued.row.shape == Shape::Message || issued.row.shape == Shape::MessageWithResult ? std::optional(kMessages)
