@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "config/yaml_value.hpp"
+#include "decoder/gpu.hpp"
 #include "sim/model/recorder.hpp"
 
 namespace lanewise::config {
@@ -13,14 +14,23 @@ using sim::GpuModel;
 
 #pragma clang diagnostic ignored "-Wc23-extensions"
 // NOLINTBEGIN(modernize-avoid-c-arrays): their sizes are the files'
+constexpr char kGfx803[] = {
+#embed "gpus/gfx803.yaml"
+};
+constexpr char kGfx900[] = {
+#embed "gpus/gfx900.yaml"
+};
+constexpr char kGfx1010[] = {
+#embed "gpus/gfx1010.yaml"
+};
+constexpr char kGfx1030[] = {
+#embed "gpus/gfx1030.yaml"
+};
 constexpr char kGfx1100[] = {
 #embed "gpus/gfx1100.yaml"
 };
 constexpr char kGfx1102[] = {
 #embed "gpus/gfx1102.yaml"
-};
-constexpr char kGfx900[] = {
-#embed "gpus/gfx900.yaml"
 };
 constexpr char kSm80[] = {
 #embed "gpus/sm_80.yaml"
@@ -28,7 +38,36 @@ constexpr char kSm80[] = {
 constexpr char kSm90[] = {
 #embed "gpus/sm_90.yaml"
 };
+constexpr char kSm100[] = {
+#embed "gpus/sm_100.yaml"
+};
+constexpr char kSm120[] = {
+#embed "gpus/sm_120.yaml"
+};
+constexpr char kStandIns[] = {
+#embed "gpus/stand-ins.yaml"
+};
 // NOLINTEND(modernize-avoid-c-arrays)
+
+struct Description {
+  std::string_view target;
+  std::span<const char> text;
+};
+
+constexpr auto kDescriptions = std::to_array<Description>({{"gfx803", kGfx803},
+                                                           {"gfx900", kGfx900},
+                                                           {"gfx1010", kGfx1010},
+                                                           {"gfx1030", kGfx1030},
+                                                           {"gfx1100", kGfx1100},
+                                                           {"gfx1102", kGfx1102},
+                                                           {"sm_80", kSm80},
+                                                           {"sm_90", kSm90},
+                                                           {"sm_100", kSm100},
+                                                           {"sm_120", kSm120}});
+
+Yaml parse(std::span<const char> text, std::string name) {
+  return Yaml::parse({text.data(), text.size()}, std::move(name));
+}
 
 struct Number {
   std::string_view key;
@@ -89,11 +128,8 @@ void read_levels(const Yaml& levels, GpuModel& gpu) {
 GpuModel read(const Yaml& file);
 
 std::optional<GpuModel> built_in(const std::string& name) {
-  const std::map<std::string_view, std::span<const char>> texts{
-      {"gfx1100", kGfx1100}, {"gfx1102", kGfx1102}, {"gfx900", kGfx900}, {"sm_80", kSm80}, {"sm_90", kSm90}};
-  const auto found = texts.find(name);
-  return found == texts.end() ? std::nullopt
-                              : std::optional(read(Yaml::parse({found->second.data(), found->second.size()}, name)));
+  const auto* const found = std::ranges::find(kDescriptions, name, &Description::target);
+  return found == kDescriptions.end() ? std::nullopt : std::optional(read(parse(found->text, name)));
 }
 
 GpuModel read(const Yaml& file) {
@@ -102,7 +138,7 @@ GpuModel read(const Yaml& file) {
   file.allow_only(keys);
   const std::optional<Yaml> like = file.find("like");
   const std::optional<GpuModel> base = like ? built_in(lower_case(like->text())) : GpuModel{};
-  if (!base) throw like->error("'{}' is not one of gfx1100, gfx1102, gfx900, sm_80, sm_90", like->text());
+  if (!base) throw like->error("'{}' is not one of {}", like->text(), join(kDescriptions, &Description::target));
   GpuModel gpu = *base;
   const auto find = [&](std::string_view key, bool is_needed) {
     return is_needed && !like ? file.get(key) : file.find(key);
@@ -129,9 +165,18 @@ GpuModel read(const Yaml& file) {
 }  // namespace
 
 GpuModel gpu_for(std::string_view target) {
-  if (target.starts_with("sm_")) return *built_in(target.starts_with("sm_9") ? "sm_90" : "sm_80");
-  if (target.starts_with("gfx9")) return *built_in("gfx900");
-  return *built_in(target == "gfx1102" || target == "gfx1103" || target == "gfx1150" ? "gfx1102" : "gfx1100");
+  const Gpu& gpu = find_gpu(target);
+  // The suffix of sm_90a names more instructions, not another chip.
+  const std::string chip = gpu.is_nvidia() ? fmt::format("sm_{}", gpu.sm) : std::string(gpu.name);
+  if (std::optional<GpuModel> own = built_in(chip)) return *std::move(own);
+  const Yaml stand_ins = parse(kStandIns, "stand-ins.yaml");
+  for (const auto& [description, targets] : stand_ins.entries()) {
+    if (std::ranges::count(targets.items(), chip, &Yaml::text) == 0) continue;
+    GpuModel model = built_in(description.text()).value();
+    model.name += fmt::format(", standing in for {}", chip);
+    return model;
+  }
+  throw unsupported("the timing model has no description of {}; give one with --gpu", chip);
 }
 
 GpuModel read_gpu_file(const Path& path) { return read(Yaml::parse(read_file(path, 1 << 20), path.string())); }

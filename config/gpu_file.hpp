@@ -6,7 +6,7 @@
 
 namespace lanewise::config {
 
-/// The nearest of those in config/gpus/.
+/// The target's own in config/gpus/, or else the one that stand-ins.yaml gives it, whose name then says so.
 sim::GpuModel gpu_for(std::string_view target);
 
 /// Throws status 2.

@@ -7,7 +7,7 @@ import unittest
 import workloads
 from harness import Case, buffer
 
-TARGETS = ["gfx1100", "gfx900", "sm_80", "sm_90"]
+TARGETS = ["gfx1100", "gfx1030", "gfx900", "sm_80", "sm_90"]
 PRELUDE = """#ifdef __NVPTX__
 #define LOCAL __nvvm_read_ptx_sreg_tid_x()
 #define GROUP __nvvm_read_ptx_sreg_ctaid_x()
@@ -60,7 +60,10 @@ class Model(Case):
     def test_occupancy_is_what_llc_prints(self):
         shapes = [(64, 1, 8, 0), (256, 100, 8, 0), (32, 255, 8, 0), (64, 70, 90, 0), (256, 8, 8, 40000)]
         shapes += [(192, 8, 8, 9000), (1024, 40, 8, 4), (96, 8, 8, 4), (320, 30, 85, 20000)]
-        for target, features in [("gfx1100", ""), ("gfx1100", "+wavefrontsize64"), ("gfx1102", ""), ("gfx900", "")]:
+        builds = [
+            (target, "") for target in ["gfx803", "gfx900", "gfx1010", "gfx1030", "gfx1100", "gfx1102", "gfx1153"]
+        ]
+        for target, features in [*builds, ("gfx1010", "+wavefrontsize64"), ("gfx1100", "+wavefrontsize64")]:
             for threads, vgpr, sgpr, lds in shapes:
                 source = f"""@lds = addrspace(3) global [{lds} x i8] poison
                     define amdgpu_kernel void @k() "amdgpu-flat-work-group-size"="{threads},{threads}" {{
