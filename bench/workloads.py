@@ -119,6 +119,8 @@ def compile_kernel(name: str, folder: Path, target: str, wave64: bool = False, a
         ]
     else:
         clang += ["--target=amdgcn-amd-amdhsa", f"-mcpu={target}", *["-S"] * as_text]
+        # For GFX8, clang would flush them.
+        clang += ["-Xclang", "-fdenormal-fp-math-f32=ieee"]
     code = folder / f"{name}.code"
     # Clang warns of the local memory in the callable copy that it makes of each kernel.
     subprocess.run(

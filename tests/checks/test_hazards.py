@@ -1,4 +1,4 @@
-"""The wait states of the Vega manual's section 4.5, and the sequences that GFX11 forbids."""
+"""The wait states of the Vega manual's section 4.5, and the sequences that GFX10 and GFX11 cannot run."""
 
 import unittest
 
@@ -17,6 +17,17 @@ WAIT_STATES = [
     (1, "s_mov_b32 m0, 0", "ds_read_addtid_b32 v2"),
     (1, "global_store_dwordx3 v1, v[8:10], s[2:3]", "v_mov_b32 v9, 0"),
 ]
+LOAD, LDS = "global_load_dword v2, v1, s[2:3]", "ds_read_b32 v3, v1"
+# What comes first, what must not follow it, and what LLVM puts between them.
+RDNA1_ERRATA = [
+    ("v_cmpx_eq_u32 v0, v0; v_nop", "v_permlane16_b32 v2, v0, s2, s3", "v_mov_b32 v0, v0"),
+    (LOAD, "s_mov_b32 s3, 0", "s_waitcnt_depctr 0xffe3"),
+    (LDS, "s_mov_b32 exec_lo, 1", "v_nop"),
+    ("s_load_dword s8, s[2:3], 0; s_nop 0", "v_readfirstlane_b32 s2, v0", "s_mov_b32 null, 0"),
+    ("s_mov_b32 s8, exec_lo", "v_cmpx_eq_u32 v0, v0", "s_waitcnt_depctr 0xfffe"),
+    (f"{LDS}; s_branch on; on:", LOAD, "s_waitcnt_vscnt null, 0"),
+    (f"{LOAD}; s_branch on; on:", LDS, "s_waitcnt_vscnt null, 0"),
+]
 WMMA = "v_wmma_f32_16x16x16_f16 v[{0}:{1}], v[{2}:{3}], v[8:15], v[{0}:{1}]"
 
 
@@ -30,8 +41,28 @@ class Hazards(AmdCase):
             )
             self.clean(f"{start}; s_nop {states - 1}; {second}", target="gfx900")
 
-    def test_gfx11_needs_no_wait_states(self):
-        self.clean(f"v_mov_b32 v4, 1; {DPP}")
+    def test_gfx8_has_them_too_but_for_m0_as_an_index(self):
+        self.reports("hazards", f"v_mov_b32 v4, 1; {DPP}", "s_nop 1 would", target="gfx803")
+        self.reports("hazards", "s_mov_b32 m0, 0; s_ttracedata", "s_nop 0 would", target="gfx803")
+        self.clean("s_mov_b32 m0, 0; s_movrels_b32 s8, s9", target="gfx803")
+
+    def test_rdna_needs_no_wait_states(self):
+        for target in ["gfx1010", "gfx1030", "gfx1100"]:
+            self.clean(f"v_mov_b32 v4, 1; {DPP}", target=target)
+
+    def test_what_rdna2_mended(self):
+        for first, second, cure in RDNA1_ERRATA:
+            self.reports("hazards", f"{first}; {second}", "compilers put", severity="warning", target="gfx1010")
+            self.clean(f"{first}; {cure}; {second}", target="gfx1010")
+            self.clean(f"{first}; {second}", target="gfx1030")
+        jump = ".long 0xbf82003f" + "; s_nop 0" * 63
+        self.reports("hazards", jump, "offset 0x3f", severity="warning", target="gfx1010")
+        self.clean(jump, target="gfx1030")
+
+    def test_the_denormal_mode_after_a_float_atomic(self):
+        atomic, mode = "global_atomic_fmax v1, v0, s[2:3]", "s_denorm_mode 15"
+        self.reports("hazards", f"{atomic}; s_nop 1; {mode}", "float atomic", severity="warning", target="gfx1030")
+        self.clean(f"{atomic}; s_nop 2; {mode}", target="gfx1030")
 
     def test_gfx11_forbidden_sequences(self):
         for first, second, words in [

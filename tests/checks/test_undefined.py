@@ -98,9 +98,17 @@ class ScratchSetUp(Case):
         self.breaks(FLAT, r".*u32 flat_scratch_.*", "", "FLAT_SCRATCH was not set up")
         self.breaks(STACK, r".*u32 flat_scratch_.*", "", "FLAT_SCRATCH", flags=["-mattr=+enable-flat-scratch"])
 
+    def test_flat_scratch_as_an_offset_and_in_hardware_registers(self):
+        self.breaks(
+            FLAT, r"s_lshr_b32 (flat_scratch_hi).*", r"s_mov_b32 \1, 0", "FLAT_SCRATCH was not set up", target="gfx803"
+        )
+        self.breaks(FLAT, r"s_setreg_b32 .*FLAT_SCR.*", "", "FLAT_SCRATCH was not set up", target="gfx1030")
+        self.breaks(STACK, r"s_setreg_b32 .*", "", "FLAT_SCRATCH", "gfx1030", ["-mattr=+enable-flat-scratch"])
+
     def test_the_wave_offset(self):
         self.breaks(FLAT, r"(s_add_u32 flat_scratch_lo, s\d+), s\d+", r"\1, 0", "FLAT_SCRATCH was not set up")
-        self.breaks(STACK, r"s_add_u32 s0, s0, s\d+", "s_add_u32 s0, s0, 0", "must add its scratch wave offset")
+        for target in ["gfx803", "gfx900", "gfx1030"]:
+            self.breaks(STACK, r"s_add_u32 s0, s0, s\d+", "s_add_u32 s0, s0, 0", "its scratch wave offset", target)
 
     def test_the_enable_bit(self):
         self.breaks(STACK, "enable_private_segment 1", "enable_private_segment 0", "enable", target="gfx1100")

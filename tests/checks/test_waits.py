@@ -9,7 +9,7 @@ LOAD = "global_load_dword v{}, v1, s[2:3]"
 A, B = LOAD.format(2), LOAD.format(3)
 STORE = "global_store_dword v1, v0, s[2:3]"
 USE = "v_mov_b32 v9, v2"
-TARGETS = ["gfx1100", "gfx900"]
+TARGETS = ["gfx1100", "gfx1030", "gfx900"]
 
 
 class Waits(AmdCase):
@@ -28,6 +28,7 @@ class Waits(AmdCase):
         body = f"{A}; {STORE}; s_waitcnt vmcnt(1); {USE}"
         self.clean(body, target="gfx900")
         self.needs(body, "vmcnt(0)")
+        self.needs(body, "vmcnt(0)", target="gfx1030")
         self.needs(f"{A}; s_waitcnt_vscnt null, 0; {USE}", "vmcnt(0)")
 
     def test_the_high_bits_of_the_gfx9_count(self):
@@ -54,6 +55,16 @@ class Waits(AmdCase):
             self.needs(f"{flat}; s_waitcnt lgkmcnt(0); {USE}", "vmcnt(0)", target=target)
             self.clean(f"{flat}; s_waitcnt vmcnt(0) lgkmcnt(0); {USE}", target=target)
         self.needs(f"{flat}; {B}; s_waitcnt vmcnt(1) lgkmcnt(0); {USE}", "vmcnt(0)", target="gfx900")
+
+    def test_gfx8_reaches_global_memory_with_flat_accesses(self):
+        start, load = "v_mov_b32 v4, s2; v_mov_b32 v5, s3", "flat_load_dword v{}, v[4:5]"
+        loads = f"{start}; {load.format(2)}; {load.format(3)}"
+        self.clean(f"{loads}; s_waitcnt vmcnt(1); {USE}", target="gfx803")
+        self.needs(f"{loads}; s_waitcnt vmcnt(2) lgkmcnt(0); {USE}", "vmcnt(1)", target="gfx803")
+        # The counter has four bits, and a wave stalls when it is full.
+        others = [load.format(10 + index) for index in range(15)]
+        self.clean("; ".join([start, load.format(2), *others, USE]), target="gfx803")
+        self.needs("; ".join([start, load.format(2), *others[1:], USE]), "vmcnt(14)", target="gfx803")
 
     def test_what_needs_no_wait(self):
         for target in TARGETS:
@@ -86,6 +97,11 @@ class Waits(AmdCase):
             self.needs(f"{start}; {load}; {B}; {STORE}; s_waitcnt vmcnt(3); {read}", "vmcnt(2)", **keys)
             self.clean(f"{start}; {load}; {B}; {STORE}; s_waitcnt vmcnt(2); {read}", **keys)
             self.clean(f"{start}; {load}; {read} offset:256", **keys)
+
+    def test_a_load_to_lds_on_gfx10_where_stores_do_not_count(self):
+        start, read = "s_mov_b32 m0, 0; global_load_dword v1, s[2:3] lds", "ds_read_b32 v2, v1"
+        self.needs(f"{start}; {STORE}; s_waitcnt vmcnt(1); {read}", "vmcnt(0)", target="gfx1030")
+        self.clean(f"{start}; {B}; s_waitcnt vmcnt(1); {read}", target="gfx1030")
 
     def test_a_barrier_does_not_wait_for_a_load_to_lds(self):
         load = "v_readfirstlane_b32 s8, v1; s_mov_b32 m0, s8; s_nop 0; global_load_dword v1, s[2:3] lds"

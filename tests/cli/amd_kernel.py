@@ -13,8 +13,10 @@ class AmdCase(Case):
     def findings(self, body, *options, target="gfx1100", wave64=False, threads=32, groups=1, status=None):
         """GFX11's assembler also takes GFX9's names for the memory instructions."""
         descriptor = DESCRIPTOR
-        if target != "gfx900":
-            descriptor += f"; .amdhsa_wavefront_size32 {int(not wave64)}; .amdhsa_enable_private_segment 1"
+        if target.startswith(("gfx10", "gfx11")):
+            descriptor += f"; .amdhsa_wavefront_size32 {int(not wave64)}"
+        if target.startswith("gfx11"):
+            descriptor += "; .amdhsa_enable_private_segment 1"
         text = f""".globl k; .p2align 8; .type k,@function; k:; {START}; {body}; s_endpgm
             .rodata; .p2align 6; .amdhsa_kernel k; {descriptor}; .end_amdhsa_kernel\n"""
         self.result = self.launch(

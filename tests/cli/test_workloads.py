@@ -5,6 +5,11 @@ import unittest
 import workloads
 from harness import ROOT, Case, simd_sets
 
+# Each target, and whether it has waves of 64 in place of 32.
+ON_EVERY_HOST = [("gfx1100", False), ("gfx1100", True), ("gfx1151", False), ("gfx900", False), ("gfx906", False)]
+ON_EVERY_HOST += [("sm_80", False)]
+UNDER_EVERY_CHECK = [("gfx803", False), ("gfx1010", False), ("gfx1030", False), ("gfx1030", True), ("sm_120", False)]
+
 
 class Workloads(Case):
     def test_every_target_and_host(self):
@@ -12,14 +17,7 @@ class Workloads(Case):
             workload = getattr(workloads.Inputs(large=False, seed=1), name)()
             results = workloads.native_runner(name, workload, self.folder)()[1]
             launch = workloads.write_launch(name, workload, results, self.folder)
-            for target, wave64 in [
-                ("gfx1100", False),
-                ("gfx1100", True),
-                ("gfx1151", False),
-                ("gfx900", False),
-                ("gfx906", False),
-                ("sm_80", False),
-            ]:
+            for target, wave64 in ON_EVERY_HOST:
                 workloads.compile_kernel(name, self.folder, target, wave64)
                 with self.subTest(name=name, target=target, wave64=wave64):
                     runs = [
@@ -28,6 +26,12 @@ class Workloads(Case):
                     ]
                     runs.append(self.lanewise("run", launch, "--engine=jit"))
                     self.assertEqual([run["counters"] for run in runs], [runs[0]["counters"]] * len(runs))
+            for target, wave64 in UNDER_EVERY_CHECK:
+                workloads.compile_kernel(name, self.folder, target, wave64)
+                with self.subTest(name=name, target=target, wave64=wave64):
+                    checked = self.lanewise("run", launch, "--check=all")
+                    self.assertEqual(checked["findings"], [])
+                    self.assertEqual(self.lanewise("run", launch, "--engine=jit")["counters"], checked["counters"])
 
     def test_examples(self):
         for launch in (ROOT / "examples").glob("*.yaml"):

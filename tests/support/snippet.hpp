@@ -11,13 +11,15 @@ namespace lanewise::test {
 
 using Sources = std::array<u64, 3>;
 
-/// A target's name, with "/64" after it for wave64 on GFX11.
+/// A target's name, with "/64" after it for wave64 on RDNA.
 amdgpu::Isa isa_of(std::string_view name);
 
 class Snippet {
  public:
   /// `text` reads v[2:3], v[4:5] and v[6:7], and leaves its result in v[0:1], which starts as 0.
   explicit Snippet(std::string_view text, std::string_view target = "gfx1100");
+
+  [[nodiscard]] const std::vector<u8>& code() const { return code_; }
 
   [[nodiscard]] std::vector<u64> apply(std::span<const Sources> inputs, u32 mode,
                                        sim::HostSimd simd = sim::available_simd().back()) const;
