@@ -83,8 +83,8 @@ std::string ptx_text() {
   std::string_view heading;
   for (const ptx::Row& row : ptx::rows()) {
     if (std::exchange(heading, row.heading) != row.heading) text += fmt::format("\n### {}\n\n", heading);
-    const bool plain = row.grade == "manual" || row.grade == "none";
-    text += fmt::format("- `{}`{}\n", ptx::syntax_of(row), plain ? "" : fmt::format(": **{}**", row.grade));
+    const bool plain = row.grade == Grade::Manual || row.grade == Grade::NotModelled;
+    text += fmt::format("- `{}`{}\n", ptx::syntax_of(row), plain ? "" : fmt::format(": **{}**", name_of(row.grade)));
   }
   return text;
 }

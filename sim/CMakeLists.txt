@@ -15,6 +15,7 @@ sim_layer(profile     sim_model)
 sim_layer(schedule    sim_jit sim_checks sim_profile)
 sim_layer(amdgpu      sim_schedule decoder)
 sim_layer(ptx         sim_schedule decoder)
+include(ptx/lowerings.cmake)
 
 add_library(lanewise_sim INTERFACE)
 target_link_libraries(lanewise_sim INTERFACE lanewise_sim_amdgpu lanewise_sim_ptx)

@@ -97,7 +97,7 @@ std::optional<Constant> divided(bool remainder, Kind kind, u64 a, u64 b) {
 std::optional<Constant> combine_integers(std::string_view sign, const Constant& left, const Constant& right) {
   const u64 a = left.bits;
   const u64 b = right.bits;
-  const Kind kind = std::max(left.kind, right.kind);
+  const Kind kind = left.kind == Kind::Unsigned ? left.kind : right.kind;
   if (sign == "<<") return Constant{left.kind, a << (b & 63)};
   if (sign == ">>")
     return Constant{left.kind,

@@ -14,7 +14,7 @@ struct Constant {
   Kind kind = Kind::Signed;
   u64 bits = 0;
 
-  [[nodiscard]] bool is_integer() const { return kind <= Kind::Unsigned; }
+  [[nodiscard]] bool is_integer() const { return kind == Kind::Signed || kind == Kind::Unsigned; }
   /// Nothing if a constant of its kind cannot have that type.
   [[nodiscard]] std::optional<u64> bits_as(const DataType& type) const;
   /// The same for an initialiser, in which a float suits a bit type of any width.

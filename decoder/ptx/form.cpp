@@ -5,46 +5,80 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "decoder/ptx/words.hpp"
 
 namespace lanewise::ptx {
 namespace {
 
 using Words = std::vector<std::string_view>;
 
-#pragma clang diagnostic ignored "-Wc23-extensions"
-// NOLINTNEXTLINE(modernize-avoid-c-arrays): its size is the file's
-constexpr char kTableText[] = {
-#embed "instructions.txt"
-};
+constexpr size_t kNowhere = std::string_view::npos;
 
-struct Table {
-  std::vector<Row> rows;
-  std::map<std::string_view, std::string_view> lists;
-};
+/// Takes what comes before the next `separator` off `text`, and gives it without the spaces round it.
+constexpr std::string_view take_until(std::string_view& text, char separator) {
+  const char* const found = __builtin_char_memchr(text.data(), separator, text.size());
+  std::string_view part(text.begin(), found != nullptr ? found : text.end());
+  text.remove_prefix(std::min(part.size() + 1, text.size()));
+  while (part.starts_with(' ')) part.remove_prefix(1);
+  while (part.ends_with(' ')) part.remove_suffix(1);
+  return part;
+}
 
-const Table& table() {
-  static const Table parsed = [] {
-    Table result;
-    std::string_view heading;
-    int section = -1;
-    for (const std::string_view line : split({kTableText, sizeof kTableText}, '\n')) {
-      if (line.empty() || line[0] == '#') continue;
-      const std::string_view first = line.substr(0, line.find(' '));
-      const std::string_view rest = line.substr(first.size() + 1);
-      if (first == "==") {
-        heading = rest;
-        ++section;
-      } else if (first[0] == '$') {
-        result.lists[first] = rest.substr(2);
-      } else {
-        const Words columns = split(rest, ';');
-        result.rows.push_back({static_cast<Section>(section), heading, first, trimmed(columns[0]), trimmed(columns[1]),
-                               columns.size() > 2 ? trimmed(columns[2]) : "manual"});
-      }
-    }
-    return result;
-  }();
+/// The table is read as the program is compiled, so each throw here is an error of the build.
+consteval Row parse_row(std::string_view heading, std::string_view line) {
+  Row row{.heading = heading,
+          .name = take_until(line, ' '),
+          .qualifiers = take_until(line, ';'),
+          .operands = take_until(line, ';')};
+  std::string_view meaning = take_until(line, ';');
+  if (meaning == "none") return row;
+  row.lowering = take_until(meaning, ' ');
+  if (!row.lowering.starts_with("lower_")) throw std::logic_error("a row names no lowering");
+  const auto* const role = std::ranges::find(kRoleNames, meaning, [](const auto& entry) { return entry.first; });
+  if (role == kRoleNames.end()) throw std::logic_error("a row names no role");
+  row.role = role->second;
+  const std::string_view grade = line.empty() ? name_of(Grade::Manual) : take_until(line, ';');
+  for (const Grade known : {Grade::Measured, Grade::Manual, Grade::Approximate}) {
+    if (grade == name_of(known)) row.grade = known;
+  }
+  if (row.grade == Grade::NotModelled) throw std::logic_error("a row has an unknown grade");
+  return row;
+}
+
+constexpr bool is_row(std::string_view line) {
+  return !line.empty() && line[0] != '#' && line[0] != '$' && line[0] != '=';
+}
+
+constexpr size_t kRowCount = [] {
+  size_t count = 0;
+  for (std::string_view text = kTableText; !text.empty();) count += is_row(take_until(text, '\n')) ? 1 : 0;
+  return count;
+}();
+
+constexpr auto kRows = []() consteval {
+  std::array<Row, kRowCount> parsed;
+  Row* next = parsed.data();
+  std::string_view heading;
+  for (std::string_view text = kTableText; !text.empty();) {
+    const std::string_view line = take_until(text, '\n');
+    if (line.starts_with("== ")) heading = line.substr(3);
+    if (is_row(line)) *next++ = parse_row(heading, line);
+  }
   return parsed;
+}();
+
+/// What a name such as $int stands for.
+std::string_view list_named(std::string_view name) {
+  static const auto lists = [] {
+    std::map<std::string_view, std::string_view> found;
+    for (std::string_view line : split(kTableText, '\n')) {
+      if (!line.starts_with('$')) continue;
+      const std::string_view key = take_until(line, '=');
+      found[key] = trimmed(line);
+    }
+    return found;
+  }();
+  return lists.at(name);
 }
 
 struct Alternative {
@@ -82,7 +116,7 @@ void add_alternatives(Choice& choice, std::string_view text) {
   choice.optional = choice.optional || text.ends_with('?');
   for (std::string_view word : split(text.substr(0, text.find('?')), '|')) {
     if (word[0] == '$') {
-      add_alternatives(choice, table().lists.at(word));
+      add_alternatives(choice, list_named(word));
       continue;
     }
     const bool modelled = word[0] != '-';
@@ -94,8 +128,8 @@ void add_alternatives(Choice& choice, std::string_view text) {
 void add_qualifiers(Pattern& pattern, std::string_view text) {
   for (const std::string_view word : split(text, ' ')) {
     if (word.empty()) continue;
-    if (const auto list = table().lists.find(word); list != table().lists.end()) {
-      add_qualifiers(pattern, list->second);
+    if (word[0] == '$' && word.find_first_of("|?") == kNowhere) {
+      add_qualifiers(pattern, list_named(word));
     } else if (word == "*") {
       pattern.open = true;
     } else if (word[0] == '@') {
@@ -117,7 +151,8 @@ bool matches(const Row& row, Form& form) {
   const Pattern pattern = pattern_of(row);
   form.gate = pattern.gate;
   form.grade = row.grade;
-  form.section = row.section;
+  form.lowering = row.lowering;
+  form.role = row.role;
   Words left = form.qualifiers;
   for (const Choice& choice : pattern.choices) {
     const auto alternative_for = [&](std::string_view word) {
@@ -135,7 +170,10 @@ bool matches(const Row& row, Form& form) {
       return false;
     }
     form.gate.raise_to(alternative_for(*word)->gate);
-    if (!alternative_for(*word)->modelled) form.grade = "none";
+    if (!alternative_for(*word)->modelled) {
+      form.grade = Grade::NotModelled;
+      form.role = Role::Stop;
+    }
     left.erase(word);
   }
   return left.empty() || pattern.open;
@@ -145,15 +183,15 @@ bool matches(const Row& row, Form& form) {
 unsigned fragment_size(const Form& form, char which, const DataType& element) {
   const auto [m, n, k] = form.shape();
   const bool factor = which == 'a' || which == 'b';
-  if (factor && element.name == "f16" && form.name == "wmma") return 8;
+  if (factor && element.name == "f16" && form.is("wmma")) return 8;
   const unsigned elements = (which == 'b' ? k : m) * (which == 'a' ? k : n);
   // This shape does four products at once, each on eight threads.
-  const unsigned threads = form.name == "mma" && m == 8 && form.types[1]->name == "f16" ? 8 : 32;
+  const unsigned threads = form.is("mma") && m == 8 && form.types[1]->name == "f16" ? 8 : 32;
   return elements / threads * element.bits / std::max(element.bits, 32U);
 }
 
 void set_count(OperandRule& rule, const Form& form, char letter) {
-  if (letter == 'v' && form.name == "wmma") letter = static_cast<char>('a' + form.pick({"a", "b", "c"}));
+  if (letter == 'v' && form.is("wmma")) letter = meaning<char>(form, {{"a", 'a'}, {"b", 'b'}, {"c", 'c'}, {"d", 'd'}});
   if (letter == 'v') {
     rule.count = form.vector_size() > 1 || form.has("x1") ? form.vector_size() : 0;
     return;
@@ -201,7 +239,7 @@ Error unknown_spelling(const Form& form) {
 
 }  // namespace
 
-const std::vector<Row>& rows() { return table().rows; }
+std::span<const Row> rows() { return kRows; }
 
 std::string syntax_of(const Row& row) {
   const Pattern pattern = pattern_of(row);
@@ -217,9 +255,18 @@ std::string syntax_of(const Row& row) {
   return text;
 }
 
+bool Form::is(const Mnemonic& mnemonic) const { return name == mnemonic.text; }
+
+bool Form::has(const Qualifier& qualifier) const {
+  return std::ranges::find(qualifiers, qualifier.text) != qualifiers.end();
+}
+
+bool Form::has_any(std::initializer_list<Qualifier> any) const {
+  return std::ranges::any_of(any, [&](const Qualifier& qualifier) { return has(qualifier); });
+}
+
 unsigned Form::vector_size() const {
-  constexpr std::array<unsigned, 6> kSizes{2, 4, 8, 2, 4, 1};
-  return kSizes[pick({"v2", "v4", "v8", "x2", "x4"})];
+  return find_meaning<unsigned>(*this, {{"v2", 2}, {"v4", 4}, {"v8", 8}, {"x2", 2}, {"x4", 4}}).value_or(1);
 }
 
 MatrixShape Form::shape() const {

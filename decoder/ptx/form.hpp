@@ -2,37 +2,30 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
+#include "base/error.hpp"
+#include "base/grade.hpp"
+#include "decoder/ptx/role.hpp"
 #include "decoder/ptx/types.hpp"
 
 namespace lanewise::ptx {
 
-/// The table's headings, in order.
-enum class Section : u8 {
-  Integers,
-  Bits,
-  Floats,
-  Comparisons,
-  Conversions,
-  Memory,
-  Atomics,
-  Control,
-  Warps,
-  Matrices,
-  NotModelled
-};
+struct Mnemonic;
+struct Qualifier;
 
 struct Row {
-  Section section;
   std::string_view heading;
   std::string_view name;
   std::string_view qualifiers;
   std::string_view operands;
-  std::string_view grade;
+  std::string_view lowering;  ///< empty if it is not modelled
+  Role role = Role::Stop;
+  Grade grade = Grade::NotModelled;
 };
 
-const std::vector<Row>& rows();
+std::span<const Row> rows();
 
 /// A row's spellings in the manual's notation: add{.rn|.rz}{.ftz}.f32
 std::string syntax_of(const Row& row);
@@ -64,19 +57,17 @@ struct Form {
   std::vector<std::string_view> qualifiers;
   std::vector<const DataType*> types;
   std::vector<OperandRule> operands;
-  Section section = Section::NotModelled;
+  std::string_view lowering;
+  Role role = Role::Stop;
   Gate gate;
-  std::string_view grade;
+  Grade grade = Grade::NotModelled;
 
-  [[nodiscard]] bool modelled() const { return grade != "none"; }
-  [[nodiscard]] bool has(std::string_view qualifier) const {
-    return std::ranges::find(qualifiers, qualifier) != qualifiers.end();
-  }
-  /// The position in `choices` of the one that it has, or the number of choices.
-  [[nodiscard]] unsigned pick(std::initializer_list<std::string_view> choices) const {
-    return static_cast<unsigned>(std::ranges::find_if(choices, [&](auto choice) { return has(choice); }) -
-                                 choices.begin());
-  }
+  [[nodiscard]] bool modelled() const { return grade != Grade::NotModelled; }
+  [[nodiscard]] Error not_modelled() const { return unsupported("reached {}, which is not modelled", spelling); }
+  /// These need words.hpp.
+  [[nodiscard]] bool is(const Mnemonic& mnemonic) const;
+  [[nodiscard]] bool has(const Qualifier& qualifier) const;
+  [[nodiscard]] bool has_any(std::initializer_list<Qualifier> any) const;
   /// 1 if it has no qualifier such as v4 or x4.
   [[nodiscard]] unsigned vector_size() const;
   [[nodiscard]] MatrixShape shape() const;

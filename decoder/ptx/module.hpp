@@ -27,6 +27,12 @@ enum class Special : u8 {
 
 // clang-format on
 
+constexpr bool varies_by_thread(Special special) {
+  using enum Special;
+  return special == ThreadId || special == LaneId || special == LanesEqual || special == LanesBelow ||
+         special == LanesAtMost || special == LanesAbove || special == LanesAtLeast;
+}
+
 struct Operand {
   enum class Kind : u8 { Absent, Register, Constant, Special, Variable, Function, Label, LabelList, Prototype };
 
@@ -65,7 +71,7 @@ struct Instruction {
 
   /// Empty if the operand was left out.
   [[nodiscard]] std::span<const Operand> at(unsigned position) const;
-  [[nodiscard]] bool is(std::string_view name) const { return form->name == name; }
+  [[nodiscard]] Role role() const { return form->role; }
 };
 
 /// A field of an initialiser that holds an address.
@@ -81,10 +87,10 @@ enum class Linkage : u8 { Static, Extern, Visible, Weak, Common };
 
 struct Variable {
   /// What a .param variable is to the function that declares it.
-  enum class Role : u8 { Own, Input, Result };
+  enum class Passing : u8 { Own, Input, Result };
 
   std::string_view name;
-  Role role = Role::Own;
+  Passing passing = Passing::Own;
   StateSpace space = StateSpace::Global;
   const DataType* type = nullptr;
   u64 size = 0;

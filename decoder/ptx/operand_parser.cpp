@@ -22,7 +22,7 @@ void OperandParser::parse_all() {
       case OperandRule::Kind::Address: parse_address(); break;
       case OperandRule::Kind::Label: parse_label(); break;
       case OperandRule::Kind::Call: return parse_call();
-      default: parse_value(rule);
+      case OperandRule::Kind::Value: parse_value(rule);
     }
     ++position_;
   }
@@ -38,7 +38,11 @@ void OperandParser::add(Operand operand) {
 OperandParser::Named OperandParser::Named::element(unsigned index) const {
   Named one = *this;
   one.count = 1;
-  special != nullptr ? one.operand.value += index : one.operand.index += index;
+  if (special != nullptr) {
+    one.operand.value += index;
+  } else {
+    one.operand.index += index;
+  }
   return one;
 }
 
@@ -71,11 +75,10 @@ u64 OperandParser::parse_displacement(const Named& base) {
   u64 elements = 0;
   if (lexer_.at_identifier()) {
     const Named index = parse_name();
-    if (!index.operand.is(Kind::Register) || index.count != 1 || type_of(index.operand).kind > DataType::Kind::Signed)
+    if (!index.operand.is(Kind::Register) || index.count != 1 || !type_of(index.operand).is_integer())
       throw lexer_.error(index.token, "an array's index is a constant or an integer register");
     const unsigned bits = type_of(index.operand).bits;
-    if (bits < 16 || bits > 64 || array_index_ ||
-        (form_.name != "mov" && form_.name != "ld" && form_.name != "ldu" && form_.name != "st"))
+    if (bits < 16 || bits > 64 || array_index_ || !may_index_arrays())
       throw lexer_.not_modelled(index.token, fmt::format("this register as an array's index in {}", form_.spelling));
     array_index_ = index.operand;
     array_index_->value = parse_offset(lexer_) & low_bits(bits);
@@ -87,8 +90,8 @@ u64 OperandParser::parse_displacement(const Named& base) {
 }
 
 void OperandParser::check_special(const Named& named, const OperandRule& rule) const {
-  const bool converts = form_.name == "cvt" && std::ranges::none_of(form_.types, &DataType::is_float);
-  if (form_.name != "mov" && !converts)
+  const bool converts = form_.is("cvt") && std::ranges::none_of(form_.types, &DataType::is_float);
+  if (!form_.is("mov") && !converts)
     throw lexer_.error(named.token, "{} cannot read a special register; use mov first", form_.spelling);
   const unsigned own = named.special->bits;
   const unsigned wanted = rule.type->bits;
@@ -101,14 +104,14 @@ void OperandParser::check_special(const Named& named, const OperandRule& rule) c
 void OperandParser::check_symbol(const Named& named, const OperandRule& rule) {
   const Operand& operand = named.operand;
   // ptxas takes `name + 4` wherever it takes a constant.
-  const bool is_sum = operand.is(Kind::Variable) && lexer_.at("+") && form_.section < Section::Memory;
+  const bool is_sum = operand.is(Kind::Variable) && lexer_.at("+") && (is_alu(form_.role) || form_.is("cvt"));
   if ((!rule.may_be_symbol && !is_sum) || form_.has("to"))
     throw lexer_.error(named.token, "{} cannot take an address here; use mov first", form_.spelling);
   if (operand.is(Kind::Function)) {
     parser_.module.functions[operand.index].address_taken = true;
-  } else if (variable(operand).space == StateSpace::Parameter && variable(operand).role == Variable::Role::Own) {
+  } else if (variable(operand).space == StateSpace::Parameter && variable(operand).passing == Variable::Passing::Own) {
     throw lexer_.error(named.token, "a .param variable of the body has no address");
-  } else if (form_.name == "cvta") {
+  } else if (form_.is("cvta")) {
     check_access(named.token, variable(operand));
   }
 }
@@ -177,7 +180,7 @@ unsigned OperandParser::elements_ahead() const {
 
 /// mov packs and unpacks: its vector has the width of its type.
 void OperandParser::split_for_mov(const Token& first, OperandRule& rule, unsigned count) const {
-  if (form_.name != "mov" || rule.count != 0 || count == 1) return;
+  if (!form_.is("mov") || rule.count != 0 || count == 1) return;
   if ((count != 2 && count != 4) || rule.type->kind != DataType::Kind::Bits || rule.type->bits < 8 * count)
     throw lexer_.error(first, "{} cannot take a vector of {}", form_.spelling, count);
   rule.type = &type_named(fmt::format("b{}", rule.type->bits / count));
@@ -186,7 +189,7 @@ void OperandParser::split_for_mov(const Token& first, OperandRule& rule, unsigne
 
 void OperandParser::parse_braces(const OperandRule& rule, unsigned count) {
   const Token first = lexer_.take();
-  if (form_.section < Section::Conversions) throw lexer_.error(first, "{} takes no vector", form_.spelling);
+  if (is_alu(form_.role)) throw lexer_.error(first, "{} takes no vector", form_.spelling);
   std::optional<unsigned> register_bits;
   for (unsigned i = 0; i < count; ++i) {
     const Token token = lexer_.peek();
@@ -195,8 +198,7 @@ void OperandParser::parse_braces(const OperandRule& rule, unsigned count) {
     if (added.is(Kind::Register) &&
         std::exchange(register_bits, type_of(added).bits).value_or(type_of(added).bits) != type_of(added).bits)
       throw lexer_.error(token, "the registers of a vector have one size");
-    if (count > 1 && array_index_ && form_.name == "mov")
-      throw lexer_.not_modelled(token, "an indexed array in a vector");
+    if (count > 1 && array_index_ && form_.is("mov")) throw lexer_.not_modelled(token, "an indexed array in a vector");
     lexer_.expect(i + 1 < count ? "," : "}");
   }
   if (rule.is_result && !register_bits) throw lexer_.error(first, "a vector of results needs at least one register");
@@ -205,7 +207,7 @@ void OperandParser::parse_braces(const OperandRule& rule, unsigned count) {
 void OperandParser::parse_value(OperandRule rule) {
   const Token first = lexer_.peek();
   std::optional<Named> named;
-  if (lexer_.at_identifier() && !lexer_.at("_") && (rule.count != 0 || form_.name == "mov")) named = parse_name();
+  if (lexer_.at_identifier() && !lexer_.at("_") && (rule.count != 0 || form_.is("mov"))) named = parse_name();
   const unsigned count = named ? named->count : lexer_.at("{") ? elements_ahead() : 1;
   split_for_mov(first, rule, count);
   if (count != std::max(rule.count, 1U))
@@ -216,8 +218,7 @@ void OperandParser::parse_value(OperandRule rule) {
   } else if (lexer_.at("{")) {
     parse_braces(rule, count);
   } else {
-    if (rule.is_result && lexer_.at("_") && !rule.may_have_predicate && form_.name != "atom" &&
-        form_.name != "mbarrier")
+    if (rule.is_result && lexer_.at("_") && !rule.may_have_predicate && !form_.is("atom") && !form_.is("mbarrier"))
       throw lexer_.error(first, "{} cannot discard its result", form_.spelling);
     parse_element(rule);
   }
@@ -228,7 +229,7 @@ void OperandParser::parse_address() {
   // A load or store may name an array's element with no brackets round it.
   const bool bracketed = lexer_.accept("[");
   const Token token = lexer_.peek();
-  if (!bracketed && (!lexer_.at_identifier() || lexer_.peek_second().text != "[" || form_.section != Section::Memory))
+  if (!bracketed && (!lexer_.at_identifier() || lexer_.peek_second().text != "[" || !may_index_arrays()))
     throw lexer_.error(token, "an address goes in square brackets");
   Operand operand{.kind = Kind::Constant};
   if (lexer_.at_identifier()) {
@@ -236,8 +237,7 @@ void OperandParser::parse_address() {
     operand = named.operand;
     if (operand.is(Kind::Variable)) {
       check_access(token, variable(operand));
-    } else if (!bracketed || !operand.is(Kind::Register) || named.count != 1 ||
-               type_of(operand).kind > DataType::Kind::Signed) {
+    } else if (!bracketed || !operand.is(Kind::Register) || named.count != 1 || !type_of(operand).is_integer()) {
       throw lexer_.error(token, "an address is a variable or an integer register, in square brackets");
     } else if (type_of(operand).bits != 32 && type_of(operand).bits != 64) {
       throw lexer_.not_modelled(token, fmt::format("an address of {} bits", type_of(operand).bits));
@@ -254,7 +254,7 @@ void OperandParser::parse_address() {
 }
 
 void OperandParser::check_access(const Token& token, const Variable& accessed) const {
-  if (form_.name == "cp") return;
+  if (form_.is("cp")) return;
   const auto qualifier = std::ranges::find_if(
       form_.qualifiers, [](std::string_view word) { return space_named(word) != StateSpace::Generic; });
   const bool is_parameter = accessed.space == StateSpace::Parameter;
@@ -264,19 +264,19 @@ void OperandParser::check_access(const Token& token, const Variable& accessed) c
     return;
   }
   // A .func's parameter is copied to the stack if its address is taken.
-  const bool is_copied = is_parameter && form_.name == "cvta" && *qualifier == "local" && !parser_.function->is_kernel;
+  const bool is_copied = is_parameter && form_.is("cvta") && *qualifier == "local" && !parser_.function->is_kernel;
   if (space_named(*qualifier) != accessed.space && !is_copied)
     throw lexer_.error(token, "'{}' is not in the .{} state space", token.text, *qualifier);
-  if (!is_parameter || form_.name == "cvta") return;
-  if (accessed.role == (form_.name == "st" ? Variable::Role::Input : Variable::Role::Result))
+  if (!is_parameter || form_.is("cvta")) return;
+  if (accessed.passing == (form_.is("st") ? Variable::Passing::Input : Variable::Passing::Result))
     throw lexer_.error(token, "a function can only read its parameters, and only write its result");
-  if (accessed.role == Variable::Role::Own && instruction_.guard.is(Kind::Register))
+  if (accessed.passing == Variable::Passing::Own && instruction_.guard.is(Kind::Register))
     throw lexer_.error(token, "an access to a call's .param variable cannot have a guard");
 }
 
 void OperandParser::parse_label() {
   const Token name = lexer_.expect(Token::Kind::Name, "a label");
-  if (form_.name == "bra") {
+  if (form_.is("bra")) {
     parser_.use_label({name, false, parser_.function->instructions.size(), instruction_.operands.size()});
     return add({.kind = Kind::Label});
   }

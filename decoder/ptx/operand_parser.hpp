@@ -32,6 +32,9 @@ class OperandParser {
   [[nodiscard]] const Variable& variable(const Operand& operand) const {
     return parser_.module.variables[operand.index];
   }
+  [[nodiscard]] bool may_index_arrays() const {
+    return form_.role == Role::Move || form_.role == Role::Load || form_.role == Role::Store;
+  }
 
   Named parse_name();
   u64 parse_displacement(const Named& base);

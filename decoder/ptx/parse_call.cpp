@@ -53,7 +53,7 @@ void OperandParser::add_passed(const Passed& passed, const Formal& formal) {
   if (operand.is(Kind::Register)) {
     require(!formal.is_array && passed.count == formal.vector_size && suits(type_of(operand), *formal.type));
   } else if (operand.is(Kind::Variable) && variable(operand).space == StateSpace::Parameter &&
-             variable(operand).role == Variable::Role::Own) {
+             variable(operand).passing == Variable::Passing::Own) {
     const Variable& given = variable(operand);
     require(formal.bytes == 0 ||
             (given.size == formal.bytes && (!formal.is_array || given.alignment == formal.alignment)));

@@ -5,7 +5,7 @@ namespace lanewise::ptx {
 namespace {
 
 using Kind = Operand::Kind;
-using Role = Variable::Role;
+using Passing = Variable::Passing;
 
 class FunctionParser {
  public:
@@ -18,12 +18,16 @@ class FunctionParser {
     parser_.open_scope();
     Parser::Declaration declaration{.linkage = linkage};
     Signature& signature = declaration.signature;
-    if (!parsed.is_kernel) signature.results = parse_list(Role::Result, &parsed.results);
+    if (!parsed.is_kernel) signature.results = parse_list(Passing::Result, &parsed.results);
     const Token name = lexer_.expect(Token::Kind::Name, "the function's name");
     parsed.name = name.text;
-    signature.parameters = parse_list(Role::Input, &parsed.parameters);
+    signature.parameters = parse_list(Passing::Input, &parsed.parameters);
     if (parsed.is_kernel) check_parameter_bytes(name, signature);
-    parsed.is_kernel ? parse_kernel_directives(parsed) : parse_function_directives(signature);
+    if (parsed.is_kernel) {
+      parse_kernel_directives(parsed);
+    } else {
+      parse_function_directives(signature);
+    }
     parsed.is_defined = lexer_.at("{");
     Function& entry = declare(name, parsed, declaration);
     if (parsed.is_defined) {
@@ -42,14 +46,14 @@ class FunctionParser {
   }
 
  private:
-  std::vector<Formal> parse_list(Role role, std::vector<Operand>* operands) {
+  std::vector<Formal> parse_list(Passing passing, std::vector<Operand>* operands) {
     std::vector<Formal> list;
     const Token first = lexer_.peek();
     if (!lexer_.accept("(")) return list;
     for (bool more = !lexer_.at(")"); more; more = lexer_.accept(","))
-      list.push_back(parse_parameter(parser_, role, operands));
+      list.push_back(parse_parameter(parser_, passing, operands));
     lexer_.expect(")");
-    if (role == Role::Result && list.size() > 1 && !std::ranges::all_of(list, &Formal::is_register))
+    if (passing == Passing::Result && list.size() > 1 && !std::ranges::all_of(list, &Formal::is_register))
       throw lexer_.error(first, "a function with several results gives them all in registers");
     return list;
   }
@@ -234,9 +238,9 @@ class FunctionParser {
   }
 
   Signature parse_prototype() {
-    Signature signature{.results = parse_list(Role::Result, nullptr)};
+    Signature signature{.results = parse_list(Passing::Result, nullptr)};
     lexer_.expect("_");
-    signature.parameters = parse_list(Role::Input, nullptr);
+    signature.parameters = parse_list(Passing::Input, nullptr);
     parse_function_directives(signature);
     return signature;
   }

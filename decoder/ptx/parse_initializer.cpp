@@ -14,7 +14,11 @@ class Initializer {
 
   u64 parse(size_t depth) {
     if (depth == extents_.size()) {
-      vector_size_ > 1 ? parse_vector() : parse_element();
+      if (vector_size_ > 1) {
+        parse_vector();
+      } else {
+        parse_element();
+      }
       return 1;
     }
     lexer_.expect("{");
@@ -56,7 +60,11 @@ class Initializer {
     const auto shift = static_cast<unsigned>(std::countr_zero(mask));
     if (mask == 0 || shift % 8 != 0 || mask >> shift != 0xff) throw lexer_.error(first, "a mask picks one whole byte");
     parser_.require(first, {.version = lexer_.at_identifier() ? 71U : 73U});
-    lexer_.at_identifier() ? parse_address(1, shift) : put(first, {.bits = (parse_integer(lexer_) & mask) >> shift});
+    if (lexer_.at_identifier()) {
+      parse_address(1, shift);
+    } else {
+      put(first, {.bits = (parse_integer(lexer_) & mask) >> shift});
+    }
     lexer_.expect(")");
   }
 

@@ -24,20 +24,20 @@ void check_operands(const Parser& parser, const Token& spelling, const Instructi
     return operand.is(Kind::Constant) ||
            (operand.is(Kind::Register) && parser.function->registers[operand.index]->is_predicate());
   };
-  if (form.name == "setp" || form.name == "set") {
-    require((form.pick({"and", "or", "xor"}) < 3) != instruction.at(3).empty(),
+  if (form.is("setp") || form.is("set")) {
+    require(form.has_any({"and", "or", "xor"}) != instruction.at(3).empty(),
             "takes a predicate as its last operand just if it has .and, .or or .xor");
-  } else if (form.name == "mov") {
+  } else if (form.is("mov")) {
     require(form.vector_size() > 1 || instruction.at(0).size() == 1 || instruction.at(1).size() == 1,
             "has a vector on one side at most");
-  } else if (form.name == "ld" || form.name == "ldu" || form.name == "st") {
+  } else if (form.is("ld") || form.is("ldu") || form.is("st")) {
     require(form.vector_size() * form.types[0]->bits <= 128, "moves more than 128 bits, which needs sm_100");
-  } else if (form.name == "cp" && form.has("global")) {
+  } else if (form.is("cp") && form.has("global")) {
     const u64 size = instruction.at(2)[0].value;
     require(size == 16 || (form.has("ca") && (size == 4 || size == 8)), "copies 16 bytes, or with .ca 4 or 8");
   } else if (form.has("red")) {
     require(is_predicate(instruction.operands.back()), "takes a predicate as its last operand");
-  } else if (form.name == "mbarrier" && form.pick({"arrive", "arrive_drop"}) < 2 && !form.has("noComplete") &&
+  } else if (form.is("mbarrier") && form.has_any({"arrive", "arrive_drop"}) && !form.has("noComplete") &&
              !instruction.at(2).empty()) {
     parser.require(spelling, {90, 78});
   }

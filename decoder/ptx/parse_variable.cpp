@@ -98,8 +98,11 @@ void parse_pointee(Lexer& lexer, Variable& variable) {
   }
   if (!lexer.accept(".align")) return;
   const u64 alignment = parse_alignment(lexer);
-  variable.is_pointer ? variable.pointee_alignment = alignment
-                      : variable.alignment = std::max(alignment, variable.size);
+  if (variable.is_pointer) {
+    variable.pointee_alignment = alignment;
+  } else {
+    variable.alignment = std::max(alignment, variable.size);
+  }
 }
 
 /// An open first dimension is 0, and leaves the size that of one row.
@@ -213,15 +216,16 @@ void parse_declaration(Parser& parser, Linkage linkage) {
   lexer.expect(";");
 }
 
-Formal parse_parameter(Parser& parser, Variable::Role role, std::vector<Operand>* list) {
+Formal parse_parameter(Parser& parser, Variable::Passing passing, std::vector<Operand>* list) {
   Lexer& lexer = parser.lexer;
   const Token first = lexer.peek();
   if (!at_declaration(parser)) throw lexer.expected("'.param'");
   const bool of_kernel = list != nullptr && parser.function->is_kernel;
   Specifiers specifiers = parse_specifiers(parser);
   Variable& variable = specifiers.variable;
-  variable.role = role;
-  if (specifiers.is_register ? of_kernel : variable.space < StateSpace::Parameter)
+  variable.passing = passing;
+  if (specifiers.is_register ? of_kernel
+                             : variable.space != StateSpace::Parameter && variable.space != StateSpace::Opaque)
     throw lexer.error(first, "a parameter is .param, or for a .func .reg");
   if (of_kernel) parse_pointee(lexer, variable);
   const Token name = lexer.expect(Token::Kind::Name, "a name");
@@ -231,7 +235,7 @@ Formal parse_parameter(Parser& parser, Variable::Role role, std::vector<Operand>
       throw lexer.error(name, "this parameter must be one value, or an array of one dimension");
     if (variable.is_array && extents[0] == 0) variable.size = 0;
   }
-  if (variable.size == 0 && (of_kernel || role == Variable::Role::Result || !lexer.at(")")))
+  if (variable.size == 0 && (of_kernel || passing == Variable::Passing::Result || !lexer.at(")")))
     throw lexer.error(name, "only the last parameter of a .func can be an array of no stated size");
   if (list != nullptr) {
     const Entity entity = parser.add(name, specifiers);

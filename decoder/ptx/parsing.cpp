@@ -81,7 +81,7 @@ Entity Parser::add(const Token& name, const Specifiers& specifiers) {
   Variable& variable = module.variables.emplace_back(specifiers.variable);
   variable.name = name.text;
   if (variable.space == StateSpace::Local ||
-      (variable.space == StateSpace::Parameter && variable.role == Variable::Role::Own))
+      (variable.space == StateSpace::Parameter && variable.passing == Variable::Passing::Own))
     function->frame_variables.push_back(index);
   return {.operand = {.kind = Operand::Kind::Variable, .index = index}};
 }
@@ -163,13 +163,12 @@ const Form& Parser::form_of(const Token& place, std::string_view spelling) {
   // sm_89 got these conversions after sm_90 did.
   if (gate.sm == 89 && target_.sm == 89) gate.raise_to({.version = 81});
   require(place, gate);
-  if ((form.name == "shfl" || form.name == "vote") && !form.has("sync") && target_.sm >= 70 && target_.version >= 64) {
+  if ((form.is("shfl") || form.is("vote")) && !form.has("sync") && target_.sm >= 70 && target_.version >= 64) {
     throw lexer.error(place, "{} without .sync is not allowed on sm_70 and higher since PTX 6.4", form.name);
   }
-  if (form.name == "wmma" && !form.has("aligned") && target_.version >= 63)
+  if (form.is("wmma") && !form.has("aligned") && target_.version >= 63)
     throw lexer.error(place, "wmma needs .aligned since PTX 6.3");
-  if ((form.name == "wgmma" || form.name == "setmaxnreg" || form.name == "tensormap") &&
-      !gpu_->has(Feature::FamilySpecific))
+  if ((form.is("wgmma") || form.is("setmaxnreg") || form.is("tensormap")) && !gpu_->has(Feature::FamilySpecific))
     throw lexer.error(place, "{} needs .target sm_90a, not {}", form.name, gpu_->name);
   return form;
 }

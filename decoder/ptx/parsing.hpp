@@ -5,6 +5,7 @@
 
 #include "decoder/ptx/constant.hpp"
 #include "decoder/ptx/module.hpp"
+#include "decoder/ptx/words.hpp"
 
 namespace lanewise::ptx {
 
@@ -124,7 +125,7 @@ bool at_declaration(const Parser& parser);
 /// Up to and including its semicolon.
 void parse_declaration(Parser& parser, Linkage linkage);
 /// One parameter or result of a function, which is added to `list`. A prototype's has no list, and needs no name.
-Formal parse_parameter(Parser& parser, Variable::Role role, std::vector<Operand>* list);
+Formal parse_parameter(Parser& parser, Variable::Passing passing, std::vector<Operand>* list);
 /// From after `.attribute`. Attributes change no result.
 void parse_attributes(Parser& parser);
 /// From after the equals sign. An open first extent is 0. Gives the number of elements in the outermost list.

@@ -19,6 +19,8 @@ struct DataType {
   Type type;
 
   [[nodiscard]] unsigned bytes() const { return (bits + 7) / 8; }
+  /// Bits count, as they do for an address or an index.
+  [[nodiscard]] bool is_integer() const { return kind == Kind::Bits || kind == Kind::Unsigned || kind == Kind::Signed; }
   [[nodiscard]] bool is_float() const { return kind == Kind::Float; }
   [[nodiscard]] bool is_signed() const { return kind == Kind::Signed; }
   [[nodiscard]] bool is_predicate() const { return kind == Kind::Predicate; }

@@ -66,7 +66,7 @@ def spellings(without: str = "none") -> list[Spelling]:
         elif name.startswith("$"):
             lists[name] = rest.removeprefix("= ")
         elif name not in ("", "#") and "*" not in rest.split(";")[0] and not rest.endswith("none"):
-            qualifiers, operands, grade, *_ = (column.strip() for column in [*rest.split(";"), "manual"])
+            qualifiers, operands, _, grade, *_ = (column.strip() for column in [*rest.split(";"), "manual"])
             choices = [
                 [c for c in each if not re.fullmatch(without, c.split("@")[0])] for each in _choices(qualifiers, lists)
             ]

@@ -37,7 +37,7 @@ Op with_lane_addresses(Lowering& lowering, Op op) {
 }  // namespace
 
 Access ordering_of(const ptx::Form& form) {
-  const bool is_fence = form.name == "membar" || form.name == "fence";
+  const bool is_fence = form.role == Role::Fence;
   const bool both = form.has("acq_rel") || (is_fence && !form.has("acquire") && !form.has("release"));
   return {.strict = true,
           .acquires = both || form.has("acquire"),
@@ -64,7 +64,7 @@ Op access_to(Lowering& lowering, const Operand& address, StateSpace space) {
   Slot& base = op.sources[0];
   if (address.is(Kind::Variable)) {
     space = lowering.variable(address).space;
-    in_frame = in_frame || lowering.variable(address).role != ptx::Variable::Role::Input;
+    in_frame = in_frame || lowering.variable(address).passing != ptx::Variable::Passing::Input;
     const bool by_frame = space == StateSpace::Local || (space == StateSpace::Parameter && in_frame);
     base = by_frame ? lowering.frame() : lowering.address_of(address);
     if (by_frame) op.immediate += static_cast<i64>(lowering.setup.module.outline.offsets[address.index]);

@@ -43,7 +43,7 @@ class Allocator {
       });
     }
     for (u32 index = 0; index < code.size(); ++index) {
-      if (code[index].form->vector_size() > 1 && code[index].is("ld"))
+      if (code[index].form->vector_size() > 1 && code[index].form->is("ld"))
         place_together(code[index].at(0), *code[index].form->types[0]);
       for_each_register(code[index], [&](const Operand& operand) { place({&operand, 1}); });
       for_each_register(code[index], [&](const Operand& operand) {
@@ -131,10 +131,10 @@ std::vector<bool> find_passing_registers(const ptx::Function& function, const Fl
   u32 stretch = 0;
   for (u32 index = 0; index < function.instructions.size(); ++index) {
     const Instruction& instruction = function.instructions[index];
-    const Role role = flow.roles[index];
+    const FlowKind kind = flow.kinds[index];
     // These read or write their registers after other paths may have run.
-    const bool interrupted = role == Role::Call || (role == Role::Wait && cuts(index)) ||
-                             (instruction.is("brx") && !instruction.guard.is(Operand::Kind::Absent));
+    const bool interrupted = kind == FlowKind::Call || (kind == FlowKind::Wait && cuts(index)) ||
+                             (instruction.form->is("brx") && !instruction.guard.is(Operand::Kind::Absent));
     if (interrupted || flow.blocks[flow.block_of[index]].first == index) ++stretch;
     for (const bool results : {false, true}) {
       for_each_register(instruction, [&](const Operand& operand) {

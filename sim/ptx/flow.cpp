@@ -9,33 +9,22 @@ bool is_guarded(const Instruction& instruction) { return !instruction.guard.is(p
 
 std::span<const u32> targets_of(const ptx::Function& function, const Instruction& branch) {
   const ptx::Operand& last = branch.operands.back();
-  return branch.is("bra") ? std::span(&last.index, 1) : std::span(function.label_lists[last.index]);
+  return last.is(ptx::Operand::Kind::Label) ? std::span(&last.index, 1) : std::span(function.label_lists[last.index]);
 }
 
 }  // namespace
-
-Role role_of(const Instruction& instruction) {
-  const ptx::Form& form = *instruction.form;
-  if (!form.modelled()) return Role::Leave;
-  if (form.section == ptx::Section::Warps || form.section == ptx::Section::Matrices) return Role::Wait;
-  if (form.section != ptx::Section::Control) return Role::Plain;
-  if (form.name == "bra" || form.name == "brx") return Role::Branch;
-  if (form.name == "ret" || form.name == "exit" || form.name == "trap") return Role::Leave;
-  if (form.name == "call") return Role::Call;
-  return form.name == "bar" || form.name == "barrier" || form.name == "nanosleep" ? Role::Wait : Role::Plain;
-}
 
 Flow::Flow(const ptx::Function& function) {
   const std::vector<Instruction>& code = function.instructions;
   std::vector<bool> starts(code.size() + 1);
   const auto parts_threads = [&](size_t index) {
-    return roles[index] == Role::Call || (roles[index] == Role::Wait && is_guarded(code[index]));
+    return kinds[index] == FlowKind::Call || (kinds[index] == FlowKind::Wait && is_guarded(code[index]));
   };
   for (size_t index = 0; index < code.size(); ++index) {
-    const Role role = roles.emplace_back(role_of(code[index]));
+    const FlowKind kind = kinds.emplace_back(flow_of(code[index]));
     if (parts_threads(index)) starts[index] = true;
-    if (parts_threads(index) || role == Role::Branch || role == Role::Leave) starts[index + 1] = true;
-    if (role != Role::Branch) continue;
+    if (parts_threads(index) || kind == FlowKind::Branch || kind == FlowKind::Leave) starts[index + 1] = true;
+    if (kind != FlowKind::Branch) continue;
     for (const u32 target : targets_of(function, code[index])) starts[target] = true;
   }
   for (u32 index = 0; index < code.size(); ++index) {
@@ -45,10 +34,10 @@ Flow::Flow(const ptx::Function& function) {
   }
   for (BasicBlock& block : blocks) {
     const Instruction& last = code[block.end - 1];
-    const Role role = roles[block.end - 1];
-    if (is_guarded(last) || (role != Role::Branch && role != Role::Leave))
+    const FlowKind kind = kinds[block.end - 1];
+    if (is_guarded(last) || (kind != FlowKind::Branch && kind != FlowKind::Leave))
       block.successors.push_back(block_of[block.end]);
-    if (role != Role::Branch) continue;
+    if (kind != FlowKind::Branch) continue;
     for (const u32 target : targets_of(function, last)) block.successors.push_back(block_of[target]);
   }
 }

@@ -1,20 +1,9 @@
 // A function's basic blocks, and the order in which to lay them out.
 #pragma once
 
-#include "decoder/ptx/module.hpp"
+#include "sim/ptx/roles.hpp"
 
 namespace lanewise::sim::nv {
-
-/// What an instruction means for a warp's paths.
-enum class Role : u8 {
-  Plain,
-  Branch,
-  Leave,  ///< returns, exits or stops the run
-  Call,
-  Wait,  ///< other paths may run in the middle of it
-};
-
-Role role_of(const ptx::Instruction& instruction);
 
 struct BasicBlock {
   u32 first = 0;
@@ -29,7 +18,7 @@ struct Flow {
 
   std::vector<BasicBlock> blocks;
   std::vector<u32> block_of;  ///< each instruction
-  std::vector<Role> roles;
+  std::vector<FlowKind> kinds;
 
   /// From one instruction to another.
   [[nodiscard]] bool leads_to(u32 from, u32 to) const;

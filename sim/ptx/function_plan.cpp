@@ -28,23 +28,23 @@ std::vector<u32> only_definitions(const ptx::Function& function) {
 
 /// The source of a mov that gives the same value whenever a thread runs it, and takes no Op to compute.
 const Operand* fixed_source(const ptx::Module& module, const ptx::Function& function, const Instruction& instruction) {
-  if (!instruction.is("mov") || instruction.operands.size() != 2 || instruction.form->types[0]->bits > 64)
+  if (instruction.role() != Role::Move || instruction.operands.size() != 2 || instruction.form->types[0]->bits > 64)
     return nullptr;
   const Operand& source = instruction.operands[1];
-  if (source.is(Kind::Special))
-    return source.index <= static_cast<u32>(ptx::Special::GridSize) && instruction.form->types[0]->bits == 32 ? &source
-                                                                                                              : nullptr;
+  if (source.is(Kind::Special)) {
+    using enum ptx::Special;
+    const auto special = static_cast<ptx::Special>(source.index);
+    const bool has_own_slot = special == ThreadId || special == BlockSize || special == BlockId || special == GridSize;
+    return has_own_slot && instruction.form->types[0]->bits == 32 ? &source : nullptr;
+  }
   if (source.is(Kind::Variable)) {
-    const ptx::StateSpace space = module.variables[source.index].space;
-    return space < ptx::StateSpace::Local || (function.is_kernel && space != ptx::StateSpace::Opaque) ? &source
-                                                                                                      : nullptr;
+    const bool is_opaque = module.variables[source.index].space == ptx::StateSpace::Opaque;
+    return is_opaque || is_in_callee_frame(module, function, source) ? nullptr : &source;
   }
   return source.is(Kind::Register) ? nullptr : &source;
 }
 
-bool may_be_fused(const ptx::Form& form) {
-  return form.section == ptx::Section::Floats && form.pick({"rn", "rz", "rm", "rp"}) == 4;
-}
+bool may_be_fused(const ptx::Form& form) { return !form.has_any({"rn", "rz", "rm", "rp"}); }
 
 /// Follows products from their mul, through any neg and mov, to the sums that ptxas may fuse them with.
 class ProductFinder {
@@ -60,13 +60,13 @@ class ProductFinder {
   void run(bool fuses) {
     for (u32 index = 0; index < code_.size(); ++index) {
       const ptx::Form& form = *code_[index].form;
-      if (form.name == "mul" && may_be_fused(form) && !form.has("sat") && code_[index].guard.is(Kind::Absent))
+      if (form.role == Role::Product && may_be_fused(form) && !form.has("sat") && code_[index].guard.is(Kind::Absent))
         multiplies_[index] = &form;
     }
     for (const u32 index : plan_.order) {
       const Instruction& instruction = code_[index];
-      if (instruction.is("neg") || instruction.is("mov")) follow_copy(index);
-      if ((instruction.is("add") || instruction.is("sub")) && may_be_fused(*instruction.form)) follow_sum(index, fuses);
+      if (instruction.role() == Role::Negation || instruction.role() == Role::Move) follow_copy(index);
+      if (instruction.role() == Role::Sum && may_be_fused(*instruction.form)) follow_sum(index, fuses);
       for_each_register(instruction, [&](const Operand& operand) {
         if (operand.is_result) latest_[operand.index] = index;
       });
@@ -83,7 +83,7 @@ class ProductFinder {
     if (producer >= code_.size() || multiplies_[producer] == nullptr) return std::nullopt;
     const ptx::Form& multiply = *multiplies_[producer];
     const ptx::Form& reader = *code_[index].form;
-    if (reader.name != "mov" && (multiply.types != reader.types || multiply.has("ftz") != reader.has("ftz")))
+    if (reader.role != Role::Move && (multiply.types != reader.types || multiply.has("ftz") != reader.has("ftz")))
       return std::nullopt;
     const auto earlier = plan_.product_uses.find(producer);
     return ProductUse{producer, operand, earlier != plan_.product_uses.end() && earlier->second.negated};
@@ -94,7 +94,7 @@ class ProductFinder {
     if (copy.operands.size() != 2 || !copy.guard.is(Kind::Absent)) return;
     std::optional<ProductUse> use = product_in(index, 1);
     if (!use) return;
-    use->negated = use->negated != copy.is("neg");
+    use->negated = use->negated != (copy.role() == Role::Negation);
     plan_.product_uses[index] = *use;
     multiplies_[index] = multiplies_[use->producer];
   }
@@ -121,15 +121,9 @@ class ProductFinder {
 
 }  // namespace
 
-ptx::StateSpace space_of(const ptx::Form& form) {
-  for (const std::string_view qualifier : form.qualifiers) {
-    if (ptx::space_named(qualifier) != ptx::StateSpace::Generic) return ptx::space_named(qualifier);
-  }
-  return ptx::StateSpace::Generic;
-}
-
-bool is_volatile(const ptx::Form& form) {
-  return form.pick({"volatile", "relaxed", "acquire", "release", "cv"}) < 5 && space_of(form) != ptx::StateSpace::Local;
+bool is_in_callee_frame(const ptx::Module& module, const ptx::Function& function, const Operand& variable) {
+  const ptx::StateSpace space = module.variables[variable.index].space;
+  return !function.is_kernel && (space == ptx::StateSpace::Local || space == ptx::StateSpace::Parameter);
 }
 
 FunctionPlan plan_function(const ptx::Module& module, const ptx::Function& function, bool fuses) {

@@ -83,10 +83,7 @@ void for_each_register(const ptx::Instruction& instruction, Action action) {
   }
 }
 
-/// The state space among an instruction's qualifiers.
-ptx::StateSpace space_of(const ptx::Form& form);
-
-/// Whether a load or store is one that other threads may watch or wait for.
-bool is_volatile(const ptx::Form& form);
+/// Whether a variable's address depends on the stack pointer.
+bool is_in_callee_frame(const ptx::Module& module, const ptx::Function& function, const ptx::Operand& variable);
 
 }  // namespace lanewise::sim::nv

@@ -3,30 +3,15 @@
 namespace lanewise::sim::nv {
 namespace {
 
-using ptx::Section;
-
 Unit unit_of(const ptx::Form& form) {
-  const auto is = [&](std::initializer_list<std::string_view> names) {
-    return std::ranges::find(names, form.name) != names.end();
-  };
+  const RoleTraits traits = traits_of(form.role);
+  const auto is_double = [](const DataType* type) { return type->type == Type::F64; };
+  if (traits.has_double_unit && std::ranges::any_of(form.types, is_double)) return Unit::Double;
+  if (traits.unit) return *traits.unit;
   const StateSpace space = space_of(form);
-  if (is({"mma"}) || (is({"wmma"}) && form.has("mma"))) return Unit::Matrix;
-  if (is({"ldmatrix", "stmatrix", "shfl", "mbarrier"})) return Unit::Shared;
-  if (is({"ld", "ldu", "st", "atom", "red", "wmma"})) {
-    if (space == StateSpace::Parameter) return Unit::Vector;
-    return space == StateSpace::Shared ? Unit::Shared : space == StateSpace::Constant ? Unit::Constant : Unit::Memory;
-  }
-  if (is({"cp"})) return form.has("global") ? Unit::Memory : Unit::Wait;
-  if (is({"bar", "barrier"})) return form.has("warp") ? Unit::Other : Unit::Barrier;
-  if (is({"bra", "brx", "call"})) return Unit::Branch;
-  if (is({"membar", "fence"})) return Unit::Wait;
-  if (form.section == Section::Control) return Unit::Other;
-  if (form.section != Section::Bits && !is({"mov", "selp"}) &&
-      std::ranges::any_of(form.types, [](const DataType* type) { return type->type == Type::F64; }))
-    return Unit::Double;
-  return form.section == Section::Floats && is({"rcp", "sqrt", "rsqrt", "sin", "cos", "lg2", "ex2", "tanh", "div"})
-             ? Unit::Transcendental
-             : Unit::Vector;
+  if (space == StateSpace::Parameter) return Unit::Vector;
+  if (space == StateSpace::Shared) return Unit::Shared;
+  return space == StateSpace::Constant ? Unit::Constant : Unit::Memory;
 }
 
 std::string name_of(const ptx::Function& function, u32 index) {
@@ -43,10 +28,11 @@ InstructionFacts facts_of(const LoweringSetup& setup, u64 address) {
   Lowering lowering(setup, address);
   const ptx::Instruction& instruction = lowering.instruction();
   const ptx::Form& form = lowering.form();
-  InstructionFacts facts{.opcode = std::string(form.spelling),
-                         .unit = unit_of(form),
-                         .position = instruction.line,
-                         .hides_accesses = space_of(form) == StateSpace::Parameter || form.section == Section::Control};
+  InstructionFacts facts{
+      .opcode = std::string(form.spelling),
+      .unit = unit_of(form),
+      .position = instruction.line,
+      .hides_accesses = space_of(form) == StateSpace::Parameter || traits_of(form.role).hides_accesses};
   std::vector<Operand> operands;
   for_each_register(instruction, [&](const Operand& operand) {
     operands.push_back(

@@ -1,4 +1,4 @@
-// atom, red and mbarrier.
+// atom and red.
 #include "sim/machine/wave.hpp"
 #include "sim/ptx/lowering.hpp"
 
@@ -7,8 +7,6 @@ namespace {
 
 using enum Operation;
 using Words = std::array<u32, 4>;
-
-std::span<u8> bytes_of(auto& value) { return {reinterpret_cast<u8*>(&value), sizeof value}; }
 
 /// Exchanges 128 bits with sources[2]; if there is a sources[3], only where they equal it.
 void exchange_wide(const Op& op, WaveContext& context) {
@@ -57,110 +55,25 @@ Slot atomic_by_elements(Lowering& lowering, Op op, std::span<const Operand> data
   return old;
 }
 
-/// The fields of an mbarrier are the hardware's secret; these have the ranges that the manual gives.
-struct Mbarrier {
-  u64 pending : 20;
-  u64 expected : 20;
-  i64 transactions : 21;
-  u64 valid : 2;
-  u64 phase : 1;
-};
-
-constexpr u64 kValid = 2;
-constexpr u64 kLargestCount = (1 << 20) - 1;
-
-/// An mbarrier Op's variant: one action, and for an arrival any of the flags.
-enum MbarrierAction : u8 {
-  kInitialize,
-  kInvalidate,
-  kExpect,
-  kComplete,
-  kTestState,
-  kTestParity,
-  kTouch,
-  kArrive,
-  kActionBits = 7,
-  kDrops = 8,
-  kExpectsFirst = 16,
-  kMustNotComplete = 32,
-};
-
-void update(Mbarrier& barrier, unsigned variant, u64 operand) {
-  const unsigned action = variant & kActionBits;
-  if (operand > kLargestCount)
-    throw fault("gives an mbarrier the count {}, and the limit is {}", operand, kLargestCount);
-  if (action == kExpect || (variant & kExpectsFirst) != 0) barrier.transactions += static_cast<i64>(operand);
-  if (action == kComplete) barrier.transactions -= static_cast<i64>(operand);
-  if (action == kArrive) {
-    const u64 count = (variant & kExpectsFirst) != 0 ? 1 : operand;
-    if (count > barrier.pending)
-      throw fault("arrives {} times at an mbarrier that waits for {}", count, u64{barrier.pending});
-    barrier.pending -= count;
-    if ((variant & kDrops) != 0) barrier.expected -= count;
-  }
-  if (barrier.pending != 0 || barrier.transactions != 0) return;
-  if ((variant & kMustNotComplete) != 0)
-    throw fault("completes an mbarrier's phase with .noComplete, which is undefined");
-  barrier.phase ^= 1;
-  barrier.pending = barrier.expected;
-}
-
-void use_mbarrier(const Op& op, WaveContext& context) {
-  const unsigned action = op.control.variant & kActionBits;
-  const u64 lanes = context.lanes_of(op);
-  u64 complete = 0;
-  WaveContext::for_lanes(lanes, [&](unsigned lane) {
-    const memory::Place place = context.place_of(op, lane);
-    if (place.space != memory::Space::Shared) throw fault("uses an mbarrier that is not in shared memory");
-    context.memory.check_strictly(place, sizeof(Mbarrier), true);
-    Mbarrier barrier{};
-    context.load(place, bytes_of(barrier), false);
-    const u64 operand = context.read(op.sources[2], lane);
-    if (action != kInitialize && barrier.valid != kValid) throw fault("uses an mbarrier that is not initialised");
-    if (action == kTestState || action == kTestParity) {
-      const u64 awaited = action == kTestState ? std::bit_cast<Mbarrier>(operand).phase : operand & 1;
-      complete |= u64{barrier.phase != awaited} << lane;
-      return;
-    }
-    context.write(op.result, std::bit_cast<u64>(barrier), lane);
-    if (action == kInitialize) {
-      if (operand == 0 || operand > kLargestCount)
-        throw fault("gives an mbarrier the count {}, not one from 1 to {}", operand, kLargestCount);
-      barrier = {.pending = operand, .expected = operand, .valid = kValid};
-    } else if (action == kInvalidate) {
-      barrier.valid = 0;
-    } else if (action != kTouch) {
-      update(barrier, op.control.variant, operand);
-    }
-    context.store_known(place, bytes_of(barrier));
-  });
-  if (action != kTestState && action != kTestParity) return;
-  context.write(op.result, complete);
-  if (complete != lanes) context.note_poll(Poll::OwnWorkgroup);
-}
-
-unsigned mbarrier_variant(const ptx::Form& form) {
-  // A copy is done at once, so its arrival is too. Without .noinc it only undoes its own increment.
-  if (form.name == "cp") return form.has("noinc") ? kArrive : kTouch;
-  if (form.has("arrive") || form.has("arrive_drop"))
-    return kArrive | (form.has("arrive_drop") ? kDrops : 0) | (form.has("expect_tx") ? kExpectsFirst : 0) |
-           (form.has("noComplete") ? kMustNotComplete : 0);
-  return form.has("parity") ? kTestParity : form.pick({"init", "inval", "expect_tx", "complete_tx"});
-}
-
-}  // namespace
-
-void lower_atomic(Lowering& lowering) {
-  constexpr std::array kOperations{Add, Min, Max, And, Or, Xor, Exchange, Increment, Decrement, CompareSwap};
+/// `first` is the position of the address.
+void atomic_access(Lowering& lowering, unsigned first) {
   const DataType& type = lowering.type();
-  const unsigned first = lowering.is("atom") ? 1 : 0;
   const auto is_wanted = [&](const Operand& result) {
     return result.is_result && lowering.function->homes[result.index].is_read;
   };
   const bool returns = std::ranges::any_of(lowering.operands(0), is_wanted);
   Op op = access_to(lowering, lowering.operands(first)[0], space_of(lowering.form()));
   op.kind = Op::Kind::Atomic;
-  op.operation = kOperations[lowering.form().pick({"add", "min", "max", "and", "or", "xor", "exch", "inc", "dec"})];
+  op.operation = lowering.meaning<Operation>({{"add", Add},
+                                              {"min", Min},
+                                              {"max", Max},
+                                              {"and", And},
+                                              {"or", Or},
+                                              {"xor", Xor},
+                                              {"exch", Exchange},
+                                              {"inc", Increment},
+                                              {"dec", Decrement},
+                                              {"cas", CompareSwap}});
   op.control.floats = float_policy(lowering.form(), type.type);
   op.control.floats.flush_inputs = op.control.floats.flush_outputs = type.type == Type::F32;
   op.sources[0] = lowering.in_vector(op.sources[0]);
@@ -185,23 +98,10 @@ void lower_atomic(Lowering& lowering) {
   if (returns) lowering.finish(op.result);
 }
 
-void lower_mbarrier(Lowering& lowering) {
-  if (lowering.has("pending_count"))
-    return lowering.finish(lowering.apply(And, {lowering.in(1).as(Type::U32), word(kLargestCount)}));
-  const bool gives = !lowering.operands(0)[0].is_address;
-  const unsigned position = gives ? 1 : 0;
-  Op op = access_to(lowering, lowering.operands(position)[0], space_of(lowering.form()));
-  op.kind = Op::Kind::Call;
-  op.routine = use_mbarrier;
-  op.control.variant = static_cast<u8>(mbarrier_variant(lowering.form()));
-  op.sources[2] = lowering.operands(position + 1).empty() ? word(1) : lowering.in(position + 1);
-  if (gives) op.result = lowering.temporary(lowering.form().operands[0].type->type);
-  const unsigned action = op.control.variant & kActionBits;
-  if (action == kArrive || action == kTouch)
-    lowering.event(lowering.is("cp") ? Effect::TrackCopies : Effect::Arrive, op.mask);
-  lowering.add(op);
-  if (action == kTestState || action == kTestParity) lowering.event(Effect::MbarrierPassed, op.result);
-  if (gives) lowering.finish(op.result);
-}
+}  // namespace
+
+void lower_atom(Lowering& lowering) { atomic_access(lowering, 1); }
+
+void lower_red(Lowering& lowering) { atomic_access(lowering, 0); }
 
 }  // namespace lanewise::sim::nv

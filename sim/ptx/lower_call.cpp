@@ -76,20 +76,31 @@ u64 bytes_of(const Lowering& lowering, std::span<const Operand> values) {
   return bytes;
 }
 
+Slot own_mask(const Lowering& lowering, unsigned number) {
+  return Slot::scalar(lowering.placed->base.scalars + number, Type::Bool);
+}
+
 /// A callee that can call back has the caller's registers, so those wait on the stack. Its own scalars are predicates.
-void transfer_registers(Lowering& lowering, bool saves) {
-  const FunctionPlan& function = *lowering.function;
-  for (unsigned index = 0; index < function.own.vectors + function.own.scalars; ++index) {
+void save_registers(Lowering& lowering) {
+  const RegisterCounts& own = lowering.function->own;
+  for (unsigned index = 0; index < own.vectors + own.scalars; ++index) {
+    const Lowering::Scope scope(lowering);
+    const Slot value =
+        index < own.vectors ? lowering.own_vector(index) : lane_bits(lowering, own_mask(lowering, index - own.vectors));
+    store(lowering, local(lowering, stack_pointer(), u64{4} * index), 4, value);
+  }
+}
+
+void restore_registers(Lowering& lowering) {
+  const RegisterCounts& own = lowering.function->own;
+  for (unsigned index = 0; index < own.vectors + own.scalars; ++index) {
     const Lowering::Scope scope(lowering);
     const Op place = local(lowering, stack_pointer(), u64{4} * index);
-    if (index < function.own.vectors) {
-      saves ? store(lowering, place, 4, lowering.own_vector(index))
-            : void(load(lowering, place, 4, lowering.own_vector(index)));
-      continue;
+    if (index < own.vectors) {
+      load(lowering, place, 4, lowering.own_vector(index));
+    } else {
+      lowering.merge(own_mask(lowering, index - own.vectors), lane_mask(lowering, load(lowering, place, 4)));
     }
-    const Slot mask = Slot::scalar(lowering.placed->base.scalars + index - function.own.vectors, Type::Bool);
-    saves ? store(lowering, place, 4, lane_bits(lowering, mask))
-          : lowering.merge(mask, lane_mask(lowering, load(lowering, place, 4)));
   }
 }
 
@@ -142,12 +153,12 @@ void lower_call(Lowering& lowering) {
   if (lowering.phase == kResumed) {
     if (may_recurse) {
       move_stack(lowering, stack_pointer(), -saved);
-      transfer_registers(lowering, false);
+      restore_registers(lowering);
     }
     return get(lowering, results, stack_pointer(), saved, true);
   }
   if (may_recurse) {
-    transfer_registers(lowering, true);
+    save_registers(lowering);
     move_stack(lowering, stack_pointer(), saved);
   }
   put(lowering, arguments, stack_pointer(), bytes_of(lowering, results));
@@ -170,7 +181,7 @@ void lower_call(Lowering& lowering) {
   lowering.end(Exit::Kind::Scatter, {}, entries);
 }
 
-void lower_entry(Lowering& lowering) {
+void enter_function(Lowering& lowering) {
   const ptx::Function& function = *lowering.function->function;
   lowering.move(lowering.own_vector(kLinkRegister), Slot::vector(kStaged, Type::U32), lowering.active());
   lowering.move(lowering.frame(), stack_pointer(), lowering.active());
@@ -178,7 +189,7 @@ void lower_entry(Lowering& lowering) {
   get(lowering, function.parameters, lowering.frame(), bytes_of(lowering, function.results), false);
 }
 
-void lower_return(Lowering& lowering) {
+void leave_function(Lowering& lowering) {
   u64 offset = 0;
   for (const Operand& result : lowering.function->function->results) {
     if (result.is(Kind::Register)) put(lowering, {&result, 1}, lowering.frame(), offset);

@@ -33,18 +33,24 @@ void announce_arrival(const Op& op, WaveContext& context) {
                        arrival.votes.all + std::popcount(lanes)}};
 }
 
-/// `immediate` is 0 for the count, 1 for whether all voted yes, and 2 for whether any did.
+enum class Tally : u8 { Count, All, Any };
+
+/// `immediate` is the Tally.
 void read_tally(const Op& op, WaveContext& context) {
   const auto [yes, all] = context.wave->tally;
-  const bool truth = op.immediate == 1 ? yes == all : yes != 0;
-  context.write(op.result, op.immediate == 0 ? yes : -u32{truth});
+  const auto wanted = static_cast<Tally>(op.immediate);
+  const bool truth = wanted == Tally::All ? yes == all : yes != 0;
+  context.write(op.result, wanted == Tally::Count ? yes : -u32{truth});
 }
+
+}  // namespace
 
 void lower_barrier(Lowering& lowering) {
   const bool reduces = lowering.has("red");
   if (lowering.phase == kResumed) {
     const Slot tally = lowering.scalar_temporary(lowering.type().type);
-    lowering.call(read_tally, tally, {}, lowering.form().pick({"popc", "and"}));
+    const auto wanted = lowering.meaning<Tally>({{"popc", Tally::Count}, {"and", Tally::All}, {"or", Tally::Any}});
+    lowering.call(read_tally, tally, {}, static_cast<i64>(wanted));
     return lowering.finish(tally);
   }
   const unsigned first = reduces ? 1 : 0;
@@ -55,31 +61,37 @@ void lower_barrier(Lowering& lowering) {
     const Slot votes = reduces ? lowering.source(lowering.instruction().operands.back(), Type::Bool) : no_lanes();
     lowering.call(announce_arrival, {}, {barrier, threads, votes}, lowering.has("arrive") ? 0 : 1, lowering.active());
   }
-  if (!counted && (lowering.is("bar") || lowering.has("aligned")))
+  if (!counted && (lowering.form().is("bar") || lowering.has("aligned")))
     lowering.event(Effect::AlignedBarrier, lowering.active());
   lowering.end(Exit::Kind::Barrier, reduces ? lowering.at(kResumed) : lowering.start_of(lowering.index + 1));
 }
 
-}  // namespace
+void lower_bra(Lowering& lowering) { lowering.jump(lowering.start_of(lowering.operands(0)[0].index)); }
 
-void lower_control(Lowering& lowering) {
-  if (lowering.is("bra")) return lowering.jump(lowering.start_of(lowering.operands(0)[0].index));
-  if (lowering.is("brx")) {
-    const Slot targets = lowering.vector_temporary(Type::U32);
-    lowering.call(find_branch_targets, targets, {lowering.in(0)}, lowering.operands(1)[0].index, lowering.active());
-    lowering.mark(Effect::Steers);
-    return lowering.end(Exit::Kind::Scatter, {}, targets);
-  }
-  if (lowering.is("call")) return lower_call(lowering);
-  if (lowering.is("ret") && !lowering.function->function->is_kernel) return lower_return(lowering);
-  if (lowering.is("ret") || lowering.is("exit")) return lowering.end(Exit::Kind::End);
-  if (lowering.is("trap")) throw fault("traps");
-  if (lowering.is("nanosleep")) return lowering.end(Exit::Kind::Yield, lowering.start_of(lowering.index + 1));
-  if (lowering.is("bar") || lowering.is("barrier")) return lower_barrier(lowering);
-  if (lowering.is("mbarrier") || lowering.is("cp")) return lower_mbarrier(lowering);
-  // Accesses complete in order, so only the checks see a fence. Only a profiler sees pmevent.
-  if (!lowering.is("pmevent") && !lowering.has("proxy"))
-    lowering.event(Effect::Fence, lowering.running(), ordering_of(lowering.form()));
+void lower_brx(Lowering& lowering) {
+  const Slot targets = lowering.vector_temporary(Type::U32);
+  lowering.call(find_branch_targets, targets, {lowering.in(0)}, lowering.operands(1)[0].index, lowering.active());
+  lowering.mark(Effect::Steers);
+  lowering.end(Exit::Kind::Scatter, {}, targets);
 }
+
+void lower_exit(Lowering& lowering) { lowering.end(Exit::Kind::End); }
+
+void lower_ret(Lowering& lowering) {
+  if (lowering.function->function->is_kernel) return lower_exit(lowering);
+  leave_function(lowering);
+}
+
+void lower_trap(Lowering& /*lowering*/) { throw fault("traps"); }
+
+void lower_nanosleep(Lowering& lowering) { lowering.end(Exit::Kind::Yield, lowering.start_of(lowering.index + 1)); }
+
+/// Accesses complete in order, so only the checks see a fence.
+void lower_fence(Lowering& lowering) {
+  lowering.event(Effect::Fence, lowering.running(), ordering_of(lowering.form()));
+}
+
+/// For what only a cache, a profiler or another proxy would see.
+void lower_nothing(Lowering& /*lowering*/) {}
 
 }  // namespace lanewise::sim::nv

@@ -15,8 +15,9 @@ void require_whole_warp(const Op& op, WaveContext& context) {
 }
 
 MatrixElement element_for(const DataType& type) {
-  return static_cast<MatrixElement>(std::ranges::find(kElementFormats, type.name, &ElementFormat::name) -
-                                    kElementFormats.begin());
+  const auto* const format = std::ranges::find(kElementFormats, type.name, &ElementFormat::name);
+  if (format == kElementFormats.end()) throw unsupported("uses a matrix of .{}, which is not modelled", type.name);
+  return static_cast<MatrixElement>(format - kElementFormats.begin());
 }
 
 MatrixForm shape_of(const ptx::Form& form) {
@@ -52,8 +53,8 @@ Slot transposed(Lowering& lowering, const Slot& rows) {
 }
 
 /// ldmatrix and stmatrix. Lane 8i + j has the address of row j of matrix i.
-void lower_rows(Lowering& lowering) {
-  const bool loads = lowering.is("ldmatrix");
+void access_rows(Lowering& lowering) {
+  const bool loads = lowering.form().operands[0].is_result;
   const std::span<const Operand> registers = lowering.operands(loads ? 0 : 1);
   Op op = access_to(lowering, lowering.operands(loads ? 1 : 0)[0], StateSpace::Shared);
   // A copy, since a result may be the address's own register.
@@ -68,7 +69,11 @@ void lower_rows(Lowering& lowering) {
         moved_to(op, lowering.apply(Add, {row, by_lane(lowering, [](unsigned lane) { return lane % 4 * 4; })}));
     Slot value = loads ? load(lowering, place, 4) : lowering.source(registers[matrix], Type::U32);
     if (lowering.has("trans")) value = transposed(lowering, value);
-    loads ? lowering.set(registers[matrix], value) : store(lowering, place, 4, value);
+    if (loads) {
+      lowering.set(registers[matrix], value);
+    } else {
+      store(lowering, place, 4, value);
+    }
   }
 }
 
@@ -78,7 +83,8 @@ class FragmentAccess {
   explicit FragmentAccess(Lowering& lowering)
       : lowering_(lowering),
         loads_(lowering.has("load")),
-        role_(static_cast<MatrixRole>(lowering.form().pick({"a", "b"}))),
+        role_(lowering.meaning<MatrixRole>(
+            {{"a", MatrixRole::A}, {"b", MatrixRole::B}, {"c", MatrixRole::C}, {"d", MatrixRole::D}})),
         shape_(shape_of(lowering.form())),
         bits_(lowering.type().bits),
         by_rows_(lowering.has("row")),
@@ -174,7 +180,7 @@ SummationRule summation_of(const MatrixForm& product, const ptx::Form& form, uns
   const bool is_fp8 = bits_of(product.a) == 8;
   const Summation kind = product.blocks > 1 ? core.quads : is_fp8 ? core.fp8 : Summation::Aligned;
   // ptxas makes two instructions of these.
-  const bool halved = kind == Summation::AlignedHalves || (form.name == "wmma" && product.a == MatrixElement::TF32);
+  const bool halved = kind == Summation::AlignedHalves || (form.is("wmma") && product.a == MatrixElement::TF32);
   return {.kind = kind,
           .products_a_step =
               static_cast<u8>(std::min(product.k / (halved ? 2U : 1U), core.bits_a_step / bits_of(product.a))),
@@ -190,7 +196,7 @@ void lower_product(Lowering& lowering) {
   product.a = implicit ? MatrixElement::F16 : element_for(*form.types[1]);
   product.b = implicit ? MatrixElement::F16 : element_for(*form.types[2]);
   product.c = element_for(*form.types.back());
-  if (lowering.is("mma") && product.m == 8 && product.a == MatrixElement::F16) {
+  if (form.is("mma") && product.m == 8 && product.a == MatrixElement::F16) {
     const auto is_layout = [](std::string_view word) { return word == "row" || word == "col"; };
     const auto first = std::ranges::find_if(form.qualifiers, is_layout);
     product.blocks = 4;
@@ -215,15 +221,30 @@ void lower_product(Lowering& lowering) {
   unpack(lowering, lowering.operands(0), result_type, op.result);
 }
 
-}  // namespace
-
-void lower_matrix(Lowering& lowering) {
-  if (!lowering.converge(word(~0U), lowering.at(kStart).address)) return;
+/// False if the block ends, to wait for the warp's other paths.
+bool meet_whole_warp(Lowering& lowering) {
+  if (!lowering.converge(word(~0U), lowering.at(kStart).address)) return false;
   lowering.event(Effect::WarpSync);
   lowering.call(require_whole_warp, {}, {}, 0, lowering.active());
-  if (lowering.is("movmatrix")) return lowering.finish(transposed(lowering, lowering.in(1)));
-  if (lowering.is("ldmatrix") || lowering.is("stmatrix")) return lower_rows(lowering);
-  lowering.has("load") || lowering.has("store") ? FragmentAccess(lowering).lower() : lower_product(lowering);
+  return true;
+}
+
+}  // namespace
+
+void lower_movmatrix(Lowering& lowering) {
+  if (meet_whole_warp(lowering)) lowering.finish(transposed(lowering, lowering.in(1)));
+}
+
+void lower_matrix_rows(Lowering& lowering) {
+  if (meet_whole_warp(lowering)) access_rows(lowering);
+}
+
+void lower_wmma_access(Lowering& lowering) {
+  if (meet_whole_warp(lowering)) FragmentAccess(lowering).lower();
+}
+
+void lower_mma(Lowering& lowering) {
+  if (meet_whole_warp(lowering)) lower_product(lowering);
 }
 
 }  // namespace lanewise::sim::nv

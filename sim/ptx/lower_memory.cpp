@@ -8,6 +8,60 @@ namespace {
 using enum Operation;
 using Kind = Operand::Kind;
 
+/// Where a state space starts among generic addresses, and how far it reaches.
+struct Window {
+  Slot start;
+  u64 size = 0;
+};
+
+Window window_of(const Lowering& lowering, StateSpace space) {
+  const auto aperture = [](u64 upper_word) {
+    return Window{Slot::constant(upper_word << 32, Type::U64), u64{1} << 32};
+  };
+  const LoadedModule& module = lowering.setup.module;
+  switch (space) {
+    case StateSpace::Shared: return aperture(memory::kSharedAperture);
+    case StateSpace::Local: return aperture(memory::kPrivateAperture);
+    case StateSpace::Constant: return {Slot::constant(module.constant_base, Type::U64), module.constant_bytes};
+    case StateSpace::Parameter: return {parameters_address(), lowering.setup.plan.parameter_bytes};
+    default: throw std::logic_error("this state space has no window");
+  }
+}
+
+/// The first register of a vector whose elements lie side by side; absent if they do not.
+Slot adjacent_registers(const Lowering& lowering, std::span<const Operand> elements, const DataType& type) {
+  if (elements.size() == 1 || type.bits < 32 || !elements[0].is(Kind::Register)) return {};
+  const Slot first = lowering.home(elements[0]);
+  for (size_t index = 0; index < elements.size(); ++index) {
+    if (!elements[index].is(Kind::Register) || lowering.register_type(elements[index]).bits != type.bits) return {};
+    const Slot home = lowering.home(elements[index]);
+    if (home.kind != first.kind || home.index != first.index + (index * type.bits / 32)) return {};
+  }
+  return first;
+}
+
+/// For the lanes that copy only some bytes: sources[2] of them.
+void load_part(const Op& op, WaveContext& context) {
+  WaveContext::for_lanes(context.lanes_of(op), [&](unsigned lane) {
+    const u64 bytes = context.read(op.sources[2], lane);
+    if (bytes > op.access.bytes) throw fault("copies {} bytes of {}, which is undefined", bytes, op.access.bytes);
+    const memory::Place place = context.place_of(op, lane);
+    context.memory.check_strictly(place, op.access.bytes, false);
+    std::array<u32, 4> words{};
+    context.load(place, {reinterpret_cast<u8*>(words.data()), bytes}, false);
+    for (unsigned index = 0; index < op.access.bytes / 4U; ++index)
+      *context.word(op.result, index, lane) = words[index];
+  });
+}
+
+Slot stack_top() { return Slot::vector(kStackPointer, Type::U32); }
+
+Slot aligned(Lowering& lowering, const Slot& address, u64 alignment) {
+  return lowering.apply(And, {lowering.apply(Add, {address, word(alignment - 1)}), word(~(alignment - 1))});
+}
+
+}  // namespace
+
 void lower_mov(Lowering& lowering) {
   const std::span<const Operand> results = lowering.operands(0);
   const std::span<const Operand> sources = lowering.operands(1);
@@ -39,69 +93,40 @@ void lower_mov(Lowering& lowering) {
   }
 }
 
-/// Where a state space starts among generic addresses, and how far it reaches.
-struct Window {
-  Slot start;
-  u64 size = 0;
-};
-
-Window window_of(const Lowering& lowering, StateSpace space) {
-  const auto aperture = [](u64 upper_word) {
-    return Window{Slot::constant(upper_word << 32, Type::U64), u64{1} << 32};
-  };
-  const LoadedModule& module = lowering.setup.module;
-  switch (space) {
-    case StateSpace::Shared: return aperture(memory::kSharedAperture);
-    case StateSpace::Local: return aperture(memory::kPrivateAperture);
-    case StateSpace::Constant: return {Slot::constant(module.constant_base, Type::U64), module.constant_bytes};
-    case StateSpace::Parameter: return {parameters_address(), lowering.setup.plan.parameter_bytes};
-    default: throw std::logic_error("this state space has no window");
-  }
-}
-
-Slot converted_address(Lowering& lowering) {
+void lower_cvta(Lowering& lowering) {
   const StateSpace space = space_of(lowering.form());
-  if (space == StateSpace::Global) return lowering.in(1);
-  return lowering.apply(lowering.has("to") ? Sub : Add, {lowering.in(1), window_of(lowering, space).start});
+  if (space == StateSpace::Global) return lowering.finish(lowering.in(1));
+  lowering.finish(lowering.apply(lowering.has("to") ? Sub : Add, {lowering.in(1), window_of(lowering, space).start}));
 }
 
-Slot is_in_space(Lowering& lowering) {
+void lower_isspacep(Lowering& lowering) {
   const Slot address = lowering.in(1);
   const auto within = [&](StateSpace space) {
     const auto [start, size] = window_of(lowering, space);
     return lowering.test(lowering.apply(Sub, {address, start}), kLess, word(size));
   };
-  if (const StateSpace space = space_of(lowering.form()); space != StateSpace::Global) return within(space);
+  const StateSpace space = space_of(lowering.form());
+  if (space != StateSpace::Global) return lowering.finish(within(space));
   const Slot elsewhere = lowering.combine(Or, within(StateSpace::Shared), within(StateSpace::Local));
-  return lowering.combine(Nor, elsewhere, within(StateSpace::Constant));
+  lowering.finish(lowering.combine(Nor, elsewhere, within(StateSpace::Constant)));
 }
 
-/// The first register of a vector whose elements lie side by side; absent if they do not.
-Slot adjacent_registers(const Lowering& lowering, std::span<const Operand> elements, const DataType& type) {
-  if (elements.size() == 1 || type.bits < 32 || !elements[0].is(Kind::Register)) return {};
-  const Slot first = lowering.home(elements[0]);
-  for (size_t index = 0; index < elements.size(); ++index) {
-    if (!elements[index].is(Kind::Register) || lowering.register_type(elements[index]).bits != type.bits) return {};
-    const Slot home = lowering.home(elements[index]);
-    if (home.kind != first.kind || home.index != first.index + (index * type.bits / 32)) return {};
-  }
-  return first;
-}
-
-void lower_load(Lowering& lowering) {
+void lower_ld(Lowering& lowering) {
   const std::span<const Operand> results = lowering.operands(0);
   const DataType& type = lowering.type();
   const auto bytes = static_cast<unsigned>(type.bytes() * results.size());
   Op op = access_to(lowering, lowering.operands(1)[0], space_of(lowering.form()));
   op.access.ordered = op.access.is_volatile = is_volatile(lowering.form());
-  if (const Slot together = adjacent_registers(lowering, results, type); together.present())
-    return void(load(lowering, op, bytes, together));
+  if (const Slot together = adjacent_registers(lowering, results, type); together.present()) {
+    load(lowering, op, bytes, together);
+    return;
+  }
   if (results.size() > 1 || bytes >= 4) return unpack(lowering, results, type, load(lowering, op, bytes));
   op.access.sign_extends = type.is_signed();
   lowering.set_extended(results[0], load(lowering, op, bytes), ptx::type_named(type.is_signed() ? "s32" : "u32"));
 }
 
-void lower_store(Lowering& lowering) {
+void lower_st(Lowering& lowering) {
   const std::span<const Operand> data = lowering.operands(1);
   Op op = access_to(lowering, lowering.operands(0)[0], space_of(lowering.form()));
   op.access.is_volatile = is_volatile(lowering.form());
@@ -109,28 +134,7 @@ void lower_store(Lowering& lowering) {
         pack(lowering, data, lowering.type()));
 }
 
-/// For the lanes that copy only some bytes: sources[2] of them.
-void load_part(const Op& op, WaveContext& context) {
-  WaveContext::for_lanes(context.lanes_of(op), [&](unsigned lane) {
-    const u64 bytes = context.read(op.sources[2], lane);
-    if (bytes > op.access.bytes) throw fault("copies {} bytes of {}, which is undefined", bytes, op.access.bytes);
-    const memory::Place place = context.place_of(op, lane);
-    context.memory.check_strictly(place, op.access.bytes, false);
-    std::array<u32, 4> words{};
-    context.load(place, {reinterpret_cast<u8*>(words.data()), bytes}, false);
-    for (unsigned index = 0; index < op.access.bytes / 4U; ++index)
-      *context.word(op.result, index, lane) = words[index];
-  });
-}
-
-/// The copy is done at once, so only the checks see its groups and waits.
 void lower_async_copy(Lowering& lowering) {
-  if (lowering.has("commit_group") || lowering.has("wait_all"))
-    lowering.event(Effect::CommitCopies, lowering.running());
-  if (lowering.has("wait_group") || lowering.has("wait_all"))
-    lowering.event(Effect::AwaitCopies, lowering.running(), {},
-                   lowering.has("wait_all") ? 0 : static_cast<i64>(lowering.in(0).value));
-  if (!lowering.has("global")) return;
   const auto bytes = static_cast<unsigned>(lowering.in(2).value);
   Op from = access_to(lowering, lowering.operands(1)[0], StateSpace::Global);
   const Slot data = lowering.vector_temporary(Type::B128);
@@ -160,34 +164,29 @@ void lower_async_copy(Lowering& lowering) {
   store(lowering, to, bytes, data);
 }
 
-void lower_stack(Lowering& lowering) {
-  const Slot top = Slot::vector(kStackPointer, Type::U32);
-  if (lowering.is("stackrestore")) return lowering.move(top, lowering.in(0), lowering.running());
-  const auto aligned = [&](const Slot& address, u64 alignment) {
-    return lowering.apply(And, {lowering.apply(Add, {address, word(alignment - 1)}), word(~(alignment - 1))});
-  };
-  Slot result = top;
-  if (lowering.is("alloca")) {
-    result = aligned(top, lowering.operands(2).empty() ? 1 : std::max<u64>(lowering.in(2).value, 1));
-    lowering.move(
-        top, aligned(lowering.apply(Add, {result, lowering.in(1).as(Type::U32)}), lowering.setup.plan.frame_alignment),
-        lowering.running());
-  }
-  lowering.set_extended(lowering.operands(0)[0], result, ptx::type_named("u32"));
+/// A copy is done at once, so only the checks see its groups and waits.
+void lower_copy_groups(Lowering& lowering) {
+  if (!lowering.has("wait_group")) lowering.event(Effect::CommitCopies, lowering.running());
+  if (lowering.has("commit_group")) return;
+  const i64 left = lowering.has("wait_all") ? 0 : static_cast<i64>(lowering.in(0).value);
+  lowering.event(Effect::AwaitCopies, lowering.running(), {}, left);
 }
 
-}  // namespace
-
-void lower_memory(Lowering& lowering) {
-  if (lowering.is("mov")) return lower_mov(lowering);
-  if (lowering.is("ld") || lowering.is("ldu")) return lower_load(lowering);
-  if (lowering.is("st")) return lower_store(lowering);
-  if (lowering.is("cvta")) return lowering.finish(converted_address(lowering));
-  if (lowering.is("isspacep")) return lowering.finish(is_in_space(lowering));
-  if (lowering.is("cp")) return lower_async_copy(lowering);
-  if (lowering.is("alloca") || lowering.form().name.starts_with("stack")) return lower_stack(lowering);
-  // The rest are hints to caches, and a policy is opaque.
-  if (lowering.is("createpolicy")) lowering.finish(Slot::constant(0, Type::U64));
+void lower_alloca(Lowering& lowering) {
+  const u64 alignment = lowering.operands(2).empty() ? 1 : std::max<u64>(lowering.in(2).value, 1);
+  const Slot start = aligned(lowering, stack_top(), alignment);
+  const Slot end = lowering.apply(Add, {start, lowering.in(1).as(Type::U32)});
+  lowering.move(stack_top(), aligned(lowering, end, lowering.setup.plan.frame_alignment), lowering.running());
+  lowering.set_extended(lowering.operands(0)[0], start, ptx::type_named("u32"));
 }
+
+void lower_stacksave(Lowering& lowering) {
+  lowering.set_extended(lowering.operands(0)[0], stack_top(), ptx::type_named("u32"));
+}
+
+void lower_stackrestore(Lowering& lowering) { lowering.move(stack_top(), lowering.in(0), lowering.running()); }
+
+/// A policy is opaque, and only a cache would read it.
+void lower_createpolicy(Lowering& lowering) { lowering.finish(Slot::constant(0, Type::U64)); }
 
 }  // namespace lanewise::sim::nv

@@ -68,10 +68,61 @@ Slot members_of(Lowering& lowering, const Meeting& meeting) {
 
 bool is_whole_warp(const Slot& mask) { return mask.is_constant() && mask.value == ~0U; }
 
-void lower_shuffle(Lowering& lowering, const Meeting& meeting) {
+/// Threads wait for each other at any instructions that have the same qualifiers.
+u64 key_of(const ptx::Form& form) {
+  u64 key = std::hash<std::string_view>{}(form.name);
+  for (const std::string_view qualifier : form.qualifiers) key += std::hash<std::string_view>{}(qualifier);
+  return key;
+}
+
+/// Waits for the threads of the member mask, each of which may bring a value. Nothing if that ends the block.
+std::optional<Meeting> meet(Lowering& lowering, const Slot& value = {}) {
+  if (!lowering.has("sync")) return Meeting{.value = value, .present = lowering.active(), .mask = word(~0U)};
+  const Slot mask = lowering.source(lowering.instruction().operands.back(), Type::U32);
+  if (lowering.phase != kResumed && !is_whole_warp(mask))
+    lowering.call(check_membership, {}, {mask}, 0, lowering.active());
+  const bool is_vote = value.type == Type::Bool;
+  const Slot staged = is_vote ? Slot::scalar(kStagedVote, Type::Bool) : Slot::vector(kStaged, value.type);
+  const auto stage = [&] {
+    if (is_vote) {
+      lowering.merge(staged, value);
+    } else if (value.present()) {
+      lowering.move(staged, value, lowering.active());
+    }
+  };
+  if (!lowering.converge(mask, key_of(lowering.form()), stage)) return std::nullopt;
+  lowering.event(Effect::WarpSync);
+  if (lowering.phase == kResumed) return Meeting{staged, lowering.setup.plan.layout.released_lanes, mask};
+  return Meeting{value, lowering.active(), mask};
+}
+
+Slot over_members(Lowering& lowering, Routine routine, const Meeting& meeting, const Slot& members, i64 immediate = 0) {
+  const Slot result = lowering.vector_temporary(Type::U32);
+  lowering.call(routine, result, {lowering.in_vector(meeting.value), members}, immediate, lowering.active());
+  lowering.mark(Effect::Pure);
+  return result;
+}
+
+void finish_with_predicate(Lowering& lowering, const Slot& result, const Slot& truth) {
+  lowering.finish(result);
+  if (lowering.operands(0).size() == 2) lowering.set(lowering.operands(0)[1], truth);
+}
+
+}  // namespace
+
+void lower_activemask(Lowering& lowering) { lowering.finish(lowering.active().as(Type::U32)); }
+
+void lower_warp_barrier(Lowering& lowering) { meet(lowering); }
+
+void lower_shfl(Lowering& lowering) {
+  const std::optional<Meeting> met = meet(lowering, lowering.in(1));
+  if (!met) return;
+  const Meeting& meeting = *met;
+  const auto mode = lowering.meaning<ShuffleMode>(
+      {{"up", kShuffleUp}, {"down", kShuffleDown}, {"bfly", kShuffleButterfly}, {"idx", kShuffleIndex}});
   const std::span<const Operand> results = lowering.operands(0);
   const Op pick{.operation = ShuffleSource,
-                .control = {.variant = static_cast<u8>(lowering.form().pick({"up", "down", "bfly"}))},
+                .control = {.variant = mode},
                 .result = lowering.vector_temporary(Type::U32),
                 .flag = lowering.scalar_temporary(Type::Bool),
                 .sources = {lowering.lane_numbers(), lowering.in(2), lowering.in(3)}};
@@ -93,68 +144,42 @@ void lower_shuffle(Lowering& lowering, const Meeting& meeting) {
   if (results.size() == 2) lowering.set(results[1], pick.flag);
 }
 
-Slot voted(Lowering& lowering, const Meeting& meeting) {
-  const Slot members = members_of(lowering, meeting);
-  const Slot ballot = lowering.apply(And, {members, meeting.value.as(Type::U32)});
-  if (lowering.has("ballot")) return ballot;
-  if (lowering.has("any")) return lowering.test(ballot, kGreater, word(0));
+void lower_vote(Lowering& lowering) {
+  const std::optional<Meeting> meeting = meet(lowering, lowering.in(1));
+  if (!meeting) return;
+  const Slot members = members_of(lowering, *meeting);
+  const Slot ballot = lowering.apply(And, {members, meeting->value.as(Type::U32)});
+  if (lowering.has("ballot")) return lowering.finish(ballot);
+  if (lowering.has("any")) return lowering.finish(lowering.test(ballot, kGreater, word(0)));
   const Slot all = lowering.test(ballot, kEqual, members);
-  return lowering.has("all") ? all : lowering.combine(Or, all, lowering.test(ballot, kEqual, word(0)));
+  const bool or_none = lowering.meaning<bool>({{"all", false}, {"uni", true}});
+  lowering.finish(or_none ? lowering.combine(Or, all, lowering.test(ballot, kEqual, word(0))) : all);
 }
 
-void lower_group(Lowering& lowering, const Meeting& meeting) {
-  constexpr std::array kReductions{Add, Min, Max, And, Or, Xor};
-  const Slot members = members_of(lowering, meeting);
-  Slot result = lowering.vector_temporary(Type::U32);
-  Slot truth;
-  if (lowering.is("elect")) {
-    result = lowering.apply(FindOne, {members});
-    truth = lowering.test(result, kEqual, lowering.lane_numbers());
-  } else {
-    const Operation reduction = kReductions[lowering.form().pick({"add", "min", "max", "and", "or"})];
-    lowering.call(lowering.is("match") ? match : reduce, result, {lowering.in_vector(meeting.value), members},
-                  static_cast<i64>(reduction), lowering.active());
-    lowering.mark(Effect::Pure);
-  }
-  if (lowering.has("all")) {
-    truth = lowering.test(result, kEqual, members);
-    result = lowering.choose(truth, members, word(0));
-  }
-  lowering.finish(result);
-  if (lowering.operands(0).size() == 2) lowering.set(lowering.operands(0)[1], truth);
+void lower_match(Lowering& lowering) {
+  const std::optional<Meeting> meeting = meet(lowering, lowering.in(1));
+  if (!meeting) return;
+  const Slot members = members_of(lowering, *meeting);
+  const Slot equal = over_members(lowering, match, *meeting, members);
+  if (lowering.has("any")) return lowering.finish(equal);
+  const Slot all = lowering.test(equal, kEqual, members);
+  finish_with_predicate(lowering, lowering.choose(all, members, word(0)), all);
 }
 
-/// Threads wait for each other at any instructions that have the same qualifiers.
-u64 key_of(const ptx::Form& form) {
-  u64 key = std::hash<std::string_view>{}(form.name);
-  for (const std::string_view qualifier : form.qualifiers) key += std::hash<std::string_view>{}(qualifier);
-  return key;
+void lower_redux(Lowering& lowering) {
+  const std::optional<Meeting> meeting = meet(lowering, lowering.in(1));
+  if (!meeting) return;
+  const auto reduction =
+      lowering.meaning<Operation>({{"add", Add}, {"min", Min}, {"max", Max}, {"and", And}, {"or", Or}, {"xor", Xor}});
+  lowering.finish(
+      over_members(lowering, reduce, *meeting, members_of(lowering, *meeting), static_cast<i64>(reduction)));
 }
 
-}  // namespace
-
-void lower_warp(Lowering& lowering) {
-  if (lowering.is("activemask")) return lowering.finish(lowering.active().as(Type::U32));
-  const bool brings_value = !lowering.is("bar") && !lowering.is("elect");
-  Meeting meeting{.value = brings_value ? lowering.in(1) : Slot{}, .present = lowering.active(), .mask = word(~0U)};
-  if (lowering.has("sync")) {
-    meeting.mask = lowering.source(lowering.instruction().operands.back(), Type::U32);
-    if (lowering.phase != kResumed && !is_whole_warp(meeting.mask))
-      lowering.call(check_membership, {}, {meeting.mask}, 0, lowering.active());
-    const Slot staged =
-        lowering.is("vote") ? Slot::scalar(kStagedVote, Type::Bool) : Slot::vector(kStaged, meeting.value.type);
-    const auto stage = [&] {
-      if (brings_value)
-        lowering.is("vote") ? lowering.merge(staged, meeting.value)
-                            : lowering.move(staged, meeting.value, lowering.active());
-    };
-    if (!lowering.converge(meeting.mask, key_of(lowering.form()), stage)) return;
-    lowering.event(Effect::WarpSync);
-    if (lowering.phase == kResumed) meeting = {staged, lowering.setup.plan.layout.released_lanes, meeting.mask};
-  }
-  if (lowering.is("shfl")) return lower_shuffle(lowering, meeting);
-  if (lowering.is("vote")) return lowering.finish(voted(lowering, meeting));
-  if (!lowering.is("bar")) lower_group(lowering, meeting);
+void lower_elect(Lowering& lowering) {
+  const std::optional<Meeting> meeting = meet(lowering);
+  if (!meeting) return;
+  const Slot leader = lowering.apply(FindOne, {members_of(lowering, *meeting)});
+  finish_with_predicate(lowering, leader, lowering.test(leader, kEqual, lowering.lane_numbers()));
 }
 
 }  // namespace lanewise::sim::nv

@@ -65,8 +65,13 @@ Slot Lowering::special(const Operand& operand) {
     case Clock: return read_clock(*this);
     case ClockHigh: return read_clock(*this).word(1);
     case NotModelled: throw unsupported("reads a special register that is not modelled");
-    default: return lane_table(lane_masks(which));
+    case LanesEqual:
+    case LanesBelow:
+    case LanesAtMost:
+    case LanesAbove:
+    case LanesAtLeast: break;
   }
+  return lane_table(lane_masks(which));
 }
 
 Slot Lowering::address_of(const Operand& operand) {
@@ -213,31 +218,20 @@ bool Lowering::converge(const Slot& members, u64 key, const std::function<void()
 }
 
 void Lowering::lower_instruction() {
-  if (!form().modelled()) throw unsupported("reached {}, which is not modelled", form().spelling);
-  if (form().grade == "approximate") block().inexact.push_back({std::string(form().spelling), Grade::Approximate});
-  switch (form().section) {
-    case ptx::Section::Integers: return lower_integer(*this);
-    case ptx::Section::Bits: return lower_bits(*this);
-    case ptx::Section::Floats: return lower_float(*this);
-    case ptx::Section::Comparisons: return lower_comparison(*this);
-    case ptx::Section::Conversions: return lower_conversion(*this);
-    case ptx::Section::Memory: return lower_memory(*this);
-    case ptx::Section::Atomics: return lower_atomic(*this);
-    case ptx::Section::Warps: return lower_warp(*this);
-    case ptx::Section::Matrices: return lower_matrix(*this);
-    default: return lower_control(*this);
-  }
+  if (!form().modelled()) throw form().not_modelled();
+  if (is_uncertain(form().grade)) block().inexact.push_back({std::string(form().spelling), form().grade});
+  std::ranges::lower_bound(kRowLowerings, form().lowering, {}, &RowLowering::name)->function(*this);
 }
 
 void Lowering::lower_step() {
   guard_ = {};
   keep_last_op();
-  if (phase == kEntered) return lower_entry(*this);
+  if (phase == kEntered) return enter_function(*this);
   const Operand& guard = instruction().guard;
   if (phase == kStart && guard.is(Kind::Register)) {
     const Slot predicate = source({.kind = Kind::Register, .index = guard.index}, Type::Bool);
-    if (role_of(instruction()) != Role::Plain) {
-      const Location passed = is("bra") ? start_of(operands(0)[0].index) : at(kGuardPassed);
+    if (flow_of(instruction()) != FlowKind::Plain) {
+      const Location passed = form().is("bra") ? start_of(operands(0)[0].index) : at(kGuardPassed);
       const Location failed = start_of(index + 1);
       return end(Exit::Kind::Split, guard.negated ? passed : failed, predicate, guard.negated ? failed : passed);
     }

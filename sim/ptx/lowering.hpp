@@ -1,6 +1,8 @@
-// Lowers PTX instructions to Ops. This header has what the lower_*.cpp files share.
+// Lowers PTX instructions to Ops. Each row of instructions.txt names a function in one of the lower_*.cpp files, and
+// this header has what those share.
 #pragma once
 
+#include "row_lowerings.hpp"
 #include "sim/ir/block_builder.hpp"
 #include "sim/machine/program.hpp"
 #include "sim/ptx/kernel_plan.hpp"
@@ -25,6 +27,9 @@ const LoweringSetup& setup_of(const WaveContext& context);
 
 InstructionFacts facts_of(const LoweringSetup& setup, u64 address);
 
+/// For routines that load or store a whole object.
+std::span<u8> bytes_of(auto& value) { return {reinterpret_cast<u8*>(&value), sizeof value}; }
+
 inline Slot word(u64 value) { return Slot::constant(value); }
 inline Slot parameters_address() { return Slot::scalar(kParameters, Type::U64); }
 inline Slot all_lanes() { return Slot::constant(~0U, Type::Bool); }
@@ -46,8 +51,11 @@ class Lowering : public BlockBuilder {
   [[nodiscard]] const ptx::Instruction& instruction() const { return function->function->instructions[index]; }
   [[nodiscard]] const InstructionPlan& facts() const { return function->instructions[index]; }
   [[nodiscard]] const ptx::Form& form() const { return *instruction().form; }
-  [[nodiscard]] bool is(std::string_view name) const { return form().name == name; }
-  [[nodiscard]] bool has(std::string_view qualifier) const { return form().has(qualifier); }
+  [[nodiscard]] bool has(const ptx::Qualifier& qualifier) const { return form().has(qualifier); }
+  template <class T>
+  [[nodiscard]] T meaning(std::initializer_list<ptx::Meaning<T>> meanings) const {
+    return ptx::meaning(form(), meanings);
+  }
   [[nodiscard]] const DataType& type(size_t position = 0) const { return *form().types[position]; }
   [[nodiscard]] std::span<const Operand> operands(unsigned position) const { return instruction().at(position); }
   [[nodiscard]] const ptx::Variable& variable(const Operand& operand) const {
@@ -139,25 +147,16 @@ class Lowering : public BlockBuilder {
   bool ended_ = false;
 };
 
-void lower_integer(Lowering& lowering);
-void lower_bits(Lowering& lowering);
-void lower_float(Lowering& lowering);
-void lower_comparison(Lowering& lowering);
-void lower_conversion(Lowering& lowering);
-void lower_memory(Lowering& lowering);
-void lower_atomic(Lowering& lowering);
-void lower_control(Lowering& lowering);
-void lower_mbarrier(Lowering& lowering);
-void lower_call(Lowering& lowering);
-void lower_entry(Lowering& lowering);
-void lower_return(Lowering& lowering);
-void lower_warp(Lowering& lowering);
-void lower_matrix(Lowering& lowering);
+/// What a .func does when a call enters it, and when it returns.
+void enter_function(Lowering& lowering);
+void leave_function(Lowering& lowering);
 
 /// The rounding and flushing that the instruction's qualifiers ask for, and NVIDIA's NaNs for `type`.
 alu::FloatPolicy float_policy(const ptx::Form& form, Type type);
 /// For a neg or mov, which may lie between a mul and the sum that it is fused with.
 void pass_factors_on(Lowering& lowering);
+/// Exact. A 16-bit float becomes an f32, and the others stay as they are.
+Slot widened(Lowering& lowering, const Slot& value, bool canonical_nan = true);
 /// Applies .sat, .relu and .satfinite.
 Slot limit_float(Lowering& lowering, const Slot& value);
 

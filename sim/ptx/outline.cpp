@@ -3,7 +3,7 @@
 #include <set>
 #include <unordered_set>
 
-#include "sim/ptx/function_plan.hpp"
+#include "sim/ptx/roles.hpp"
 
 namespace lanewise::sim::nv {
 namespace {
@@ -30,10 +30,10 @@ std::optional<u32> body_of(const ptx::Module& module, u32 function) {
 
 Uses uses_of(const ptx::Form& form) {
   const bool watches =
-      form.section == ptx::Section::Atomics || ((form.name == "ld" || form.name == "st") && is_volatile(form));
+      form.role == Role::Atomic || ((form.role == Role::Load || form.role == Role::Store) && is_volatile(form));
   const bool communicates = watches && space_of(form) != StateSpace::Shared;
-  return {.stack = form.name == "call" || form.name == "alloca",
-          .asynchronous_copies = form.name == "cp",
+  return {.stack = form.role == Role::Call || form.role == Role::Stack,
+          .asynchronous_copies = form.role == Role::Copy || form.role == Role::CopyWait,
           .communication = communicates,
           .global_compare_and_swap = communicates && form.has("cas")};
 }
@@ -48,7 +48,7 @@ void scan_code(const ptx::Module& module, const ptx::Function& function, ModuleO
         shared.insert(operand.index);
     }
     outline.uses.add(uses_of(*instruction.form));
-    if (!instruction.is("call")) continue;
+    if (instruction.role() != Role::Call) continue;
     const Operand& target = instruction.at(ptx::kCallee)[0];
     const std::optional<u32> callee = target.is(Kind::Function) ? body_of(module, target.index) : whole.any_pointee();
     if (callee && called.insert(*callee).second) outline.callees.push_back(*callee);

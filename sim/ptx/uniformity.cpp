@@ -7,7 +7,6 @@ namespace {
 
 using ptx::Instruction;
 using ptx::Operand;
-using ptx::Section;
 using ptx::StateSpace;
 using Kind = Operand::Kind;
 
@@ -36,22 +35,24 @@ class Analysis {
         if (operand.is(Kind::Register)) vary_register(operand.index);
       }
     }
-    while (!varying_.empty() || !divergent_.empty()) {
-      std::vector<u32>& work = varying_.empty() ? divergent_ : varying_;
+    const auto take_last = [](std::vector<u32>& work) {
       const u32 item = work.back();
       work.pop_back();
-      &work == &varying_ ? vary_instruction(item) : diverge(item);
+      return item;
+    };
+    while (!varying_.empty() || !divergent_.empty()) {
+      if (varying_.empty()) {
+        diverge(take_last(divergent_));
+      } else {
+        vary_instruction(take_last(varying_));
+      }
     }
   }
 
  private:
   [[nodiscard]] bool varies(const Operand& operand) const {
-    using enum ptx::Special;
-    if (operand.is(Kind::Variable))
-      return !function_.is_kernel && module_.variables[operand.index].space >= StateSpace::Local;
-    const auto special = static_cast<ptx::Special>(operand.index);
-    return operand.is(Kind::Special) &&
-           (special == ThreadId || special == LaneId || (special >= LanesEqual && special <= LanesAtLeast));
+    if (operand.is(Kind::Variable)) return is_in_callee_frame(module_, function_, operand);
+    return operand.is(Kind::Special) && ptx::varies_by_thread(static_cast<ptx::Special>(operand.index));
   }
 
   [[nodiscard]] bool loads_once(const Instruction& load) const {
@@ -60,7 +61,7 @@ class Analysis {
     const Operand& address = load.at(1)[0];
     if (space == StateSpace::Parameter) {
       if (!function_.is_kernel ||
-          (address.is(Kind::Variable) && module_.variables[address.index].role != ptx::Variable::Role::Input))
+          (address.is(Kind::Variable) && module_.variables[address.index].passing != ptx::Variable::Passing::Input))
         return false;
     } else if (space != StateSpace::Global && space != StateSpace::Constant) {
       return false;
@@ -73,13 +74,11 @@ class Analysis {
     const ptx::Form& form = *instruction.form;
     if (std::ranges::any_of(instruction.operands, [&](const Operand& operand) { return varies(operand); }))
       return false;
-    if (flow_.roles[index] == Role::Branch) return true;
+    if (flow_.kinds[index] == FlowKind::Branch) return true;
     if (!instruction.guard.is(Kind::Absent) || std::ranges::any_of(form.types, is_packed, &ptx::DataType::type))
       return false;
     if (!plan_.kept_factors.empty() && plan_.product_uses.contains(index)) return false;
-    if (form.name == "ld" || form.name == "ldu") return form.modelled() && loads_once(instruction);
-    if (form.section == Section::Memory) return form.name == "mov" || form.name == "cvta";
-    return form.section < Section::Memory && !form.has("cc") && !form.name.ends_with("dc") && form.name != "subc";
+    return form.role == Role::Load ? loads_once(instruction) : traits_of(form.role).is_pure;
   }
 
   void vary_register(u32 index) {
@@ -90,7 +89,7 @@ class Analysis {
   /// Threads that go straight to their end leave the rest of the warp on one path.
   [[nodiscard]] bool only_ends(u32 block) const {
     const Instruction& first = function_.instructions[flow_.blocks[block].first];
-    return (first.is("ret") || first.is("exit")) && first.guard.is(Kind::Absent);
+    return first.role() == Role::End && first.guard.is(Kind::Absent);
   }
 
   void vary_instruction(u32 index) {
@@ -98,7 +97,7 @@ class Analysis {
     for_each_register(function_.instructions[index], [&](const Operand& operand) {
       if (operand.is_result) vary_register(operand.index);
     });
-    if (flow_.roles[index] != Role::Branch) return;
+    if (flow_.kinds[index] != FlowKind::Branch) return;
     const std::vector<u32>& successors = flow_.blocks[flow_.block_of[index]].successors;
     if (std::ranges::count_if(successors, [&](u32 block) { return !only_ends(block); }) > 1)
       divergent_.insert(divergent_.end(), successors.begin(), successors.end());

@@ -21,7 +21,7 @@ extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
         for (const nv::PlacedFunction& function : plan.functions) {
           for (const u32 index : function.plan->order) {
             if (index == 0 || function.plan->instructions[index].starts_block ||
-                nv::role_of(function.code().instructions[index - 1]) != nv::Role::Plain)
+                nv::flow_of(function.code().instructions[index - 1]) != nv::FlowKind::Plain)
               nv::Lowering(setup, function.address_of(index, nv::kStart)).lower();
           }
         }

@@ -1,0 +1,13 @@
+# Declares each function that a row of instructions.txt names, and lists them by name. One that is missing fails to link.
+set(table "${PROJECT_SOURCE_DIR}/decoder/ptx/instructions.txt")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
+file(READ "${table}" text)
+string(REGEX MATCHALL "lower_[a-z0-9_]+" names "${text}")
+list(REMOVE_DUPLICATES names)
+list(SORT names)
+foreach(name IN LISTS names)
+  string(APPEND LOWERING_DECLARATIONS "void ${name}(Lowering& lowering);\n")
+  string(APPEND LOWERING_ENTRIES "    {\"${name}\", ${name}},\n")
+endforeach()
+configure_file("${CMAKE_CURRENT_LIST_DIR}/row_lowerings.hpp.in" "${PROJECT_BINARY_DIR}/generated/ptx/row_lowerings.hpp" @ONLY)
+target_include_directories(lanewise_sim_ptx PUBLIC "${PROJECT_BINARY_DIR}/generated/ptx")
