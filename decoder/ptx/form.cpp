@@ -24,7 +24,7 @@ constexpr std::string_view take_until(std::string_view& text, char separator) {
   return part;
 }
 
-/// The table is read as the program is compiled, so each throw here is an error of the build.
+/// The table is read as the program is compiled, so a throw here is an error of the build.
 consteval Row parse_row(std::string_view heading, std::string_view line) {
   Row row{.heading = heading,
           .name = take_until(line, ' '),

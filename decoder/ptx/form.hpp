@@ -70,6 +70,8 @@ struct Form {
   [[nodiscard]] bool has_any(std::initializer_list<Qualifier> any) const;
   /// 1 if it has no qualifier such as v4 or x4.
   [[nodiscard]] unsigned vector_size() const;
+  /// For a load or store. Such a one may skip elements, with `_`.
+  [[nodiscard]] bool moves_256_bits() const { return types[0]->bits < 128 && vector_size() * types[0]->bits == 256; }
   [[nodiscard]] MatrixShape shape() const;
 };
 

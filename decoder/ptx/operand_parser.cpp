@@ -152,7 +152,8 @@ void OperandParser::parse_element(const OperandRule& rule) {
                        lexer_.peek_second().text != "WARP_SZ" && lexer_.accept("!");
   const Token token = lexer_.peek();
   if (lexer_.accept("_")) {
-    if (!rule.is_result) throw lexer_.error(token, "only a result can be '_'");
+    const bool is_skipped = form_.role == Role::Store && form_.moves_256_bits();
+    if (!rule.is_result && !is_skipped) throw lexer_.error(token, "only a result can be '_'");
     return add({});
   }
   if (lexer_.at_identifier()) {

@@ -6,6 +6,9 @@ namespace {
 
 using Kind = Operand::Kind;
 
+constexpr Gate kWideAccess{100, 88};
+constexpr Gate kThreeSources{100, 88};
+
 /// Space or a comment may come before a qualifier.
 std::string_view parse_spelling(Parser& parser, const Token& name) {
   if (!parser.lexer.at(Token::Kind::Directive)) return name.text;
@@ -30,8 +33,18 @@ void check_operands(const Parser& parser, const Token& spelling, const Instructi
   } else if (form.is("mov")) {
     require(form.vector_size() > 1 || instruction.at(0).size() == 1 || instruction.at(1).size() == 1,
             "has a vector on one side at most");
-  } else if (form.is("ld") || form.is("ldu") || form.is("st")) {
-    require(form.vector_size() * form.types[0]->bits <= 128, "moves more than 128 bits, which needs sm_100");
+  } else if (form.role == Role::Load || form.role == Role::Store) {
+    const bool is_wide = form.vector_size() * form.types[0]->bits > 128;
+    if (is_wide) parser.require(spelling, kWideAccess);
+    const bool is_global = std::ranges::all_of(form.qualifiers, [](std::string_view word) {
+      return space_named(word) == StateSpace::Generic || space_named(word) == StateSpace::Global;
+    });
+    require(!is_wide || (form.moves_256_bits() && is_global && !form.is("ldu")),
+            "moves over 128 bits, which only a global ld or st of 8 x 32 or 4 x 64 bits does");
+    require(is_wide || !form.has_any({"L2::evict_normal", "L2::evict_first", "L2::evict_last"}),
+            "must move 256 bits to have that hint");
+  } else if ((form.is("min") || form.is("max")) && !instruction.at(3).empty()) {
+    parser.require(spelling, kThreeSources);
   } else if (form.is("cp") && form.has("global")) {
     const u64 size = instruction.at(2)[0].value;
     require(size == 16 || (form.has("ca") && (size == 4 || size == 8)), "copies 16 bytes, or with .ca 4 or 8");

@@ -57,7 +57,7 @@ const DataType& parse_fundamental_type(Parser& parser) {
   const Token token = parser.lexer.expect(Token::Kind::Directive, "a type");
   const DataType* const type = find_type(token.text.substr(1));
   if (type == nullptr) throw parser.lexer.error(token, "'{:.60}' is not a type", token.text);
-  const bool is_fundamental = type->is_float() ? type->name.starts_with('f')
+  const bool is_fundamental = type->is_float() ? type->name.starts_with('f') && type->name != "f32x2"
                                                : type->is_predicate() || (type->bits >= 8 && !is_packed(type->type));
   if (!is_fundamental)
     throw parser.lexer.error(token, "only instructions have the type {}; declare bits instead", token.text);

@@ -168,8 +168,10 @@ const Form& Parser::form_of(const Token& place, std::string_view spelling) {
   }
   if (form.is("wmma") && !form.has("aligned") && target_.version >= 63)
     throw lexer.error(place, "wmma needs .aligned since PTX 6.3");
-  if ((form.is("wgmma") || form.is("setmaxnreg") || form.is("tensormap")) && !gpu_->has(Feature::FamilySpecific))
-    throw lexer.error(place, "{} needs .target sm_90a, not {}", form.name, gpu_->name);
+  if (form.is("wgmma") && gpu_->name != "sm_90a")
+    throw lexer.error(place, "wgmma needs .target sm_90a, not {}", gpu_->name);
+  if ((form.is("setmaxnreg") || form.is("tensormap") || form.is("tcgen05")) && !gpu_->has(Feature::FamilySpecific))
+    throw lexer.error(place, "{} needs a .target that ends in 'a' or 'f', not {}", form.name, gpu_->name);
   return form;
 }
 

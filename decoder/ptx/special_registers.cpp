@@ -7,6 +7,7 @@ namespace {
 
 using enum Special;
 
+constexpr Gate kGlobalTimer{30, 31};
 constexpr Gate kClusters{90, 78};
 constexpr Gate kReservedShared{80, 76};
 
@@ -29,9 +30,9 @@ constexpr auto kRegisters = std::to_array<SpecialRegister>({
     {"%clock", Clock},
     {"%clock64", Clock, 64},
     {"%clock_hi", ClockHigh, 32, {.version = 50}},
-    {"%globaltimer", Clock, 64},
-    {"%globaltimer_lo", Clock},
-    {"%globaltimer_hi", ClockHigh},
+    {"%globaltimer", Clock, 64, kGlobalTimer},
+    {"%globaltimer_lo", Clock, 32, kGlobalTimer},
+    {"%globaltimer_hi", ClockHigh, 32, kGlobalTimer},
     {"%dynamic_smem_size", DynamicShared, 32, {.version = 41}},
     {"%total_smem_size", TotalShared, 32, {.version = 41}},
     {"%aggr_smem_size", NotModelled, 32, {90, 81}},

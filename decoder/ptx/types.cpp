@@ -23,7 +23,7 @@ constexpr auto kTypes = std::to_array<DataType>({
     {"f32", Float, 32, F32},        {"f64", Float, 64, F64},      {"f16", Float, 16, F16},
     {"f16x2", Float, 32, F16x2},    {"bf16", Float, 16, BF16},    {"bf16x2", Float, 32, BF16x2},
     {"tf32", Float, 32, F32},       {"e4m3", Float, 8, U16},      {"e5m2", Float, 8, U16},
-    {"e4m3x2", Float, 16, U16},     {"e5m2x2", Float, 16, U16},
+    {"e4m3x2", Float, 16, U16},     {"e5m2x2", Float, 16, U16},   {"f32x2", Float, 64, U64},
 });
 
 }  // namespace

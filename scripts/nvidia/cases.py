@@ -14,7 +14,7 @@ HINTS = (
     r"L[12]::.*|ca|cg|cs|lu|cv|wb|wt|weak|volatile|relaxed|acquire|release|acq_rel|cta|gpu|sys|.*::cta|const|param.*"
 )
 LANEWISE_SECTIONS = ("Integers", "Bits", "Floats", "Comparison and selection", "Conversions")
-VERSIONS = {70: 60, 72: 61, 75: 63, 80: 70, 86: 71, 87: 74, 89: 81, 90: 78}
+VERSIONS = {70: 60, 72: 61, 75: 63, 80: 70, 86: 71, 87: 74, 89: 81, 90: 78, 100: 86, 103: 88, 110: 90, 120: 87, 121: 88}
 TABLE_CONSTANTS = (0x00, 0x1B, 0x96, 0xE8, 0xCA, 0x35)
 
 
@@ -113,10 +113,14 @@ def _braces(names: list[str], always: bool = False) -> str:
     return "{" + ", ".join(names) + "}" if always or len(names) > 1 else names[0]
 
 
+def vector_size(spelling: Spelling) -> int:
+    return next((int(word[1:]) for word in spelling.qualifiers if re.fullmatch(r"v\d", word)), 1)
+
+
 def memory_case(spelling: Spelling) -> Case:
     """An atomic, load or store on 16 bytes of the thread's own, which hold two input words and are then given too."""
     kind = spelling.types[0]
-    count = next((int(word[1:]) for word in spelling.qualifiers if re.fullmatch(r"v\d", word)), 1)
+    count = vector_size(spelling)
     rows = crossed([kind] * (3 if "cas" in spelling.qualifiers else 2), 64)
     repeat = sum(1 << shift for shift in range(0, 64, bits_of(kind)))
     case = Case([(row[0] * repeat, row[0] * repeat, row[1], row[-1]) for row in rows])
@@ -220,7 +224,7 @@ def all_cases(sm: int) -> Iterator[Case]:
     for spelling in usable:
         words = set(spelling.qualifiers)
         if spelling.name in ("atom", "red", "ld", "ldu", "st") and words & {"global", "shared", "local"}:
-            if "b128" not in words and not {"v4"} < words & {"v4", "b64", "u64", "s64", "f64"}:
+            if bits_of(spelling.types[0]) < 128 and bits_of(spelling.types[0]) * vector_size(spelling) <= 128:
                 yield memory_case(spelling)
         elif spelling.name == "mma" or {"mma", "aligned"} <= words:
             yield product_case(spelling, 8)

@@ -71,7 +71,7 @@ def spellings(without: str = "none") -> list[Spelling]:
                 [c for c in each if not re.fullmatch(without, c.split("@")[0])] for each in _choices(qualifiers, lists)
             ]
             for picked in itertools.product(*choices):
-                gates = [(30, 30), *(tuple(map(int, word.split("@")[1].split("/"))) for word in picked if "@" in word)]
+                gates = [(20, 20), *(tuple(map(int, word.split("@")[1].split("/"))) for word in picked if "@" in word)]
                 words = tuple(word.split("@")[0] for word in picked if word[:1] not in ("", "@"))
                 sm, version = (max(column) for column in zip(*gates, strict=True))
                 spelling = Spelling(section, name, words, tuple(operands.split()), sm, version, grade)

@@ -44,7 +44,10 @@ const Operand* fixed_source(const ptx::Module& module, const ptx::Function& func
   return source.is(Kind::Register) ? nullptr : &source;
 }
 
-bool may_be_fused(const ptx::Form& form) { return !form.has_any({"rn", "rz", "rm", "rp"}); }
+/// A rounding modifier forbids it, but ptxas fuses f32x2 in spite of .rn.
+bool may_be_fused(const ptx::Form& form) {
+  return !form.has_any({"rz", "rm", "rp"}) && (!form.has("rn") || form.has("f32x2"));
+}
 
 /// Follows products from their mul, through any neg and mov, to the sums that ptxas may fuse them with.
 class ProductFinder {

@@ -91,7 +91,7 @@ void lower_fence(Lowering& lowering) {
   lowering.event(Effect::Fence, lowering.running(), ordering_of(lowering.form()));
 }
 
-/// For what only a cache, a profiler or another proxy would see.
+/// For what only a cache, a profiler, another proxy or an overlapping launch would see.
 void lower_nothing(Lowering& /*lowering*/) {}
 
 }  // namespace lanewise::sim::nv

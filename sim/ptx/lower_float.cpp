@@ -27,6 +27,37 @@ Slot computed(Lowering& lowering, Operation operation, Sources sources) {
   return limit_float(lowering, lowering.apply(operation, sources, control_of(lowering)));
 }
 
+/// What one Op works on: the whole of each operand, or one word of an f32x2.
+struct Element {
+  Lowering& lowering;
+  std::optional<unsigned> word;
+
+  [[nodiscard]] Slot of(const Slot& operand) const { return word ? operand.word(*word, Type::F32) : operand; }
+  /// A source, which is widened if the precision is mixed.
+  [[nodiscard]] Slot in(unsigned position) const {
+    const Slot source = of(lowering.in(position));
+    return lowering.type().type == Type::F32 ? widened(lowering, source) : source;
+  }
+};
+
+/// `compute` gives the result for an Element.
+void finish_by_elements(Lowering& lowering, auto compute) {
+  if (!lowering.has("f32x2")) return lowering.finish(compute(Element{lowering}));
+  for (const unsigned word : {0U, 1U}) lowering.set(lowering.operands(0)[0], compute(Element{lowering, word}), word);
+}
+
+Slot fused_sum(const Element& element, Operation operation, const ProductUse& use) {
+  Lowering& lowering = element.lowering;
+  const auto factor = [&](unsigned which) {
+    return element.of(kept_factor(lowering, use.producer, which, lowering.type().type));
+  };
+  const bool subtracts_product = operation == Sub && use.operand == 2;
+  const Slot first = use.negated != subtracts_product ? negated(lowering, factor(0)) : factor(0);
+  Slot addend = element.in(use.operand == 1 ? 2 : 1);
+  if (operation == Sub && !subtracts_product) addend = negated(lowering, addend);
+  return computed(lowering, Fma, {first, factor(1), addend});
+}
+
 /// `operation` is Add or Sub.
 void add_or_subtract(Lowering& lowering, Operation operation) {
   const auto found = lowering.function->product_uses.find(lowering.index);
@@ -35,15 +66,10 @@ void add_or_subtract(Lowering& lowering, Operation operation) {
   if (contracts)
     lowering.block().inexact.push_back(
         {fmt::format("mul and {}", lowering.form().spelling), fuses ? Grade::Fused : Grade::Unfused});
-  if (!fuses) return lowering.finish(computed(lowering, operation, {lowering.in(1), lowering.in(2)}));
-  const ProductUse& use = found->second;
-  const Type type = lowering.type().type;
-  const bool subtracts_product = operation == Sub && use.operand == 2;
-  Slot factor = kept_factor(lowering, use.producer, 0, type);
-  Slot addend = lowering.in(use.operand == 1 ? 2 : 1);
-  if (use.negated != subtracts_product) factor = negated(lowering, factor);
-  if (operation == Sub && !subtracts_product) addend = negated(lowering, addend);
-  lowering.finish(computed(lowering, Fma, {factor, kept_factor(lowering, use.producer, 1, type), addend}));
+  finish_by_elements(lowering, [&](const Element& element) {
+    return fuses ? fused_sum(element, operation, found->second)
+                 : computed(lowering, operation, {element.in(1), element.in(2)});
+  });
 }
 
 /// `operation` is Min or Max.
@@ -53,7 +79,12 @@ void pick_extreme(Lowering& lowering, Operation operation) {
   const unsigned rules = (lowering.has("NaN") ? kNanWins : 0) | (lowering.has("xorsign") ? kByMagnitude : 0);
   control.variant = static_cast<u8>(rules | (operation == Max ? kGreatest : 0));
   if (rules != 0 || lowering.type().type == Type::F64) operation = ExtremeByRules;
-  lowering.finish(lowering.apply(operation, {lowering.in(1), lowering.in(2)}, control));
+  const auto source = [&](unsigned position) {
+    const bool drops_sign = lowering.has("abs") && !lowering.has("xorsign");
+    return drops_sign ? computed(lowering, Abs, {lowering.in(position)}) : lowering.in(position);
+  };
+  const Slot of_two = lowering.apply(operation, {source(1), source(2)}, control);
+  lowering.finish(lowering.operands(3).empty() ? of_two : lowering.apply(operation, {of_two, source(3)}, control));
 }
 
 void approximate(Lowering& lowering, Operation operation, const Slot& second = {}) {
@@ -97,11 +128,14 @@ void lower_float_mul(Lowering& lowering) {
   for (unsigned which = 0; which < 2 && lowering.function->kept_factors.contains(lowering.index); ++which)
     lowering.move(kept_factor(lowering, lowering.index, which, lowering.type().type), lowering.in(which + 1),
                   lowering.running());
-  lowering.finish(computed(lowering, Mul, {lowering.in(1), lowering.in(2)}));
+  finish_by_elements(lowering,
+                     [&](const Element& element) { return computed(lowering, Mul, {element.in(1), element.in(2)}); });
 }
 
 void lower_fma(Lowering& lowering) {
-  lowering.finish(computed(lowering, Fma, {lowering.in(1), lowering.in(2), lowering.in(3)}));
+  finish_by_elements(lowering, [&](const Element& element) {
+    return computed(lowering, Fma, {element.in(1), element.in(2), element.in(3)});
+  });
 }
 
 void lower_float_div(Lowering& lowering) { lowering.finish(computed(lowering, Div, {lowering.in(1), lowering.in(2)})); }

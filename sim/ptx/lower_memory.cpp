@@ -40,6 +40,40 @@ Slot adjacent_registers(const Lowering& lowering, std::span<const Operand> eleme
   return first;
 }
 
+void load_elements(Lowering& lowering, Op op, std::span<const Operand> results) {
+  const DataType& type = lowering.type();
+  const auto bytes = static_cast<unsigned>(type.bytes() * results.size());
+  if (const Slot together = adjacent_registers(lowering, results, type); together.present()) {
+    load(lowering, op, bytes, together);
+  } else if (results.size() > 1 || bytes >= 4) {
+    unpack(lowering, results, type, load(lowering, op, bytes));
+  } else {
+    op.access.sign_extends = type.is_signed();
+    lowering.set_extended(results[0], load(lowering, op, bytes), ptx::type_named(type.is_signed() ? "s32" : "u32"));
+  }
+}
+
+void store_elements(Lowering& lowering, Op op, std::span<const Operand> data) {
+  store(lowering, op, static_cast<unsigned>(lowering.type().bytes() * data.size()),
+        pack(lowering, data, lowering.type()));
+}
+
+/// An Op moves at most 128 bits. So 256 go in halves, or one element at a time if some are skipped.
+void access_elements(Lowering& lowering, Op op, std::span<const Operand> elements,
+                     void (*access)(Lowering&, Op, std::span<const Operand>)) {
+  if (!lowering.form().moves_256_bits()) return access(lowering, op, elements);
+  const auto is_skipped = [](const Operand& element) { return element.is(Kind::Absent); };
+  const size_t step = std::ranges::any_of(elements, is_skipped) ? 1 : elements.size() / 2;
+  // A copy, since a result may be the address's own register.
+  op.sources[0] = lowering.value(Move, {op.sources[0]});
+  require_alignment(lowering, op, 32);
+  for (size_t first = 0; first < elements.size(); first += step) {
+    const Lowering::Scope scope(lowering);
+    if (!is_skipped(elements[first])) access(lowering, op, elements.subspan(first, step));
+    op.immediate += static_cast<i64>(step * lowering.type().bytes());
+  }
+}
+
 /// For the lanes that copy only some bytes: sources[2] of them.
 void load_part(const Op& op, WaveContext& context) {
   WaveContext::for_lanes(context.lanes_of(op), [&](unsigned lane) {
@@ -112,26 +146,15 @@ void lower_isspacep(Lowering& lowering) {
 }
 
 void lower_ld(Lowering& lowering) {
-  const std::span<const Operand> results = lowering.operands(0);
-  const DataType& type = lowering.type();
-  const auto bytes = static_cast<unsigned>(type.bytes() * results.size());
   Op op = access_to(lowering, lowering.operands(1)[0], space_of(lowering.form()));
   op.access.ordered = op.access.is_volatile = is_volatile(lowering.form());
-  if (const Slot together = adjacent_registers(lowering, results, type); together.present()) {
-    load(lowering, op, bytes, together);
-    return;
-  }
-  if (results.size() > 1 || bytes >= 4) return unpack(lowering, results, type, load(lowering, op, bytes));
-  op.access.sign_extends = type.is_signed();
-  lowering.set_extended(results[0], load(lowering, op, bytes), ptx::type_named(type.is_signed() ? "s32" : "u32"));
+  access_elements(lowering, op, lowering.operands(0), load_elements);
 }
 
 void lower_st(Lowering& lowering) {
-  const std::span<const Operand> data = lowering.operands(1);
   Op op = access_to(lowering, lowering.operands(0)[0], space_of(lowering.form()));
   op.access.is_volatile = is_volatile(lowering.form());
-  store(lowering, op, static_cast<unsigned>(lowering.type().bytes() * data.size()),
-        pack(lowering, data, lowering.type()));
+  access_elements(lowering, op, lowering.operands(1), store_elements);
 }
 
 void lower_async_copy(Lowering& lowering) {

@@ -119,17 +119,19 @@ def limited(q, kind, bits):
     return 0 if "relu" in q and value != NAN and value[0] else bits
 
 
-def extreme(name, q, x, y):
-    if NAN in (x, y) and ("NaN" in q or x == y):
+def extreme(name, q, *values):
+    numbers = [(False, *v[1:]) if "abs" in q else v for v in values if v != NAN]
+    if not numbers or (NAN in values and "NaN" in q):
         return NAN
-    numbers = [(False, *v[1:]) if "abs" in q else v for v in (x, y) if v != NAN]
     return (min if name == "min" else max)(numbers, key=lambda v: (exact.number(v), not v[0]))
 
 
 def floats(name, q, types, *bits):
     kind, mode, flush = types[0], first_of(q, "rz rm rp", "rn"), "ftz" in q
     sign = exact.layout(kind)[0]
-    x, y, z, *_ = [decode(kind, each, flush) for each in bits] + [0, 0]
+    # With mixed precision, all but the last source have the second type.
+    kinds = [types[-1]] * (len(bits) - 1) + [kind]
+    x, y, z, *_ = [decode(*each, flush) for each in zip(kinds, bits, strict=True)] + [0, 0]
     if name == "copysign":
         return bits[0] & sign | bits[1] % sign
     if name == "testp":
@@ -149,7 +151,7 @@ def floats(name, q, types, *bits):
         "sqrt": lambda: exact.root(x),
         "abs": lambda: x if x == NAN else (False, *x[1:]),
         "neg": lambda: exact.negate(x),
-    }.get(name.replace("mad", "fma"), lambda: extreme(name, q, x, y))()
+    }.get(name.replace("mad", "fma"), lambda: extreme(name, q, *(x, y, z)[: len(bits)]))()
     if "xorsign" in q and result != NAN:
         result = (bool((bits[0] ^ bits[1]) & sign), *result[1:])
     return limited(q, kind, encode(kind, result, mode, flush))
@@ -230,10 +232,11 @@ SECTIONS = {"Integers": integers, "Bits": bit_fields, "Floats": floats, "Convers
 def results(spelling, types, sources):
     function = SECTIONS.get(spelling.section, comparisons)
     if function in (integers, floats) and types[0].endswith("x2"):
+        half = bits_of(types[0]) // 2
         low, high = (
-            function(spelling.name, spelling.qualifiers, [types[0][:-2]], *(x >> at & 0xFFFF for x in sources))
-            for at in (0, 16)
+            function(spelling.name, spelling.qualifiers, [types[0][:-2]], *((x >> at) % 2**half for x in sources))
+            for at in (0, half)
         )
-        return [high << 16 | low & 0xFFFF]
+        return [high << half | low % 2**half]
     result = function(spelling.name, spelling.qualifiers, types, *sources)
     return result if isinstance(result, list) else [result]

@@ -48,7 +48,7 @@ def refused_by_ptxas(lines, sm, version):
         file.write(module([*lines, "add.u32 p32, p32;"], sm, version))
         file.flush()
         errors = subprocess.run(
-            [need("ptxas"), "-arch=sm_90", file.name], capture_output=True, text=True, check=False
+            [need("ptxas"), f"-arch=sm_{max(sm, 90)}", file.name], capture_output=True, text=True, check=False
         ).stderr
     found = {int(line) - 5: text for line, text in reversed(re.findall(r"line (\d+); (?:error|fatal) *: (.*)", errors))}
     assert found.pop(len(lines), None), lines[max(found)]

@@ -33,6 +33,8 @@ copysign.f32 r, a, b : 80000000 7fc00001 = ffc00001
 min.f32 r, a, b : 7f800001 40000000 = 40000000
 max.f32 r, a, b : 7fc00000 ffc00000 = 7fffffff
 min.NaN.f32 r, a, b : 7fc00000 40000000 = 7fffffff
+min.f32 r, a, b, c : 40000000 7fc00000 bf800000 = bf800000
+max.NaN.f32 r, a, b, c : 40000000 3f800000 7fc00000 = 7fffffff
 min.f16x2 r, a, b : 00008000 80000000 = 80008000
 max.ftz.f32 r, a, b : 1 80000000 = 0
 min.xorsign.abs.f32 r, a, b : c0000000 3f800000 = bf800000
@@ -108,7 +110,9 @@ class Facts(PtxCase):
             setup = "".join(f"mov.b32 {name}, {value};" for name, value in zip("abc", [*sources, 0, 0], strict=False))
             with self.subTest(fact):
                 got = self.results(
-                    f".shared .b32 cell; {setup} cvt.u16.u32 h0, a; cvt.u16.u32 h1, b; {code};", threads=1
+                    f".shared .b32 cell; {setup} cvt.u16.u32 h0, a; cvt.u16.u32 h1, b; {code};",
+                    threads=1,
+                    target="sm_100",
                 )
                 self.assertEqual(hex(got[0]), hex(expected))
 
@@ -125,6 +129,13 @@ class Facts(PtxCase):
     def test_a_fused_pair_keeps_the_factors_that_the_mul_saw(self):
         body = "mov.b32 a, 0x40000000; mov.b32 b, 0x41200000; mul.f32 a, a, a; sub.f32 r, b, a;"
         self.assertEqual(self.results(body, "--fuse", threads=1), [0x40C00000])
+
+    def test_pairs_of_f32_are_fused_in_spite_of_rn(self):
+        body = """mov.b64 x, 0x3f80080040000000; mov.b64 y, 0x3f80100040400000; mul.rn.f32x2 z, x, x; sub.rn.f32x2 z, z, y;
+        mov.b64 {a, b}, z; setp.eq.u32 p, lane, 0; selp.b32 r, a, b, p;"""
+        self.assertEqual(self.results(body, target="sm_100", threads=2), [0x3F800000, 0])
+        self.assertEqual([entry["grade"] for entry in self.result["fidelity"]], ["unfused"])
+        self.assertEqual(self.results(body, "--fuse", target="sm_100", threads=2), [0x3F800000, 0x33800000])
 
     def test_a_product_is_followed_through_neg_and_mov(self):
         start = "mov.b32 a, 0x3f800800; mov.b32 b, 0x3f801000; mul.f32 c, a, a;"

@@ -52,7 +52,7 @@ def step(pairs, addend, kind, sm, fraction_bits):
     special = sum(exact.number(value) for value, _ in terms if value == NAN or value[1] is INF)
     if special:
         return exact.encode(kind, NAN if math.isnan(special) else (special < 0, INF, 0))
-    least = {70: -19, 90: -21}.get(sm, -20) if kind == "f16" else -133 if sm == 90 else -132
+    least = (-19 if sm == 70 else -21 if sm >= 90 else -20) if kind == "f16" else -133 if sm >= 90 else -132
     unit = max([least] + [exponent for _, exponent in terms if exponent is not None]) - fraction_bits
     total = sum(int((-1) ** negative * n * Fraction(2) ** (e - unit)) for (negative, n, e), _ in terms)
     if kind == "f16" or abs(total) * Fraction(2) ** unit >= 2**128:
@@ -78,14 +78,16 @@ def float_element(spelling, sm, row, column, addend):
         if d == "f32":
             return exact.encode(d, ieee_sum(d, (False, 0, 0), *p, addend))
         return exact.encode(d, ieee_sum("f32", addend, ieee_sum("f32", *p[:2]), ieee_sum("f32", *p[2:])))
-    if bits_of(a) == 8 and sm == 90:
+    if bits_of(a) == 8 and 90 <= sm < 120:
         halves = [[exact.encode("f16", exact.decode(kind, x)) for x in line] for kind, line in ((a, row), (b, column))]
         pairs = [(term("f16", x), term("f16", y)) for x, y in zip(*halves, strict=True)]
         total = 0
         for late in (False, True):
             total = step([pair for k, pair in enumerate(pairs) if (k % 4 >= 2) == late], term(d, total), d, sm, 25)
         return exact.encode(d, ieee_sum(d, exact.decode(d, total), addend))
-    fraction_bits, group = {70: (23, 4), 90: (25, 32)}.get(sm, (13 if bits_of(a) == 8 else 24, 128 // bits_of(a)))
+    fraction_bits, group = {70: (23, 4), 90: (25, 32), 120: (25, 32)}.get(
+        sm, (13 if bits_of(a) == 8 else 24, 128 // bits_of(a))
+    )
     pairs = [(term(a, x), term(b, y)) for x, y in zip(row, column, strict=True)]
     total = exact.encode(d, addend)
     for first in range(0, len(pairs), group):
@@ -133,10 +135,10 @@ def matrices(spelling, which, kind, fragments):
 
 class Matrices(PtxCase):
     def test_mma(self):
-        for sm in (70, 80, 89, 90):
+        for sm in (70, 80, 89, 90, 120):
             for spelling in (each for each in MATRICES if each.name == "mma" and each.sm <= sm):
                 if sm == 90 or (
-                    spelling.types[0] in ("f16", "f32") and (sm == 89) == (bits_of(spelling.types[1]) == 8)
+                    spelling.types[0] in ("f16", "f32") and (sm >= 89) == (bits_of(spelling.types[1]) == 8)
                 ):
                     with self.subTest(f"{spelling} on sm_{sm}"):
                         self.check_mma(spelling, sm)

@@ -68,6 +68,29 @@ class Modules(PtxCase):
         }.items():
             self.assertEqual(self.results(start + body, threads=1), [expected], body)
 
+    def test_accesses_of_256_bits(self):
+        before = ".global .align 32 .u32 m[15] = {1, 2, 3, 4, 5, 6, 7, 8, 9};"
+        start = ".reg .b32 w<8>; .reg .b64 d<4>; mov.u64 x, m; mad.wide.u32 y, lane, 0, x;"
+        eight = "{w0, w1, w2, w3, w4, w5, w6, w7}"
+        for body, expected in {
+            f"ld.global.v8.b32 {eight}, [x]; mad.lo.u32 r, w7, 10, w3;": 84,
+            f"ld.global.nc.L2::evict_last.v8.f32 {eight}, [y]; mad.lo.u32 r, w4, 10, w0;": 51,
+            "ld.v4.u64 {y, d1, d2, d3}, [y]; cvt.u32.u64 r, d3;": 7,
+            "ld.global.v4.u64 {x, d1, d2, d3}, [x]; cvt.u32.u64 r, d2;": 5,
+            "ld.global.v8.b32 {r, _, _, _, _, _, _, _}, [y+32];": 9,
+            "st.global.v4.b64 [y], {11, 12, 13, 14}; ld.global.u32 r, [x+24];": 14,
+            "st.global.v4.b64 [x], {_, 12, _, 14}; ld.global.v4.b32 {a, w1, b, w3}, [x]; add.u32 r, a, b;": 13,
+        }.items():
+            self.assertEqual(
+                self.results(start + body, before=before, target="sm_100", threads=2), [expected] * 2, body
+            )
+        self.stops(f"{start} ld.global.v8.b32 {eight}, [x+16];", 3, "misaligned", before=before, target="sm_100")
+        self.stops(f"{start} ld.global.v8.b32 {eight}, [x+64];", 3, "60 bytes", before=before, target="sm_100")
+        self.stops(
+            f"{start} ld.shared.v4.b64 {{d0, d1, d2, d3}}, [x];", 2, "only a global", before=before, target="sm_100"
+        )
+        self.stops(f"{start} ld.global.v4.b64 {{d0, d1, d2, d3}}, [x];", 2, "sm_100", before=before)
+
     def test_bad_accesses_fault(self):
         self.stops("ld.global.u32 r, [mine+2];", 3, "line 9: ld.global.u32 r, [mine+2]", "out+2", "misaligned")
         self.stops("ld.global.v2.u32 {a, r}, [out+4];", 3, "misaligned")
@@ -119,14 +142,23 @@ class Modules(PtxCase):
 
     def test_what_is_not_modelled_stops_only_when_reached(self):
         before = ".global .texref image; .extern .func (.param .b64 p) malloc(.param .b64 n);"
-        for line, name in {
-            "tex.1d.v4.f32.s32 {a, b, c, r}, [image, {a}];": "tex.1d",
-            "wgmma.fence.sync.aligned;": "wgmma.fence",
-            "ld.shared::cluster.u32 r, [a];": "shared::cluster",
-            "call (x), malloc, (8);": "malloc",
-        }.items():
-            self.results(f"setp.eq.u32 p, lane, 99; @p {line}", before=before, target="sm_90a")
-            self.stops(line, 4, name, before=before, target="sm_90a")
+        for target, line, name in [
+            ("sm_20", "tex.1d.v4.f32.s32 {a, b, c, r}, [image, {a}];", "tex.1d"),
+            ("sm_90a", "wgmma.fence.sync.aligned;", "wgmma.fence"),
+            ("sm_90", "ld.shared::cluster.u32 r, [a];", "shared::cluster"),
+            ("sm_90", "call (x), malloc, (8);", "malloc"),
+            ("sm_100a", "tcgen05.fence::before_thread_sync;", "tcgen05.fence"),
+            ("sm_100f", "redux.sync.min.abs.f32 r, r, -1;", "redux.sync.min.abs.f32"),
+            ("sm_103a", "cvt.rs.f16x2.f32 r, a, b, c;", "cvt.rs"),
+            ("sm_120a", "cvt.rn.satfinite.e2m3x2.f32 h0, a, b;", "e2m3x2"),
+            ("sm_120a", "ldmatrix.sync.aligned.m16n16.x1.trans.b8 {a, b}, [x];", "m16n16"),
+        ]:
+            self.results(f"setp.eq.u32 p, lane, 99; @p {line}", before=before, target=target)
+            self.stops(line, 4, name, before=before, target=target)
+
+    def test_what_only_the_outside_would_see_changes_nothing(self):
+        body = "mov.u32 r, 5; griddepcontrol.wait; fence.proxy.tensormap::generic.acquire.gpu [out], 128; pmevent 1;"
+        self.assertEqual(self.results(body + "griddepcontrol.launch_dependents;", threads=1), [5])
 
     def test_files_as_people_save_them(self):
         text = module("mov.u32 r, 5; // five")
@@ -164,7 +196,7 @@ class Modules(PtxCase):
             if each.name not in ("shfl", "vote", "wmma") or {"sync", "aligned"} <= set(each.qualifiers)
         ]
         lines = [f"{each} {syntax.operands(each)};" for each in chosen]
-        for sm, version in ((90, 88), (86, 72), (75, 65), (60, 50), (35, 75)):
+        for sm, version in ((120, 88), (100, 86), (90, 88), (86, 72), (75, 65), (60, 50), (35, 75), (20, 43)):
             allowed = [each.sm <= sm and each.version <= version for each in chosen]
             refused = syntax.refused_by_ptxas(lines, sm, version)
             self.assertEqual([line for i, line in enumerate(lines) if allowed[i] == (i in refused)], [], (sm, version))

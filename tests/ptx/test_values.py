@@ -23,8 +23,8 @@ def run(case, *options, uniform=False, rows=None):
     """`rows` picks those for one workgroup."""
     inputs = np.array(case.inputs, np.uint64)[slice(None) if rows is None else rows]
     block = len(rows) if rows is not None else 1 if uniform else 32
-    words = Simulator(LANEWISE, 90, *options).run(
-        case.ptx(90, uniform), len(inputs) // block, block, inputs, len(inputs) * len(case.results)
+    words = Simulator(LANEWISE, 120, *options).run(
+        case.ptx(120, uniform), len(inputs) // block, block, inputs, len(inputs) * len(case.results)
     )
     return words.reshape(len(inputs), -1)
 
