@@ -24,7 +24,10 @@ alu::Control control_of(const Lowering& lowering) {
 
 /// Under the instruction's rounding, flushing and limits.
 Slot computed(Lowering& lowering, Operation operation, Sources sources) {
-  return limit_float(lowering, lowering.apply(operation, sources, control_of(lowering)));
+  alu::Control control = control_of(lowering);
+  // As measured. The other types have only one NaN.
+  control.floats.later_nan_wins = lowering.type().type == Type::F64 && operation != Div;
+  return limit_float(lowering, lowering.apply(operation, sources, control));
 }
 
 /// What one Op works on: the whole of each operand, or one word of an f32x2.

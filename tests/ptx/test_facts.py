@@ -22,6 +22,12 @@ mov.b64 x, {c, a}; mov.b64 y, {c, b}; min.f64 x, x, y; mov.b64 {_, r}, x : 7ff80
 mov.b64 x, {c, a}; mov.b64 y, {c, b}; max.f64 x, x, y; mov.b64 {_, r}, x : 7ff00001 7ff80002 = 7ff80002
 mov.b64 x, {c, a}; mov.b64 y, {c, b}; max.f64 x, x, y; mov.b64 {_, r}, x : 40000000 7ff00002 = 40000000
 mov.b64 x, {c, a}; mov.b64 y, {c, b}; div.rn.f64 x, x, y; mov.b64 {_, r}, x : 7ff00001 7ff80002 = 7ff80001
+mov.b64 x, {c, a}; mov.b64 y, {c, b}; add.f64 x, x, y; mov.b64 {_, r}, x : 7ff80001 7ff00002 = 7ff80002
+mov.b64 x, {c, a}; mov.b64 y, {c, b}; sub.rz.f64 x, x, y; mov.b64 {_, r}, x : 7ff80001 7ff00002 = 7ff80002
+mov.b64 x, {c, a}; mov.b64 y, {c, b}; mul.f64 x, x, y; mov.b64 {_, r}, x : 7ff80001 fff00002 = fff80002
+mov.b64 x, {c, a}; mov.b64 y, {c, b}; fma.rn.f64 x, x, y, x; mov.b64 {_, r}, x : 7ff80001 7ff00002 = 7ff80002
+mov.b64 x, {c, a}; mov.b64 y, {c, b}; fma.rn.f64 x, x, 1.0, y; mov.b64 {_, r}, x : 7ff80001 7ff00002 = 7ff80002
+mov.b64 x, {c, a}; mov.b64 y, {c, b}; fma.rn.f64 x, x, 1.0, y; mov.b64 {_, r}, x : 7ff00001 3ff00000 = 7ff80001
 cvt.ftz.f64.f32 x, a; mov.b64 {_, r}, x : ffc00001 = 7fffffff
 cvt.ftz.f64.f32 x, a; mov.b64 {r, _}, x : ffc00001 = e0000000
 cvt.rna.tf32.f32 r, a : ff801fff = ff800000
