@@ -1,5 +1,6 @@
 """Parsing, loading, state spaces, and what is refused."""
 
+import os
 import re
 import shlex
 import struct
@@ -185,6 +186,16 @@ class Modules(PtxCase):
         code = self.write("k.ptx", module(".shared .b32 m[5]; st.shared.u32 [m], 1;"))
         self.assertEqual(self.lanewise("info", code)["objects"][0]["kernels"][0]["shared_bytes"], 20)
         self.lanewise("run", self.write("k.yaml", self.text("info", code, "--launch")))
+
+    def test_a_function_is_planned_once_for_all_its_kernels(self):
+        # Planning it for each kernel would go through 10^8 instructions.
+        text = module("", ".func big { .reg .b32 v;" + "add.u32 v, v, 1;\n" * 50_000 + "}")
+        text += "".join(f".entry k{i} {{ .reg .pred p; mov.pred p, 0; @p call big; }}\n" for i in range(2000))
+        start = os.times().children_user
+        code = self.write("k.ptx", text)
+        self.assertEqual(len(self.lanewise("info", code)["objects"][0]["kernels"]), 2001)
+        self.launch(code=code, launches=[{"kernel": f"k{i}"} for i in range(2000)])
+        self.assertLess(os.times().children_user - start, 5)
 
     def test_the_table_allows_what_ptxas_does(self):
         chosen = [
