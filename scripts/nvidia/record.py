@@ -21,7 +21,7 @@ def main() -> None:
     try:
         gpu = Gpu(options.device)
         if gpu.sm not in VERSIONS:
-            raise RunError(f"{gpu.name} is sm_{gpu.sm}; the cases are for sm_70 to sm_90")
+            raise RunError(f"{gpu.name} is sm_{gpu.sm}; the cases are for sm_70 to sm_121")
         options.out.mkdir(parents=True, exist_ok=True)
         path = options.out / (re.sub(r"\W+", "-", gpu.name.lower()) + ".zip")
         failures = recording.record(gpu, all_cases(gpu.sm), gpu.sm >= 75 and not options.no_sweeps, path)
