@@ -13,8 +13,8 @@
 using namespace lanewise;
 
 struct lanewise_simulator {  // NOLINT(readability-identifier-naming): C's name
-  config::Session session;
-  config::JobResult last;
+  runtime::Session session;
+  runtime::JobResult last;
   std::string message;
   std::string text;
   int (*poll)(void*) = nullptr;
@@ -75,10 +75,22 @@ lanewise_memory memory_of(const memory::Window& window) { return {window.address
 template <class Action>
 lanewise_status launched(lanewise_simulator* simulator, Action action) noexcept {
   const lanewise_status status = guarded(simulator, [&] {
-    simulator->last = config::result_of(action);
+    simulator->last = runtime::result_of(action);
     simulator->message = report::message(simulator->last);
   });
   return status != LANEWISE_OK ? status : static_cast<lanewise_status>(simulator->last.status);
+}
+
+void give_number(std::optional<u32> number, uint32_t* module) {
+  if (number && module != nullptr) *module = *number;
+}
+
+template <class Make>
+lanewise_status new_buffer(lanewise_simulator* simulator, lanewise_memory* memory, Make make) noexcept {
+  return guarded(simulator, [&] {
+    lanewise_memory& result = *given(memory, "memory");
+    result = memory_of(make(simulator->session.device.memory, simulator->session.next_buffer_name()));
+  });
 }
 
 }  // namespace
@@ -113,50 +125,58 @@ void lanewise_set_poll(lanewise_simulator* simulator, int (*poll)(void*), void* 
 }
 
 lanewise_status lanewise_load_file(lanewise_simulator* simulator, const char* path, uint32_t* module) {
-  return guarded(simulator, [&] {
-    const u32 number = simulator->session.load_file(given(path, "path"));
-    if (module != nullptr) *module = number;
+  return launched(simulator, [&](sim::Outcome& outcome) {
+    give_number(simulator->session.load_file(given(path, "path"), outcome), module);
   });
 }
 
 lanewise_status lanewise_load(lanewise_simulator* simulator, const void* data, size_t size, const char* name,
                               uint32_t* module) {
-  return guarded(simulator, [&] {
-    const u32 number =
-        simulator->session.load({given(static_cast<const char*>(data), "data"), size}, name != nullptr ? name : "");
-    if (module != nullptr) *module = number;
+  return launched(simulator, [&](sim::Outcome& outcome) {
+    const std::string_view bytes(given(static_cast<const char*>(data), "data"), size);
+    give_number(simulator->session.load(bytes, name != nullptr ? name : "", outcome), module);
   });
+}
+
+lanewise_status lanewise_unload(lanewise_simulator* simulator, uint32_t module) {
+  return launched(simulator, [&](sim::Outcome& outcome) { simulator->session.unload(module, outcome); });
 }
 
 const char* lanewise_module_info(lanewise_simulator* simulator, uint32_t module) {
-  return text_from(simulator, [&] {
-    const sim::Device::Unit& unit = simulator->session.device.unit(module);
-    return report::info_json(unit, simulator->session.signatures[module]);
-  });
+  return text_from(simulator, [&] { return report::info_json(simulator->session.module(module).images()); });
+}
+
+const char* lanewise_find_kernel(lanewise_simulator* simulator, uint32_t module, const char* name) {
+  return text_from(simulator,
+                   [&] { return simulator->session.module(module).kernel(name != nullptr ? name : "").symbol(); });
 }
 
 lanewise_status lanewise_allocate(lanewise_simulator* simulator, size_t size, lanewise_memory* memory) {
-  return guarded(simulator, [&] {
-    lanewise_memory& result = *given(memory, "memory");
-    result = memory_of(simulator->session.add_buffer(nullptr, size));
+  return new_buffer(simulator, memory, [&](memory::GlobalMemory& global, std::string name) -> memory::Window {
+    return global.allocate(std::move(name), size);
+  });
+}
+
+lanewise_status lanewise_allocate_unified(lanewise_simulator* simulator, size_t size, lanewise_memory* memory) {
+  return new_buffer(simulator, memory, [&](memory::GlobalMemory& global, std::string name) -> memory::Window {
+    return global.allocate_unified(std::move(name), size);
   });
 }
 
 lanewise_status lanewise_map(lanewise_simulator* simulator, void* host, size_t size, lanewise_memory* memory) {
-  return guarded(simulator, [&] {
-    lanewise_memory& result = *given(memory, "memory");
-    result = memory_of(simulator->session.add_buffer(given(static_cast<u8*>(host), "host"), size));
+  return new_buffer(simulator, memory, [&](memory::GlobalMemory& global, std::string name) -> memory::Window {
+    return global.map_host(std::move(name), {given(static_cast<u8*>(host), "host"), size});
   });
 }
 
 lanewise_status lanewise_free(lanewise_simulator* simulator, uint64_t address) {
-  return guarded(simulator, [&] { simulator->session.free(address); });
+  return guarded(simulator, [&] { simulator->session.device.memory.release(address); });
 }
 
 lanewise_status lanewise_variable(lanewise_simulator* simulator, uint32_t module, const char* name,
                                   lanewise_memory* memory) {
   return guarded(simulator, [&] {
-    *given(memory, "memory") = memory_of(simulator->session.device.variable(given(name, "name"), module));
+    *given(memory, "memory") = memory_of(simulator->session.module(module).variable(given(name, "name")));
   });
 }
 
@@ -168,11 +188,10 @@ lanewise_status lanewise_launch_typed(lanewise_simulator* simulator, const lanew
                                       const char* const* types) {
   return launched(simulator, [&](sim::Outcome& outcome) {
     sim::LaunchRequest request{.kernel = given(launch, "launch")->kernel != nullptr ? launch->kernel : "",
-                               .shared_bytes = launch->shared_bytes,
-                               .unit = launch->module};
+                               .shared_bytes = launch->shared_bytes};
     set_shape(launch->grid, launch->block, request);
     if (launch->stack_bytes != 0) request.stack_bytes = launch->stack_bytes;
-    std::vector<config::HostArgument> buffers;
+    std::vector<runtime::HostArray> buffers;
     std::vector<config::ArgumentType> elements(launch->argument_count);
     for (const lanewise_argument& each : items(launch->arguments, launch->argument_count, "arguments")) {
       const size_t index = request.arguments.size();
@@ -189,7 +208,7 @@ lanewise_status lanewise_launch_typed(lanewise_simulator* simulator, const lanew
       argument.may_be_address = each.kind == LANEWISE_VALUE && each.size == sizeof(u64);
       if (each.kind != LANEWISE_VALUE) buffers.push_back({index, bytes, each.offset, each.kind == LANEWISE_BUFFER});
     }
-    simulator->session.launch(request, elements, buffers, outcome);
+    simulator->session.launch(launch->module, request, elements, std::move(buffers), outcome);
   });
 }
 
@@ -199,12 +218,13 @@ lanewise_status lanewise_launch_bare(lanewise_simulator* simulator, const lanewi
     sim::LaunchRequest request{.user_sgprs = std::vector(sgprs.begin(), sgprs.end())};
     set_shape(launch->grid, launch->block, request);
     const std::span ranges = items(launch->ranges, 2 * launch->range_count, "ranges");
-    std::vector<config::HostRange> list;
+    std::vector<memory::HostRange> list;
     for (size_t index = 0; index < ranges.size(); index += 2) list.push_back({ranges[index], ranges[index + 1]});
-    simulator->session.launch_bare({{given(static_cast<const u8*>(launch->code), "code"), launch->code_size},
-                                    launch->resource2,
-                                    launch->scratch_bytes},
-                                   request, std::move(list), outcome);
+    const sim::amd::BareKernel kernel{.code = {given(static_cast<const u8*>(launch->code), "code"), launch->code_size},
+                                      .resource2 = launch->resource2,
+                                      .scratch_bytes = launch->scratch_bytes};
+    runtime::Session& session = simulator->session;
+    runtime::launch_bare(session.device, kernel, request, std::move(list), session.options, outcome);
   });
 }
 

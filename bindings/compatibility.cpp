@@ -1,5 +1,6 @@
 // The entry points of remu and of GPU Ocelot's build for tinygrad. Neither is told where buffers begin and end, so
 // accesses are checked only against the process's own mappings.
+#include <bit>
 #include <list>
 
 #include "base/host_state.hpp"
@@ -15,7 +16,7 @@ thread_local std::string last_failure;
 /// Gives the status, and prints any message.
 int reported(const std::function<void(sim::Outcome&)>& action) noexcept {
   const DefaultHostState host_state;
-  const config::JobResult result = config::result_of(action);
+  const runtime::JobResult result = runtime::result_of(action);
   (void)std::fputs(result.outcome.printed.c_str(), stdout);
   if (result.status == Status::Ok) return 0;
   last_failure = report::message(result);
@@ -23,21 +24,52 @@ int reported(const std::function<void(sim::Outcome&)>& action) noexcept {
   return static_cast<int>(result.status);
 }
 
+/// A text of PTX on a device of its own. Its first kernel is the one that runs.
+class PtxProgram {
+ public:
+  explicit PtxProgram(std::string_view ptx) : text_(ptx) {
+    sim::Outcome constructors;
+    const runtime::Module& module = session_.module(session_.load(ptx, "kernel.ptx", constructors).value());
+    if (module.kernels().empty()) throw bad_input("the PTX has no .entry");
+    kernel_ = module.kernels().front().get();
+    parameters_ = kernel_->info().parameters;
+  }
+
+  [[nodiscard]] std::string_view text() const { return text_; }
+
+  /// Each argument is the low bytes of a word.
+  void launch(sim::LaunchRequest request, std::span<const u64> words, sim::Outcome& outcome) {
+    for (const u64 word : words) {
+      const size_t index = request.arguments.size();
+      const auto bytes = std::bit_cast<std::array<u8, sizeof word>>(word);
+      const u64 size = index < parameters_.size() ? std::min<u64>(parameters_[index].size, bytes.size()) : 0;
+      request.arguments.push_back(
+          {.bytes = {bytes.begin(), bytes.begin() + size}, .place = fmt::format("argument {}", index)});
+    }
+    memory::Arena arena(session_.device.memory);
+    runtime::map_ranges(arena, memory::data_of_process());
+    session_.device.launch(*kernel_, request, session_.options.run, outcome);
+  }
+
+ private:
+  std::string text_;
+  runtime::Session session_;
+  runtime::Kernel* kernel_;
+  std::vector<runtime::ParameterInfo> parameters_;
+};
+
 /// Callers pass the same text again and again.
-config::Session& session_for(std::string_view ptx) {
+PtxProgram& program_for(std::string_view ptx) {
   constexpr size_t kMostKept = 64;
-  thread_local std::list<std::pair<std::string, config::Session>> recent;
-  const auto found = std::ranges::find(recent, ptx, [](const auto& entry) { return std::string_view(entry.first); });
+  thread_local std::list<PtxProgram> recent;
+  const auto found = std::ranges::find(recent, ptx, &PtxProgram::text);
   if (found != recent.end()) {
     recent.splice(recent.begin(), recent, found);
-    return recent.front().second;
+  } else {
+    recent.emplace_front(ptx);
   }
-  std::list<std::pair<std::string, config::Session>> added(1);
-  auto& [text, session] = added.front();
-  session.load(text = ptx, "kernel.ptx");
-  recent.splice(recent.begin(), added);
   if (recent.size() > kMostKept) recent.pop_back();
-  return session;
+  return recent.front();
 }
 
 }  // namespace
@@ -56,13 +88,13 @@ extern "C" int run_asm(const u8* code, u32 size, u32 grid_x, u32 grid_y, u32 gri
     std::vector<u32> sgprs{static_cast<u32>(address), static_cast<u32>(address >> 32)};
     sgprs.resize(16 - axes);
     constexpr u32 kScratchBytes = 32 << 10;
-    config::Session session;
-    session.launch_bare({{code, size}, resource2, kScratchBytes},
-                        {.grid = {grid_x, grid_y, grid_z},
-                         .block = {block_x, block_y, block_z},
-                         .place = "run_asm",
-                         .user_sgprs = sgprs},
-                        config::ranges_of_process(), outcome);
+    runtime::Session session;
+    runtime::launch_bare(session.device, {{code, size}, resource2, kScratchBytes},
+                         {.grid = {grid_x, grid_y, grid_z},
+                          .block = {block_x, block_y, block_z},
+                          .place = "run_asm",
+                          .user_sgprs = sgprs},
+                         memory::data_of_process(), session.options, outcome);
   });
 }
 
@@ -75,11 +107,11 @@ extern "C" void ptx_run(const char* ptx, int count, const u64* values, int block
     const auto size = [](int x, int y, int z) {
       return sim::Dim3{static_cast<u32>(x), static_cast<u32>(y), static_cast<u32>(z)};
     };
-    session_for(ptx).launch_with_words({.grid = size(grid_x, grid_y, grid_z),
-                                        .block = size(block_x, block_y, block_z),
-                                        .shared_bytes = static_cast<u32>(shared_bytes),
-                                        .place = "ptx_run"},
-                                       {values, static_cast<size_t>(count)}, config::ranges_of_process(), outcome);
+    program_for(ptx).launch({.grid = size(grid_x, grid_y, grid_z),
+                             .block = size(block_x, block_y, block_z),
+                             .shared_bytes = static_cast<u32>(shared_bytes),
+                             .place = "ptx_run"},
+                            {values, static_cast<size_t>(count)}, outcome);
   });
 }
 

@@ -17,7 +17,8 @@ Reply text_reply(const Arguments& arguments, std::string text) {
 
 Reply info(const Arguments& arguments) {
   const std::string file = arguments.only_operand("code file");
-  const config::TypedCode code = config::load_typed_code(file, arguments.text("target"), arguments.toolchain());
+  const std::vector<runtime::ImageInfo> code =
+      runtime::describe(runtime::load_typed_code(file, arguments.text("target"), arguments.toolchain()));
   if (arguments.has("launch") || arguments.has("kernel")) {
     return text_reply(arguments,
                       located(file, [&] { return report::launch_template(code, arguments.text("kernel"), file); }));
@@ -36,7 +37,7 @@ Reply disassemble(const Arguments& arguments) {
   }
   std::string text;
   const Code code =
-      config::load_typed_code(arguments.only_operand("code file"), arguments.text("target"), arguments.toolchain())
+      runtime::load_typed_code(arguments.only_operand("code file"), arguments.text("target"), arguments.toolchain())
           .code;
   if (arguments.has("wave64") && code.objects.empty())
     throw bad_input("--wave64 would have no effect, since this is PTX");
@@ -51,12 +52,12 @@ Reply evaluate(const Arguments& arguments) {
   const std::vector<std::string> operands = arguments.list("operand");
   if (operands.empty())
     throw bad_input("give some instructions, as in: lanewise eval 'v_add_f32 v0, v1, v2' v1=1.5 v2=2");
-  const config::Evaluation evaluation = config::evaluate({.isa = arguments.isa(),
-                                                          .instructions = operands[0],
-                                                          .assignments = {operands.begin() + 1, operands.end()},
-                                                          .mode = arguments.text("mode"),
-                                                          .toolchain = arguments.toolchain(),
-                                                          .run = arguments.run_options()});
+  const runtime::Evaluation evaluation = runtime::evaluate({.isa = arguments.isa(),
+                                                            .instructions = operands[0],
+                                                            .assignments = {operands.begin() + 1, operands.end()},
+                                                            .mode = arguments.text("mode"),
+                                                            .toolchain = arguments.toolchain(),
+                                                            .run = arguments.run_options()});
   return {.output = arguments.has("json") ? report::evaluation_json(evaluation) : report::evaluation_text(evaluation)};
 }
 

@@ -35,8 +35,8 @@ Reply compare_binaries(const Arguments& arguments) {
          "when two binaries are compared");
   const config::JobOptions options{arguments.text("code"), arguments.text("target"), arguments.toolchain(),
                                    arguments.run_options()};
-  const config::JobResult result =
-      config::compare_jobs(arguments.text("launch"), arguments.text("before-code"), options);
+  const runtime::JobResult result =
+      runtime::compare_jobs(arguments.text("launch"), arguments.text("before-code"), options);
   if (arguments.has("json")) return {.status = result.status, .output = report::job_json(result)};
   return {.status = result.status, .output = report::summary(result), .message = report::message(result)};
 }

@@ -105,7 +105,7 @@ void Profiling::flush_trace() {
   trace_file_->write(bytes_of(std::exchange(unwritten_trace_, {})));
 }
 
-void Profiling::finish(config::JobResult& result) {
+void Profiling::finish(runtime::JobResult& result) {
   if (has_traced_ && result.status != Status::BadInput) {
     flush_trace();
     trace_file_->commit();

@@ -12,7 +12,7 @@ class Profiling {
   Profiling(const Arguments& arguments, sim::RunOptions& run, FileRoster& files);
 
   /// The trace is kept even if the kernel faulted. A filter that nothing passed makes the result an error.
-  void finish(config::JobResult& result);
+  void finish(runtime::JobResult& result);
 
  private:
   using Writer = std::function<std::string(const sim::Counters&)>;

@@ -47,7 +47,7 @@ Reply run_launch_file(const Arguments& arguments) {
   ProgressBar bar;
   if (isatty(STDERR_FILENO) != 0) options.run.progress = [&](double share) { bar.show(share); };
 
-  config::JobResult result = config::run_job(launch_file, options, std::move(files));
+  runtime::JobResult result = runtime::run_job(launch_file, options, std::move(files));
   bar.erase();
   profiling.finish(result);
   if (arguments.has("json")) return {.status = result.status, .output = report::job_json(result)};

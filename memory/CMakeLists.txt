@@ -1,2 +1,2 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-lanewise_layer(memory SOURCES ${sources} USES lanewise_alu)
+lanewise_layer(memory SOURCES ${sources} USES lanewise_alu PRIVATE Boost::headers)

@@ -1,6 +1,7 @@
 #include "memory/address_map.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace lanewise::memory {
 namespace {
@@ -55,6 +56,19 @@ std::optional<u64> AddressMap::reserve_again(u64 size) {
   if (try_take(address, size)) return address;
   released_.push_back(address);
   return reserve(size);
+}
+
+void AddressMap::set_aside(size_t count) {
+  while (to_reuse_.size() < count) {
+    const std::optional<u64> address = reserve(0);
+    if (!address) return;
+    ranges_.erase(*address);
+    to_reuse_.push_front(*address);
+  }
+}
+
+u64 AddressMap::reserve_functions(u64 count) {
+  return kFirstFunctionAddress + (std::exchange(functions_used_, functions_used_ + count) * kFunctionSpacing);
 }
 
 AddressMap::Ranges::iterator AddressMap::range_at(u64 address) {

@@ -9,9 +9,22 @@
 
 namespace lanewise::memory {
 
-/// Allocations lie between these. The range is below Linux's heap and mappings, and fits a buffer descriptor's 48 bits.
+// From the lowest address to the highest. Host memory that a kernel sees at its own address is not listed.
+
+/// Pointers to functions that have no code in memory, as in PTX, start here.
+constexpr u64 kFirstFunctionAddress = u64{0x400} << 32;
+constexpr u64 kFunctionSpacing = 16;
+
+/// Where a wave sees its own scratch memory as global memory, for code that does the swizzle itself.
+constexpr u64 kScratchAddress = u64{0x800} << 32;
+
+/// Allocations lie between these. The range is below Linux's heap, and fits a buffer descriptor's 48 bits.
 constexpr u64 kFirstDeviceAddress = u64{0x1000} << 32;
 constexpr u64 kDeviceAddressLimit = u64{0x5000} << 32;
+
+/// The upper words of generic addresses.
+constexpr u32 kSharedAperture = 0x1000'0000;
+constexpr u32 kPrivateAperture = 0x2000'0000;
 
 /// Chooses addresses so that a stray index from one allocation does not reach another.
 ///
@@ -37,6 +50,14 @@ class AddressMap {
   /// A range is free once its last allocation is released.
   void release(u64 address, Reuse reuse);
   std::optional<u64> reserve_again(u64 size);
+  /// Makes sure that reserve_again() has `count` ranges to give, whatever reserve() gives out in the meantime.
+  void set_aside(size_t count);
+
+  /// The first of `count` function addresses that have never been given out.
+  u64 reserve_functions(u64 count);
+  [[nodiscard]] bool is_function_address(u64 address) const {
+    return address % kFunctionSpacing == 0 && (address - kFirstFunctionAddress) / kFunctionSpacing < functions_used_;
+  }
 
  private:
   struct Range {
@@ -51,6 +72,7 @@ class AddressMap {
 
   Ranges ranges_;
   u64 slots_used_ = 0;
+  u64 functions_used_ = 0;
   std::deque<u64> released_;
   std::deque<u64> to_reuse_;
 };

@@ -1,8 +1,8 @@
 // Zeroed host memory behind simulated memory and registers.
 #pragma once
 
-#include <cstdlib>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "base/integers.hpp"
@@ -21,13 +21,17 @@ class HostBytes {
   /// Aligned for any vector, and followed by kSlackBytes. Throws status 2 if the host has not got that much.
   explicit HostBytes(u64 size);
 
+  /// The same at a given address among the device's, or nothing if this process already uses it.
+  static std::optional<HostBytes> at(u64 address, u64 size);
+
   [[nodiscard]] u8* data() const { return data_; }
   [[nodiscard]] u64 size() const { return size_; }
   [[nodiscard]] std::span<u8> span() const { return {data_, size_}; }
 
  private:
   struct Free {
-    void operator()(void* block) const { std::free(block); }
+    u64 mapped_bytes;  ///< 0 for a block from the heap
+    void operator()(void* block) const;
   };
 
   std::unique_ptr<void, Free> block_;

@@ -4,15 +4,13 @@
 #include <utility>
 #include <vector>
 
+#include "memory/address_map.hpp"
 #include "memory/global_memory.hpp"
 #include "memory/junk.hpp"
 
 namespace lanewise::memory {
 
-/// Where a wave sees its own scratch memory as global memory, for code that does the swizzle itself.
-constexpr u64 kScratchAddress = u64{0x800} << 32;
-
-/// A GFX9 kernel is given a base this far below that, and must add its wave's offset.
+/// A GFX9 kernel is given a base this far below kScratchAddress, and must add its wave's offset.
 constexpr u32 kScratchWaveOffset = 1 << 24;
 
 constexpr bool is_scratch_address(u64 address) { return (address - kScratchAddress) >> 40 == 0; }

@@ -15,10 +15,6 @@ enum class Space : u8 {
   Generic,  ///< any of the three, by the address's upper word
 };
 
-/// The upper words of generic addresses.
-constexpr u32 kSharedAperture = 0x1000'0000;
-constexpr u32 kPrivateAperture = 0x2000'0000;
-
 /// The least 32-bit offset that looks negative. No offset into shared memory or scratch is that large.
 constexpr u32 kNegativeOffset = 0x8000'0000;
 

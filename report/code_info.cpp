@@ -1,83 +1,77 @@
-// What a code object holds, as a listing and as a launch file to start from.
+// What a file of code holds, as a listing and as a launch file to start from.
 #include <algorithm>
 #include <boost/core/demangle.hpp>
 
 #include "base/text.hpp"
 #include "report/json.hpp"
-#include "report/ptx_info.hpp"
 #include "report/text.hpp"
-#include "runtime/device.hpp"
+#include "runtime/symbol_index.hpp"
 
 namespace lanewise::report {
 namespace {
 
-using amdgpu::CodeObject;
-using amdgpu::Kernel;
-using amdgpu::KernelArgument;
+using runtime::ImageInfo;
+using runtime::KernelInfo;
+using runtime::ParameterInfo;
 
 std::string with_source_name(const std::string& symbol) {
   return symbol.starts_with("_Z") ? fmt::format("{} ({})", symbol, boost::core::demangle(symbol.c_str())) : symbol;
 }
 
-std::string kernel_text(const Kernel& kernel, const config::Signatures& signatures, bool is_ptx) {
+std::string kernel_text(const KernelInfo& kernel, Vendor vendor) {
+  const bool is_amd = vendor == Vendor::Amd;
   std::string text =
-      fmt::format("\nkernel {}\n  wave{}, {} bytes of {}, {} bytes of {}{}\n", with_source_name(kernel.name),
-                  kernel.wave_size, kernel.shared_bytes, is_ptx ? "shared memory" : "LDS", kernel.scratch_bytes,
-                  is_ptx ? "local memory" : "scratch", kernel.dynamic_stack ? " and a dynamic stack" : "");
-  if (!kernel.has_metadata)
-    return text + fmt::format("  {} bytes of arguments, with no metadata to describe them\n", kernel.kernarg_bytes);
-  text += is_ptx ? "  " : fmt::format("  {} VGPRs, {} SGPRs, ", kernel.vgprs, kernel.sgprs);
-  const auto& block = kernel.required_block;
-  text += block ? fmt::format("block [{}, {}, {}]\n", (*block)[0], (*block)[1], (*block)[2])
-                : fmt::format("at most {} work-items a block\n", kernel.max_block);
+      fmt::format("\nkernel {}\n  wave{}, {} bytes of {}, {} bytes of {}{}\n", with_source_name(kernel.symbol),
+                  kernel.wave_size, kernel.shared_bytes, is_amd ? "LDS" : "shared memory", kernel.scratch_bytes,
+                  is_amd ? "scratch" : "local memory", kernel.has_dynamic_stack ? " and a dynamic stack" : "");
+  if (kernel.undescribed_bytes)
+    return text +
+           fmt::format("  {} bytes of arguments, with no metadata to describe them\n", *kernel.undescribed_bytes);
+  text += "  ";
+  if (kernel.registers) text += fmt::format("{} VGPRs, {} SGPRs, ", kernel.registers->vector, kernel.registers->scalar);
+  text += kernel.required_block ? fmt::format("block {}\n", sim::size_text(*kernel.required_block))
+                                : fmt::format("at most {} work-items a block\n", kernel.max_block);
   std::vector<std::string> hidden;
-  auto type = signatures.at(kernel.name).begin();
-  for (const KernelArgument& argument : kernel.arguments) {
-    if (argument.hidden()) {
-      hidden.push_back(argument.kind.substr(7));
+  for (const ParameterInfo& parameter : kernel.parameters) {
+    if (parameter.is_hidden()) {
+      hidden.push_back(parameter.kind.substr(ParameterInfo::kHiddenPrefix.size()));
       continue;
     }
-    const std::string line =
-        fmt::format("argument at {:<3} {:>2} bytes  {:<14} {} {}", argument.offset, argument.size, argument.kind,
-                    type->spelling.empty() ? argument.type_name : type->spelling, argument.name);
-    ++type;
+    const std::string& spelling = parameter.type.spelling.empty() ? parameter.type_name : parameter.type.spelling;
+    const std::string line = fmt::format("argument at {:<3} {:>2} bytes  {:<14} {} {}", parameter.offset,
+                                         parameter.size, parameter.kind, spelling, parameter.name);
     text += fmt::format("  {}\n", trimmed(line));
   }
   return hidden.empty() ? text : text + fmt::format("  hidden arguments: {}\n", join(hidden));
 }
 
-std::string module_text(const ptx::Module& module, const config::Signatures& signatures) {
-  std::string text = fmt::format("PTX {} for {}\n", ptx::version_text(module.target.version), module.target_name);
-  for (const Kernel& kernel : kernels_of(module)) text += kernel_text(kernel, signatures, true);
-  std::string others;
-  for (const ptx::Variable& variable : module.variables) {
-    if (variable.space == ptx::StateSpace::Global || variable.space == ptx::StateSpace::Constant)
-      others += fmt::format("variable {}, {}\n", with_source_name(std::string(variable.name)),
-                            counted(variable.size, "byte"));
+std::string image_text(const ImageInfo& image) {
+  std::string text = image.format + '\n';
+  for (const KernelInfo& kernel : image.kernels) text += kernel_text(kernel, image.vendor);
+  if (!image.symbols.empty()) text += '\n';
+  for (const auto& [name, size] : image.symbols) {
+    text += size ? fmt::format("variable {}, {}\n", with_source_name(name), counted(*size, "byte"))
+                 : fmt::format("undefined {}\n", with_source_name(name));
   }
-  for (const ptx::Function& function : module.functions) {
-    if (!function.is_defined && !function.alias_of)
-      others += fmt::format("undefined {}\n", with_source_name(std::string(function.name)));
-  }
-  return others.empty() ? text : text + '\n' + others;
+  return text;
 }
 
 /// Unsigned integers stand for a type that is not known.
-const config::ElementType& element_for(const KernelArgument& argument, const config::ParameterType& parameter) {
-  if (parameter.element != nullptr && parameter.is_pointer == (argument.kind != "by_value")) return *parameter.element;
-  if (argument.kind != "by_value") return config::element_type("u32");
-  const bool scalar = argument.size == 2 || argument.size == 4 || argument.size == 8;
-  return config::element_type(scalar ? fmt::format("u{}", 8 * argument.size) : "u8");
+const config::ElementType& element_for(const ParameterInfo& parameter, bool is_value) {
+  if (parameter.type.element != nullptr && parameter.type.is_pointer != is_value) return *parameter.type.element;
+  if (!is_value) return config::element_type("u32");
+  const bool scalar = parameter.size == 2 || parameter.size == 4 || parameter.size == 8;
+  return config::element_type(scalar ? fmt::format("u{}", 8 * parameter.size) : "u8");
 }
 
-std::string argument_entry(KernelArgument argument, const config::ParameterType& parameter, u64 items) {
+std::string argument_entry(const ParameterInfo& parameter, u64 items) {
   // nvcc does not mark pointers, and they are most of its 64-bit arguments.
-  if (argument.kind == "by_value" && (parameter.is_pointer || parameter.spelling == ".u64"))
-    argument.kind = "global_buffer";
-  const config::ElementType& type = element_for(argument, parameter);
-  if (argument.kind == "dynamic_shared_pointer") return fmt::format("type: {}, local: {}", type.name, items);
-  if (argument.kind != "by_value") return fmt::format("type: {}, count: {}", type.name, items);
-  const std::vector<std::string_view> zeros(std::min<u64>(argument.size / type.bytes, 1 << 20), "0");
+  const bool is_value =
+      parameter.kind == ParameterInfo::kValue && !parameter.type.is_pointer && parameter.type.spelling != ".u64";
+  const config::ElementType& type = element_for(parameter, is_value);
+  if (parameter.kind == ParameterInfo::kLocal) return fmt::format("type: {}, local: {}", type.name, items);
+  if (!is_value) return fmt::format("type: {}, count: {}", type.name, items);
+  const std::vector<std::string_view> zeros(std::min<u64>(parameter.size / type.bytes, 1 << 20), "0");
   return fmt::format("type: {}, value: {}", type.name, zeros.size() == 1 ? "0" : "[" + join(zeros) + "]");
 }
 
@@ -91,55 +85,28 @@ std::string yaml_string(std::string_view text) {
 
 }  // namespace
 
-std::string info_text(const config::TypedCode& loaded) {
-  const auto& [code, signatures] = std::tie(loaded.code, loaded.signatures);
-  std::string text;
-  for (const ptx::Module& module : code.modules) text += (text.empty() ? "" : "\n") + module_text(module, signatures);
-  for (const CodeObject& object : code.objects) {
-    text += fmt::format("{}{} code object{}, {}\n", text.empty() ? "" : "\n", object.target->name,
-                        object.version == 0 ? "" : fmt::format(" version {}", object.version),
-                        object.relocatable ? "relocatable" : "linked");
-    for (const Kernel& kernel : object.kernels) text += kernel_text(kernel, signatures, false);
-    std::string others;
-    for (const amdgpu::Symbol& symbol : object.symbols) {
-      if (symbol.kind == amdgpu::Symbol::Kind::Undefined)
-        others += fmt::format("undefined {}\n", with_source_name(symbol.name));
-      if (symbol.kind != amdgpu::Symbol::Kind::Variable || symbol.name.ends_with(".kd") ||
-          symbol.name.starts_with("__hip_cuid"))
-        continue;
-      others += fmt::format("variable {}, {}\n", with_source_name(symbol.name), counted(symbol.size, "byte"));
-    }
-    if (!others.empty()) text += '\n' + others;
-  }
-  return text;
-}
+std::string info_text(std::span<const ImageInfo> images) { return join(images, image_text, "\n"); }
 
-std::string launch_template(const config::TypedCode& loaded, std::string_view name, std::string_view file) {
-  const Code& code = loaded.code;
-  std::vector<Kernel> kernels;
-  std::vector<std::string_view> targets;
-  const auto add = [&](const std::vector<Kernel>& more, std::string_view target) {
-    std::ranges::copy_if(more, std::back_inserter(kernels),
-                         [](const Kernel& each) { return !each.is_initializer && !each.is_finalizer; });
-    targets.resize(kernels.size(), target);
-  };
-  for (const CodeObject& object : code.objects) add(object.kernels, object.target->name);
-  for (const ptx::Module& module : code.modules) add(kernels_of(module), module.target_name);
-  std::vector<std::string_view> symbols(kernels.size());
-  std::ranges::transform(kernels, symbols.begin(), &Kernel::name);
-  const size_t index = sim::find_kernel(symbols, name);
-  const Kernel* const kernel = &kernels[index];
-  const sim::Dim3 block = kernel->required_block.value_or(sim::Dim3{std::min(kernel->max_block, 64U), 1, 1});
+std::string launch_template(std::span<const ImageInfo> images, std::string_view name, std::string_view file) {
+  runtime::SymbolIndex names;
+  std::vector<std::pair<const ImageInfo*, const KernelInfo*>> kernels;
+  for (const ImageInfo& image : images) {
+    for (const KernelInfo& kernel : image.kernels) {
+      names.add(kernel.symbol, kernel.role != runtime::KernelRole::Entry);
+      kernels.emplace_back(&image, &kernel);
+    }
+  }
+  const auto [image, kernel] = kernels[names.find_kernel(name)];
+  const auto items = static_cast<u32>(std::min<u64>(kernel->max_block, 64));
+  const sim::Dim3 block = kernel->required_block.value_or(sim::Dim3{items, 1, 1});
   std::string text = fmt::format(
-      "code: {}\ntarget: {}\nkernel: {}\ngrid: [1]\nblock: [{}, {}, {}]\nargs:  # check the types, sizes and values\n",
-      yaml_string(file), targets[index], yaml_string(kernel->name), block[0], block[1], block[2]);
+      "code: {}\ntarget: {}\nkernel: {}\ngrid: [1]\nblock: {}\nargs:  # check the types, sizes and values\n",
+      yaml_string(file), image->target, yaml_string(kernel->symbol), sim::size_text(block));
   unsigned position = 0;
-  for (const KernelArgument& argument : kernel->arguments) {
-    if (argument.hidden()) continue;
-    const std::string label = argument.name.empty() ? fmt::format("arg{}", position) : argument.name;
-    const config::ParameterType& parameter = loaded.signatures.at(kernel->name)[position];
-    text += fmt::format("  - {{name: {}, {}}}\n", yaml_string(label),
-                        argument_entry(argument, parameter, sim::volume(block)));
+  for (const ParameterInfo& parameter : kernel->parameters) {
+    if (parameter.is_hidden()) continue;
+    const std::string label = parameter.name.empty() ? fmt::format("arg{}", position) : parameter.name;
+    text += fmt::format("  - {{name: {}, {}}}\n", yaml_string(label), argument_entry(parameter, sim::volume(block)));
     ++position;
   }
   return text;

@@ -1,7 +1,6 @@
 #include "report/json.hpp"
 
 #include "report/json_values.hpp"
-#include "report/ptx_info.hpp"
 #include "report/text.hpp"
 #include "report/verdicts.hpp"
 
@@ -12,7 +11,7 @@ json::object element(const config::ElementType& type, u64 bits) {
   return {{"bits", type.hex(bits)}, {"value", type.text(bits)}};
 }
 
-json::object comparison_object(const config::Comparison& comparison) {
+json::object comparison_object(const runtime::Comparison& comparison) {
   const config::ElementType& type = *comparison.type;
   json::object object{{"name", valid(comparison.name)}, {"holds", comparison.holds()}, {"count", comparison.count}};
   if (!comparison.sha256.empty()) {
@@ -20,7 +19,7 @@ json::object comparison_object(const config::Comparison& comparison) {
     return object;
   }
   object["differing"] = comparison.differing;
-  object["differences"] = array_of(comparison.first_differences, [&](const config::Difference& difference) {
+  object["differences"] = array_of(comparison.first_differences, [&](const runtime::Difference& difference) {
     return json::object{{"index", difference.index},
                         {"got", element(type, difference.got)},
                         {"expected", element(type, difference.expected)},
@@ -97,48 +96,32 @@ json::value type_object(const config::ParameterType& type) {
   return object;
 }
 
-json::object kernel_object(const amdgpu::Kernel& kernel, const config::Signature& signature) {
-  auto type = signature.begin();
-  const auto argument_object = [&](const amdgpu::KernelArgument& argument) {
-    json::object object{{"name", valid(argument.name)},
-                        {"kind", valid(argument.kind)},
-                        {"type_name", valid(argument.type_name)},
-                        {"offset", argument.offset},
-                        {"size", argument.size}};
-    if (!argument.hidden() && type != signature.end()) object["type"] = type_object(*type++);
-    return object;
-  };
-  return {{"name", valid(kernel.name)},
+json::object parameter_object(const runtime::ParameterInfo& parameter) {
+  json::object object{{"name", valid(parameter.name)},
+                      {"kind", valid(parameter.kind)},
+                      {"type_name", valid(parameter.type_name)},
+                      {"offset", parameter.offset},
+                      {"size", parameter.size}};
+  if (!parameter.is_hidden()) object["type"] = type_object(parameter.type);
+  return object;
+}
+
+json::object kernel_object(const runtime::KernelInfo& kernel) {
+  const runtime::RegisterCounts registers = kernel.registers.value_or(runtime::RegisterCounts{});
+  return {{"name", valid(kernel.symbol)},
           {"wave_size", kernel.wave_size},
-          {"vgprs", kernel.vgprs},
-          {"sgprs", kernel.sgprs},
+          {"vgprs", registers.vector},
+          {"sgprs", registers.scalar},
           {"shared_bytes", kernel.shared_bytes},
           {"scratch_bytes", kernel.scratch_bytes},
-          {"dynamic_stack", kernel.dynamic_stack},
+          {"dynamic_stack", kernel.has_dynamic_stack},
           {"max_block", kernel.max_block},
-          {"args", array_of(kernel.arguments, argument_object)}};
+          {"args", array_of(kernel.parameters, parameter_object)}};
 }
 
-json::value code_object(std::string_view target, unsigned version, const std::vector<amdgpu::Kernel>& kernels,
-                        const config::Signatures& signatures) {
-  const auto typed_kernel = [&](const amdgpu::Kernel& kernel) {
-    return kernel_object(kernel, signatures.at(kernel.name));
-  };
-  return json::object{{"target", valid(target)}, {"version", version}, {"kernels", array_of(kernels, typed_kernel)}};
-}
-
-json::value code_object(const amdgpu::CodeObject& object, const config::Signatures& signatures) {
-  return code_object(object.target->name, object.version, object.kernels, signatures);
-}
-
-json::value code_object(const ptx::Module& module, const config::Signatures& signatures) {
-  return code_object(module.target_name, module.target.version, kernels_of(module), signatures);
-}
-
-std::string info_line(json::array objects) {
-  json::object object = envelope(Status::Ok, "");
-  object["objects"] = std::move(objects);
-  return line(object);
+json::object image_object(const runtime::ImageInfo& image) {
+  return {
+      {"target", valid(image.target)}, {"version", image.version}, {"kernels", array_of(image.kernels, kernel_object)}};
 }
 
 }  // namespace
@@ -153,7 +136,7 @@ std::string text_json(std::string_view text) {
   return line(object);
 }
 
-std::string job_json(const config::JobResult& result) {
+std::string job_json(const runtime::JobResult& result) {
   json::object object = envelope(result.status, message(result));
   const sim::Counters& counters = result.outcome.counters;
   object["counters"] = counts(counters);
@@ -164,7 +147,7 @@ std::string job_json(const config::JobResult& result) {
   object["findings"] = array_of(counters.findings, finding_object);
   object["expect"] = array_of(result.comparisons, comparison_object);
   object["saved"] = array_of(result.saved, [](const Path& path) { return valid(path.string()); });
-  object["changed"] = array_of(result.changed, [](const config::Changed& changed) {
+  object["changed"] = array_of(result.changed, [](const runtime::Changed& changed) {
     return json::object{
         {"name", valid(changed.name)},
         {"type", valid(changed.type->name)},
@@ -174,12 +157,12 @@ std::string job_json(const config::JobResult& result) {
   return line(object);
 }
 
-std::string evaluation_json(const config::Evaluation& evaluation) {
+std::string evaluation_json(const runtime::Evaluation& evaluation) {
   json::object object = envelope(Status::Ok, "");
   object["instructions"] = array_of(evaluation.listing, valid);
   object["mode"] = evaluation.mode;
   json::object registers;
-  for (const config::ChangedRegister& changed : evaluation.changed) {
+  for (const runtime::ChangedRegister& changed : evaluation.changed) {
     registers[changed.name] = array_of(changed.lanes, [&](u64 bits) {
       return json::object{{"bits", fmt::format("{:#010x}", bits)}, {"value", register_value_text(changed, bits)}};
     });
@@ -196,18 +179,10 @@ std::string diff_json(const verify::DiffResult& result, const verify::DiffOption
   return line(object);
 }
 
-std::string info_json(const config::TypedCode& loaded) {
-  json::array objects;
-  for (const amdgpu::CodeObject& each : loaded.code.objects) objects.push_back(code_object(each, loaded.signatures));
-  for (const ptx::Module& module : loaded.code.modules) objects.push_back(code_object(module, loaded.signatures));
-  return info_line(std::move(objects));
-}
-
-std::string info_json(const sim::Device::Unit& unit, const config::Signatures& signatures) {
-  json::array objects;
-  for (const sim::Module* each : unit.objects) objects.push_back(code_object(each->object, signatures));
-  for (const sim::nv::LoadedModule* module : unit.modules) objects.push_back(code_object(module->code, signatures));
-  return info_line(std::move(objects));
+std::string info_json(std::span<const runtime::ImageInfo> images) {
+  json::object object = envelope(Status::Ok, "");
+  object["objects"] = array_of(images, image_object);
+  return line(object);
 }
 
 std::string settings_json() {

@@ -8,8 +8,8 @@
 namespace lanewise::report {
 namespace {
 
-using config::Comparison;
 using config::ElementType;
+using runtime::Comparison;
 
 std::string rule_text(const Comparison& comparison) {
   if (!comparison.sha256.empty()) return "by SHA-256";
@@ -36,7 +36,7 @@ std::string mismatch_text(const Comparison& comparison) {
   return text;
 }
 
-std::string changed_text(const config::Changed& changed) {
+std::string changed_text(const runtime::Changed& changed) {
   constexpr size_t kPerLine = 8;
   const ElementType& type = *changed.type;
   std::string text = fmt::format("{}: {} of {}", changed.name, counted(changed.count, "element"), type.name);
@@ -63,7 +63,7 @@ std::string fidelity_text(const sim::Counters& counters) {
 
 }  // namespace
 
-std::string message(const config::JobResult& result) {
+std::string message(const runtime::JobResult& result) {
   std::vector<std::string> parts;
   if (!result.error.empty()) parts.push_back(result.error);
   if (!result.outcome.counters.findings.empty()) parts.push_back(findings_text(result.outcome.counters.findings));
@@ -73,10 +73,10 @@ std::string message(const config::JobResult& result) {
   return join(parts, {}, "\n");
 }
 
-std::string summary(const config::JobResult& result) {
+std::string summary(const runtime::JobResult& result) {
   if (result.status > Status::Mismatch) return "";
   std::string text;
-  for (const config::Changed& changed : result.changed) text += changed_text(changed);
+  for (const runtime::Changed& changed : result.changed) text += changed_text(changed);
   if (result.changed.empty() && result.comparisons.empty() && result.saved.empty()) text += "no buffer changed\n";
   for (const Comparison& comparison : result.comparisons) {
     if (comparison.holds())
@@ -92,16 +92,16 @@ std::string summary(const config::JobResult& result) {
   return text + fidelity_text(counters);
 }
 
-std::string register_value_text(const config::ChangedRegister& changed, u64 bits) {
+std::string register_value_text(const runtime::ChangedRegister& changed, u64 bits) {
   const ElementType& type = *changed.type;
   if (changed.elements == 1) return fmt::format("{} {}", type.name, type.text(bits));
   return fmt::format("{} low {}, high {}", type.name, type.text(bits & 0xffff), type.text(bits >> 16));
 }
 
-std::string evaluation_text(const config::Evaluation& evaluation) {
+std::string evaluation_text(const runtime::Evaluation& evaluation) {
   std::string text;
   for (const std::string& line : evaluation.listing) text += fmt::format("; {}\n", line);
-  for (const config::ChangedRegister& changed : evaluation.changed) {
+  for (const runtime::ChangedRegister& changed : evaluation.changed) {
     const std::vector<u64>& lanes = changed.lanes;
     for (size_t first = 0, end = 0; first < lanes.size(); first = end) {
       while (end < lanes.size() && lanes[end] == lanes[first]) ++end;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace lanewise::config {
+namespace lanewise::runtime {
 namespace {
 
 constexpr u64 kPieceBytes = 1 << 18;
@@ -22,7 +22,7 @@ std::string sha256_of(std::span<const u8> bytes) {
   return text;
 }
 
-bool is_close(const ElementType& type, u64 got_bits, u64 expected_bits, const Tolerance& tolerance) {
+bool is_close(const config::ElementType& type, u64 got_bits, u64 expected_bits, const config::Tolerance& tolerance) {
   const long double got = type.number(got_bits);
   const long double expected = type.number(expected_bits);
   if (std::isnan(got) || std::isnan(expected)) return std::isnan(got) && std::isnan(expected);
@@ -33,8 +33,8 @@ bool is_close(const ElementType& type, u64 got_bits, u64 expected_bits, const To
 
 }  // namespace
 
-Comparison compare(const Buffer& buffer, std::span<const u8> bytes, const Expectation& expectation) {
-  const ElementType& type = *buffer.type;
+Comparison compare(const config::Buffer& buffer, std::span<const u8> bytes, const config::Expectation& expectation) {
+  const config::ElementType& type = *buffer.type;
   Comparison comparison{
       .name = buffer.name, .type = &type, .count = bytes.size() / type.bytes, .tolerance = expectation.tolerance};
   if (!expectation.data) {
@@ -60,4 +60,4 @@ Comparison compare(const Buffer& buffer, std::span<const u8> bytes, const Expect
   return comparison;
 }
 
-}  // namespace lanewise::config
+}  // namespace lanewise::runtime

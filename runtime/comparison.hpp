@@ -3,7 +3,7 @@
 
 #include "config/launch_file.hpp"
 
-namespace lanewise::config {
+namespace lanewise::runtime {
 
 struct Difference {
   u64 index;
@@ -13,9 +13,9 @@ struct Difference {
 
 struct Comparison {
   std::string name;
-  const ElementType* type = nullptr;
+  const config::ElementType* type = nullptr;
   u64 count = 0;
-  std::optional<Tolerance> tolerance;
+  std::optional<config::Tolerance> tolerance;
   u64 differing = 0;
   std::vector<Difference> first_differences;
   std::string sha256;  ///< if that is what was compared
@@ -24,6 +24,6 @@ struct Comparison {
   [[nodiscard]] bool holds() const { return differing == 0 && sha256 == expected_sha256; }
 };
 
-Comparison compare(const Buffer& buffer, std::span<const u8> bytes, const Expectation& expectation);
+Comparison compare(const config::Buffer& buffer, std::span<const u8> bytes, const config::Expectation& expectation);
 
-}  // namespace lanewise::config
+}  // namespace lanewise::runtime

@@ -1,71 +1,47 @@
-// A simulated GPU: its memory and the code loaded into it.
+// A simulated GPU: its memory, the code loaded into it, and its one schedule.
 #pragma once
 
-#include "decoder/code.hpp"
-#include "runtime/symbol_index.hpp"
-#include "sim/amdgpu/loaded_module.hpp"
-#include "sim/ptx/loaded_module.hpp"
-#include "sim/schedule/code_cache.hpp"
-#include "sim/schedule/launch.hpp"
+#include <unordered_map>
 
-namespace lanewise::sim {
+#include "runtime/module.hpp"
+#include "runtime/schedule.hpp"
 
-struct LoadedKernel {
-  std::string_view symbol;
-  std::function<void(const LaunchRequest&, memory::GlobalMemory&, const RunOptions&, KernelCache&, Outcome&)> run;
-  KernelCache cache;
-};
+namespace lanewise::runtime {
 
-struct LoadedVariable {
-  u64 address;
-  u64 size;
-};
-
+/// Any thread may call. A call runs on the caller's thread, after the work that streams have queued and can run.
 class Device {
  public:
-  /// The code of one file.
-  struct Unit {
-    std::vector<const Module*> objects;
-    std::vector<const nv::LoadedModule*> modules;
-    SymbolIndex kernel_names;
-    std::vector<LoadedKernel*> kernels;
-    SymbolIndex variable_names;
-    std::vector<LoadedVariable> variables;
-  };
+  /// Also runs the code's constructors, and adds what they do to `outcome`. If it throws, nothing is left loaded.
+  Module& load(TypedCode code, const sim::RunOptions& options, sim::Outcome& outcome);
+  /// Waits for every stream, runs the destructors, and frees the module's memory and kernels even if one faults.
+  void unload(Module& module, const sim::RunOptions& options, sim::Outcome& outcome);
 
-  /// Also runs the constructors of the code's variables. Gives the number of its Unit.
-  u32 load(Code code, const RunOptions& options, Outcome& outcome);
+  void launch(Kernel& kernel, const sim::LaunchRequest& request, const sim::RunOptions& options, sim::Outcome& outcome);
 
-  /// A variable in the loaded code, by its symbol or its C++ name.
-  [[nodiscard]] memory::Window variable(std::string_view name, std::optional<u32> number = {}) const;
+  /// Does `work` with no other work in between. It may launch, and use an Arena.
+  template <class Work>
+  void run_now(Work work) {
+    const Schedule::Exclusive exclusive(schedule_);
+    work();
+  }
 
-  /// Without a number, all the code.
-  [[nodiscard]] const Unit& unit(std::optional<u32> number) const;
-
-  [[nodiscard]] LoadedKernel& kernel_for(const LaunchRequest& request) const;
-
-  void launch(const LaunchRequest& request, const RunOptions& options, Outcome& outcome);
-
-  [[nodiscard]] const std::deque<Module>& modules() const { return modules_; }
-  [[nodiscard]] const std::deque<nv::LoadedModule>& ptx_modules() const { return ptx_modules_; }
+  /// Waits until every stream is idle.
+  void synchronize() { schedule_.wait_for_all(); }
 
   memory::GlobalMemory memory;
 
  private:
-  const Module& load_object(amdgpu::CodeObject object);
-  void add_to(Unit& unit, const Module& module);
-  void add_to(Unit& unit, const nv::LoadedModule& module);
-  void add_kernel(Unit& unit, LoadedKernel kernel, bool is_hidden);
-  void add_variable(Unit& unit, std::string_view symbol, LoadedVariable variable);
+  friend class Event;
+  friend class Stream;
 
-  std::deque<Module> modules_;
-  std::deque<nv::LoadedModule> ptx_modules_;
-  std::vector<Unit> units_;
-  Unit all_;
-  std::deque<LoadedKernel> kernels_;
+  void run_all(const Module& module, KernelRole role, const sim::RunOptions& options, sim::Outcome& outcome);
+
+  std::unordered_map<const Module*, std::unique_ptr<Module>> modules_;
+  /// Goes up when functions are unloaded. A kernel may have called one through a pointer, and kept its lowered code,
+  /// which would be stale once the address is used again.
+  u64 code_epoch_ = 0;
+  /// Last, so that its thread has ended before the rest is destroyed.
+  Schedule schedule_{memory};
 };
 
-/// The index of a kernel, by its symbol or its C++ name, with or without parameters. An empty name finds the only one.
-size_t find_kernel(std::span<const std::string_view> symbols, std::string_view name);
-
-}  // namespace lanewise::sim
+}  // namespace lanewise::runtime

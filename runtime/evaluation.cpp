@@ -9,7 +9,7 @@
 #include "decoder/amdgpu/print.hpp"
 #include "sim/amdgpu/workbench.hpp"
 
-namespace lanewise::config {
+namespace lanewise::runtime {
 namespace {
 
 using amdgpu::Operand;
@@ -111,22 +111,23 @@ class Uses {
   std::map<Key, Type> written_;
 };
 
-const ElementType& element_type_of(Type type) {
+const config::ElementType& element_type_of(Type type) {
   const Type element = element_of(type);
-  if (element == Type::BF16) return element_type("bf16");
-  if (bits_of(element) < 16 || bits_of(element) > 64) return element_type("u32");
+  if (element == Type::BF16) return config::element_type("bf16");
+  if (bits_of(element) < 16 || bits_of(element) > 64) return config::element_type("u32");
   const char integer = is_signed(element) ? 'i' : 'u';
-  return element_type(fmt::format("{}{}", is_float(element) ? 'f' : integer, bits_of(element)));
+  return config::element_type(fmt::format("{}{}", is_float(element) ? 'f' : integer, bits_of(element)));
 }
 
 /// Hex is bits. Any other number has the type that the code reads the register as, unless it says otherwise.
-u64 parse_value(const std::string& text, const ElementType* stated, Type used, unsigned bits) {
+u64 parse_value(const std::string& text, const config::ElementType* stated, Type used, unsigned bits) {
   if (stated != nullptr) return stated->parse(text);
   const bool bit_pattern = text.starts_with("0x") && parse_unsigned(text);
   const bool whole = text.find_first_not_of("+-0123456789") == std::string::npos;
   if (bit_pattern || (whole && !is_float(used)))
-    return element_type(fmt::format("{}{}", text.starts_with('-') ? 'i' : 'u', bits)).parse(text);
-  if (!is_float(used) || bits_of(element_of(used)) > bits) return element_type(fmt::format("f{}", bits)).parse(text);
+    return config::element_type(fmt::format("{}{}", text.starts_with('-') ? 'i' : 'u', bits)).parse(text);
+  if (!is_float(used) || bits_of(element_of(used)) > bits)
+    return config::element_type(fmt::format("f{}", bits)).parse(text);
   return element_type_of(used).parse(text) * (is_packed(used) ? 0x1'0001 : 1);
 }
 
@@ -141,7 +142,7 @@ void assign(Workbench& bench, const Uses& uses, const std::string& assignment) {
     throw bad_input("write a value as REGISTER=VALUE, and put all instructions in one quoted argument");
   const Operand place = parse_register(bench.isa(), std::string(trimmed(text.substr(0, equals))));
   const std::vector<std::string> typed = split(text.substr(equals + 1), ":");
-  const ElementType* stated = typed.size() > 1 ? &element_type(typed[0]) : nullptr;
+  const config::ElementType* stated = typed.size() > 1 ? &config::element_type(typed[0]) : nullptr;
   const std::vector<std::string> values = split(typed.back(), ",");
   const unsigned lanes = place.is_vector() ? bench.isa().wave_size : 1;
   const unsigned bits = place.type == Type::U16 ? 16 : 32U * place.dwords;
@@ -193,7 +194,7 @@ void collect(Workbench& before, Workbench& after, const Uses& uses, Operand plac
 
 Evaluation evaluate(const EvaluationRequest& request) {
   const std::optional<std::vector<u8>> hex = amdgpu::parse_hex(request.instructions);
-  const std::vector<u8> code = hex ? *hex : assemble(request.instructions, request.isa, request.toolchain);
+  const std::vector<u8> code = hex ? *hex : config::assemble(request.instructions, request.isa, request.toolchain);
   if (code.empty() || code.size() % 4 != 0)
     throw bad_input("instructions are whole words of 4 bytes, and there are {} bytes", code.size());
   Evaluation evaluation{.mode = parse_mode(request.mode)};
@@ -218,4 +219,4 @@ Evaluation evaluate(const EvaluationRequest& request) {
   return evaluation;
 }
 
-}  // namespace lanewise::config
+}  // namespace lanewise::runtime

@@ -5,22 +5,22 @@
 #include "sim/schedule/dispatch.hpp"
 #include "toolchain/toolchain.hpp"
 
-namespace lanewise::config {
+namespace lanewise::runtime {
 
 struct EvaluationRequest {
   amdgpu::Isa isa;
   std::string instructions;              ///< assembly or hex
   std::vector<std::string> assignments;  ///< such as v1=1.5, v2.h=0x3c00, s[4:5]=-1 and v3=f16:1,2,3
   std::string mode;                      ///< a number, or settings such as round=up,denorm32=flush
-  Toolchain toolchain;
+  config::Toolchain toolchain;
   sim::RunOptions run;
 };
 
 struct ChangedRegister {
   std::string name;
-  const ElementType* type = nullptr;  ///< as the instruction that wrote it sees it
-  unsigned elements = 1;              ///< 2 for a register of two halves
-  std::vector<u64> lanes;             ///< one value for a scalar
+  const config::ElementType* type = nullptr;  ///< as the instruction that wrote it sees it
+  unsigned elements = 1;                      ///< 2 for a register of two halves
+  std::vector<u64> lanes;                     ///< one value for a scalar
 };
 
 struct Evaluation {
@@ -32,4 +32,4 @@ struct Evaluation {
 
 Evaluation evaluate(const EvaluationRequest& request);
 
-}  // namespace lanewise::config
+}  // namespace lanewise::runtime

@@ -7,30 +7,31 @@
 #include "base/interrupt.hpp"
 #include "base/text.hpp"
 #include "runtime/device.hpp"
-#include "runtime/typed_code.hpp"
 
-namespace lanewise::config {
+namespace lanewise::runtime {
 namespace {
 
 constexpr u64 kElementsShown = 256;
 
 class Job {
  public:
-  Job(LaunchFile file, const JobOptions& options, JobResult& result, FileRoster files = {})
+  Job(config::LaunchFile file, const config::JobOptions& options, JobResult& result, FileRoster files = {})
       : file_(std::move(file)), options_(options), result_(result), files_(std::move(files)) {}
 
   void run() {
     list_files();
     load_code();
-    for (const Launch& launch : file_.launches) check_arguments(launch);
-    for (const Buffer& buffer : file_.buffers) windows_.push_back(located(buffer.place, [&] { return place(buffer); }));
+    for (const config::Launch& launch : file_.launches)
+      kernel_of(launch).check_types(launch.request.arguments, launch.types);
+    for (const config::Buffer& buffer : file_.buffers)
+      windows_.push_back(located(buffer.place, [&] { return place(buffer); }));
     check_expectations_fit();
     const bool shows_changes = file_.expectations.empty() && file_.saves.empty();
     const std::vector<size_t> before = shows_changes ? hashes() : std::vector<size_t>{};
 
-    for (const Launch& launch : file_.launches) run_launch(launch);
+    for (const config::Launch& launch : file_.launches) run_launch(launch);
 
-    for (const Expectation& expectation : file_.expectations) {
+    for (const config::Expectation& expectation : file_.expectations) {
       result_.comparisons.push_back(compare(file_.buffers[expectation.buffer], bytes(expectation.buffer), expectation));
     }
     if (result_.outcome.has_failed_a_check()) {
@@ -58,9 +59,9 @@ class Job {
     files_.add_input(file_.name, "the launch file");
     for (const Path& code : {file_.code, options_.code}) files_.add_input(code, "the code");
     for (const Path& path : file_.data_files) files_.add_input(path, "data that the launch file reads");
-    const Toolchain& tools = options_.toolchain;
+    const config::Toolchain& tools = options_.toolchain;
     for (const std::string& program : {tools.clang, tools.llc, tools.llvm_mc}) files_.add_input(program, "a compiler");
-    for (const Save& save : file_.saves) {
+    for (const config::Save& save : file_.saves) {
       located(save.place,
               [&] { files_.add_output(save.path, fmt::format("saving '{}'", file_.buffers[save.buffer].name)); });
     }
@@ -69,25 +70,24 @@ class Job {
   void load_code() {
     code_ = options_.code.empty() ? file_.code : options_.code;
     if (code_.empty()) throw bad_input("{}: `code:` is missing, and --code was not given", file_.name);
-    Toolchain toolchain = options_.toolchain;
+    config::Toolchain toolchain = options_.toolchain;
     toolchain.flags.insert(toolchain.flags.begin(), file_.flags.begin(), file_.flags.end());
     // The file's flags are for its own code, which --code may replace with a binary.
     if (!file_.flags.empty() && options_.code.empty()) toolchain.given.emplace("flag");
     TypedCode loaded = load_typed_code(code_, options_.target.empty() ? file_.target : options_.target, toolchain);
     for (const Path& path : loaded.files_read) files_.add_input(path, "a part of the source");
-    signatures_ = std::move(loaded.signatures);
-    located(code_.string(), [&] { device_.load(std::move(loaded.code), run_options(), result_.outcome); });
+    located(code_.string(), [&] { module_ = &device_.load(std::move(loaded), run_options(), result_.outcome); });
+    refuse_idle_settings(options_, *module_);
   }
 
-  void check_arguments(const Launch& launch) const {
-    const std::string symbol(device_.kernel_for(launch.request).symbol);
-    check_types(signatures_.at(symbol), launch.request.arguments, launch.types);
+  [[nodiscard]] Kernel& kernel_of(const config::Launch& launch) const {
+    return located(launch.request.place, [&]() -> Kernel& { return module_->kernel(launch.request.kernel); });
   }
 
-  memory::Window place(const Buffer& buffer) {
+  memory::Window place(const config::Buffer& buffer) {
     const u64 size = buffer.data ? buffer.data->bytes() : 0;
-    const memory::Window window =
-        buffer.is_variable ? device_.variable(buffer.name) : memory::Window(device_.memory.allocate(buffer.name, size));
+    const memory::Window window = buffer.is_variable ? module_->variable(buffer.name)
+                                                     : memory::Window(device_.memory.allocate(buffer.name, size));
     if (buffer.data ? window.size != size : window.size % buffer.type->bytes != 0) {
       throw bad_input("variable '{}' has {}, which is not {} of type {}", buffer.name, counted(window.size, "byte"),
                       buffer.data ? counted(buffer.data->count, "element") : "a whole number of elements",
@@ -98,8 +98,8 @@ class Job {
   }
 
   void check_expectations_fit() const {
-    for (const Expectation& expectation : file_.expectations) {
-      const Buffer& buffer = file_.buffers[expectation.buffer];
+    for (const config::Expectation& expectation : file_.expectations) {
+      const config::Buffer& buffer = file_.buffers[expectation.buffer];
       const u64 count = windows_[expectation.buffer].size / buffer.type->bytes;
       if (!expectation.data || expectation.data->count == count) continue;
       throw bad_input("{}: '{}' has {}, but the expectation has {}", expectation.place, buffer.name,
@@ -107,16 +107,16 @@ class Job {
     }
   }
 
-  void run_launch(const Launch& launch) {
+  void run_launch(const config::Launch& launch) {
     sim::LaunchRequest request = launch.request;
     for (size_t i = 0; i < request.arguments.size(); ++i) {
-      for (const Pointer& pointer : launch.pointers[i]) {
+      for (const config::Pointer& pointer : launch.pointers[i]) {
         const u64 address = windows_[pointer.buffer].address + static_cast<u64>(pointer.byte_offset);
         std::memcpy(&request.arguments[i].bytes[pointer.position], &address, sizeof address);
       }
     }
     try {
-      device_.launch(request, run_options(), result_.outcome);
+      device_.launch(kernel_of(launch), request, run_options(), result_.outcome);
     } catch (const Error& error) {
       if (error.status() == Status::BadInput) throw;
       throw error.at(file_.launches.size() == 1 ? code_.string()
@@ -127,16 +127,16 @@ class Job {
   /// No file is replaced until all have been written.
   void save() {
     std::list<Replacement> files;
-    for (const Save& save : file_.saves) {
-      const Buffer& buffer = file_.buffers[save.buffer];
+    for (const config::Save& save : file_.saves) {
+      const config::Buffer& buffer = file_.buffers[save.buffer];
       const std::vector<u64> shape = buffer.data ? buffer.data->shape : std::vector<u64>{};
       located(save.place, [&] {
-        write_data(files.emplace_back(save.path), save.path, *buffer.type, shape, bytes(save.buffer));
+        config::write_data(files.emplace_back(save.path), save.path, *buffer.type, shape, bytes(save.buffer));
         files.back().close();
       });
     }
     for (Replacement& file : files) file.commit();
-    for (const Save& save : file_.saves) result_.saved.push_back(save.path);
+    for (const config::Save& save : file_.saves) result_.saved.push_back(save.path);
   }
 
   [[nodiscard]] std::vector<size_t> hashes() const {
@@ -148,7 +148,7 @@ class Job {
   void collect_changes(const std::vector<size_t>& before) {
     const std::vector<size_t> after = hashes();
     for (size_t i = 0; i < windows_.size(); ++i) {
-      const Buffer& buffer = file_.buffers[i];
+      const config::Buffer& buffer = file_.buffers[i];
       // A variable that is listed with no data is listed to be read.
       if (before[i] == after[i] && buffer.data) continue;
       Changed& changed =
@@ -158,17 +158,22 @@ class Job {
     }
   }
 
-  LaunchFile file_;
-  const JobOptions& options_;
+  config::LaunchFile file_;
+  const config::JobOptions& options_;
   JobResult& result_;
   FileRoster files_;
   Path code_;
-  Signatures signatures_;
-  sim::Device device_;
+  Device device_;
+  Module* module_ = nullptr;
   std::vector<memory::Window> windows_;
 };
 
 }  // namespace
+
+void refuse_idle_settings(const config::JobOptions& options, const Module& module) {
+  if (options.run.fuses && module.vendor() != Vendor::Nvidia)
+    throw bad_input("--fuse would have no effect, since this is not PTX");
+}
 
 JobResult catching(const std::function<void(JobResult&)>& work) {
   JobResult result;
@@ -182,22 +187,23 @@ JobResult catching(const std::function<void(JobResult&)>& work) {
   return result;
 }
 
-JobResult run_job(const Path& launch_file, const JobOptions& options, FileRoster files) {
+JobResult run_job(const Path& launch_file, const config::JobOptions& options, FileRoster files) {
   return catching(
-      [&](JobResult& result) { Job(read_launch_file(launch_file), options, result, std::move(files)).run(); });
+      [&](JobResult& result) { Job(config::read_launch_file(launch_file), options, result, std::move(files)).run(); });
 }
 
-JobResult compare_jobs(const Path& launch_file, const Path& earlier, const JobOptions& options) {
+JobResult compare_jobs(const Path& launch_file, const Path& earlier, const config::JobOptions& options) {
   return catching([&](JobResult& result) {
-    LaunchFile file = read_launch_file(launch_file);
+    config::LaunchFile file = config::read_launch_file(launch_file);
     if (file.buffers.empty()) throw bad_input("{}: it has no buffer or global to compare", file.name);
     file.saves.clear();
-    std::vector<std::optional<Tolerance>> tolerances(file.buffers.size());
-    for (const Expectation& stated : std::exchange(file.expectations, {})) tolerances[stated.buffer] = stated.tolerance;
+    std::vector<std::optional<config::Tolerance>> tolerances(file.buffers.size());
+    for (const config::Expectation& stated : std::exchange(file.expectations, {}))
+      tolerances[stated.buffer] = stated.tolerance;
     // One of the two may be source and the other a binary.
-    JobOptions later_options = options;
+    config::JobOptions later_options = options;
     later_options.toolchain.given.clear();
-    JobOptions earlier_options = later_options;
+    config::JobOptions earlier_options = later_options;
     earlier_options.code = earlier;
     JobResult earlier_result;
     Job first(file, earlier_options, earlier_result);
@@ -206,11 +212,11 @@ JobResult compare_jobs(const Path& launch_file, const Path& earlier, const JobOp
       const std::span<const u8> bytes = first.bytes(index);
       file.expectations.push_back({.buffer = index,
                                    .place = file.buffers[index].place,
-                                   .data = listed_data(*file.buffers[index].type, {bytes.begin(), bytes.end()}),
+                                   .data = config::listed_data(*file.buffers[index].type, {bytes.begin(), bytes.end()}),
                                    .tolerance = tolerances[index]});
     }
     Job(std::move(file), later_options, result).run();
   });
 }
 
-}  // namespace lanewise::config
+}  // namespace lanewise::runtime

@@ -1,65 +1,39 @@
-// A simulator that another program drives, on memory of its own.
+// A device that another program drives, with its settings, and numbers for its modules.
 #pragma once
 
-#include <set>
-
-#include "runtime/device.hpp"
+#include "runtime/host_launch.hpp"
 #include "runtime/job.hpp"
-#include "runtime/typed_code.hpp"
-#include "sim/amdgpu/bare_kernel.hpp"
 
-namespace lanewise::config {
-
-struct HostArgument {
-  size_t index;
-  std::span<const u8> bytes;
-  u64 offset;  ///< of the pointer that the kernel gets
-  bool is_writable;
-};
-
-/// Host memory that a kernel sees at the host's addresses.
-struct HostRange {
-  u64 start;
-  u64 size;
-  bool is_writable = true;
-};
-
-std::vector<HostRange> ranges_of_process();
+namespace lanewise::runtime {
 
 /// Makes a launch, and gives its status and any error with what came of it.
 JobResult result_of(const std::function<void(sim::Outcome&)>& launch);
 
 class Session {
  public:
-  explicit Session(JobOptions its_options = options_from_words({})) : options(std::move(its_options)) {}
+  /// These give the module's number, which is never used again. If a constructor fails a check they load nothing.
+  std::optional<u32> load_file(const Path& path, sim::Outcome& constructors);
+  std::optional<u32> load(std::string_view data, const Path& name, sim::Outcome& constructors);
+  void unload(u32 number, sim::Outcome& destructors);
 
-  /// These give the number of the device's unit.
-  u32 load_file(const Path& path);
-  u32 load(std::string_view data, const Path& name);
+  /// Throws status 2.
+  [[nodiscard]] Module& module(u32 number) const;
 
-  /// Owns the memory if `host` is null.
-  memory::Window add_buffer(u8* host, u64 size);
-  void free(u64 address);
+  /// A name for messages about a new buffer.
+  std::string next_buffer_name() { return fmt::format("buffer {}", buffers_made_++); }
 
-  void launch(sim::LaunchRequest& request, std::span<const ArgumentType> types, std::vector<HostArgument> buffers,
-              sim::Outcome& outcome);
-  void launch_bare(const sim::amd::BareKernel& kernel, const sim::LaunchRequest& request, std::vector<HostRange> ranges,
-                   sim::Outcome& outcome);
-  /// Runs the first PTX kernel. Each argument is the low bytes of a word.
-  void launch_with_words(sim::LaunchRequest request, std::span<const u64> words, std::vector<HostRange> ranges,
-                         sim::Outcome& outcome);
+  /// Takes the kernel from `request`, and fills in the arguments that are arrays.
+  void launch(u32 module_number, sim::LaunchRequest& request, std::span<const config::ArgumentType> types,
+              std::vector<HostArray> arrays, sim::Outcome& outcome);
 
-  JobOptions options;
-  sim::Device device;
-  std::vector<Signatures> signatures;  ///< for each of the device's units
+  config::JobOptions options = config::options_from_words({});
+  Device device;
 
  private:
-  u32 install(TypedCode loaded);
-  /// Leaves out `hole`.
-  void map_ranges(std::vector<HostRange> ranges, std::span<const u8> hole = {});
+  std::optional<u32> install(TypedCode code, sim::Outcome& constructors);
 
-  std::set<u64> buffers_;
+  std::vector<Module*> modules_;  ///< null once unloaded
   u64 buffers_made_ = 0;
 };
 
-}  // namespace lanewise::config
+}  // namespace lanewise::runtime

@@ -5,11 +5,11 @@
 #include "config/declared_types.hpp"
 #include "toolchain/compilation.hpp"
 
-namespace lanewise::config {
+namespace lanewise::runtime {
 namespace {
 
 /// Whoever names a compiler or a flag takes the result to be its work.
-void refuse_unused(const Toolchain& toolchain, std::string_view compiler) {
+void refuse_unused(const config::Toolchain& toolchain, std::string_view compiler) {
   for (const std::string& name : toolchain.given) {
     const bool is_used = name == "target" || name == compiler || (name == "flag" && !compiler.empty()) ||
                          (name == "device-libs" && compiler == "clang");
@@ -20,7 +20,7 @@ void refuse_unused(const Toolchain& toolchain, std::string_view compiler) {
 }
 
 /// llc compiles a function for the GPU that it names, and marks the file with the one on its command line.
-void check_processors(const IrFacts& facts, const Code& code) {
+void check_processors(const config::IrFacts& facts, const Code& code) {
   for (const amdgpu::CodeObject& object : code.objects) {
     for (const auto& [processor, function] : facts.processors) {
       if (processor == object.target->name) continue;
@@ -31,38 +31,39 @@ void check_processors(const IrFacts& facts, const Code& code) {
 }
 
 TypedCode typed(Code code) {
-  Signatures signatures = signatures_of(code);
+  config::Signatures signatures = config::signatures_of(code);
   return {.code = std::move(code), .signatures = std::move(signatures)};
 }
 
 }  // namespace
 
-TypedCode typed_code_in(std::string bytes, const Path& path, std::string_view target, const Toolchain& toolchain) {
-  const std::string_view compiler = ptx::looks_like_ptx(bytes) ? "" : compiler_for(path);
+TypedCode typed_code_in(std::string bytes, const Path& path, std::string_view target,
+                        const config::Toolchain& toolchain) {
+  const std::string_view compiler = ptx::looks_like_ptx(bytes) ? "" : config::compiler_for(path);
   refuse_unused(toolchain, compiler);
   if (compiler.empty()) return typed(read_code(std::move(bytes), target, ending_of(path) == ".ptx"));
-  const Compilation compilation(path, bytes, target, toolchain);
+  const config::Compilation compilation(path, bytes, target, toolchain);
   Code code = read_code(compilation.run(), target);
   if (compiler == "llvm-mc") return typed(std::move(code));
   TypedCode result{.code = std::move(code)};
   if (compiler == "llc") {
-    IrFacts facts = facts_in_ir(std::string(without_byte_order_mark(bytes)));
+    config::IrFacts facts = config::facts_in_ir(std::string(without_byte_order_mark(bytes)));
     check_processors(facts, result.code);
-    result.signatures = signatures_of(result.code, [&] { return std::move(facts.parameters); });
+    result.signatures = config::signatures_of(result.code, [&] { return std::move(facts.parameters); });
     return result;
   }
   result.files_read = compilation.files_read();
   // A second run, since debug information can change the code.
-  result.signatures = signatures_of(result.code, [&] {
-    return facts_in_ir(compilation.run({"-emit-llvm", "-g", "-O0", "-w", "-Xclang", "-disable-llvm-passes"}))
+  result.signatures = config::signatures_of(result.code, [&] {
+    return config::facts_in_ir(compilation.run({"-emit-llvm", "-g", "-O0", "-w", "-Xclang", "-disable-llvm-passes"}))
         .parameters;
   });
   return result;
 }
 
-TypedCode load_typed_code(const Path& path, std::string_view target, const Toolchain& toolchain) {
-  std::string bytes = read_file(path, kLargestCode);
+TypedCode load_typed_code(const Path& path, std::string_view target, const config::Toolchain& toolchain) {
+  std::string bytes = read_file(path, config::kLargestCode);
   return located(path.string(), [&] { return typed_code_in(std::move(bytes), path, target, toolchain); });
 }
 
-}  // namespace lanewise::config
+}  // namespace lanewise::runtime

@@ -4,19 +4,20 @@
 #include "config/signature.hpp"
 #include "toolchain/toolchain.hpp"
 
-namespace lanewise::config {
+namespace lanewise::runtime {
 
 struct TypedCode {
   Code code;
-  Signatures signatures;
+  config::Signatures signatures;
   /// By the compiler, such as headers.
   std::vector<Path> files_read;
 };
 
 /// As load_code, but it also refuses a compiler or a flag that was given and has nothing to do.
-TypedCode load_typed_code(const Path& path, std::string_view target, const Toolchain& toolchain);
+TypedCode load_typed_code(const Path& path, std::string_view target, const config::Toolchain& toolchain);
 
 /// The same for a file that has been read. Only source need exist at `path`.
-TypedCode typed_code_in(std::string bytes, const Path& path, std::string_view target, const Toolchain& toolchain);
+TypedCode typed_code_in(std::string bytes, const Path& path, std::string_view target,
+                        const config::Toolchain& toolchain);
 
-}  // namespace lanewise::config
+}  // namespace lanewise::runtime

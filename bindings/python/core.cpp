@@ -155,6 +155,13 @@ PYBIND11_MODULE(_core, module) {
                return lanewise_load(simulator, data.data(), data.size(), name.c_str(), nullptr);
              });
            })
+      .def("unload",
+           [](Simulator& self) { return self.unlocked([](auto* simulator) { return lanewise_unload(simulator, 0); }); })
+      .def("find_kernel",
+           [](const Simulator& self, const std::string& name) -> std::optional<py::bytes> {
+             const char* const symbol = lanewise_find_kernel(self.get(), 0, name.c_str());
+             return symbol != nullptr ? std::optional(py::bytes(symbol)) : std::nullopt;
+           })
       .def("variable",
            [](const Simulator& self, const std::string& name) {
              lanewise_memory memory{};

@@ -57,8 +57,8 @@ void run_bare_kernel(const BareKernel& bare, std::string_view target, const Laun
        .symbols = {{.name = kernel.name, .size = code.size()}},
        .kernels = {kernel}},
       reinterpret_cast<u64>(code.data())};
-  const memory::GlobalMemory::Checkpoint checkpoint(memory);
-  memory.map(module.base, "the code", bare.code, memory::Permission::Execute);
+  memory::Arena arena(memory);
+  arena.map(module.base, "the code", bare.code, memory::Permission::Execute);
   KernelCache cache;
   run_kernel(module, kernel, request, memory, options, cache, outcome);
 }

@@ -28,27 +28,27 @@ isa::Kernel calling_kernel() {
 }
 
 /// Reads each result, so that the check for waits sees a load that is still outstanding, and ends the wave.
-u64 add_caller(memory::GlobalMemory& memory, const isa::Isa& isa, unsigned results) {
+u64 add_caller(memory::Arena& arena, const isa::Isa& isa, unsigned results) {
   using enum isa::Field;
   std::vector<u8> bytes;
   const auto add = [&](const std::vector<u8>& more) { bytes.insert(bytes.end(), more.begin(), more.end()); };
   for (u32 index = 0; index < results; ++index)
     add(encode(*isa.target, isa::Encoding::Vop1, "v_mov_b32", {{Dst, index}, {Src0, isa::code::kFirstVector + index}}));
   add(encode(*isa.target, isa::Encoding::Sopp, "s_endpgm"));
-  const memory::Allocation& code = memory.allocate("the caller", bytes.size(), memory::Permission::Execute);
+  const memory::Allocation& code = arena.allocate("the caller", bytes.size(), memory::Permission::Execute);
   std::ranges::copy(bytes, code.host);
   return code.address;
 }
 
 class FunctionProgram final : public CodeProgram {
  public:
-  FunctionProgram(const Module& module, const FunctionCall& call, const LaunchMemory& launch,
-                  memory::GlobalMemory& memory, const RunOptions& options)
+  FunctionProgram(const Module& module, const FunctionCall& call, LaunchMemory& launch, memory::GlobalMemory& memory,
+                  const RunOptions& options)
       : CodeProgram(memory, {module.object.target, call.wave_size}, kCalledVgprs, options.perturbation),
         module_(module),
         call_(call),
         launch_(launch),
-        caller_(add_caller(memory, setup_.isa, call.end ? 0 : call.result_vgprs)) {
+        caller_(add_caller(launch.arena, setup_.isa, call.end ? 0 : call.result_vgprs)) {
     shape = {.block = {call.threads, 1, 1}, .shared_bytes = call.shared_bytes, .scratch_bytes = call.scratch_bytes};
     entry = {module.base + call.entry, call.mode};
     setup_.ends_at = call.end ? module.base + *call.end : 0;
@@ -149,9 +149,8 @@ bool uses_scratch(const isa::CodeObject& object, const isa::Isa& isa, const isa:
 void call_function(const Module& module, const FunctionCall& call, memory::GlobalMemory& memory,
                    const RunOptions& options, Outcome& outcome) {
   static const isa::Kernel kernel = calling_kernel();
-  const memory::GlobalMemory::Checkpoint checkpoint(memory);
   const LaunchRequest request{.block = {call.threads, 1, 1}};
-  const LaunchMemory launch(module, kernel, request, memory);
+  LaunchMemory launch(module, kernel, request, memory);
   FunctionProgram program(module, call, launch, memory, options);
   dispatch(program, memory, options, outcome.counters);
 }

@@ -45,8 +45,7 @@ struct PrintfHeader {
 
 }  // namespace
 
-Hostcall::Hostcall(memory::GlobalMemory& memory)
-    : buffer_(&memory.allocate("the hostcall buffer", sizeof(HostcallLayout))) {
+Hostcall::Hostcall(memory::Arena& arena) : buffer_(&arena.allocate("the hostcall buffer", sizeof(HostcallLayout))) {
   auto& layout = *reinterpret_cast<HostcallLayout*>(buffer_->host);
   layout.headers_address = address() + offsetof(HostcallLayout, headers);
   layout.payloads_address = address() + offsetof(HostcallLayout, payloads);
@@ -90,8 +89,7 @@ void Hostcall::serve_lane(std::span<u64, 8> payload, std::string& printed) {
   messages_.erase(id);
 }
 
-PrintfBuffer::PrintfBuffer(memory::GlobalMemory& memory)
-    : buffer_(&memory.allocate("the printf buffer", kMostPrinted)) {
+PrintfBuffer::PrintfBuffer(memory::Arena& arena) : buffer_(&arena.allocate("the printf buffer", kMostPrinted)) {
   reinterpret_cast<PrintfHeader*>(buffer_->host)->size = kMostPrinted;
 }
 

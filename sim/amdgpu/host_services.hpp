@@ -11,7 +11,7 @@ namespace lanewise::sim::amd {
 /// The default form: waves push packets on a stack, and ring a doorbell.
 class Hostcall {
  public:
-  explicit Hostcall(memory::GlobalMemory& memory);
+  explicit Hostcall(memory::Arena& arena);
 
   [[nodiscard]] u64 address() const { return buffer_->address; }
 
@@ -29,7 +29,7 @@ class Hostcall {
 /// -mprintf-kind=buffered: waves append to a buffer that is read after the launch.
 class PrintfBuffer {
  public:
-  explicit PrintfBuffer(memory::GlobalMemory& memory);
+  explicit PrintfBuffer(memory::Arena& arena);
 
   [[nodiscard]] u64 address() const { return buffer_->address; }
 

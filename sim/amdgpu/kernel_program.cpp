@@ -187,7 +187,6 @@ class KernelProgram final : public CodeProgram {
 
 void run_kernel(const Module& module, const Kernel& kernel, const LaunchRequest& request, memory::GlobalMemory& memory,
                 const RunOptions& options, KernelCache& cache, Outcome& outcome) {
-  const memory::GlobalMemory::Checkpoint checkpoint(memory);
   LaunchMemory launch(module, kernel, request, memory);
   // For other triples, and for code with no descriptor, the driver's part in setting a wave up is not written down.
   const bool follows_hsa_abi = module.object.settings.empty() && !request.user_sgprs;

@@ -48,10 +48,10 @@ std::vector<KernelArgument> assumed_parameters(const std::vector<Argument>& argu
 
 LaunchMemory::LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, const LaunchRequest& request,
                            memory::GlobalMemory& memory)
-    : module_(module),
+    : arena(memory),
+      module_(module),
       kernel_(kernel),
       request_(request),
-      memory_(memory),
       shared_bytes_(kernel.shared_bytes + request.shared_bytes) {
   located(request.place, [&] { check_shape(); });
   u64 size = kernel.kernarg_bytes;
@@ -59,8 +59,7 @@ LaunchMemory::LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, c
     const KernelArgument last = assumed_parameters(request.arguments).back();
     size = std::max<u64>(size, u64{last.offset} + last.size);
   }
-  const memory::Allocation& segment =
-      memory_.allocate("the kernel arguments", size + kArgumentPadding, Permission::Read);
+  const memory::Allocation& segment = arena.allocate("the kernel arguments", size + kArgumentPadding, Permission::Read);
   arguments_address = segment.address;
   write_explicit_arguments(segment.bytes());
   const GpuLimits& limits = module.object.target->limits;
@@ -124,16 +123,16 @@ u64 LaunchMemory::hidden_value(std::string_view kind) {
   if (kind == "shared_base") return memory::kSharedAperture;
   if (kind == "private_base") return memory::kPrivateAperture;
   if (kind == "queue_ptr") return queue_address;
-  if (kind == "hostcall_buffer") return hostcall_.emplace(memory_).address();
-  if (kind == "printf_buffer") return printf_buffer_.emplace(memory_).address();
+  if (kind == "hostcall_buffer") return hostcall_.emplace(arena).address();
+  if (kind == "printf_buffer") return printf_buffer_.emplace(arena).address();
   constexpr u64 kServiceBytes = 4 << 20;
   if (kind == "heap_v1")
-    return memory_.allocate("the device heap (malloc)", kServiceBytes, Permission::Unmodelled).address;
+    return arena.allocate("the device heap (malloc)", kServiceBytes, Permission::Unmodelled).address;
   return 0;
 }
 
 void LaunchMemory::write_packet() {
-  const memory::Allocation& packet = memory_.allocate("the dispatch packet", 64, Permission::Read);
+  const memory::Allocation& packet = arena.allocate("the dispatch packet", 64, Permission::Read);
   packet_address = packet.address;
   constexpr u64 kKernelDispatch = 2;
   put(packet.bytes(), 0, 2, kKernelDispatch);
@@ -147,7 +146,7 @@ void LaunchMemory::write_packet() {
   put(packet.bytes(), 32, 8, module_.base + kernel_.descriptor_offset);
   put(packet.bytes(), 40, 8, arguments_address);
 
-  const memory::Allocation& queue = memory_.allocate("the queue", 256, Permission::Read);
+  const memory::Allocation& queue = arena.allocate("the queue", 256, Permission::Read);
   queue_address = queue.address;
   put(queue.bytes(), 0x40, 4, memory::kSharedAperture);
   put(queue.bytes(), 0x44, 4, memory::kPrivateAperture);

@@ -13,6 +13,7 @@ class LaunchMemory {
   LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, const LaunchRequest& request,
                memory::GlobalMemory& memory);
 
+  memory::Arena arena;
   LaunchShape shape;
   u64 arguments_address = 0;
   u64 packet_address = 0;
@@ -30,7 +31,6 @@ class LaunchMemory {
   const Module& module_;
   const amdgpu::Kernel& kernel_;
   const LaunchRequest& request_;
-  memory::GlobalMemory& memory_;
   u64 shared_bytes_ = 0;
   std::optional<Hostcall> hostcall_;
   std::optional<PrintfBuffer> printf_buffer_;

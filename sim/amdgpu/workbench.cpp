@@ -44,9 +44,9 @@ void Workbench::run(std::span<const u8> code) {
 
 void Workbench::run(std::span<const u8> code, const std::function<bool()>& between_runs) {
   const std::vector<u8> end_program = isa::encode(*isa_.target, isa::Encoding::Sopp, "s_endpgm");
-  const memory::GlobalMemory::Checkpoint checkpoint(memory);
+  memory::Arena arena(memory);
   const memory::Allocation& text =
-      memory.allocate("the code", code.size() + end_program.size(), memory::Permission::Execute);
+      arena.allocate("the code", code.size() + end_program.size(), memory::Permission::Execute);
   std::ranges::copy(end_program, std::ranges::copy(code, text.host).out);
   Snippet snippet(memory, isa_, options_.perturbation, text.address);
   const memory::Junk zeros = memory::Junk::all(0);

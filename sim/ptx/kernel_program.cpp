@@ -177,9 +177,9 @@ void run_kernel(const LoadedModule& module, const ptx::Function& kernel, const L
   if (!known) known = std::make_shared<KernelPlan>(module, kernel, options.fuses);
   const KernelPlan& plan = *known;
   check_static_shared(module, kernel, plan.declared_shared_bytes);
-  const memory::GlobalMemory::Checkpoint checkpoint(memory);
+  memory::Arena arena(memory);
   const memory::Allocation& parameters =
-      memory.allocate("the kernel arguments", round_up(plan.parameter_bytes, 16), memory::Permission::Read);
+      arena.allocate("the kernel arguments", round_up(plan.parameter_bytes, 16), memory::Permission::Read);
   const u64 shared_bytes = write_arguments(module, plan, request, parameters.host);
   const GpuLimits& limits = module.gpu.limits;
   if (shared_bytes > limits.shared_bytes) {

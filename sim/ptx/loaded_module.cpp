@@ -33,19 +33,20 @@ const Gpu& gpu_for(const ptx::Module& code, unsigned sm) {
 
 }  // namespace
 
-LoadedModule::LoadedModule(ptx::Module parsed, unsigned sm, memory::GlobalMemory& memory)
+LoadedModule::LoadedModule(ptx::Module parsed, unsigned sm, memory::Arena& arena)
     : code(std::move(parsed)), outline(code), gpu(gpu_for(code, sm)), addresses(code.variables.size()) {
-  const u64 global_base = memory.reserve(lay_out(code, StateSpace::Global, 1 << 20, addresses));
+  function_base = arena.reserve_functions(code.functions.size());
+  const u64 global_base = arena.reserve(lay_out(code, StateSpace::Global, 1 << 20, addresses));
   constant_bytes = lay_out(code, StateSpace::Constant, 4096, addresses);
   if (constant_bytes > ~0U) throw bad_input("the .const variables need over 4 GiB");
-  constant_base = memory.reserve(constant_bytes);
+  constant_base = arena.reserve(constant_bytes);
   for (u32 index = 0; index < addresses.size(); ++index) {
     if (code.variables[index].space == StateSpace::Global) addresses[index] += global_base;
   }
   for (u32 index = 0; index < addresses.size(); ++index) {
     const ptx::Variable& variable = code.variables[index];
     if (variable.space != StateSpace::Global && variable.space != StateSpace::Constant) continue;
-    const memory::Allocation& home = memory.allocate_at(
+    const memory::Allocation& home = arena.allocate_at(
         generic_address(index), fmt::format("{}{}", variable.is_extern ? "the undefined symbol " : "", variable.name),
         variable.is_extern ? 0 : variable.size,
         variable.space == StateSpace::Global ? memory::Permission::Write : memory::Permission::Read);

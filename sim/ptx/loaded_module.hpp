@@ -7,18 +7,16 @@
 
 namespace lanewise::sim::nv {
 
-/// Function pointers are these numbers, which lie in no allocation.
-constexpr u64 kFirstFunctionAddress = u64{0x400} << 32;
-constexpr u64 kFunctionSpacing = 16;
-
-constexpr u64 function_address(u32 function) { return kFirstFunctionAddress + (function * kFunctionSpacing); }
-
 struct LoadedModule {
   /// `sm` is the GPU that runs it, or 0 for the module's own target.
-  LoadedModule(ptx::Module parsed, unsigned sm, memory::GlobalMemory& memory);
+  LoadedModule(ptx::Module parsed, unsigned sm, memory::Arena& arena);
 
   /// Where a .global or .const variable is in global memory.
   [[nodiscard]] u64 generic_address(u32 variable) const;
+  /// A pointer to a function lies in no allocation, and no other module has the same.
+  [[nodiscard]] u64 function_address(u32 function) const {
+    return function_base + (function * memory::kFunctionSpacing);
+  }
 
   /// Planned when a launch first needs it, and shared by all the kernels that reach it.
   [[nodiscard]] const FunctionPlan& plan_of(u32 function, bool fuses) const;
@@ -26,6 +24,7 @@ struct LoadedModule {
   ptx::Module code;
   ModuleOutline outline;
   const lanewise::Gpu& gpu;
+  u64 function_base = 0;
   /// Addresses in the constant space count from here, so that they fit in 32 bits.
   u64 constant_base = 0;
   u64 constant_bytes = 0;

@@ -116,8 +116,10 @@ void find_callees(const Op& op, WaveContext& context) {
   const std::deque<ptx::Function>& functions = setup.module.code.functions;
   WaveContext::for_lanes(context.lanes_of(op), [&](unsigned lane) {
     const u64 pointer = context.read(op.sources[0], lane);
-    const u64 index = (pointer - kFirstFunctionAddress) / kFunctionSpacing;
-    if (pointer % kFunctionSpacing != 0 || index >= functions.size() || functions[index].is_kernel ||
+    const u64 index = (pointer - setup.module.function_base) / memory::kFunctionSpacing;
+    if (index >= functions.size() && context.memory.global->is_function_address(pointer))
+      throw unsupported("calls {:#x}, a function of another module; calls between modules are not modelled", pointer);
+    if (pointer % memory::kFunctionSpacing != 0 || index >= functions.size() || functions[index].is_kernel ||
         !functions[index].address_taken)
       throw fault("calls {:#x}, which is no .func", pointer);
     const PlacedFunction* const callee = setup.plan.callee(setup.module.code.definition_of(static_cast<u32>(index)));

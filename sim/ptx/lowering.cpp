@@ -97,7 +97,7 @@ Slot Lowering::source(const Operand& operand, Type as) {
     }
     case Kind::Constant:
       return as == Type::Bool && operand.value != 0 ? all_lanes() : Slot::constant(operand.value, as);
-    case Kind::Function: return Slot::constant(function_address(operand.index), as);
+    case Kind::Function: return Slot::constant(setup.module.function_address(operand.index), as);
     case Kind::Variable:
       slot = address_of(operand);
       if (slot.is_constant()) return Slot::constant((slot.value + operand.value) & low_bits(bits_of(as)), as);

@@ -29,8 +29,6 @@ struct LaunchRequest {
   u64 stack_bytes = 32 << 10;
   std::vector<Argument> arguments;
   std::string place;
-  /// Which of the device's loaded files has the kernel; by default any.
-  std::optional<u32> unit;
   /// In place of those that an AMD kernel's descriptor asks for.
   std::optional<std::vector<u32>> user_sgprs;
 };

@@ -13,7 +13,8 @@ extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
       if (std::ranges::any_of(parsed.variables, [](const ptx::Variable& variable) { return variable.size > 1 << 16; }))
         continue;
       memory::GlobalMemory memory;
-      const nv::LoadedModule module(std::move(parsed), 0, memory);
+      memory::Arena arena(memory);
+      const nv::LoadedModule module(std::move(parsed), 0, arena);
       for (const ptx::Function& kernel : module.code.functions) {
         if (!kernel.is_kernel || !kernel.is_defined) continue;
         const nv::KernelPlan plan(module, kernel, size % 2 == 0);

@@ -166,7 +166,7 @@ class AmdgpuFunctionHarness final : public Harness {
         .result_vgprs = static_cast<unsigned>(std::ranges::count(layout_.results, Home::Vector, &Word::home)),
         .enter = [&](CalledWave& wave) { enter(trial, wave); },
         .leave = [&](CalledWave& wave) { leave(trial, wave, observed); }};
-    sim::amd::call_function(code_.device.modules()[0], call, code_.device.memory, options, outcome);
+    code_.amd().call(code_.device, call, options, outcome);
   }
 
   CallLayout layout_;

@@ -1,6 +1,5 @@
 // Launches an AMD kernel by its descriptor, or by one made for it if it is of the bare triple.
 #include "decoder/amdgpu/listing.hpp"
-#include "sim/amdgpu/kernel_program.hpp"
 #include "verify/amdgpu/entry_state.hpp"
 #include "verify/amdgpu/harnesses.hpp"
 
@@ -11,11 +10,12 @@ class AmdgpuKernelHarness final : public Harness {
  public:
   AmdgpuKernelHarness(LoadedCode& code, Subject& subject) : Harness(code, subject) {
     const amdgpu::Kernel* const described = code.kernel(subject.name);
-    kernel_ = described != nullptr ? *described : bare_kernel(code, subject);
-    for (amdgpu::KernelArgument& argument : kernel_.arguments) argument.pointee_alignment = kSharedArgumentAlignment;
+    amdgpu::Kernel descriptor = described != nullptr ? *described : bare_kernel(code, subject);
+    for (amdgpu::KernelArgument& argument : descriptor.arguments) argument.pointee_alignment = kSharedArgumentAlignment;
     for (const FormalParameter& formal : subject.parameters) parameter_bytes_.push_back(formal.size);
-    subject.script.wave_size = kernel_.wave_size;
-    subject.most_threads = std::min(subject.most_threads, kernel_.max_block);
+    subject.script.wave_size = descriptor.wave_size;
+    subject.most_threads = std::min(subject.most_threads, descriptor.max_block);
+    kernel_ = code.amd().make_kernel(std::move(descriptor));
   }
 
   [[nodiscard]] std::vector<u64> instructions() const override { return amdgpu_instructions(code_, subject_); }
@@ -23,13 +23,11 @@ class AmdgpuKernelHarness final : public Harness {
  private:
   void execute(const Trial& trial, const sim::RunOptions& options, sim::Outcome& outcome,
                Observed& /*observed*/) override {
-    sim::amd::run_kernel(code_.device.modules()[0], kernel_, launch_request(trial, parameter_bytes_),
-                         code_.device.memory, options, cache_, outcome);
+    code_.device.launch(*kernel_, launch_request(trial, parameter_bytes_), options, outcome);
   }
 
-  amdgpu::Kernel kernel_;
+  std::unique_ptr<runtime::Kernel> kernel_;
   std::vector<u64> parameter_bytes_;
-  sim::KernelCache cache_;
 };
 
 }  // namespace
@@ -39,7 +37,7 @@ std::unique_ptr<Harness> make_amdgpu_kernel_harness(LoadedCode& code, Subject& s
 }
 
 std::vector<u64> amdgpu_instructions(const LoadedCode& code, const Subject& subject) {
-  const amdgpu::CodeObject& object = code.device.modules()[0].object;
+  const amdgpu::CodeObject& object = code.amd().object();
   const amdgpu::Symbol& symbol = code.symbol(subject.name);
   const std::span<const u8> rest = object.bytes_at(symbol.offset);
   std::vector<u64> offsets;

@@ -19,8 +19,7 @@ std::string finding_text(const sim::Finding& finding) {
 
 }  // namespace
 
-Harness::Harness(LoadedCode& code, Subject& subject) : code_(code), subject_(subject), checkpoint_(code.device.memory) {
-  memory::GlobalMemory& memory = code.device.memory;
+Harness::Harness(LoadedCode& code, Subject& subject) : code_(code), subject_(subject), arena_(code.device.memory) {
   for (const auto [number, object] : llvm::enumerate(subject.script.objects)) {
     has_variables_ =
         has_variables_ || (object.writable && object.name.starts_with('@') && object.scope == Object::Scope::Launch);
@@ -30,7 +29,7 @@ Harness::Harness(LoadedCode& code, Subject& subject) : code_(code), subject_(sub
       llvm::append_range(storage.before, object.contents);
     const u64 size = storage.before.size();
     if (object.space == AddressSpace::Global && object.is_output) {
-      storage.now = memory.allocate_at(round_up(memory.reserve((2 * kLine) + size), kLine) + kBufferStart, object.name,
+      storage.now = arena_.allocate_at(round_up(arena_.reserve((2 * kLine) + size), kLine) + kBufferStart, object.name,
                                        size, memory::Permission::Write);
       object.address = storage.now.address;
     } else {
@@ -40,7 +39,7 @@ Harness::Harness(LoadedCode& code, Subject& subject) : code_(code), subject_(sub
     std::ranges::copy(storage.before, storage.now.host);
   }
   for (const auto& [name, number] : subject.variables) {
-    const memory::Window window = code.device.variable(name);
+    const memory::Window window = code.module.variable(name);
     if (window.size < subject.script.objects[number].size)
       throw unsupported("variable {} is smaller in the code", name);
     subject.script.objects[number].is_output = true;

@@ -75,6 +75,7 @@ class Harness {
 
   LoadedCode& code_;
   Subject& subject_;
+  memory::Arena arena_;
 
  private:
   struct Storage {
@@ -87,7 +88,6 @@ class Harness {
   void find_changes(const Trial& trial, Observed& observed);
   [[nodiscard]] u64 position_of(const Address& address) const;
 
-  memory::GlobalMemory::Checkpoint checkpoint_;
   std::map<u32, Storage> storage_;
   bool has_variables_ = false;
   /// The bytes that differ from their object's contents.

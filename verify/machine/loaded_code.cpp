@@ -62,6 +62,12 @@ Code with_callers(const std::string& text, std::span<const std::string> function
   return read_code(std::move(whole), "", true);
 }
 
+runtime::Module& load(runtime::Device& device, const Compiled& compiled, std::span<const std::string> functions) {
+  sim::Outcome constructors;
+  Code code = compiled.object ? Code{.objects = {*compiled.object}} : with_callers(compiled.ptx, functions);
+  return device.load({.code = std::move(code)}, {}, constructors);
+}
+
 const auto& function_in(const auto& functions, const std::string& name) {
   const auto found = functions.find(name);
   if (found == functions.end()) throw unsupported("the code has no function of that name");
@@ -78,24 +84,20 @@ std::vector<u64> record_offsets(const ptx::Module& module, const ptx::Function& 
 }
 
 LoadedCode::LoadedCode(const Compiled& its_compiled, const Build& its_build, std::span<const std::string> functions)
-    : compiled(its_compiled), build(its_build) {
-  sim::Outcome outcome;
-  device.load(compiled.object ? Code{.objects = {*compiled.object}} : with_callers(compiled.ptx, functions), {},
-              outcome);
-  for (const auto& [address, allocation] : device.memory.allocations()) {
-    if (allocation.permission == memory::Permission::Write)
-      variables_.emplace_back(allocation, std::vector(allocation.host, allocation.host + allocation.size));
+    : compiled(its_compiled), build(its_build), module(load(device, its_compiled, functions)) {
+  for (const memory::Allocation* allocation : module.allocations()) {
+    if (allocation->permission == memory::Permission::Write)
+      variables_.emplace_back(*allocation, std::vector(allocation->host, allocation->host + allocation->size));
   }
-  for (const sim::Module& module : device.modules()) {
-    for (const amdgpu::Symbol& symbol : module.object.symbols) {
+  if (compiled.object) {
+    for (const amdgpu::Symbol& symbol : amd().object().symbols) {
       if (symbol.kind == amdgpu::Symbol::Kind::Function) symbols_.emplace(symbol.name, &symbol);
     }
-    for (const amdgpu::Kernel& kernel : module.object.kernels) kernels_.emplace(kernel.name, &kernel);
+    for (const amdgpu::Kernel& kernel : amd().object().kernels) kernels_.emplace(kernel.name, &kernel);
+    return;
   }
-  for (const sim::nv::LoadedModule& module : device.ptx_modules()) {
-    for (const ptx::Function& function : module.code.functions) {
-      if (function.is_defined) ptx_functions_.emplace(function.name, &function);
-    }
+  for (const ptx::Function& function : ptx().functions) {
+    if (function.is_defined) ptx_functions_.emplace(function.name, &function);
   }
 }
 

@@ -5,7 +5,8 @@
 #include <set>
 #include <unordered_map>
 
-#include "runtime/device.hpp"
+#include "runtime/amd_module.hpp"
+#include "runtime/ptx_module.hpp"
 #include "verify/build.hpp"
 
 namespace lanewise::verify {
@@ -35,9 +36,14 @@ class LoadedCode {
   /// Null if there is no descriptor of that name.
   [[nodiscard]] const amdgpu::Kernel* kernel(const std::string& name) const;
 
+  /// The module as the vendor's kind, which it must be.
+  [[nodiscard]] const runtime::AmdModule& amd() const { return dynamic_cast<const runtime::AmdModule&>(module); }
+  [[nodiscard]] const ptx::Module& ptx() const { return dynamic_cast<const runtime::PtxModule&>(module).code(); }
+
   const Compiled& compiled;
   const Build& build;
-  sim::Device device;
+  runtime::Device device;
+  runtime::Module& module;
   /// For the kernel that runs next, if it has no descriptor and this is known.
   std::optional<UserSgprs> user_sgprs;
   /// The first that each check has given, by the check's name.

@@ -1,5 +1,4 @@
 // Calls a PTX .func from the kernel that LoadedCode added for it.
-#include "sim/ptx/kernel_program.hpp"
 #include "verify/nvptx/harnesses.hpp"
 
 namespace lanewise::verify {
@@ -15,11 +14,11 @@ class NvptxFunctionHarness final : public Harness {
  public:
   NvptxFunctionHarness(LoadedCode& code, Subject& subject)
       : Harness(code, subject),
-        module_(code.device.ptx_modules()[0]),
+        module_(code.ptx()),
         function_(code.ptx_function(subject.name)),
-        caller_(code.ptx_function(std::string(kCallerPrefix) + subject.name)),
-        offsets_(record_offsets(module_.code, function_)),
-        records_(code.device.memory.allocate("the arguments and results", offsets_.back() * kMostFunctionThreads)) {
+        caller_(code.module.kernel(std::string(kCallerPrefix) + subject.name)),
+        offsets_(record_offsets(module_, function_)),
+        records_(arena_.allocate("the arguments and results", offsets_.back() * kMostFunctionThreads)) {
     const std::vector<Field>& results = subject.result.fields;
     if (function_.parameters.size() != subject.parameters.size() ||
         function_.results.size() != (results.empty() ? 0 : 1) ||
@@ -29,12 +28,10 @@ class NvptxFunctionHarness final : public Harness {
       throw unsupported("how a vector of such elements is returned depends on the compiler");
   }
 
-  [[nodiscard]] std::vector<u64> instructions() const override { return ptx_instructions(module_.code, function_); }
+  [[nodiscard]] std::vector<u64> instructions() const override { return ptx_instructions(module_, function_); }
 
  private:
-  [[nodiscard]] u64 size_of(const ptx::Operand& parameter) const {
-    return module_.code.variables[parameter.index].size;
-  }
+  [[nodiscard]] u64 size_of(const ptx::Operand& parameter) const { return module_.variables[parameter.index].size; }
   [[nodiscard]] u64 result_offset(u32 thread) const {
     return (thread * offsets_.back()) + offsets_[function_.parameters.size()];
   }
@@ -80,18 +77,17 @@ class NvptxFunctionHarness final : public Harness {
                                      .stack_bytes = kStackBytes,
                                      .arguments = {{sim::Argument::Kind::Pointer, {address, address + 8}}},
                                      .place = subject_.name};
-    sim::nv::run_kernel(module_, caller_, request, code_.device.memory, options, cache_, outcome);
+    code_.device.launch(caller_, request, options, outcome);
     for (u32 thread = 0; thread < trial.threads.size(); ++thread) {
       if (trial.threads[thread].active) read_results(thread, observed);
     }
   }
 
-  const sim::nv::LoadedModule& module_;
+  const ptx::Module& module_;
   const ptx::Function& function_;
-  const ptx::Function& caller_;
+  runtime::Kernel& caller_;
   std::vector<u64> offsets_;
   memory::Window records_;
-  sim::KernelCache cache_;
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 // Launches a PTX .entry.
 #include <llvm/ADT/STLExtras.h>
 
-#include "sim/ptx/kernel_program.hpp"
 #include "verify/nvptx/harnesses.hpp"
 
 namespace lanewise::verify {
@@ -10,26 +9,23 @@ namespace {
 class NvptxKernelHarness final : public Harness {
  public:
   NvptxKernelHarness(LoadedCode& code, Subject& subject)
-      : Harness(code, subject), module_(code.device.ptx_modules()[0]), kernel_(code.ptx_function(subject.name)) {
+      : Harness(code, subject), kernel_(code.ptx_function(subject.name)) {
     if (!kernel_.is_kernel || kernel_.parameters.size() != subject.parameters.size())
       throw unsupported("the code has no kernel with the IR's parameters");
     for (const ptx::Operand& parameter : kernel_.parameters)
-      parameter_bytes_.push_back(module_.code.variables[parameter.index].size);
+      parameter_bytes_.push_back(code.ptx().variables[parameter.index].size);
   }
 
-  [[nodiscard]] std::vector<u64> instructions() const override { return ptx_instructions(module_.code, kernel_); }
+  [[nodiscard]] std::vector<u64> instructions() const override { return ptx_instructions(code_.ptx(), kernel_); }
 
  private:
   void execute(const Trial& trial, const sim::RunOptions& options, sim::Outcome& outcome,
                Observed& /*observed*/) override {
-    sim::nv::run_kernel(module_, kernel_, launch_request(trial, parameter_bytes_), code_.device.memory, options, cache_,
-                        outcome);
+    code_.device.launch(code_.module.kernel(kernel_.name), launch_request(trial, parameter_bytes_), options, outcome);
   }
 
-  const sim::nv::LoadedModule& module_;
   const ptx::Function& kernel_;
   std::vector<u64> parameter_bytes_;
-  sim::KernelCache cache_;
 };
 
 }  // namespace

@@ -85,17 +85,25 @@ lanewise_status lanewise_set_options(lanewise_simulator* simulator, const char* 
  */
 void lanewise_set_poll(lanewise_simulator* simulator, int (*poll)(void* data), void* data);
 
-/* A code or source file. Modules are numbered from 0, and `module` may be null. */
+/* A code or source file. Modules are numbered from 0, and `module` may be null. The code's constructors run.
+ * After an error nothing is loaded. */
 lanewise_status lanewise_load_file(lanewise_simulator* simulator, const char* path, uint32_t* module);
 /* The same from memory. The ending of `name`, such as "kernel.cl", says whether it is source. */
 lanewise_status lanewise_load(lanewise_simulator* simulator, const void* data, size_t size, const char* name,
                               uint32_t* module);
+/* Runs the module's destructors, and frees its code and variables even if one faults.
+ * Its number is not used again. */
+lanewise_status lanewise_unload(lanewise_simulator* simulator, uint32_t module);
 /* As JSON: what `lanewise info --json` prints. Null if there is no such module. */
 const char* lanewise_module_info(lanewise_simulator* simulator, uint32_t module);
+/* The symbol of the kernel that a launch with this name would run, or null. */
+const char* lanewise_find_kernel(lanewise_simulator* simulator, uint32_t module, const char* name);
 
 /* Zeroed memory that the simulator owns. */
 lanewise_status lanewise_allocate(lanewise_simulator* simulator, size_t size, lanewise_memory* memory);
-/* Gives host memory a device address until it is freed. */
+/* The same, with one address for the host and the device, so that both can follow the pointers in it. */
+lanewise_status lanewise_allocate_unified(lanewise_simulator* simulator, size_t size, lanewise_memory* memory);
+/* Lets kernels use host memory at its own address until it is freed. No byte may be mapped twice. */
 lanewise_status lanewise_map(lanewise_simulator* simulator, void* host, size_t size, lanewise_memory* memory);
 lanewise_status lanewise_free(lanewise_simulator* simulator, uint64_t address);
 lanewise_status lanewise_variable(lanewise_simulator* simulator, uint32_t module, const char* name,
@@ -108,7 +116,8 @@ lanewise_status lanewise_launch_typed(lanewise_simulator* simulator, const lanew
                                       const char* const* types);
 lanewise_status lanewise_launch_bare(lanewise_simulator* simulator, const lanewise_bare_launch* launch);
 
-/* These describe the last launch. Most counters need the option "--profile". */
+/* These describe the last launch, or the constructors or destructors of a later load or unload.
+ * Most counters need the option "--profile". */
 lanewise_status lanewise_counter(lanewise_simulator* simulator, const char* name, uint64_t* value);
 const char* lanewise_printed(const lanewise_simulator* simulator);
 /* As JSON: what `lanewise run --json` prints, and what `--counters` writes. Null if there is no memory for it. */

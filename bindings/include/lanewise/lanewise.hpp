@@ -50,6 +50,7 @@ class Simulator {
   Outcome load(std::string_view data, const std::string& name) const {
     return after(lanewise_load(get(), data.data(), data.size(), name.c_str(), nullptr));
   }
+  Outcome unload(uint32_t module = 0) const { return after(lanewise_unload(get(), module)); }
 
   /// A contiguous range is a buffer that the kernel uses in place. Anything else is passed by value.
   /// A number, or a range of them, is refused if the kernel takes another type.

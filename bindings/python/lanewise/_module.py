@@ -13,7 +13,7 @@ from typing import Any, SupportsIndex
 from ._arguments import Parameter, pack
 from ._core import Simulator
 from ._options import COUNTING, check_keywords, option_words, with_list
-from ._results import BadInput, Result, check, result_of
+from ._results import BadInput, Result, check, last_error, result_of
 
 Size = SupportsIndex | Sequence[SupportsIndex]
 
@@ -36,7 +36,9 @@ class Module:
         self._options = options
         self._words_in_force: list[bytes] | None = None
         self._use(options)
-        check(install(self._simulator), self._simulator)
+        self._views: list[weakref.ref[Any]] = []
+        self.constructors = result_of(install(self._simulator), self._simulator)
+        """What the constructors of its variables printed, and the checks' warnings about them."""
         objects = json.loads(self._simulator.info())["objects"]
         self.target: str = objects[0]["target"]
         self.kernels = {info["name"]: Kernel(self, info) for each in objects for info in each["kernels"]}
@@ -51,14 +53,13 @@ class Module:
             self._words_in_force = words
 
     def kernel(self, name: str | None = None) -> "Kernel":
-        """By its symbol or its unqualified C++ name. The only one needs no name."""
-        if name in self.kernels:
-            return self.kernels[name]
-        mangled = f"_Z{len(name)}{name}" if name else ""
-        found = [kernel for symbol, kernel in self.kernels.items() if symbol.startswith(mangled)]
-        if len(found) != 1:
-            raise BadInput(f"name one of the kernels {', '.join(self.kernels) or '(there is none)'}, not {name}")
-        return found[0]
+        """By its symbol or its C++ name. The only one needs no name."""
+        with self._lock:
+            self._use(self._options)
+            symbol = self._simulator.find_kernel(name or "")
+            if symbol is None:
+                raise last_error(2, self._simulator)
+        return self.kernels[symbol.decode(errors="replace")]
 
     def variable(self, name: str) -> memoryview:
         """A device variable's own bytes, for `numpy.frombuffer`."""
@@ -66,9 +67,18 @@ class Module:
             self._use(self._options)
             status, address, size = self._simulator.variable(name)
             check(status, self._simulator)
-        storage = (ctypes.c_ubyte * size).from_address(address)
-        storage.owner = self  # type: ignore[attr-defined]
+            storage = (ctypes.c_ubyte * size).from_address(address)
+            storage.owner = self  # type: ignore[attr-defined]
+            self._views = [*(view for view in self._views if view() is not None), weakref.ref(storage)]
         return memoryview(storage).cast("B")
+
+    def unload(self) -> Result:
+        """Runs the destructors of its variables, and frees its code and memory."""
+        with self._lock:
+            if any(view() is not None for view in self._views):
+                raise BadInput("a view of one of the module's variables is still in use; delete it first")
+            self._use(self._options)
+            return result_of(self._simulator.unload(), self._simulator)
 
 
 _modules: weakref.WeakSet[Module] = weakref.WeakSet()

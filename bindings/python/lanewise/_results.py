@@ -75,9 +75,13 @@ def error_for(status: int, message: str) -> Error:
     return {2: BadInput, 3: Fault, 4: Unsupported}[status](message)
 
 
+def last_error(status: int, simulator: Simulator) -> Error:
+    return error_for(status, simulator.message().decode(errors="replace"))
+
+
 def check(status: int, simulator: Simulator) -> None:
     if status != 0:
-        raise error_for(status, simulator.message().decode(errors="replace"))
+        raise last_error(status, simulator)
 
 
 def result_of(status: int, simulator: Simulator, is_profiled: bool = False) -> Result:
