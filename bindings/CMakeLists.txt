@@ -6,7 +6,7 @@ add_library(lanewise_shared SHARED c_interface.cpp compatibility.cpp)
 add_library(lanewise::lanewise ALIAS lanewise_shared)
 target_include_directories(lanewise_shared PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                                   $<INSTALL_INTERFACE:include>)
-target_link_libraries(lanewise_shared PRIVATE lanewise_cli)
+target_link_libraries(lanewise_shared PRIVATE lanewise_report)
 target_compile_definitions(lanewise_shared PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")
 # Compiled code, and a thread that LLVM hangs on, can outlive a dlclose.
 target_link_options(lanewise_shared PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map

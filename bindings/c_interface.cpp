@@ -4,11 +4,11 @@
 
 #include "base/host_state.hpp"
 #include "base/interrupt.hpp"
-#include "cli/command.hpp"
 #include "report/counter_dump.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
 #include "runtime/session.hpp"
+#include "verify/diff_arguments.hpp"
 
 using namespace lanewise;
 
@@ -117,7 +117,17 @@ const char* lanewise_message(const lanewise_simulator* simulator) {
 }
 
 lanewise_status lanewise_set_options(lanewise_simulator* simulator, const char* const* words, size_t count) {
-  return guarded(simulator, [&] { simulator->session.options = config::options_from_words(words_of(words, count)); });
+  return guarded(simulator, [&] { simulator->session.set_options(words_of(words, count)); });
+}
+
+int lanewise_is_counting(lanewise_simulator* simulator) {
+  bool is_counting = false;
+  guarded(simulator, [&] { is_counting = simulator->session.options().run.counting != sim::Counting::Totals; });
+  return is_counting ? 1 : 0;
+}
+
+const char* lanewise_gpu_info(lanewise_simulator* simulator, const char* target) {
+  return text_from(simulator, [&] { return report::gpu_json(find_gpu(given(target, "target"))); });
 }
 
 void lanewise_set_poll(lanewise_simulator* simulator, int (*poll)(void*), void* data) {
@@ -224,7 +234,7 @@ lanewise_status lanewise_launch_bare(lanewise_simulator* simulator, const lanewi
                                       .resource2 = launch->resource2,
                                       .scratch_bytes = launch->scratch_bytes};
     runtime::Session& session = simulator->session;
-    runtime::launch_bare(session.device, kernel, request, std::move(list), session.options, outcome);
+    runtime::launch_bare(session.device, kernel, request, std::move(list), session.options(), outcome);
   });
 }
 
@@ -251,11 +261,18 @@ lanewise_status lanewise_diff(lanewise_simulator* simulator, const char* const* 
   Status verdict = Status::Ok;
   const lanewise_status status = guarded(simulator, [&] {
     *given(json, "json") = nullptr;
-    std::vector<std::string> list = words_of(words, count);
-    list.insert(list.begin(), "--json");
-    cli::Reply reply = cli::run_command(cli::command_named("diff"), list);
-    verdict = reply.status;
-    *json = (simulator->text = std::move(reply.output)).c_str();
+    const config::Arguments arguments("diff", verify::diff_command_options(), words_of(words, count));
+    if (arguments.operands().empty()) {
+      const runtime::JobResult result = verify::compare_binaries(arguments);
+      verdict = result.status;
+      simulator->text = report::job_json(result);
+    } else {
+      const verify::DiffOptions options = verify::diff_options(arguments);
+      const verify::DiffResult result = verify::diff(options);
+      verdict = result.status();
+      simulator->text = report::diff_json(result, options);
+    }
+    *json = simulator->text.c_str();
   });
   return status != LANEWISE_OK ? status : static_cast<lanewise_status>(verdict);
 }

@@ -48,7 +48,7 @@ class PtxProgram {
     }
     memory::Arena arena(session_.device.memory);
     runtime::map_ranges(arena, memory::data_of_process());
-    session_.device.launch(*kernel_, request, session_.options.run, outcome);
+    session_.device.launch(*kernel_, request, session_.options().run, outcome);
   }
 
  private:
@@ -94,7 +94,7 @@ extern "C" int run_asm(const u8* code, u32 size, u32 grid_x, u32 grid_y, u32 gri
                           .block = {block_x, block_y, block_z},
                           .place = "run_asm",
                           .user_sgprs = sgprs},
-                         memory::data_of_process(), session.options, outcome);
+                         memory::data_of_process(), session.options(), outcome);
   });
 }
 

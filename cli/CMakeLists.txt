@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX main.cpp)
-lanewise_layer(cli SOURCES ${sources} USES lanewise_report with_boost_program_options)
+lanewise_layer(cli SOURCES ${sources} USES lanewise_report)
 
 add_executable(lanewise main.cpp)
 target_link_libraries(lanewise PRIVATE lanewise_cli)

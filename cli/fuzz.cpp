@@ -19,7 +19,7 @@ Reply reply_for(const fuzz::Summary& summary, const Arguments& arguments) {
 }
 
 config::Toolchain toolchain_from(const Arguments& arguments) {
-  config::Toolchain toolchain = arguments.toolchain();
+  config::Toolchain toolchain = config::job_options(arguments).toolchain;
   toolchain.flags = arguments.list("llc-arg");
   return toolchain;
 }
@@ -57,8 +57,9 @@ Reply run_fuzz(const Arguments& arguments) {
       .seed = arguments.number("seed", 0, ~u64{0}).value_or(0),
       .seconds = arguments.number("seconds", 1, 1'000'000'000),
       .count = arguments.number("count", 1, u64{1} << 48),
-      .jobs = static_cast<unsigned>(arguments.number("jobs", 1, 1024).value_or(arguments.run_options().threads)),
-      .corpus = arguments.list("operand"),
+      .jobs =
+          static_cast<unsigned>(arguments.number("jobs", 1, 1024).value_or(config::job_options(arguments).run.threads)),
+      .corpus = arguments.operands(),
       .muted = muted_from(arguments),
       .folder = folder_from(arguments)};
   for (const std::string& list : arguments.list("target")) {
@@ -82,7 +83,7 @@ Reply run_reduce(const Arguments& arguments) {
   const std::string input = arguments.only_operand("file of IR");
   FileRoster roster;
   roster.add_input(input == "-" ? "/dev/stdin" : input, "the file to reduce");
-  roster.add_input(arguments.toolchain().llc, "the compiler");
+  roster.add_input(config::job_options(arguments).toolchain.llc, "the compiler");
   if (arguments.has("json")) roster.reserve_standard_output("--json");
   if (arguments.has("out")) roster.add_output(arguments.text("out"), "--out");
   const fuzz::Finding finding =
@@ -99,8 +100,8 @@ Reply run_reduce(const Arguments& arguments) {
 }
 
 Reply run_merge(const Arguments& arguments) {
-  if (!arguments.has("operand")) throw bad_input("give the folders to merge");
-  return reply_for(fuzz::merge(arguments.list("operand"), folder_from(arguments), muted_from(arguments)), arguments);
+  if (arguments.operands().empty()) throw bad_input("give the folders to merge");
+  return reply_for(fuzz::merge(arguments.operands(), folder_from(arguments), muted_from(arguments)), arguments);
 }
 
 }  // namespace lanewise::cli

@@ -122,7 +122,7 @@ void Profiling::finish(runtime::JobResult& result) {
 }
 
 Reply run_compare(const Arguments& arguments) {
-  const std::vector<std::string> files = arguments.list("operand");
+  const std::vector<std::string>& files = arguments.operands();
   if (files.size() != 2) throw bad_input("give two counter dumps, as in: lanewise compare before.json after.json");
   std::vector<report::Threshold> thresholds;
   std::ranges::transform(arguments.list("threshold"), std::back_inserter(thresholds), threshold_from);

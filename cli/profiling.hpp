@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "runtime/job.hpp"
 #include "sim/profile/trace.hpp"
 
 namespace lanewise::cli {

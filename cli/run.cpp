@@ -39,7 +39,7 @@ class ProgressBar {
 
 Reply run_launch_file(const Arguments& arguments) {
   const Path launch_file = arguments.only_operand("launch file");
-  config::JobOptions options = arguments.settings();
+  config::JobOptions options = config::job_options(arguments);
   options.code = arguments.text("code");
   FileRoster files;
   if (arguments.has("json")) files.reserve_standard_output("--json");

@@ -1,11 +1,12 @@
 #include "config/settings.hpp"
 
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/StringSaver.h>
 #include <sched.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "config/element.hpp"
 #include "config/gpu_file.hpp"
 
 namespace lanewise::config {
@@ -57,106 +58,128 @@ void use_model(JobOptions& options, std::function<sim::GpuModel(std::string_view
 
 // They are applied in this order.
 constexpr auto kSettings = std::to_array<Setting>({
-    {"target", "GPU", "such as gfx1100, gfx900 or sm_80: what to compile for, or to take from a bundle", Load,
+    {{"target", "GPU", "such as gfx1100, gfx900 or sm_80: what to compile for, or to take from a bundle"},
+     Load,
      [](JobOptions& options, Text text) { options.target = text; }},
-    {"flag", "FLAG", "pass this to the compiler, as in --flag=-O0; may be repeated", Load,
-     [](JobOptions& options, Text text) { options.toolchain.flags.push_back(text); }, true},
-    {"clang", "PROGRAM", "the compiler for .cl, .hip and .cu files", Load,
+    {{"flag", "FLAG", "pass this to the compiler, as in --flag=-O0; may be repeated", true},
+     Load,
+     [](JobOptions& options, Text text) { options.toolchain.flags.push_back(text); }},
+    {{"clang", "PROGRAM", "the compiler for .cl, .hip and .cu files"},
+     Load,
      [](JobOptions& options, Text text) { options.toolchain.clang = text; }},
-    {"llc", "PROGRAM", "the compiler for .ll and .bc files", Load,
+    {{"llc", "PROGRAM", "the compiler for .ll and .bc files"},
+     Load,
      [](JobOptions& options, Text text) { options.toolchain.llc = text; }},
-    {"llvm-mc", "PROGRAM", "the assembler for .s files and instructions", Load,
+    {{"llvm-mc", "PROGRAM", "the assembler for .s files and instructions"},
+     Load,
      [](JobOptions& options, Text text) { options.toolchain.llvm_mc = text; }},
-    {"device-libs", "FOLDER", "ROCm's bitcode libraries or CUDA's libdevice, for math functions", Load,
+    {{"device-libs", "FOLDER", "ROCm's bitcode libraries or CUDA's libdevice, for math functions"},
+     Load,
      [](JobOptions& options, Text text) { options.toolchain.device_libs = text; }},
-    {"threads", "N", "host threads; the default is all cores, and a race-free kernel gives the same results on any",
-     Launch, [](JobOptions& options, Text text) { options.run.threads = number_between(text, 1, 1024); }},
-    {"max-instructions", "N", "stop with status 3 after this many wave instructions", Launch,
+    {{"threads", "N", "host threads; the default is all cores, and a race-free kernel gives the same results on any"},
+     Launch,
+     [](JobOptions& options, Text text) { options.run.threads = number_between(text, 1, 1024); }},
+    {{"max-instructions", "N", "stop with status 3 after this many wave instructions"},
+     Launch,
      [](JobOptions& options, Text text) { options.run.max_instructions = number_between(text, 0, ~u64{0} >> 1); }},
-    {"check", "LIST", "all, none, or some of waitcnt,hazards,races,uninit; the default is the first two", Launch,
+    {{"check", "LIST", "all, none, or some of waitcnt,hazards,races,uninit; the default is the first two"},
+     Launch,
      [](JobOptions& options, Text text) { options.run.checks = checks_named(text); }},
-    {"schedule-seed", "SEED", "shuffle the order of workgroups and waves", Launch,
+    {{"schedule-seed", "SEED", "shuffle the order of workgroups and waves"},
+     Launch,
      [](JobOptions& options, Text text) { options.run.schedule_seed = number_between(text, 0, ~0U); }},
-    {"junk-seed", "SEED", "pick what unwritten registers, LDS and scratch hold", Launch,
+    {{"junk-seed", "SEED", "pick what unwritten registers, LDS and scratch hold"},
+     Launch,
      [](JobOptions& options, Text text) { options.run.junk_seed = number_between(text, 0, ~u64{0}); }},
-    {"perturb", "SEED", "1 to 255: move approximate and disputed results within what is documented", Launch,
+    {{"perturb", "SEED", "1 to 255: move approximate and disputed results within what is documented"},
+     Launch,
      [](JobOptions& options, Text text) { options.run.perturbation = number_between(text, 0, 255); }},
-    {"fuse", nullptr, "fuse each PTX mul and add that ptxas may fuse", Launch,
+    {{"fuse", nullptr, "fuse each PTX mul and add that ptxas may fuse"},
+     Launch,
      [](JobOptions& options, Text) { options.run.fuses = true; }},
-    {"engine", "ENGINE", "auto, interpret or jit", Launch,
+    {{"engine", "ENGINE", "auto, interpret or jit"},
+     Launch,
      [](JobOptions& options, Text text) { options.run.engine = engine_named(text); }},
-    {"simd", "SET", "portable, avx2 or avx512; the default is the fastest here", Launch,
+    {{"simd", "SET", "portable, avx2 or avx512; the default is the fastest here"},
+     Launch,
      [](JobOptions& options, Text text) { options.run.simd = simd_named(text); }},
-    {"profile", nullptr, "print a summary of the exact counts", Counting,
+    {{"profile", nullptr, "print a summary of the exact counts"},
+     Counting,
      [](JobOptions& options, Text) { options.run.counting = sim::Counting::Exact; }},
-    {"model", nullptr, "also estimate occupancy, cache hits and cycles", Counting,
+    {{"model", nullptr, "also estimate occupancy, cache hits and cycles"},
+     Counting,
      [](JobOptions& options, Text) { use_model(options, gpu_for); }},
-    {"gpu", "FILE", "the same, for the GPU that this YAML file describes", Counting,
+    {{"gpu", "FILE", "the same, for the GPU that this YAML file describes"},
+     Counting,
      [](JobOptions& options, Text path) {
        use_model(options, [gpu = read_gpu_file(path)](std::string_view) { return gpu; });
      }},
-    {"instructions-only", nullptr, "count only instructions, which costs next to no time", Counting,
+    {{"instructions-only", nullptr, "count only instructions, which costs next to no time"},
+     Counting,
      [](JobOptions& options, Text) {
        if (options.run.model) throw bad_input("it does not go with --model or --gpu");
        options.run.counting = sim::Counting::Instructions;
      }},
 });
 
+constexpr const char* kVariable = "LANEWISE_OPTIONS";
+
+Arguments settings_in(std::string_view owner, std::span<const std::string> words) {
+  Arguments arguments(owner, setting_options(), words);
+  if (!arguments.operands().empty()) throw bad_input("'{}' is not an option", arguments.operands()[0]);
+  return arguments;
+}
+
+/// As a shell parts them, with quotes and backslashes.
+std::vector<std::string> words_in(const char* line) {
+  llvm::BumpPtrAllocator storage;
+  llvm::StringSaver saver(storage);
+  llvm::SmallVector<const char*> words;
+  llvm::cl::TokenizeGNUCommandLine(line, saver, words);
+  return {words.begin(), words.end()};
+}
+
 }  // namespace
 
 std::span<const Setting> settings() { return kSettings; }
 
-const Setting& setting_named(std::string_view name) {
-  std::vector<std::string_view> names;
+std::vector<Option> setting_options(std::optional<Setting::Scope> scope) {
+  std::vector<Option> options;
   for (const Setting& setting : kSettings) {
-    if (names.emplace_back(setting.name) == name) return setting;
+    if (!scope || setting.scope == scope) options.push_back(setting.option);
   }
-  const std::string near_miss = suggestion(name, names);
-  throw bad_input("the library has no option --{}{}", name, near_miss.empty() ? "; it has " + join(names) : near_miss);
+  return options;
 }
 
-JobOptions options_from(const std::function<std::vector<std::string>(const Setting&)>& given) {
+Option setting_option(std::string_view name) {
+  for (const Setting& setting : kSettings) {
+    if (setting.option.name == name) return setting.option;
+  }
+  throw std::logic_error(fmt::format("--{} is not a setting", name));
+}
+
+void add_environment(Arguments& arguments) {
+  const char* const line = std::getenv(kVariable);  // NOLINT(concurrency-mt-unsafe)
+  if (line != nullptr) arguments.add_defaults(located(kVariable, [&] { return settings_in("it", words_in(line)); }));
+}
+
+JobOptions job_options(const Arguments& arguments) {
   JobOptions options{.toolchain = Toolchain::from_environment(), .run = {.threads = usable_cores()}};
   for (const Setting& setting : kSettings) {
-    const std::vector<std::string> values = given(setting);
-    if (values.empty()) continue;
-    if (setting.scope == Load) options.toolchain.given.emplace(setting.name);
-    located(fmt::format("--{}", setting.name), [&] {
-      for (const std::string& text : values) {
-        // Such as an unset shell variable, which must not pass for the default.
-        if (setting.value != nullptr && text.empty()) throw bad_input("its value is empty");
-        setting.apply(options, text);
-      }
-    });
+    const char* const name = setting.option.name;
+    if (!arguments.takes(name) || !arguments.has(name)) continue;
+    if (!arguments.is_default(name)) options.given.emplace(name);
+    const std::string place =
+        arguments.is_default(name) ? fmt::format("{}: --{}", kVariable, name) : fmt::format("--{}", name);
+    for (const std::string& text : arguments.list(name)) located(place, [&] { setting.apply(options, text); });
   }
   return options;
 }
 
 JobOptions options_from_words(std::span<const std::string> words) {
-  std::map<const Setting*, std::vector<std::string>> given;
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    if (!word->starts_with("--")) throw bad_input("'{}' is not an option", *word);
-    const size_t equals = word->find('=');
-    const Setting& setting = setting_named(word->substr(0, equals).substr(2));
-    std::vector<std::string>& values = given[&setting];
-    if (!values.empty() && !setting.repeats) throw bad_input("--{} is given twice", setting.name);
-    if (equals != std::string::npos) {
-      if (setting.value == nullptr) throw bad_input("--{} takes no value", setting.name);
-      values.push_back(word->substr(equals + 1));
-    } else if (setting.value == nullptr) {
-      values.emplace_back();
-    } else {
-      if (++word == words.end() || word->starts_with("--")) throw bad_input("--{} needs a value", setting.name);
-      values.push_back(*word);
-    }
-  }
-  return options_from([&](const Setting& setting) { return given[&setting]; });
-}
-
-u64 number_between(std::string_view text, u64 lowest, u64 highest) {
-  const u64 value = element_type("u64").parse(text);
-  if (value < lowest || value > highest) throw bad_input("it takes a number from {} to {}", lowest, highest);
-  return value;
+  Arguments arguments = settings_in("the library", words);
+  add_environment(arguments);
+  return job_options(arguments);
 }
 
 }  // namespace lanewise::config

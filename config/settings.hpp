@@ -1,8 +1,10 @@
-// The one table of the settings that the command line, the C interface and Python share.
+// The one table of the settings that the command line, the C interface, Python and the environment share.
 #pragma once
 
+#include <set>
 #include <span>
 
+#include "config/arguments.hpp"
 #include "sim/schedule/dispatch.hpp"
 #include "toolchain/toolchain.hpp"
 
@@ -14,32 +16,32 @@ struct JobOptions {
   std::string target;  ///< overrides the launch file's
   Toolchain toolchain;
   sim::RunOptions run;
+  /// The settings that the user gave for this job, by name. One from the environment need not have an effect.
+  std::set<std::string, std::less<>> given;
 };
 
 struct Setting {
   /// When it takes effect. Counting is a kind of Launch that makes a counter dump.
   enum class Scope : u8 { Load, Launch, Counting };
 
-  const char* name;
-  const char* value;  ///< what the help calls it; null for a switch
-  const char* help;
+  Option option;
   Scope scope;
   void (*apply)(JobOptions& options, const std::string& text);
-  bool repeats = false;
 };
 
 std::span<const Setting> settings();
 
-/// Throws status 2 for an unknown name.
-const Setting& setting_named(std::string_view name);
+/// The options of all the settings, or of those of one scope.
+std::vector<Option> setting_options(std::optional<Setting::Scope> scope = {});
+Option setting_option(std::string_view name);
 
-/// The defaults, changed by the values that `given` has for each setting. A switch that is on has one value.
-JobOptions options_from(const std::function<std::vector<std::string>(const Setting&)>& given);
+/// Fills in the settings that `arguments` takes and does not give, from the words in LANEWISE_OPTIONS.
+void add_environment(Arguments& arguments);
 
-/// From words such as "--target=gfx900".
+/// The defaults, changed by the settings among `arguments`.
+JobOptions job_options(const Arguments& arguments);
+
+/// For the library: from words such as "--target=gfx900", and from the environment.
 JobOptions options_from_words(std::span<const std::string> words);
-
-/// Throws status 2.
-u64 number_between(std::string_view text, u64 lowest, u64 highest);
 
 }  // namespace lanewise::config

@@ -185,13 +185,24 @@ std::string info_json(std::span<const runtime::ImageInfo> images) {
   return line(object);
 }
 
+std::string gpu_json(const Gpu& gpu) {
+  return line({{"name", valid(gpu.name)},
+               {"vendor", gpu.is_nvidia() ? "nvidia" : "amd"},
+               {"sm", gpu.is_nvidia() ? json::value(gpu.sm) : json::value()},
+               {"shared_bytes", gpu.limits.shared_bytes},
+               {"scratch_bytes", gpu.limits.scratch_bytes},
+               {"max_block", gpu.limits.workgroup_items},
+               {"wave_size", gpu.limits.default_wave_size},
+               {"largest_wave_size", gpu.limits.largest_wave_size}});
+}
+
 std::string settings_json() {
   constexpr std::array kScopes{"load", "launch", "counting"};
   json::object object;
   for (const config::Setting& setting : config::settings()) {
-    object[setting.name] = json::object{{"scope", kScopes[static_cast<size_t>(setting.scope)]},
-                                        {"is_switch", setting.value == nullptr},
-                                        {"help", setting.help}};
+    object[setting.option.name] = json::object{{"scope", kScopes[static_cast<size_t>(setting.scope)]},
+                                               {"is_switch", setting.option.value == nullptr},
+                                               {"help", setting.option.help}};
   }
   return line(object);
 }

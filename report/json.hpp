@@ -18,5 +18,6 @@ std::string evaluation_json(const runtime::Evaluation& evaluation);
 std::string diff_json(const verify::DiffResult& result, const verify::DiffOptions& options);
 std::string info_json(std::span<const runtime::ImageInfo> images);
 std::string settings_json();
+std::string gpu_json(const Gpu& gpu);
 
 }  // namespace lanewise::report

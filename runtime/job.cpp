@@ -70,11 +70,12 @@ class Job {
   void load_code() {
     code_ = options_.code.empty() ? file_.code : options_.code;
     if (code_.empty()) throw bad_input("{}: `code:` is missing, and --code was not given", file_.name);
-    config::Toolchain toolchain = options_.toolchain;
-    toolchain.flags.insert(toolchain.flags.begin(), file_.flags.begin(), file_.flags.end());
+    config::JobOptions loading = options_;
+    if (loading.target.empty()) loading.target = file_.target;
+    loading.toolchain.flags.insert(loading.toolchain.flags.begin(), file_.flags.begin(), file_.flags.end());
     // The file's flags are for its own code, which --code may replace with a binary.
-    if (!file_.flags.empty() && options_.code.empty()) toolchain.given.emplace("flag");
-    TypedCode loaded = load_typed_code(code_, options_.target.empty() ? file_.target : options_.target, toolchain);
+    if (!file_.flags.empty() && options_.code.empty()) loading.given.emplace("flag");
+    TypedCode loaded = load_typed_code(code_, loading);
     for (const Path& path : loaded.files_read) files_.add_input(path, "a part of the source");
     located(code_.string(), [&] { module_ = &device_.load(std::move(loaded), run_options(), result_.outcome); });
     refuse_idle_settings(options_, *module_);
@@ -171,7 +172,7 @@ class Job {
 }  // namespace
 
 void refuse_idle_settings(const config::JobOptions& options, const Module& module) {
-  if (options.run.fuses && module.vendor() != Vendor::Nvidia)
+  if (options.given.contains("fuse") && module.vendor() != Vendor::Nvidia)
     throw bad_input("--fuse would have no effect, since this is not PTX");
 }
 
@@ -202,7 +203,7 @@ JobResult compare_jobs(const Path& launch_file, const Path& earlier, const confi
       tolerances[stated.buffer] = stated.tolerance;
     // One of the two may be source and the other a binary.
     config::JobOptions later_options = options;
-    later_options.toolchain.given.clear();
+    later_options.given.clear();
     config::JobOptions earlier_options = later_options;
     earlier_options.code = earlier;
     JobResult earlier_result;

@@ -11,10 +11,15 @@ JobResult result_of(const std::function<void(sim::Outcome&)>& launch) {
   });
 }
 
+const config::JobOptions& Session::options() {
+  if (!options_) set_options({});
+  return *options_;
+}
+
 std::optional<u32> Session::install(TypedCode code, sim::Outcome& constructors) {
-  Module& module = device.load(std::move(code), options.run, constructors);
+  Module& module = device.load(std::move(code), options().run, constructors);
   if (constructors.has_failed_a_check()) {
-    device.unload(module, options.run, constructors);
+    device.unload(module, options().run, constructors);
     return std::nullopt;
   }
   modules_.push_back(&module);
@@ -22,13 +27,12 @@ std::optional<u32> Session::install(TypedCode code, sim::Outcome& constructors) 
 }
 
 std::optional<u32> Session::load_file(const Path& path, sim::Outcome& constructors) {
-  TypedCode code = load_typed_code(path, options.target, options.toolchain);
+  TypedCode code = load_typed_code(path, options());
   return located(path.string(), [&] { return install(std::move(code), constructors); });
 }
 
 std::optional<u32> Session::load(std::string_view data, const Path& name, sim::Outcome& constructors) {
-  if (!config::is_source(name))
-    return install(typed_code_in(std::string(data), name, options.target, options.toolchain), constructors);
+  if (!config::is_source(name)) return install(typed_code_in(std::string(data), name, options()), constructors);
   const TemporaryFolder folder;
   return load_file(folder.add(name.filename(), data), constructors);
 }
@@ -36,7 +40,7 @@ std::optional<u32> Session::load(std::string_view data, const Path& name, sim::O
 void Session::unload(u32 number, sim::Outcome& destructors) {
   Module& unloaded = module(number);
   modules_[number] = nullptr;
-  device.unload(unloaded, options.run, destructors);
+  device.unload(unloaded, options().run, destructors);
 }
 
 Module& Session::module(u32 number) const {
@@ -50,12 +54,12 @@ void Session::launch(u32 module_number, sim::LaunchRequest& request, std::span<c
                      std::vector<HostArray> arrays, sim::Outcome& outcome) {
   const Module& code = module(module_number);
   Kernel& kernel = located(request.place, [&]() -> Kernel& { return code.kernel(request.kernel); });
-  refuse_idle_settings(options, code);
+  refuse_idle_settings(options(), code);
   device.run_now([&] {
     memory::Arena arena(device.memory);
     map_arrays(arena, std::move(arrays), request.arguments);
     kernel.check_types(request.arguments, types);
-    device.launch(kernel, request, options.run, outcome);
+    device.launch(kernel, request, options().run, outcome);
   });
 }
 

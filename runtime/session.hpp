@@ -26,12 +26,16 @@ class Session {
   void launch(u32 module_number, sim::LaunchRequest& request, std::span<const config::ArgumentType> types,
               std::vector<HostArray> arrays, sim::Outcome& outcome);
 
-  config::JobOptions options = config::options_from_words({});
+  /// Until they are set, the defaults and the environment's, which may throw status 2.
+  const config::JobOptions& options();
+  void set_options(std::span<const std::string> words) { options_ = config::options_from_words(words); }
+
   Device device;
 
  private:
   std::optional<u32> install(TypedCode code, sim::Outcome& constructors);
 
+  std::optional<config::JobOptions> options_;
   std::vector<Module*> modules_;  ///< null once unloaded
   u64 buffers_made_ = 0;
 };

@@ -9,8 +9,10 @@ namespace lanewise::runtime {
 namespace {
 
 /// Whoever names a compiler or a flag takes the result to be its work.
-void refuse_unused(const config::Toolchain& toolchain, std::string_view compiler) {
-  for (const std::string& name : toolchain.given) {
+void refuse_unused(const config::JobOptions& options, std::string_view compiler) {
+  for (const config::Setting& setting : config::settings()) {
+    const std::string_view name = setting.option.name;
+    if (setting.scope != config::Setting::Scope::Load || !options.given.contains(name)) continue;
     const bool is_used = name == "target" || name == compiler || (name == "flag" && !compiler.empty()) ||
                          (name == "device-libs" && compiler == "clang");
     if (is_used) continue;
@@ -37,12 +39,12 @@ TypedCode typed(Code code) {
 
 }  // namespace
 
-TypedCode typed_code_in(std::string bytes, const Path& path, std::string_view target,
-                        const config::Toolchain& toolchain) {
+TypedCode typed_code_in(std::string bytes, const Path& path, const config::JobOptions& options) {
   const std::string_view compiler = ptx::looks_like_ptx(bytes) ? "" : config::compiler_for(path);
-  refuse_unused(toolchain, compiler);
+  refuse_unused(options, compiler);
+  const std::string& target = options.target;
   if (compiler.empty()) return typed(read_code(std::move(bytes), target, ending_of(path) == ".ptx"));
-  const config::Compilation compilation(path, bytes, target, toolchain);
+  const config::Compilation compilation(path, bytes, target, options.toolchain);
   Code code = read_code(compilation.run(), target);
   if (compiler == "llvm-mc") return typed(std::move(code));
   TypedCode result{.code = std::move(code)};
@@ -61,9 +63,9 @@ TypedCode typed_code_in(std::string bytes, const Path& path, std::string_view ta
   return result;
 }
 
-TypedCode load_typed_code(const Path& path, std::string_view target, const config::Toolchain& toolchain) {
+TypedCode load_typed_code(const Path& path, const config::JobOptions& options) {
   std::string bytes = read_file(path, config::kLargestCode);
-  return located(path.string(), [&] { return typed_code_in(std::move(bytes), path, target, toolchain); });
+  return located(path.string(), [&] { return typed_code_in(std::move(bytes), path, options); });
 }
 
 }  // namespace lanewise::runtime

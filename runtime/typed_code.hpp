@@ -1,8 +1,8 @@
 // Code that is loaded to be launched, with what is known of its kernels' parameters.
 #pragma once
 
+#include "config/settings.hpp"
 #include "config/signature.hpp"
-#include "toolchain/toolchain.hpp"
 
 namespace lanewise::runtime {
 

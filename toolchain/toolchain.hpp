@@ -1,7 +1,6 @@
 // Gets machine code from a file, compiling it first if it is source.
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
@@ -22,8 +21,6 @@ struct Toolchain {
   std::string device_libs;
   std::vector<std::string> flags;
   std::string triple{kAmdTriple};  ///< for the assembler
-  /// The settings that the user gave, by name.
-  std::set<std::string> given;
 
   /// From LANEWISE_CLANG, LANEWISE_LLC, LANEWISE_LLVM_MC and LANEWISE_DEVICE_LIBS, or else LLVM 22's names.
   static Toolchain from_environment();

@@ -157,10 +157,14 @@ PYBIND11_MODULE(_core, module) {
            })
       .def("unload",
            [](Simulator& self) { return self.unlocked([](auto* simulator) { return lanewise_unload(simulator, 0); }); })
+      .def("is_counting", [](const Simulator& self) { return lanewise_is_counting(self.get()) != 0; })
+      .def("gpu_info",
+           [](const Simulator& self, const std::string& target) {
+             return bytes_of(lanewise_gpu_info(self.get(), target.c_str()));
+           })
       .def("find_kernel",
-           [](const Simulator& self, const std::string& name) -> std::optional<py::bytes> {
-             const char* const symbol = lanewise_find_kernel(self.get(), 0, name.c_str());
-             return symbol != nullptr ? std::optional(py::bytes(symbol)) : std::nullopt;
+           [](const Simulator& self, const std::string& name) {
+             return bytes_of(lanewise_find_kernel(self.get(), 0, name.c_str()));
            })
       .def("variable",
            [](const Simulator& self, const std::string& name) {

@@ -79,8 +79,13 @@ const char* lanewise_message(const lanewise_simulator* simulator);
 
 /* As JSON: each option by its name, with its `scope` (load, launch or counting), `is_switch` and `help`. */
 const char* lanewise_options(void);
-/* Replaces all options. Each word is as on the command line, such as "--target=gfx900". */
+/* Replaces all options. Each word is as on the command line, such as "--target=gfx900". Those that are not
+ * given come from the environment variable LANEWISE_OPTIONS, if it has them. */
 lanewise_status lanewise_set_options(lanewise_simulator* simulator, const char* const* words, size_t count);
+/* Whether an option whose scope is counting is on, so that a launch leaves a counter dump. */
+int lanewise_is_counting(lanewise_simulator* simulator);
+/* As JSON: a GPU's `name`, `vendor` (amd or nvidia), `sm` and limits. Null if it is not modelled. */
+const char* lanewise_gpu_info(lanewise_simulator* simulator, const char* target);
 /* A long call asks `poll` now and then, on the calling thread, and stops with LANEWISE_FAULT if that does not give 0.
  */
 void lanewise_set_poll(lanewise_simulator* simulator, int (*poll)(void* data), void* data);

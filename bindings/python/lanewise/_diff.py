@@ -58,8 +58,6 @@ class Diff:
 def diff(file: str | os.PathLike[str], *, llc_args: Sequence[str] = (), **options: Any) -> Diff:
     """The options are those of `lanewise diff`."""
     simulator = Simulator()
-    if not {"json", "help"}.isdisjoint(options):
-        raise error_for(2, "diff() takes neither json nor help")
     words = option_words(with_list(options, "llc_arg", llc_args))
     status, text = simulator.diff([*words, b"--", os.fsencode(file)])
     if not text:

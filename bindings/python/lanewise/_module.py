@@ -12,7 +12,7 @@ from typing import Any, SupportsIndex
 
 from ._arguments import Parameter, pack
 from ._core import Simulator
-from ._options import COUNTING, check_keywords, option_words, with_list
+from ._options import check_keywords, option_words, with_list
 from ._results import BadInput, Result, check, last_error, result_of
 
 Size = SupportsIndex | Sequence[SupportsIndex]
@@ -50,14 +50,14 @@ class Module:
         words = option_words(options)
         if words != self._words_in_force:
             check(self._simulator.set_options(words), self._simulator)
-            self._words_in_force = words
+            self._words_in_force, self._is_counting = words, self._simulator.is_counting()
 
     def kernel(self, name: str | None = None) -> "Kernel":
         """By its symbol or its C++ name. The only one needs no name."""
         with self._lock:
             self._use(self._options)
             symbol = self._simulator.find_kernel(name or "")
-            if symbol is None:
+            if not symbol:
                 raise last_error(2, self._simulator)
         return self.kernels[symbol.decode(errors="replace")]
 
@@ -125,7 +125,7 @@ class Kernel:
             status = module._simulator.launch(
                 self.name, _size(grid, "grid"), _size(block, "block"), shared_bytes, stack_bytes, packed
             )
-            return result_of(status, module._simulator, not COUNTING.isdisjoint(options))
+            return result_of(status, module._simulator, module._is_counting)
 
     def __getitem__(self, shape: tuple[Size, Size]) -> Callable[..., Result]:
         """`kernel[grid, block](arguments)`."""

@@ -10,7 +10,6 @@ from . import _core
 from ._results import BadInput
 
 SCOPES: dict[str, str] = {name.replace("-", "_"): each["scope"] for name, each in json.loads(_core.options).items()}
-COUNTING = {name for name, scope in SCOPES.items() if scope == "counting"}
 
 
 def check_keywords(options: Mapping[str, Any], *, at_launch: bool) -> None:

@@ -4,6 +4,7 @@ with lanewise.triton.simulate("gfx1100"):
     kernel[grid](x, y, out)
 """
 
+import json
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,8 +16,10 @@ from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
 from triton.runtime.cache import get_cache_manager
 
-from . import BadInput, Result, Unsupported, bf16, load
+from . import Result, Unsupported, bf16, load
+from ._core import Simulator
 from ._options import check_keywords
+from ._results import last_error
 
 FORMATS = {
     "i1": "b",
@@ -34,7 +37,13 @@ FORMATS = {
     "f32": "f",
     "fp64": "d",
 }
-SHARED_KIB = {"sm_80": 163, "sm_86": 99, "sm_89": 99, "sm_90": 227}
+
+
+def _gpu_info(target: str) -> dict[str, Any]:
+    simulator = Simulator()
+    if not (info := simulator.gpu_info(target)):
+        raise last_error(2, simulator)
+    return dict(json.loads(info))
 
 
 def _arguments(types: Sequence[Any], values: Sequence[Any]) -> Iterator[Any]:
@@ -79,8 +88,7 @@ class Driver(DriverBase):  # type: ignore[misc]
 
     def __init__(self, target: str, **options: Any) -> None:
         """The options are those of `lanewise run`."""
-        if not target.startswith("gfx11") and target not in SHARED_KIB:
-            raise BadInput(f"the target {target} is no GFX11 GPU, nor one of {', '.join(SHARED_KIB)}")
+        self._gpu = _gpu_info(target)
         check_keywords(options, at_launch=True)
         self.target, self.options, self.utils = target, options, self
         self.last: Result | None = None
@@ -91,11 +99,9 @@ class Driver(DriverBase):  # type: ignore[misc]
         return False
 
     def get_current_target(self) -> Any:
-        return (
-            GPUTarget("cuda", int(self.target[3:]), 32)
-            if self.target in SHARED_KIB
-            else GPUTarget("hip", self.target, 32)
-        )
+        gpu = self._gpu
+        backend, arch = ("cuda", gpu["sm"]) if gpu["vendor"] == "nvidia" else ("hip", gpu["name"])
+        return GPUTarget(backend, arch, gpu["wave_size"])
 
     def get_current_device(self) -> str:
         """Triton keeps each device's compiled kernels apart."""
@@ -122,11 +128,15 @@ class Driver(DriverBase):  # type: ignore[misc]
         return measure
 
     def get_device_properties(self, device: Any) -> dict[str, int]:
-        return {"max_shared_mem": SHARED_KIB.get(self.target, 64) << 10, "multiprocessor_count": 1, "warpSize": 32}
+        return {
+            "max_shared_mem": self._gpu["shared_bytes"],
+            "multiprocessor_count": 1,
+            "warpSize": self._gpu["wave_size"],
+        }
 
     def load_binary(self, *_: Any) -> tuple[Any, Any, int, int, int]:
         """The launcher loads the code. The rest is registers, spills and the most threads."""
-        return self, self, 0, 0, 1024
+        return self, self, 0, 0, self._gpu["max_block"]
 
 
 @contextmanager
