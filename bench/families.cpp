@@ -66,7 +66,7 @@ class Loop {
     const std::string text =
         fmt::format("s_mov_b32 s0, {}; again:; .rept {}; {}; .endr; s_sub_u32 s0, s0, 1; s_cbranch_scc0 again",
                     kRounds - 1, kCopies, instruction);
-    code_ = config::assemble(text, bench_.isa(), config::Toolchain::from_environment());
+    code_ = toolchain::assemble(text, bench_.isa(), toolchain::Toolchain::from_environment());
     bench_.scalar(sim::amd::kModeIndex) = mode;
     const u64 data = bench_.memory.allocate("data", 4096).address;
     const std::array<u32, 4> descriptor{static_cast<u32>(data), static_cast<u32>(data >> 32), 4096, 0x30014fac};

@@ -18,7 +18,7 @@ Reply text_reply(const Arguments& arguments, std::string text) {
 
 /// From --target, which may be left out, and --wave64.
 amdgpu::Isa isa_from(const Arguments& arguments) {
-  const Gpu& gpu = find_gpu(arguments.has("target") ? arguments.text("target") : config::kDefaultTarget);
+  const Gpu& gpu = find_gpu(arguments.has("target") ? arguments.text("target") : toolchain::kDefaultTarget);
   if (gpu.is_nvidia()) throw unsupported("this works on AMD instructions; put PTX in a kernel and use `lanewise run`");
   return {&gpu, arguments.has("wave64") ? 64 : gpu.limits.default_wave_size};
 }

@@ -18,8 +18,8 @@ Reply reply_for(const fuzz::Summary& summary, const Arguments& arguments) {
   return {report::status_of(summary), report::campaign_text(summary), report::campaign_message(summary)};
 }
 
-config::Toolchain toolchain_from(const Arguments& arguments) {
-  config::Toolchain toolchain = config::job_options(arguments).toolchain;
+toolchain::Toolchain toolchain_from(const Arguments& arguments) {
+  toolchain::Toolchain toolchain = config::job_options(arguments).toolchain;
   toolchain.flags = arguments.list("llc-arg");
   return toolchain;
 }

@@ -164,7 +164,7 @@ void add_environment(Arguments& arguments) {
 }
 
 JobOptions job_options(const Arguments& arguments) {
-  JobOptions options{.toolchain = Toolchain::from_environment(), .run = {.threads = usable_cores()}};
+  JobOptions options{.toolchain = toolchain::Toolchain::from_environment(), .run = {.threads = usable_cores()}};
   for (const Setting& setting : kSettings) {
     const char* const name = setting.option.name;
     if (!arguments.takes(name) || !arguments.has(name)) continue;

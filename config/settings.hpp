@@ -14,7 +14,7 @@ namespace lanewise::config {
 struct JobOptions {
   Path code;           ///< overrides the launch file's
   std::string target;  ///< overrides the launch file's
-  Toolchain toolchain;
+  toolchain::Toolchain toolchain;
   sim::RunOptions run;
   /// The settings that the user gave for this job, by name. One from the environment need not have an effect.
   std::set<std::string, std::less<>> given;

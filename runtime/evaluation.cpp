@@ -194,7 +194,7 @@ void collect(Workbench& before, Workbench& after, const Uses& uses, Operand plac
 
 Evaluation evaluate(const EvaluationRequest& request) {
   const std::optional<std::vector<u8>> hex = amdgpu::parse_hex(request.instructions);
-  const std::vector<u8> code = hex ? *hex : config::assemble(request.instructions, request.isa, request.toolchain);
+  const std::vector<u8> code = hex ? *hex : toolchain::assemble(request.instructions, request.isa, request.toolchain);
   if (code.empty() || code.size() % 4 != 0)
     throw bad_input("instructions are whole words of 4 bytes, and there are {} bytes", code.size());
   Evaluation evaluation{.mode = parse_mode(request.mode)};

@@ -12,7 +12,7 @@ struct EvaluationRequest {
   std::string instructions;              ///< assembly or hex
   std::vector<std::string> assignments;  ///< such as v1=1.5, v2.h=0x3c00, s[4:5]=-1 and v3=f16:1,2,3
   std::string mode;                      ///< a number, or settings such as round=up,denorm32=flush
-  config::Toolchain toolchain;
+  toolchain::Toolchain toolchain;
   sim::RunOptions run;
 };
 

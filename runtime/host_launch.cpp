@@ -82,7 +82,7 @@ void launch_bare(Device& device, const sim::amd::BareKernel& kernel, const sim::
   device.run_now([&] {
     memory::Arena arena(device.memory);
     map_ranges(arena, std::move(ranges), kernel.code);
-    sim::amd::run_bare_kernel(kernel, options.target.empty() ? config::kDefaultTarget : options.target, request,
+    sim::amd::run_bare_kernel(kernel, options.target.empty() ? toolchain::kDefaultTarget : options.target, request,
                               device.memory, options.run, outcome);
   });
 }

@@ -59,7 +59,7 @@ class Job {
     files_.add_input(file_.name, "the launch file");
     for (const Path& code : {file_.code, options_.code}) files_.add_input(code, "the code");
     for (const Path& path : file_.data_files) files_.add_input(path, "data that the launch file reads");
-    const config::Toolchain& tools = options_.toolchain;
+    const toolchain::Toolchain& tools = options_.toolchain;
     for (const std::string& program : {tools.clang, tools.llc, tools.llvm_mc}) files_.add_input(program, "a compiler");
     for (const config::Save& save : file_.saves) {
       located(save.place,

@@ -32,7 +32,7 @@ std::optional<u32> Session::load_file(const Path& path, sim::Outcome& constructo
 }
 
 std::optional<u32> Session::load(std::string_view data, const Path& name, sim::Outcome& constructors) {
-  if (!config::is_source(name)) return install(typed_code_in(std::string(data), name, options()), constructors);
+  if (!toolchain::is_source(name)) return install(typed_code_in(std::string(data), name, options()), constructors);
   const TemporaryFolder folder;
   return load_file(folder.add(name.filename(), data), constructors);
 }

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "config/declared_types.hpp"
+#include "toolchain/clang.hpp"
 #include "toolchain/compilation.hpp"
 
 namespace lanewise::runtime {
@@ -25,7 +26,7 @@ void refuse_unused(const config::JobOptions& options, std::string_view compiler)
 void check_processors(const config::IrFacts& facts, const Code& code) {
   for (const amdgpu::CodeObject& object : code.objects) {
     for (const auto& [processor, function] : facts.processors) {
-      if (processor == object.target->name) continue;
+      if (lookup_gpu(processor) == object.target) continue;
       throw bad_input(R"(@{} has "target-cpu"="{}", but the target is {}; pass --target {}, or remove the attribute)",
                       function, processor, object.target->name, processor);
     }
@@ -40,31 +41,29 @@ TypedCode typed(Code code) {
 }  // namespace
 
 TypedCode typed_code_in(std::string bytes, const Path& path, const config::JobOptions& options) {
-  const std::string_view compiler = ptx::looks_like_ptx(bytes) ? "" : config::compiler_for(path);
-  refuse_unused(options, compiler);
+  const auto compiler = ptx::looks_like_ptx(bytes) ? std::nullopt : toolchain::compiler_for(path);
+  refuse_unused(options, compiler ? name_of(*compiler) : "");
   const std::string& target = options.target;
-  if (compiler.empty()) return typed(read_code(std::move(bytes), target, ending_of(path) == ".ptx"));
-  const config::Compilation compilation(path, bytes, target, options.toolchain);
-  Code code = read_code(compilation.run(), target);
-  if (compiler == "llvm-mc") return typed(std::move(code));
-  TypedCode result{.code = std::move(code)};
-  if (compiler == "llc") {
-    config::IrFacts facts = config::facts_in_ir(std::string(without_byte_order_mark(bytes)));
-    check_processors(facts, result.code);
-    result.signatures = config::signatures_of(result.code, [&] { return std::move(facts.parameters); });
+  if (!compiler) return typed(read_code(std::move(bytes), target, ending_of(path) == ".ptx"));
+  const Gpu& gpu = toolchain::gpu_for_source(bytes, target);
+  if (compiler == toolchain::Compiler::Clang) {
+    const toolchain::Clang clang(path, bytes, gpu, options.toolchain);
+    TypedCode result{.code = read_code(clang.compile(), target), .files_read = clang.files_read()};
+    // A second run, since debug information can change the code.
+    result.signatures =
+        config::signatures_of(result.code, [&] { return config::facts_in_ir(clang.debug_ir()).parameters; });
     return result;
   }
-  result.files_read = compilation.files_read();
-  // A second run, since debug information can change the code.
-  result.signatures = config::signatures_of(result.code, [&] {
-    return config::facts_in_ir(compilation.run({"-emit-llvm", "-g", "-O0", "-w", "-Xclang", "-disable-llvm-passes"}))
-        .parameters;
-  });
-  return result;
+  Code code = read_code(toolchain::compile(path, bytes, gpu, options.toolchain), target);
+  if (compiler == toolchain::Compiler::LlvmMc) return typed(std::move(code));
+  config::IrFacts facts = config::facts_in_ir(std::string(without_byte_order_mark(bytes)));
+  check_processors(facts, code);
+  config::Signatures signatures = config::signatures_of(code, [&] { return std::move(facts.parameters); });
+  return {.code = std::move(code), .signatures = std::move(signatures)};
 }
 
 TypedCode load_typed_code(const Path& path, const config::JobOptions& options) {
-  std::string bytes = read_file(path, config::kLargestCode);
+  std::string bytes = read_file(path, toolchain::kLargestCode);
   return located(path.string(), [&] { return typed_code_in(std::move(bytes), path, options); });
 }
 

@@ -14,10 +14,9 @@ struct TypedCode {
 };
 
 /// As load_code, but it also refuses a compiler or a flag that was given and has nothing to do.
-TypedCode load_typed_code(const Path& path, std::string_view target, const config::Toolchain& toolchain);
+TypedCode load_typed_code(const Path& path, const config::JobOptions& options);
 
 /// The same for a file that has been read. Only source need exist at `path`.
-TypedCode typed_code_in(std::string bytes, const Path& path, std::string_view target,
-                        const config::Toolchain& toolchain);
+TypedCode typed_code_in(std::string bytes, const Path& path, const config::JobOptions& options);
 
 }  // namespace lanewise::runtime

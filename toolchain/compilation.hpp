@@ -1,29 +1,22 @@
-// One source file on its way through the compiler that its ending calls for.
+// One source file on its way through the tool that its ending calls for.
 #pragma once
 
 #include "toolchain/toolchain.hpp"
 
-namespace lanewise::config {
+namespace lanewise::toolchain {
 
-constexpr u64 kLargestCode = u64{2} << 30;
+enum class Compiler : u8 { Clang, Llc, LlvmMc };
 
-/// The setting that names the compiler for such a file: "clang", "llc" or "llvm-mc". Empty if it is not source.
-std::string_view compiler_for(const Path& path);
+/// Nothing if such a file is not source.
+std::optional<Compiler> compiler_for(const Path& path);
 
-class Compilation {
- public:
-  /// `source` is the file's contents. `target` may be empty.
-  Compilation(const Path& path, std::string_view source, std::string_view target, const Toolchain& toolchain);
+/// "clang", "llc" or "llvm-mc", which is also the setting that names the program.
+std::string_view name_of(Compiler compiler);
 
-  /// Gives the object file or the PTX. Throws status 2 with the compiler's words.
-  [[nodiscard]] std::string run(const std::vector<std::string>& more_flags = {}) const;
+/// The GPU to compile for: `target`, or else the one that assembly or IR names, or else a default.
+const Gpu& gpu_for_source(std::string_view source, std::string_view target);
 
-  /// For Clang, after run(): the files that it read.
-  [[nodiscard]] std::vector<Path> files_read() const;
+/// Gives an object file or PTX. `source` is the file's contents. Throws status 2 with the tool's words.
+std::string compile(const Path& path, std::string_view source, const Gpu& gpu, const Toolchain& toolchain);
 
- private:
-  TemporaryFolder folder_;
-  std::vector<std::string> command_;
-};
-
-}  // namespace lanewise::config
+}  // namespace lanewise::toolchain

@@ -7,11 +7,14 @@
 #include "base/file.hpp"
 #include "decoder/amdgpu/decode.hpp"
 #include "decoder/code.hpp"
+#include "decoder/gpu.hpp"
 
-namespace lanewise::config {
+namespace lanewise::toolchain {
 
 constexpr std::string_view kAmdTriple = "amdgcn-amd-amdhsa";
 constexpr std::string_view kPtxTriple = "nvptx64-nvidia-cuda";
+
+constexpr u64 kLargestCode = u64{2} << 30;
 
 struct Toolchain {
   std::string clang;
@@ -32,10 +35,13 @@ constexpr std::string_view kDefaultPtxTarget = "sm_80";
 /// Whether its ending is that of a file that is compiled first.
 bool is_source(const Path& path);
 
+/// The same path, in a form that LLVM's tools take neither for an option nor for a file of options.
+Path as_operand(const Path& path);
+
 /// `target` may be empty.
 Code load_code(const Path& path, std::string_view target, const Toolchain& toolchain);
 
 /// A few instructions, with newlines or semicolons between them.
 std::vector<u8> assemble(std::string_view text, const amdgpu::Isa& isa, const Toolchain& toolchain);
 
-}  // namespace lanewise::config
+}  // namespace lanewise::toolchain

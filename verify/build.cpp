@@ -7,12 +7,6 @@
 
 namespace lanewise::verify {
 
-std::pair<std::string_view, std::string_view> parts_of_flag(std::string_view flag) {
-  flag.remove_prefix(std::min(flag.find_first_not_of('-'), flag.size()));
-  const size_t equals = std::min(flag.find('='), flag.size());
-  return {flag.substr(0, equals), flag.substr(std::min(equals + 1, flag.size()))};
-}
-
 const Backend& Build::backend() const { return *backend_of_triple(triple); }
 
 std::optional<std::string> Build::flag(std::string_view name) const {

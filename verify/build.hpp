@@ -7,6 +7,8 @@
 
 #include "decoder/gpu.hpp"
 
+#include "toolchain/llvm_tools.hpp"
+
 namespace lanewise::verify {
 
 class Backend;
@@ -37,7 +39,6 @@ struct Build {
   friend bool operator==(const Build&, const Build&) = default;
 };
 
-/// A flag's name without its dashes, and its value.
-std::pair<std::string_view, std::string_view> parts_of_flag(std::string_view flag);
+using toolchain::parts_of_flag;
 
 }  // namespace lanewise::verify

@@ -1,24 +1,12 @@
 // The compiler under test, which runs as a subprocess so that any version will do.
 #pragma once
 
+#include "toolchain/llvm_tools.hpp"
 #include "verify/machine/loaded_code.hpp"
 
 namespace lanewise::verify {
 
-/// The compiler gave no code. Trouble with this computer, such as a full disk, is an Error instead.
-class NoCode : public std::runtime_error {
- public:
-  enum class Cause : u8 {
-    Crash,
-    Timeout,
-    Refusal,      ///< it says in an error message what it does not support
-    Incompatible  ///< it does not know the file's syntax, a flag or the GPU, or its output cannot be loaded
-  };
-
-  NoCode(Cause its_cause, const std::string& reason) : std::runtime_error(reason), cause(its_cause) {}
-
-  Cause cause;
-};
+using toolchain::NoCode;
 
 struct CompilerOptions {
   std::string llc;

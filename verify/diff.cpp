@@ -171,15 +171,15 @@ class Differ {
 
   [[nodiscard]] Compiled ready_made(const Build& build) const {
     const bool is_object = build.backend().facts.emits_objects;
-    config::Toolchain toolchain = options_.toolchain;
+    toolchain::Toolchain toolchain = options_.toolchain;
     toolchain.triple = build.triple;
     toolchain.flags.clear();
     if (ending_of(options_.code) == ".s") toolchain.flags = {"-mattr=" + build.features()};
     if (options_.has_ir_as_code()) {
       toolchain.flags = build.flags;
-      if (build.triple != config::kAmdTriple && is_object) toolchain.flags.push_back("-mtriple=" + build.triple);
+      if (build.triple != toolchain::kAmdTriple && is_object) toolchain.flags.push_back("-mtriple=" + build.triple);
     }
-    Code code = config::load_code(options_.code, build.processor, toolchain);
+    Code code = toolchain::load_code(options_.code, build.processor, toolchain);
     if (code.objects.size() + code.modules.size() != 1 || code.objects.empty() == is_object)
       throw bad_input("{}: this is not one piece of code for {}", options_.code.string(), build.triple);
     return code.objects.empty() ? Compiled{.ptx = *code.modules[0].text}

@@ -12,7 +12,7 @@ struct DiffOptions {
   std::vector<std::string> files;
   /// If empty, the files' RUN lines say.
   std::string target;
-  config::Toolchain toolchain;  ///< its flags go to llc
+  toolchain::Toolchain toolchain;  ///< its flags go to llc
   std::string earlier_llc;
   std::string opt;
   std::string passes;

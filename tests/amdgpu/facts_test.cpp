@@ -29,7 +29,7 @@ void check(std::string_view target, std::initializer_list<Fact> facts) {
     SCOPED_TRACE(
         fmt::format("{} on {:#x}, {:#x}, {:#x}", fact.code, fact.sources[0], fact.sources[1], fact.sources[2]));
     EXPECT_NO_THROW({
-      const std::vector<u8> code = config::assemble(fact.code, isa, config::Toolchain::from_environment());
+      const std::vector<u8> code = toolchain::assemble(fact.code, isa, toolchain::Toolchain::from_environment());
       for (const sim::HostSimd simd : sim::available_simd()) {
         sim::amd::Workbench bench(isa, {.simd = simd});
         const memory::Allocation& data = bench.memory.allocate("data", 64);

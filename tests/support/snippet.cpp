@@ -8,7 +8,7 @@ amdgpu::Isa isa_of(std::string_view name) {
 }
 
 Snippet::Snippet(std::string_view text, std::string_view target)
-    : isa_(isa_of(target)), code_(config::assemble(text, isa_, config::Toolchain::from_environment())) {}
+    : isa_(isa_of(target)), code_(toolchain::assemble(text, isa_, toolchain::Toolchain::from_environment())) {}
 
 std::vector<u64> Snippet::apply(std::span<const Sources> inputs, u32 mode, sim::HostSimd simd) const {
   sim::amd::Workbench bench(isa_, {.simd = simd});

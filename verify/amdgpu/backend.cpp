@@ -95,7 +95,7 @@ AmdgpuBackend::AmdgpuBackend()
     : Backend({.vendor = Vendor::Amd,
                .name = "AMDGPU",
                .architecture = "amdgcn",
-               .default_gpu = config::kDefaultTarget,
+               .default_gpu = toolchain::kDefaultTarget,
                .needs_gpu = true,
                .emits_objects = true,
                .has_global_isel = true,

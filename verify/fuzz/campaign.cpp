@@ -34,7 +34,7 @@ u64 hash_of(const auto&... parts) { return llvm::xxh3_64bits((fmt::format("{}\n"
 
 IrFile empty_file() { return {"an empty file", std::make_shared<const std::string>()}; }
 
-CompilerOptions compiler_options(const config::Toolchain& toolchain) {
+CompilerOptions compiler_options(const toolchain::Toolchain& toolchain) {
   return {
       .llc = toolchain.llc, .llvm_mc = toolchain.llvm_mc, .required_flags = BuildRequest("", toolchain.flags).flags};
 }

@@ -10,7 +10,7 @@ namespace lanewise::verify::fuzz {
 
 struct CampaignOptions {
   std::vector<std::string> targets;
-  config::Toolchain toolchain;  ///< its flags go to llc
+  toolchain::Toolchain toolchain;  ///< its flags go to llc
   /// Whether batches also differ in optimisation level, instruction selector and wave size.
   bool varies = true;
   u64 seed = 0;
@@ -36,7 +36,7 @@ struct ReduceOptions {
   std::string file;
   std::string function;  ///< by default the first that is miscompiled
   std::string target;
-  config::Toolchain toolchain;  ///< its flags go to llc
+  toolchain::Toolchain toolchain;  ///< its flags go to llc
 };
 
 /// Throws status 2 if nothing is miscompiled.

@@ -36,7 +36,7 @@ std::string run_line(const Build& build) {
 /// What `diff --target` must add to get the same build.
 std::string own_flags(const Build& build) {
   std::vector<std::string> flags = build.flags;
-  if (build.triple != config::kAmdTriple && build.triple != config::kPtxTriple)
+  if (build.triple != toolchain::kAmdTriple && build.triple != toolchain::kPtxTriple)
     flags.push_back("-mtriple=" + build.triple);
   return join(flags, shell_quoted, " ");
 }

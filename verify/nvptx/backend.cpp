@@ -26,7 +26,7 @@ NvptxBackend::NvptxBackend()
     : Backend({.vendor = Vendor::Nvidia,
                .name = "NVPTX",
                .architecture = "nvptx64",
-               .default_gpu = config::kDefaultPtxTarget,
+               .default_gpu = toolchain::kDefaultPtxTarget,
                .needs_gpu = false,
                .emits_objects = false,
                .has_global_isel = false,
