@@ -9,7 +9,7 @@ target_link_libraries(lanewise_tests PRIVATE lanewise_runtime GTest::gtest_main 
 gtest_discover_tests(lanewise_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.py)
-set(python_path ${CMAKE_CURRENT_SOURCE_DIR}/cli:${CMAKE_CURRENT_SOURCE_DIR}/diff:${CMAKE_CURRENT_SOURCE_DIR}/ptx:${PROJECT_SOURCE_DIR}/scripts:${PROJECT_SOURCE_DIR}/bench)
+set(python_path ${CMAKE_CURRENT_SOURCE_DIR}/support:${CMAKE_CURRENT_SOURCE_DIR}/diff:${CMAKE_CURRENT_SOURCE_DIR}/ptx:${PROJECT_SOURCE_DIR}/scripts:${PROJECT_SOURCE_DIR}/bench)
 string(APPEND python_path :${PROJECT_BINARY_DIR}/python)
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME_WE)

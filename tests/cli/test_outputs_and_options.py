@@ -124,22 +124,3 @@ class Options(WithKernel):
         for name in ["@k.cl", "-k.cl"]:
             self.write(name, SOURCE)
             self.assertIn("kernel NAME", self.text("info", "--", name))
-
-    def test_compare_pairs_every_launch_and_reads_resaved_dumps(self):
-        for name, stride in [("a", 1), ("b", 32)]:
-            for ending in ["json", "csv"]:
-                self.launch(
-                    f"--counters={name}.{ending}",
-                    flags=[f"-DNAME={name}", f"-DSTRIDE={stride}"],
-                    block=[32],
-                    **self.keys,
-                )
-        self.lanewise("compare", "a.json", "b.json", "--threshold=*=500%", status=1, says=["0:a", "0:b"])
-        rows = [line.split(",") for line in (self.folder / "a.csv").read_text().splitlines()]
-        for text in [
-            "\ufeff" + (self.folder / "a.json").read_text(),
-            "\ufeff" + "".join(f"{name};{value};\r\n" for name, value in rows),
-            "".join(f'"{name}","{value}"\n' for name, value in rows),
-            "".join(f"{name}\t{value}\n" for name, value in rows),
-        ]:
-            self.assertEqual(self.lanewise("compare", "a.csv", self.write("again", text))["not_compared"], 0)

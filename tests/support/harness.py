@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-KERNELS = ROOT / "tests/cli/kernels"
+KERNELS = ROOT / "tests/support/kernels"
 LANEWISE = os.path.abspath(os.environ.get("LANEWISE", ROOT / "build/lanewise"))
 STATUSES = ["ok", "mismatch", "error", "fault", "unsupported"]
 HIP = ["clang-22", "-x", "hip", "-nogpuinc", "-nogpulib"]
