@@ -43,9 +43,11 @@ class Library(Case):
         self.assertEqual(LIBRARY.lanewise_allocate(simulator, ctypes.c_size_t(8), pointer(kept)), 0)
         for _ in range(10_000):
             self.assertEqual(LIBRARY.lanewise_map(simulator, pointer(kept), ctypes.c_size_t(8), pointer(other)), 0)
-            self.assertNotEqual(other[0], kept[0])
+            self.assertEqual(other[0], kept.ctypes.data)
             self.assertEqual(LIBRARY.lanewise_free(simulator, ctypes.c_uint64(other[0])), 0)
         self.assertEqual(LIBRARY.lanewise_free(simulator, ctypes.c_uint64(other[0])), 2)
+        self.assertEqual(LIBRARY.lanewise_allocate_unified(simulator, ctypes.c_size_t(8), pointer(other)), 0)
+        self.assertEqual((other[0], ctypes.c_uint64.from_address(int(other[0])).value), (other[1], 0))
         self.assertEqual((LIBRARY.lanewise_launch(simulator, None), LIBRARY.lanewise_launch(None, None)), (2, 2))
         LIBRARY.lanewise_destroy(simulator)
 

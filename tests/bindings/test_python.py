@@ -3,10 +3,12 @@
 import ctypes
 import ctypes.util
 import mmap
+import os
 import signal
 import sys
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import lanewise
 import numpy as np
@@ -103,6 +105,46 @@ class Python(Case):
             module.kernel()[2, 64](np.zeros(1, np.int32), check=["races"])
         self.assertEqual(caught.exception.result.findings[0].check, "races")
 
+    def test_constructors_and_destructors_run_and_are_heard(self):
+        source = """struct Noisy { int n; __device__ Noisy() : n(7) { printf("up\\n"); } __device__ ~Noisy() { printf("down %d\\n", n); } };
+            __device__ Noisy noisy;
+            template <class T> __global__ void k(T* x) { *x = noisy.n++; }
+            template __global__ void k<int>(int*);"""
+        module = lanewise.load_source(source, "hip", flags=["-fgpu-allow-device-init"])
+        self.assertEqual(module.constructors.printed, "up\n")
+        k, out = module.kernel("k"), np.zeros(1, np.int32)
+        self.assertIs(module.kernel(), k)
+        k[1, 1](out)
+        self.assertEqual(out[0], 7)
+        view = np.frombuffer(module.variable("noisy"), np.int32)
+        self.assertRaisesRegex(lanewise.BadInput, "still in use", module.unload)
+        del view
+        self.assertEqual(module.unload().printed, "down 8\n")
+        for call in [module.unload, module.kernel, lambda: k[1, 1](out), lambda: module.variable("noisy")]:
+            self.assertRaisesRegex(lanewise.BadInput, "unloaded", call)
+
+    def test_a_constructor_that_fails_a_check_gives_its_finding(self):
+        source = """@x = addrspace(1) global i32 0
+            @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @make, ptr null}]
+            define void @make() {
+              %v = call i32 asm sideeffect "global_load_b32 $0, $1, off\\0Av_add_nc_u32 $0, $0, $0", "=&v,v"(ptr addrspace(1) @x)
+              store i32 %v, ptr addrspace(1) @x
+              ret void
+            }"""
+        with self.assertRaises(lanewise.Fault) as caught:
+            lanewise.load_source(source, "ll")
+        self.assertEqual(caught.exception.result.findings[0].check, "waitcnt")
+
+    def test_the_environment_gives_defaults(self):
+        x = np.zeros(32, np.float32)
+        with mock.patch.dict(os.environ, LANEWISE_OPTIONS="--target=gfx900 --profile --max-instructions=3"):
+            module = lanewise.load(SAXPY)
+            self.assertEqual(module.target, "gfx900")
+            self.assertRaises(lanewise.Fault, module.kernel()[1, 32], 1.0, x, x, 32)
+            self.assertEqual(module.kernel()[1, 32](1.0, x, x, 32, max_instructions=999).counters["flops.f32"], 64)
+        with mock.patch.dict(os.environ, LANEWISE_OPTIONS="--thread=1"):
+            self.assertRaisesRegex(lanewise.BadInput, "LANEWISE_OPTIONS.*--threads", lanewise.load, SAXPY)
+
     def test_diff(self):
         lanewise.diff(ROOT / "examples/reviews/d70367-mul24-known-bits.ll", target="gfx900", llc_args=["-O1"]).check()
         result = lanewise.diff(
@@ -112,6 +154,7 @@ class Python(Case):
         )
         self.assertRaisesRegex(lanewise.Miscompiled, "allowed", result.check)
         self.assertRaisesRegex(lanewise.BadInput, "missing.ll", lanewise.diff, "missing.ll")
+        self.assertRaisesRegex(lanewise.BadInput, "no option --json", lanewise.diff, "missing.ll", json=True)
 
     def test_threads_and_signals(self):
         def total(number):

@@ -4,10 +4,11 @@ import json
 import os
 import resource
 import subprocess
+from unittest import mock
 
 import lanewise
 import numpy as np
-from harness import LANEWISE, Case, buffer
+from harness import LANEWISE, Case, buffer, need
 
 SOURCE = '#include "my values.h"\nkernel void NAME(global uint* x) { x[get_global_id(0) * STRIDE] += 1; }'
 HEADER = "#ifndef STRIDE\n#define STRIDE 1\n#endif\n"
@@ -98,6 +99,18 @@ class Options(WithKernel):
             self.launch(*options, **self.keys, status=2)
         self.launch("--stop-at=2", **self.keys, status=2, says=["reached"])
         self.launch("--trace=t.txt", "--workgroup=7", **self.keys, status=2, says=["nothing ran"])
+
+    def test_the_environment_gives_defaults_that_need_have_no_effect(self):
+        with mock.patch.dict(os.environ, LANEWISE_OPTIONS="--max-instructions=1 --fuse --llc=missing --target=gfx900"):
+            self.launch(**self.keys, status=3)
+            self.launch("--max-instructions=99", **self.keys)
+            self.assertEqual(self.lanewise("info", "k.cl")["objects"][0]["target"], "gfx900")
+            self.lanewise("diff", self.write("f.ll", "define i32 @f(i32 %x) { ret i32 %x }"), "--target=gfx1100")
+
+    def test_llc_must_know_the_gpu_and_the_flags(self):
+        code = self.write("k.ll", "define amdgpu_kernel void @k() { ret void }")
+        self.launch("--flag=-mattr=+nonsense", code=code, status=2, says=["does not take"])
+        self.launch(f"--llc={need('llc-14')}", code=code, status=2, says=["gfx1100", "not a recognized processor"])
 
     def test_python_keywords(self):
         source = "kernel void k(global int* x) { *x = VALUE; }"
