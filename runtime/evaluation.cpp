@@ -15,6 +15,7 @@ namespace {
 using amdgpu::Operand;
 using sim::amd::kModeIndex;
 using sim::amd::kSccIndex;
+using sim::amd::Mode;
 using sim::amd::Workbench;
 
 std::vector<std::string> split(std::string_view text, const char* separators) {
@@ -35,11 +36,17 @@ u32 parse_mode(std::string_view text) {
   const std::vector<std::string_view> roundings{"nearest", "up", "down", "zero"};
   const std::vector<std::string_view> denormals{"flush", "flush-output", "flush-input", "keep"};
   const std::vector<std::string_view> flag{"0", "1"};
-  const std::vector<ModeSetting> settings{
-      {"round", 0x5, roundings},     {"round32", 0x1, roundings},   {"round16", 0x4, roundings},
-      {"round64", 0x4, roundings},   {"denorm", 0x50, denormals},   {"denorm32", 0x10, denormals},
-      {"denorm16", 0x40, denormals}, {"denorm64", 0x40, denormals}, {"dx10_clamp", 0x100, flag},
-      {"ieee", 0x200, flag},         {"fp16_ovfl", 0x80'0000, flag}};
+  const std::vector<ModeSetting> settings{{"round", 0x5, roundings},
+                                          {"round32", 0x1, roundings},
+                                          {"round16", 0x4, roundings},
+                                          {"round64", 0x4, roundings},
+                                          {"denorm", 0x50, denormals},
+                                          {"denorm32", 0x10, denormals},
+                                          {"denorm16", 0x40, denormals},
+                                          {"denorm64", 0x40, denormals},
+                                          {"dx10_clamp", 1U << Mode::kDx10Clamp, flag},
+                                          {"ieee", 1U << Mode::kIeee, flag},
+                                          {"fp16_ovfl", 1U << Mode::kHalfOverflow, flag}};
   u32 mode = Workbench::kDefaultMode;
   for (const std::string& item : split(lower_case(text), ", ")) {
     if (item.empty()) continue;
