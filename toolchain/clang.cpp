@@ -9,6 +9,8 @@
 namespace lanewise::toolchain {
 namespace {
 
+using namespace std::string_literals;
+
 #pragma clang diagnostic ignored "-Wc23-extensions"
 // NOLINTBEGIN(modernize-avoid-c-arrays): their sizes are the files'
 constexpr char kOpenClPrelude[] = {
@@ -121,7 +123,10 @@ class Flags {
 Clang::Clang(const Path& path, std::string_view source, const Gpu& gpu, const Toolchain& toolchain)
     : command_(Flags(ending_of(path) == ".cl", gpu, toolchain, folder_).words) {
   command_.insert(command_.begin(), toolchain.clang);
-  command_.insert(command_.end(), {"-MD", "-MT", "code", "-MF", folder_ / "dependencies"});
+  // For HIP the driver drops -MD, so these go straight to the front end.
+  for (const std::string& word :
+       {"-dependency-file"s, (folder_ / "dependencies").string(), "-MT"s, "code"s, "-sys-header-deps"s})
+    command_.insert(command_.end(), {"-Xclang", word});
   Path input = as_operand(path);
   // Clang passes the bare name on to its front end, which would take it for a file of options.
   if (const std::string name = path.filename(); name.starts_with('@')) {

@@ -105,35 +105,41 @@ class Python(Case):
             module.kernel()[2, 64](np.zeros(1, np.int32), check=["races"])
         self.assertEqual(caught.exception.result.findings[0].check, "races")
 
-    def test_constructors_and_destructors_run_and_are_heard(self):
-        source = """struct Noisy { int n; __device__ Noisy() : n(7) { printf("up\\n"); } __device__ ~Noisy() { printf("down %d\\n", n); } };
-            __device__ Noisy noisy;
-            template <class T> __global__ void k(T* x) { *x = noisy.n++; }
+    def test_a_module_from_its_constructors_to_its_unloading(self):
+        source = """struct Counter { int n; __device__ Counter() : n(7) {} };
+            __device__ Counter counter;
+            template <class T> __global__ void k(T* x) { *x = counter.n++; }
             template __global__ void k<int>(int*);"""
         module = lanewise.load_source(source, "hip", flags=["-fgpu-allow-device-init"])
-        self.assertEqual(module.constructors.printed, "up\n")
+        self.assertEqual(module.constructors.counters["waves"], 1)
         k, out = module.kernel("k"), np.zeros(1, np.int32)
         self.assertIs(module.kernel(), k)
         k[1, 1](out)
         self.assertEqual(out[0], 7)
-        view = np.frombuffer(module.variable("noisy"), np.int32)
+        view = np.frombuffer(module.variable("counter"), np.int32)
         self.assertRaisesRegex(lanewise.BadInput, "still in use", module.unload)
         del view
-        self.assertEqual(module.unload().printed, "down 8\n")
-        for call in [module.unload, module.kernel, lambda: k[1, 1](out), lambda: module.variable("noisy")]:
+        module.unload()
+        for call in [module.unload, module.kernel, lambda: k[1, 1](out), lambda: module.variable("counter")]:
             self.assertRaisesRegex(lanewise.BadInput, "unloaded", call)
 
-    def test_a_constructor_that_fails_a_check_gives_its_finding(self):
-        source = """@x = addrspace(1) global i32 0
-            @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @make, ptr null}]
-            define void @make() {
-              %v = call i32 asm sideeffect "global_load_b32 $0, $1, off\\0Av_add_nc_u32 $0, $0, $0", "=&v,v"(ptr addrspace(1) @x)
-              store i32 %v, ptr addrspace(1) @x
-              ret void
-            }"""
-        with self.assertRaises(lanewise.Fault) as caught:
-            lanewise.load_source(source, "ll")
-        self.assertEqual(caught.exception.result.findings[0].check, "waitcnt")
+    def test_constructors_and_destructors_give_their_findings(self):
+        for table in ["ctors", "dtors"]:
+            source = """@x = addrspace(1) global i32 0
+                @llvm.global_TABLE = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @f, ptr null}]
+                define void @f() {
+                  %v = call i32 asm sideeffect "global_load_b32 $0, $1, off\\0Av_not_b32 $0, $0", "=&v,v"(ptr addrspace(1) @x)
+                  store i32 %v, ptr addrspace(1) @x
+                  ret void
+                }"""
+            ir = self.write("k.ll", source.replace("TABLE", table))
+            self.tool("llc-22", "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-filetype=obj", ir, "-o", "k.o")
+            self.tool("ld.lld-22", "-shared", "k.o", "-o", "k.hsaco")
+            module = None
+            with self.assertRaises(lanewise.Fault) as caught:
+                module = lanewise.load(self.folder / "k.hsaco")
+                module.unload()
+            self.assertEqual((caught.exception.result.findings[0].check, module is None), ("waitcnt", table == "ctors"))
 
     def test_the_environment_gives_defaults(self):
         x = np.zeros(32, np.float32)

@@ -49,6 +49,11 @@ class Outputs(WithKernel):
                 self.lanewise("run", path, *options, status=2, says=["would"])
                 self.assertEqual(self.contents(), before)
 
+    def test_the_headers_of_hip_and_cuda_are_inputs_too(self):
+        code = self.write("k.hip", '#include "my values.h"\n__global__ void k() {}')
+        for target in ["gfx1100", "sm_80"]:
+            self.launch("--annotate=my values.h", code=code, target=target, status=2, says=["a part of the source"])
+
     def test_a_mistake_leaves_every_file_alone(self):
         self.write("trace.txt", "earlier")
         self.launch_file(**self.keys, launches=None)
