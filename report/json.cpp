@@ -141,6 +141,7 @@ std::string job_json(const runtime::JobResult& result) {
   const sim::Counters& counters = result.outcome.counters;
   object["counters"] = counts(counters);
   object["seconds"] = json::object{{"execute", counters.seconds}, {"jit", counters.jit_seconds}};
+  object["compilations"] = counters.compilations;
   object["compiled_instructions"] = counters.compiled_instructions;
   object["printf"] = valid(result.outcome.printed);
   object["fidelity"] = fidelity(counters);

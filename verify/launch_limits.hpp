@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "sim/machine/program.hpp"
+#include "sim/machine/launch.hpp"
 
 namespace lanewise::verify {
 

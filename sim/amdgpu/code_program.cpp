@@ -7,6 +7,20 @@
 
 namespace lanewise::sim::amd {
 
+CodeProgram::CodeProgram(const memory::GlobalMemory& memory, const isa::Isa& isa, unsigned vgprs,
+                         const CodeKey& its_key)
+    : Program(its_key, register_layout(isa.wave_size, vgprs), LaneModel::Lockstep, {"LDS", "LDS or scratch"}),
+      setup_{.isa = isa,
+             .layout = layout,
+             .perturbation = key.perturbation,
+             .orders_stores = key.orders_stores,
+             .logs_stores = key.logs_stores,
+             .shows_loads_to_lds = key.watches_async_copies,
+             .checks_offsets = key.checks.hazards},
+      memory_(&memory) {
+  tracks_timing = key.checks.waitcnt || key.checks.hazards;
+}
+
 std::span<const u8> CodeProgram::code_at(u64 address) const {
   const memory::Allocation* section = memory_->find(address);
   if (section == nullptr || section->permission != memory::Permission::Execute) return {};
@@ -33,9 +47,9 @@ std::vector<TimingHit> CodeProgram::follow_timing(const Location& start, u32 ins
     const std::optional<isa::Issue> issue = isa::decode(setup_.isa, code.subspan(offset));
     if (!issue) break;
     const Issued issued(setup_.isa, *issue, start.address + offset);
-    if (checks.waitcnt) follow_counters(issued, pending, hits);
-    if (checks.hazards) follow_hazards(issued, pending, hits);
-    if (may_free_scratch_early_) note_scratch_store(issued, pending);
+    if (key.checks.waitcnt) follow_counters(issued, pending, hits);
+    if (key.checks.hazards) follow_hazards(issued, pending, hits);
+    if (key.watches_scratch_release) note_scratch_store(issued, pending);
     offset += issue->size;
   }
   return hits;

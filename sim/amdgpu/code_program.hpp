@@ -10,31 +10,20 @@ class CodeProgram : public Program {
   [[nodiscard]] Block lower(Location start) const override {
     return lower_block(setup_, start, code_at(start.address));
   }
-  [[nodiscard]] bool communicates() const override { return setup_.orders_stores; }
   [[nodiscard]] InstructionFacts facts_of(u64 address) const override;
   [[nodiscard]] CodePlace locate(u64 address) const override;
   std::vector<TimingHit> follow_timing(const Location& start, u32 instructions,
                                        std::vector<Pending>& pending) const override;
 
  protected:
-  CodeProgram(const memory::GlobalMemory& memory, const isa::Isa& isa, unsigned vgprs, u8 perturbation)
-      : setup_{.isa = isa, .layout = register_layout(isa.wave_size, vgprs), .perturbation = perturbation},
-        memory_(&memory) {
-    layout = setup_.layout;
-  }
+  CodeProgram(const memory::GlobalMemory& memory, const isa::Isa& isa, unsigned vgprs, const CodeKey& its_key);
 
   /// Without the instruction.
   [[nodiscard]] virtual CodePlace place(u64 address) const = 0;
-  void set_checks(const Checks& wanted) {
-    checks = wanted;
-    setup_.checks_offsets = checks.hazards;
-    tracks_timing = checks.waitcnt || checks.hazards;
-  }
   /// To the end of its section; empty if there is no code there.
   [[nodiscard]] std::span<const u8> code_at(u64 address) const;
 
   LoweringSetup setup_;
-  bool may_free_scratch_early_ = false;
 
  private:
   const memory::GlobalMemory* memory_;

@@ -7,7 +7,7 @@
 #include "sim/amdgpu/buffer_descriptor.hpp"
 #include "sim/amdgpu/code_program.hpp"
 #include "sim/amdgpu/launch_memory.hpp"
-#include "sim/schedule/workgroup.hpp"
+#include "sim/schedule/code_cache.hpp"
 
 namespace lanewise::sim::amd {
 namespace {
@@ -42,22 +42,45 @@ u64 add_caller(memory::Arena& arena, const isa::Isa& isa, unsigned results) {
 
 class FunctionProgram final : public CodeProgram {
  public:
-  FunctionProgram(const Module& module, const FunctionCall& call, LaunchMemory& launch, memory::GlobalMemory& memory,
-                  const RunOptions& options)
-      : CodeProgram(memory, {module.object.target, call.wave_size}, kCalledVgprs, options.perturbation),
+  /// `caller` is the address of the code that the function returns to.
+  FunctionProgram(const Module& module, const FunctionCall& call, u64 caller, const memory::GlobalMemory& memory,
+                  const CodeKey& its_key)
+      : CodeProgram(memory, {module.object.target, call.wave_size}, kCalledVgprs, its_key),
         module_(module),
-        call_(call),
-        launch_(launch),
-        caller_(add_caller(launch.arena, setup_.isa, call.end ? 0 : call.result_vgprs)) {
-    shape = {.block = {call.threads, 1, 1}, .shared_bytes = call.shared_bytes, .scratch_bytes = call.scratch_bytes};
+        caller_(caller) {
     entry = {module.base + call.entry, call.mode};
     setup_.ends_at = call.end ? module.base + *call.end : 0;
-    passes_registers = true;
-    set_checks(options.checks);
-    earlier_.resize(waves());
   }
 
+  [[nodiscard]] u64 offset_of(u64 address) const override { return address - module_.base; }
+
+ private:
+  [[nodiscard]] CodePlace place(u64 address) const override {
+    if (address - caller_ < kLongestCaller) return {"the caller"};
+    return {.place = module_.object.place(offset_of(address)),
+            .source = module_.object.source_line(offset_of(address))};
+  }
+
+  static constexpr u64 kLongestCaller = 4 * (kCalledVgprs + u64{2});
+
+  const Module& module_;
+  u64 caller_;
+};
+
+class FunctionLaunch final : public Launch {
+ public:
+  FunctionLaunch(const Program& its_program, const isa::Isa& isa, const FunctionCall& call, const LaunchMemory& memory,
+                 u64 caller)
+      : Launch(its_program,
+               {.block = {call.threads, 1, 1}, .shared_bytes = call.shared_bytes, .scratch_bytes = call.scratch_bytes}),
+        isa_(isa),
+        call_(call),
+        memory_(memory),
+        caller_(caller),
+        earlier_(waves()) {}
+
   void start_wave(u8* bytes, unsigned wave, const memory::Junk& junk) const override {
+    const RegisterLayout& layout = program.layout;
     junk.fill({bytes, size_t{4} * kSpareIndex});
     for (unsigned row = 0; row < layout.rows(); ++row)
       junk.fill({bytes + layout.vector_offset(0, row), size_t{kCalledVgprs} * kRowBytes}, size_t{row + 1} * 1024);
@@ -68,47 +91,38 @@ class FunctionProgram final : public CodeProgram {
     set_pair(kSccIndex, registers.scalar(kSccIndex) & 1);
     registers.scalar(kModeIndex) = call_.mode;
     if (call_.end) return;
-    if (setup_.isa.generation().launch.has_scratch_descriptor) {
-      const isa::ExecutionRules& rules = *setup_.isa.target->execution;
-      std::ranges::copy(scratch_descriptor(memory::kScratchAddress, setup_.isa), &registers.scalar(0));
+    if (isa_.generation().launch.has_scratch_descriptor) {
+      const isa::ExecutionRules& rules = *isa_.target->execution;
+      std::ranges::copy(scratch_descriptor(memory::kScratchAddress, isa_), &registers.scalar(0));
       const bool is_offset = rules.memory.flat_scratch == isa::FlatScratch::OffsetInSgpr;
       set_pair(flat_scratch(rules).index, is_offset ? shape.scratch_bytes : memory::kScratchAddress);
     }
-    set_pair(4, launch_.packet_address);
-    set_pair(6, launch_.queue_address);
-    set_pair(8, launch_.arguments_address);
+    set_pair(4, memory_.packet_address);
+    set_pair(6, memory_.queue_address);
+    set_pair(8, memory_.arguments_address);
     std::fill_n(&registers.scalar(10), 5, 0);  // the dispatch and the workgroup
     set_pair(30, caller_);
     for (unsigned lane = 0; lane < layout.wave_size; ++lane)
       registers.vgpr(31, lane) = (wave * layout.wave_size) + lane;
   }
 
-  void wave_started(Wave& wave, std::span<u8> shared) const override {
-    CalledWave called(layout, wave, shared, earlier_[wave.index]);
+  void wave_started(Wave& wave, std::span<u8> shared) override {
+    CalledWave called(program.layout, wave, shared, earlier_[wave.index]);
     call_.enter(called);
     if (called.exec() == 0) wave.state = Wave::State::Done;
   }
 
-  void wave_ended(Wave& wave, std::span<u8> shared) const override {
-    CalledWave called(layout, wave, shared, earlier_[wave.index]);
+  void wave_ended(Wave& wave, std::span<u8> shared) override {
+    CalledWave called(program.layout, wave, shared, earlier_[wave.index]);
     call_.leave(called);
   }
 
-  [[nodiscard]] u64 offset_of(u64 address) const override { return address - module_.base; }
-
  private:
-  [[nodiscard]] CodePlace place(u64 address) const override {
-    if (address >= caller_) return {"the caller"};
-    return {.place = module_.object.place(offset_of(address)),
-            .source = module_.object.source_line(offset_of(address))};
-  }
-
-  const Module& module_;
+  isa::Isa isa_;
   const FunctionCall& call_;
-  const LaunchMemory& launch_;
+  const LaunchMemory& memory_;
   u64 caller_;
-  /// The one workgroup runs on one thread.
-  mutable std::vector<std::vector<u8>> earlier_;
+  std::vector<std::vector<u8>> earlier_;  ///< each wave's registers as it started
 };
 
 }  // namespace
@@ -151,8 +165,12 @@ void call_function(const Module& module, const FunctionCall& call, memory::Globa
   static const isa::Kernel kernel = calling_kernel();
   const LaunchRequest request{.block = {call.threads, 1, 1}};
   LaunchMemory launch(module, kernel, request, memory);
-  FunctionProgram program(module, call, launch, memory, options);
-  dispatch(program, memory, options, outcome.counters);
+  const isa::Isa isa{module.object.target, call.wave_size};
+  const u64 caller = add_caller(launch.arena, isa, call.end ? 0 : call.result_vgprs);
+  const CodeKey key{.checks = options.checks, .perturbation = options.perturbation, .passes_registers = true};
+  CachedCode code{.program = std::make_unique<FunctionProgram>(module, call, caller, memory, key)};
+  FunctionLaunch function(*code.program, isa, call, launch, caller);
+  dispatch(function, code, memory, options, outcome.counters);
 }
 
 }  // namespace lanewise::sim::amd

@@ -22,7 +22,7 @@ constexpr u32 kDebugTrap = 3;
 
 void interrupt_host(const Op& /*op*/, WaveContext& context) {
   context.turn->take();
-  context.program->interrupt();
+  context.launch->interrupt();
   context.activity.wrote = true;
 }
 

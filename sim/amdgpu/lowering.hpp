@@ -12,7 +12,7 @@ using isa::Opcode;
 using isa::Operand;
 using isa::Shape;
 
-/// What is the same for all the blocks of a launch.
+/// What is the same for all the blocks of a Program.
 struct LoweringSetup {
   isa::Isa isa;
   RegisterLayout layout;

@@ -12,12 +12,12 @@ namespace {
 
 constexpr u64 kDefaultBudget = 100'000'000;
 
-class Snippet final : public CodeProgram, public Turn {
+class Snippet final : public CodeProgram, public Launch, public Turn {
  public:
   Snippet(const memory::GlobalMemory& memory, const isa::Isa& isa, u8 perturbation, u64 address)
-      : CodeProgram(memory, isa, Workbench::kVgprs, perturbation) {
+      : CodeProgram(memory, isa, Workbench::kVgprs, {.perturbation = perturbation}),
+        Launch(*this, {.scratch_bytes = 64 << 10}) {
     entry.address = address;
-    shape.scratch_bytes = 64 << 10;
   }
 
   void start_wave(u8* /*registers*/, unsigned /*wave*/, const memory::Junk& /*junk*/) const override {}

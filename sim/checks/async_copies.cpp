@@ -9,8 +9,8 @@ namespace {
 
 class AsyncCopies final : public Observer {
  public:
-  explicit AsyncCopies(const Program& program)
-      : by_wave_(program.has_lockstep_lanes), words_(round_up(program.shape.shared_bytes, 4) / 4) {}
+  explicit AsyncCopies(const Launch& launch)
+      : by_wave_(launch.program.has_lockstep_lanes()), words_(round_up(launch.shape.shared_bytes, 4) / 4) {}
 
   void start(std::span<Wave> waves) override {
     threads_.assign(waves.size() * kRowLanes, {});
@@ -106,6 +106,6 @@ class AsyncCopies final : public Observer {
 
 }  // namespace
 
-std::unique_ptr<Observer> watch_async_copies(const Program& program) { return std::make_unique<AsyncCopies>(program); }
+std::unique_ptr<Observer> watch_async_copies(const Launch& launch) { return std::make_unique<AsyncCopies>(launch); }
 
 }  // namespace lanewise::sim

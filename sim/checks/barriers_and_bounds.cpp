@@ -8,7 +8,7 @@ namespace {
 
 class BarriersAndBounds final : public Observer {
  public:
-  explicit BarriersAndBounds(const Program& program) : program_(program) {}
+  explicit BarriersAndBounds(const Launch& launch) : launch_(launch) {}
 
   void start(std::span<Wave> waves) override {
     last_access_.assign(waves.size() * kRowLanes, 0);
@@ -17,13 +17,13 @@ class BarriersAndBounds final : public Observer {
   }
 
   void access(const Op& op, const LaneAccesses& lanes, WaveContext& context) override {
-    if (!program_.has_lockstep_lanes) {
+    if (!launch_.program.has_lockstep_lanes()) {
       for_each_lane(lanes.global | lanes.shared,
                     [&](unsigned lane) { last_access_[(context.wave->index * kRowLanes) + lane] = op.address; });
       return;
     }
     // Compilers widen loads, so those need only start inside.
-    const u64 size = program_.shape.declared_shared_bytes;
+    const u64 size = launch_.shape.declared_shared_bytes;
     const u64 needed = op.kind == Op::Kind::Load ? 1 : lanes.bytes;
     if (lanes.shared == 0 || lanes.highest + needed <= size) return;
     u64 outside = 0;
@@ -60,7 +60,7 @@ class BarriersAndBounds final : public Observer {
     for (unsigned thread = 0; first_ && thread < last_access_.size(); ++thread) {
       const u64 address = last_access_[thread];
       if (bit(arrived_[thread / kRowLanes], thread % kRowLanes) || address == 0) continue;
-      if (!follows.contains(address)) follows[address] = program_.leads_to(first_->address, address);
+      if (!follows.contains(address)) follows[address] = launch_.program.leads_to(first_->address, address);
       if (!follows[address]) continue;
       report("only part of a workgroup reaches an aligned barrier",
              {"goes round it, and runs this", address, first_->workgroup, thread / kRowLanes, thread % kRowLanes});
@@ -81,7 +81,7 @@ class BarriersAndBounds final : public Observer {
     });
   }
 
-  const Program& program_;
+  const Launch& launch_;
   Findings* findings_ = nullptr;
   std::vector<u64> last_access_;  ///< of each thread
   std::vector<u32> arrived_;      ///< of each warp
@@ -90,8 +90,8 @@ class BarriersAndBounds final : public Observer {
 
 }  // namespace
 
-std::unique_ptr<Observer> watch_barriers_and_bounds(const Program& program) {
-  return std::make_unique<BarriersAndBounds>(program);
+std::unique_ptr<Observer> watch_barriers_and_bounds(const Launch& launch) {
+  return std::make_unique<BarriersAndBounds>(launch);
 }
 
 }  // namespace lanewise::sim

@@ -1,19 +1,50 @@
 #include "sim/checks/checks.hpp"
 
 namespace lanewise::sim {
+namespace {
 
-LaunchChecks::LaunchChecks(const Program& program, HostSimd simd)
-    : program_(&program), simd_(simd), races_(program.checks.races ? make_global_races() : nullptr) {}
+struct Row {
+  bool (*is_wanted)(const CodeKey& key);
+  InstrumentNeeds needs;
+  std::unique_ptr<Observer> (*make)(const LaunchChecks& checks);
+};
+
+constexpr auto kRows = std::to_array<Row>({
+    {[](const CodeKey& key) { return key.watches_unfinished_stores; },
+     {.observed = Observed::SharedMemory},
+     [](const LaunchChecks& checks) { return watch_unfinished_stores(checks.launch); }},
+    {[](const CodeKey& key) { return key.watches_async_copies; },
+     {.observed = Observed::SharedMemory},
+     [](const LaunchChecks& checks) { return watch_async_copies(checks.launch); }},
+    {[](const CodeKey& key) { return key.checks.races; },
+     {.observed = Observed::Everything, .one_thread = true},
+     [](const LaunchChecks& checks) { return watch_races(checks.launch, *checks.races); }},
+    {[](const CodeKey& key) { return key.checks.races; },
+     {.observed = Observed::Everything, .one_thread = true},
+     [](const LaunchChecks& checks) { return watch_barriers_and_bounds(checks.launch); }},
+    {[](const CodeKey& key) { return key.checks.uninit; },
+     {.observed = Observed::Undefined},
+     [](const LaunchChecks& checks) { return watch_definedness(checks.launch, checks.simd); }},
+});
+
+}  // namespace
+
+LaunchChecks::LaunchChecks(const Launch& its_launch, HostSimd its_simd)
+    : launch(its_launch), simd(its_simd), races(launch.program.key.checks.races ? make_global_races() : nullptr) {}
+
+InstrumentNeeds LaunchChecks::needs() const {
+  InstrumentNeeds needs;
+  for (const Row& row : kRows) {
+    if (row.is_wanted(launch.program.key)) needs.add(row.needs);
+  }
+  return needs;
+}
 
 Observers LaunchChecks::make_observers() const {
   Observers observers;
-  if (program_->may_leave_stores_at_barrier) observers.push_back(watch_unfinished_stores(*program_));
-  if (program_->copies_asynchronously) observers.push_back(watch_async_copies(*program_));
-  if (program_->checks.races) {
-    observers.push_back(watch_races(*program_, *races_));
-    observers.push_back(watch_barriers_and_bounds(*program_));
+  for (const Row& row : kRows) {
+    if (row.is_wanted(launch.program.key)) observers.push_back(row.make(*this));
   }
-  if (program_->checks.uninit) observers.push_back(watch_definedness(*program_, simd_));
   return observers;
 }
 

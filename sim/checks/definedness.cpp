@@ -17,18 +17,18 @@ using Bytes = std::array<u32, 16>;
 
 class Definedness final : public Observer {
  public:
-  Definedness(const Program& program, HostSimd simd)
-      : program_(program),
-        wave_size_(program.layout.wave_size),
-        first_(first_shadow(program)),
-        trials_(program, simd) {}
+  Definedness(const Launch& launch, HostSimd simd)
+      : launch_(launch),
+        wave_size_(launch.program.layout.wave_size),
+        first_(first_shadow(launch)),
+        trials_(launch.program, simd) {}
 
   void start(std::span<Wave> waves) override {
     registers_.assign(waves.size(), first_);
     for (Wave& wave : waves) wave.doubts = registers_[wave.index].doubts();
     scratch_.resize(waves.size());
     for (MemoryShadow& scratch : scratch_) scratch.clear();
-    shared_.assign(program_.shape.shared_bytes, 0xff);
+    shared_.assign(launch_.shape.shared_bytes, 0xff);
     origins_.clear();
   }
 
@@ -55,8 +55,9 @@ class Definedness final : public Observer {
       doubtful = 0;
     }
     // An Op with no mask also works on the inactive lanes, whose junk is not worth trials.
-    const u64 precise =
-        doubtful == 0 || once || op.mask.present() ? doubtful : doubtful & context.read(program_.layout.active_lanes);
+    const u64 precise = doubtful == 0 || once || op.mask.present()
+                            ? doubtful
+                            : doubtful & context.read(launch_.program.layout.active_lanes);
     if (precise != 0) {
       trials_.propagate(op, lanes, shadow, context);
     } else {
@@ -146,11 +147,11 @@ class Definedness final : public Observer {
 
  private:
   /// The bits that a wave starts with differ from one junk to another, except those that the launch sets.
-  static RegisterShadow first_shadow(const Program& program) {
-    const RegisterLayout& layout = program.layout;
+  static RegisterShadow first_shadow(const Launch& launch) {
+    const RegisterLayout& layout = launch.program.layout;
     std::array registers{memory::HostBytes(layout.bytes()), memory::HostBytes(layout.bytes())};
-    program.start_wave(registers[0].data(), 0, memory::Junk::all(0));
-    program.start_wave(registers[1].data(), 0, memory::Junk::all(0xff));
+    launch.start_wave(registers[0].data(), 0, memory::Junk::all(0));
+    launch.start_wave(registers[1].data(), 0, memory::Junk::all(0xff));
     const auto differing = [&](u32 offset) {
       return *reinterpret_cast<u32*>(registers[0].data() + offset) ^
              *reinterpret_cast<u32*>(registers[1].data() + offset);
@@ -158,7 +159,7 @@ class Definedness final : public Observer {
     RegisterShadow shadow(layout);
     for (unsigned index = 0; index < layout.scalars; ++index)
       shadow.set(Slot::scalar(index, Type::U32), 0, 0, differing(4 * index));
-    for (const std::optional<u16> index : program.position_registers) {
+    for (const std::optional<u16> index : launch.program.position_registers) {
       if (index) shadow.set(Slot::scalar(*index, Type::U32), 0, 0, 0);
     }
     for (unsigned index = 0; index < layout.vectors; ++index) {
@@ -233,7 +234,7 @@ class Definedness final : public Observer {
   void mark_absent_sources(const Op& op, u64 lanes, RegisterShadow& shadow, const WaveContext& context) {
     const u64 readable = context.read(op.sources[2]);
     u64 absent = 0;
-    for_each_lane(lanes & context.read(program_.layout.active_lanes), [&](unsigned lane) {
+    for_each_lane(lanes & context.read(launch_.program.layout.active_lanes), [&](unsigned lane) {
       const u64 from = context.read(op.sources[1], lane);
       if (from < wave_size_ && bit(readable, static_cast<unsigned>(from))) return;
       if (absent == 0) origin_ = {op.address, context.wave->index};
@@ -250,7 +251,7 @@ class Definedness final : public Observer {
     const u64 word = context.read(compared, lane);
     if (unknown == ~0U || ((word ^ context.read(op.sources[2], lane)) & unknown) != 0) return;
     shadow.set(op.sources[2], 0, lane, 0, unknown);
-    for (unsigned index = 0; index < program_.layout.vectors; ++index) {
+    for (unsigned index = 0; index < launch_.program.layout.vectors; ++index) {
       const Slot copy = Slot::vector(index, Type::U32);
       if (shadow.unknown(copy, 0, lane) == unknown && context.read(copy, lane) == word) shadow.set(copy, 0, lane, 0);
     }
@@ -305,7 +306,7 @@ class Definedness final : public Observer {
 
   /// Setting EXEC is how AMD code branches. Once reported, it counts as known.
   void check_active_lanes(const Op& op, RegisterShadow& shadow, WaveContext& context) const {
-    const Slot& active = program_.layout.active_lanes;
+    const Slot& active = launch_.program.layout.active_lanes;
     const u64 lanes = shadow.doubtful_lanes(active, wave_size_ / 32);
     if (lanes == 0) return;
     report(op, "branches", lanes, context);
@@ -322,10 +323,9 @@ class Definedness final : public Observer {
       const std::string deed =
           stored_at ? "stores it to " + place_text(context, false, *stored_at) : fmt::format("{} by it", action);
       const std::string_view sink = action == "branches" ? "a branch" : "an address";
-      const std::string value =
-          origin_ ? "a value that a shuffle took from a lane that had no part in it"
-                  : fmt::format("a value from a register, {} that was never written",
-                                context.program->has_lockstep_lanes ? "LDS or scratch" : "shared or local memory");
+      const std::string value = origin_ ? "a value that a shuffle took from a lane that had no part in it"
+                                        : fmt::format("a value from a register, {} that was never written",
+                                                      context.program->memory_names.shared_or_scratch);
       Finding finding{
           .message = fmt::format("{} reaches {}", value, stored_at ? "global memory" : sink),
           .parties = {party_of(context, deed, op.address,
@@ -337,7 +337,7 @@ class Definedness final : public Observer {
     });
   }
 
-  const Program& program_;
+  const Launch& launch_;
   unsigned wave_size_;
   RegisterShadow first_;
   Trials trials_;
@@ -350,8 +350,8 @@ class Definedness final : public Observer {
 
 }  // namespace
 
-std::unique_ptr<Observer> watch_definedness(const Program& program, HostSimd simd) {
-  return std::make_unique<Definedness>(program, simd);
+std::unique_ptr<Observer> watch_definedness(const Launch& launch, HostSimd simd) {
+  return std::make_unique<Definedness>(launch, simd);
 }
 
 }  // namespace lanewise::sim

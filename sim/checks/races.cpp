@@ -90,13 +90,13 @@ u64 without_repeats(const LaneAccesses& lanes, u64 active) {
 
 class Races final : public Observer {
  public:
-  Races(const Program& program, GlobalRaces& global)
-      : lockstep_(program.has_lockstep_lanes),
-        lanes_race_(program.lanes_may_race),
+  Races(const Launch& launch, GlobalRaces& global)
+      : lockstep_(launch.program.has_lockstep_lanes()),
+        lanes_race_(launch.program.lanes == LaneModel::Independent),
         global_(global),
         order_(global.order, lockstep_),
-        uses_(program.layout, global.ended_loads),
-        shared_(Cells::bytes_for(program.shape.shared_bytes)) {}
+        uses_(launch.program.layout, global.ended_loads),
+        shared_(Cells::bytes_for(launch.shape.shared_bytes)) {}
 
   void start(std::span<Wave> waves) override {
     waves_ = static_cast<u32>(waves.size());
@@ -376,8 +376,8 @@ class Races final : public Observer {
 
 std::shared_ptr<GlobalRaces> make_global_races() { return std::make_shared<GlobalRaces>(); }
 
-std::unique_ptr<Observer> watch_races(const Program& program, GlobalRaces& global) {
-  return std::make_unique<Races>(program, global);
+std::unique_ptr<Observer> watch_races(const Launch& launch, GlobalRaces& global) {
+  return std::make_unique<Races>(launch, global);
 }
 
 }  // namespace lanewise::sim

@@ -112,7 +112,7 @@ void Trials::propagate(const Op& op, u64 lanes, RegisterShadow& shadow, WaveCont
                   [&](unsigned lane) { word.bits[lane] = shadow.unknown(word.slot, word.offset, lane) & possible; });
   }
   const u64 equal = may_be_equal(op, once ? 1 : lanes, shadow, context);
-  Machine machine(*context.program, *context.memory.global, *this);
+  Machine machine(*context.launch, *context.memory.global, *this);
   machine.wave = &wave_;
   const unsigned trials = only_moves_bits(op, shadow, layout_.wave_size) ? 2 : kTrials;
   for (unsigned trial = 0; trial < trials; ++trial) run(op, trial, context, machine);

@@ -9,7 +9,7 @@ namespace {
 
 class UnfinishedStores final : public Observer {
  public:
-  explicit UnfinishedStores(const Program& program) : marks_(program.shape.shared_bytes) {}
+  explicit UnfinishedStores(const Launch& launch) : marks_(launch.shape.shared_bytes) {}
 
   void start(std::span<Wave> waves) override {
     waves_.assign(waves.size(), {});
@@ -98,8 +98,8 @@ class UnfinishedStores final : public Observer {
 
 }  // namespace
 
-std::unique_ptr<Observer> watch_unfinished_stores(const Program& program) {
-  return std::make_unique<UnfinishedStores>(program);
+std::unique_ptr<Observer> watch_unfinished_stores(const Launch& launch) {
+  return std::make_unique<UnfinishedStores>(launch);
 }
 
 }  // namespace lanewise::sim

@@ -7,7 +7,6 @@
 
 #include <map>
 #include "sim/ir/watch.hpp"
-#include "sim/machine/observer.hpp"
 #include "sim/machine/store_log.hpp"
 
 namespace lanewise::sim {
@@ -76,12 +75,12 @@ void write_lane(const Step* step, u8* registers, Machine& machine) {
 
 class Binder {
  public:
-  Binder(BoundBlock& bound, const RegisterLayout& layout, const HandlerSet& handlers, const Program* checked)
-      : bound_(bound), layout_(layout), handlers_(handlers), checked_(checked) {}
+  Binder(BoundBlock& bound, const RegisterLayout& layout, const HandlerSet& handlers, BoundChecks checks)
+      : bound_(bound), layout_(layout), handlers_(handlers), checks_(checks) {}
 
   void bind_all() {
     Block& block = bound_.block;
-    if (checked_ != nullptr && (checked_->checks.uninit || checked_->checks.races) && block.exit.operand.present()) {
+    if (checks_.observed >= Observed::Undefined && block.exit.operand.present()) {
       block.ops.push_back({.kind = Op::Kind::Event,
                            .effect = Effect::Branch,
                            .sources = {block.exit.operand},
@@ -94,11 +93,11 @@ class Binder {
       constants_.insert(constants_.end(), table.begin(), table.end());
     for (const Op& op : block.ops) {
       bound_.first_steps.push_back(static_cast<u32>(bound_.steps.size()));
-      if (checked_ != nullptr && is_observed(*checked_, op)) bind_observation(op);
+      if (is_observed(checks_.observed, op)) bind_observation(op);
       bind_op(op);
     }
     bound_.first_steps.push_back(static_cast<u32>(bound_.steps.size()));
-    if (checked_ != nullptr && checked_->tracks_timing) bind_exit(true);
+    if (checks_.tracks_timing) bind_exit(true);
     bind_exit(false);
     append_constants();
   }
@@ -120,8 +119,7 @@ class Binder {
 
   void bind_observation(const Op& op) {
     const std::optional<DoubtIndices> indices =
-        checked_->checks.uninit && !checked_->checks.races && !checked_->shows_every_op ? doubt_indices(op, layout_)
-                                                                                        : std::nullopt;
+        checks_.observed == Observed::Undefined ? doubt_indices(op, layout_) : std::nullopt;
     bound_.steps.push_back({.handler = indices ? show_if_in_doubt : show_to_observers,
                             .sources = std::bit_cast<std::array<u32, 4>>(indices.value_or(DoubtIndices{})),
                             .site = &bound_.sites.emplace_back(Site{.op = &op, .block = &bound_.block})});
@@ -277,7 +275,7 @@ class Binder {
   BoundBlock& bound_;
   const RegisterLayout& layout_;
   const HandlerSet& handlers_;
-  const Program* checked_;
+  BoundChecks checks_;
   std::vector<u32> constants_;
   std::map<u64, u32> constant_places_;
 };
@@ -320,8 +318,8 @@ void follow_timing_slowly(const Step* step, u8* registers, Machine& machine) {
   LANEWISE_NEXT_STEP();
 }
 
-void bind(BoundBlock& bound, const RegisterLayout& layout, const HandlerSet& handlers, const Program* checked) {
-  Binder(bound, layout, handlers, checked).bind_all();
+void bind(BoundBlock& bound, const RegisterLayout& layout, const HandlerSet& handlers, BoundChecks checks) {
+  Binder(bound, layout, handlers, checks).bind_all();
 }
 
 void prepare_registers(u8* registers, const RegisterLayout& layout) {

@@ -2,13 +2,18 @@
 #pragma once
 
 #include "sim/interpreter/handlers.hpp"
+#include "sim/machine/observer.hpp"
 
 namespace lanewise::sim {
 
-/// Fills in the steps, sites and edges of a block whose Ops are in place. `checked` adds the steps that its checks
-/// need.
-void bind(BoundBlock& bound, const RegisterLayout& layout, const HandlerSet& handlers,
-          const Program* checked = nullptr);
+/// The steps that a block needs for its checks.
+struct BoundChecks {
+  Observed observed = Observed::Nothing;
+  bool tracks_timing = false;
+};
+
+/// Fills in the steps, sites and edges of a block whose Ops are in place.
+void bind(BoundBlock& bound, const RegisterLayout& layout, const HandlerSet& handlers, BoundChecks checks = {});
 
 /// Steps expect this in a wave's registers.
 void prepare_registers(u8* registers, const RegisterLayout& layout);

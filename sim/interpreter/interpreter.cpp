@@ -13,9 +13,9 @@ Error WaveError::explained(const Program& program, std::string_view who) const {
                       program.describe(address), who, lane ? fmt::format(", lane {}", *lane) : "", error.what())};
 }
 
-Interpreter::Interpreter(Program& program, const memory::GlobalMemory& global, Turn& turn, HostSimd simd,
+Interpreter::Interpreter(Launch& launch, const memory::GlobalMemory& global, Turn& turn, HostSimd simd,
                          const memory::Junk& junk, BoundCode known)
-    : machine_(program, global, turn), handlers_(&handlers_for(simd)), junk_(&junk), blocks_(std::move(known.blocks)) {
+    : machine_(launch, global, turn), handlers_(&handlers_for(simd)), junk_(&junk), blocks_(std::move(known.blocks)) {
   machine_.timing_cache = std::move(known.timing);
   nothing_pending_ = machine_.timing_cache.intern({});
 }
@@ -42,7 +42,7 @@ BoundBlock& Interpreter::block_at(const Location& location) {
     bound->location = location;
     bound->block = machine_.program->lower(location);
     if (instrument) instrument(bound->block);
-    bind(*bound, machine_.program->layout, *handlers_, machine_.program);
+    bind(*bound, machine_.program->layout, *handlers_, {observed, machine_.program->tracks_timing});
     if (on_bound) on_bound(*bound);
   }
   return *bound;
@@ -73,7 +73,7 @@ void Interpreter::start_only_with(std::vector<u32> lines, unsigned waves) {
   const memory::HostBytes registers(machine_.program->layout.bytes());
   Line* line = first_values_.data();
   for (unsigned wave = 0; wave < waves; ++wave) {
-    machine_.program->start_wave(registers.data(), wave, *junk_);
+    machine_.launch->start_wave(registers.data(), wave, *junk_);
     for (const u32 offset : needed_lines_) std::memcpy(line++, registers.data() + offset, sizeof(Line));
   }
 }
@@ -83,7 +83,7 @@ void Interpreter::start(Wave& wave, const Dim3& group) {
   if (entry_.steps == nullptr || entry_.location != program.entry) entry_ = {steps_at(program.entry), program.entry};
   u8* const registers = wave.registers.data();
   if (needed_lines_.empty()) {
-    program.start_wave(registers, wave.index, *junk_);
+    machine_.launch->start_wave(registers, wave.index, *junk_);
   } else {
     handlers_->copy_lines(&first_values_[wave.index * needed_lines_.size()], needed_lines_.data(), needed_lines_.size(),
                           registers);
@@ -93,7 +93,7 @@ void Interpreter::start(Wave& wave, const Dim3& group) {
       std::memcpy(registers + (size_t{4} * *index), &group[axis], 4);
   }
   prepare_registers(registers, program.layout);
-  wave.scratch.reset(program.shape.scratch_bytes, program.layout.wave_size, *junk_);
+  wave.scratch.reset(machine_.launch->shape.scratch_bytes, program.layout.wave_size, *junk_);
   wave.location = program.entry;
   wave.code = entry_.steps;
   wave.state = Wave::State::Ready;

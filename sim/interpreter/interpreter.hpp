@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "sim/interpreter/handlers.hpp"
+#include "sim/machine/observer.hpp"
 
 namespace lanewise::sim {
 
@@ -34,7 +35,7 @@ struct BoundCode {
 
 class Interpreter {
  public:
-  Interpreter(Program& program, const memory::GlobalMemory& global, Turn& turn, HostSimd simd, const memory::Junk& junk,
+  Interpreter(Launch& launch, const memory::GlobalMemory& global, Turn& turn, HostSimd simd, const memory::Junk& junk,
               BoundCode known = {});
 
   /// For the next launch. It must have no detours, and cannot run afterwards.
@@ -63,6 +64,7 @@ class Interpreter {
   /// Replaces all that there were.
   void set_detours(std::span<const std::pair<BoundBlock*, const Step*>> detours);
 
+  Observed observed = Observed::Nothing;
   /// May add Ops to each block before it is bound.
   std::function<void(Block&)> instrument;
   /// Sees each block after it is bound.

@@ -79,7 +79,7 @@ BlockEmitter::Reach BlockEmitter::check_reach(const Shape& shape, Value* base, V
     window = ir_.load(ir_.getPtrTy(), ir_.at(function_.frame, offsetof(Frame, scratch)));
   }
   const auto field = [&](size_t offset) { return Lanes<u64>(ir_.load(ir_.getInt64Ty(), ir_.at(window, offset))); };
-  const Lanes<u64> size = shape.home == Home::Shared ? setting_.shared_bytes : field(offsetof(memory::Window, size));
+  const Lanes<u64> size = field(offsetof(memory::Window, size));
   Lanes<u64> distance = has_short_addresses(shape.home) ? convert<u64>(convert<i32>(Lanes<u64>(base)))
                                                         : Lanes<u64>(base) - field(offsetof(memory::Window, address));
   if (shape.home == Home::Private) distance = distance * ir_.wave_size;

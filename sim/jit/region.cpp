@@ -1,7 +1,5 @@
 #include "sim/jit/region.hpp"
 
-#include <algorithm>
-
 namespace lanewise::sim::jit {
 namespace {
 
@@ -13,12 +11,6 @@ unsigned known_successors(const Exit& exit) {
   const Exit::Kind kind = exit.kind;
   if (kind == Branch || kind == Split) return goes_two_ways(exit) ? 2 : 1;
   return kind == Jump || kind == Yield || kind == Barrier || kind == Converge ? 1 : 0;
-}
-
-auto behaviour_of(const Block& block) {
-  const Exit& exit = block.exit;
-  return std::tie(block.ops, block.lane_tables, block.instructions, block.uncounted_instructions, exit.kind,
-                  exit.operand, exit.next, exit.taken);
 }
 
 }  // namespace
@@ -41,13 +33,6 @@ void complete(Region& region, const Program& program) {
       blocks[index].successors[edge] = indices[target];
     }
   }
-}
-
-bool matches(const Region& region, const Program& program) {
-  return std::ranges::all_of(region.blocks, [&](const RegionBlock& known) {
-    return program.has_code_at(known.location.address) &&
-           behaviour_of(program.lower(known.location)) == behaviour_of(known.block);
-  });
 }
 
 }  // namespace lanewise::sim::jit

@@ -32,13 +32,9 @@ struct Setting {
   RegisterLayout layout;
   Location entry;
   HostSimd simd = HostSimd::Portable;
-  u32 shared_bytes = 0;
-  bool has_whole_scratch_words = true;
   bool tracks_timing = false;
   bool has_lockstep_lanes = false;
   bool passes_registers = false;
-
-  friend bool operator==(const Setting&, const Setting&) = default;
 };
 
 struct Region {
@@ -106,9 +102,6 @@ struct Code {
 
 /// Adds the blocks that the hot ones lead to, up to a limit, and links them all.
 void complete(Region& region, const Program& program);
-
-/// Whether it was made from code that is the same as the program's.
-bool matches(const Region& region, const Program& program);
 
 /// Null if that cannot be done.
 std::shared_ptr<const Code> compile(Region region);

@@ -1,34 +1,39 @@
 // Decides what to compile, and when.
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <mutex>
 
-#include <atomic>
 #include "sim/jit/costs.hpp"
 #include "sim/jit/engine.hpp"
+#include "sim/jit/history.hpp"
 #include "sim/jit/installed_code.hpp"
 
 namespace lanewise::sim::jit {
 
-/// What the threads of a launch share. While one compiles, the others wait.
-struct Shelf {
-  std::mutex mutex;
-  std::atomic<u64> edition{0};
-  std::shared_ptr<const Code> code;
-  std::vector<memory::Window> allocations;
+/// The newest compiled code of a launch, which its threads share. While one compiles, the others wait.
+struct SharedCode {
+  History& history;
+  std::mutex mutex{};
+  /// Goes up before `code` changes, so a thread that sees it differ from its own must take the mutex and install anew.
+  std::atomic<u64> version{0};
+  /// Null once compiling has failed.
+  std::shared_ptr<const Code> code{};
+  std::vector<memory::Window> allocations{};  ///< for Code::windows
+  u64 compilations = 0;
   double seconds = 0;
 };
 
 /// One for each thread.
 class Tiering {
  public:
-  Tiering(const Program& program, Engine engine, HostSimd simd, unsigned threads, Shelf& shelf,
+  Tiering(const Launch& launch, Engine engine, HostSimd simd, unsigned threads, SharedCode& shared,
           Interpreter& interpreter);
 
   /// Call it between rounds, with this thread's instructions so far and the workgroup that it has got to.
   void poll(u64 instructions, u64 workgroup) {
-    if (instructions >= due_ || shelf_.edition.load(std::memory_order_relaxed) != edition_) [[unlikely]]
+    if (instructions >= review_at_ || is_outdated()) [[unlikely]]
       review(instructions, workgroup);
   }
 
@@ -39,6 +44,14 @@ class Tiering {
   u64 finish(u64 instructions);
 
  private:
+  enum class State : u8 {
+    Starting,    ///< only for Engine::Jit: nothing has run yet
+    Previewing,  ///< only for Engine::Jit: the first workgroup is being sampled
+    Counting,    ///< it waits until compiling would pay
+    Sampling,    ///< it will compile at the next review, if that would still pay
+    Off,
+  };
+
   struct Record {
     std::map<u32, Sampler> samplers;  ///< by Op
     u64 executions_before = 0;        ///< the last compilation
@@ -50,39 +63,46 @@ class Tiering {
   /// What compiling now would take in, and save, in nanoseconds.
   struct Proposal {
     std::vector<BoundBlock*> hot;
+    /// These are new, or their accesses no longer lie as they did.
     std::vector<BoundBlock*> unsampled;
+    /// These often meet a NaN or the like, which their code has left to the interpreter.
     std::vector<BoundBlock*> careless;
     double saving = 0;
     double cost = 0;
   };
 
+  [[nodiscard]] bool is_outdated() const { return shared_.version.load(std::memory_order_relaxed) != version_; }
   void review(u64 instructions, u64 workgroup);
+  void start_eagerly(u64 workgroup);
+  [[nodiscard]] double instructions_ahead(u64 instructions, u64 workgroup) const;
   [[nodiscard]] Proposal propose(u64 instructions, u64 workgroup);
+  void add_failing_blocks(Proposal& proposal, double scale);
   void consider(u64 instructions, u64 workgroup);
   void start_sampling(const Proposal& proposal);
   void sample(BoundBlock& bound);
-  void recall();
   void compile_all();
   void compile_hot(const Proposal& proposal);
+  std::shared_ptr<const Code> timed_compile(Region region);
+  /// Does nothing if another thread has published since this one last installed.
   void publish(const std::function<std::shared_ptr<const Code>()>& make);
-  void adopt();
+  void install(u64 instructions);
 
-  const Program& program_;
+  const Launch& launch_;
   Setting setting_;
   bool is_eager_;
   unsigned threads_;
-  Shelf& shelf_;
+  SharedCode& shared_;
   Interpreter& interpreter_;
-  u64 due_ = 0;
-  u64 edition_ = 0;
-  u64 instructions_before_ = 0;  ///< the last compilation that had samples; 0 if there was none
-  bool has_sampled_ = false;
+  State state_ = State::Off;
+  u64 review_at_ = ~u64{0};
+  u64 version_ = 0;
+  /// The instructions that had run when sampled code was last installed.
+  std::optional<u64> installed_at_;
   u64 first_workgroup_ = 0;
   std::map<const BoundBlock*, Record> records_;
   std::list<InstalledCode> installed_;
-  /// From earlier launches of the kernel.
-  std::optional<size_t> key_;
   u64 earlier_instructions_ = 0;
+  /// An earlier launch's code, until this one has sampled which allocations its accesses go to.
   std::shared_ptr<const Code> recalled_;
 };
 

@@ -13,12 +13,12 @@ void Findings::merge(Findings other) {
   for (auto& [key, finding] : other.found_) keep(key, std::move(finding));
 }
 
-std::vector<Finding> Findings::described(const Program& program) const {
+std::vector<Finding> Findings::described(const Launch& launch) const {
   std::vector<Finding> findings;
   for (const auto& [key, finding] : found_) {
     for (Party& party : findings.emplace_back(finding).parties) {
-      party.code = program.locate(party.address);
-      party.position = position_in(program.shape.grid, party.workgroup);
+      party.code = launch.program.locate(party.address);
+      party.position = position_in(launch.shape.grid, party.workgroup);
     }
   }
   return findings;

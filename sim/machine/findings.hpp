@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/machine/program.hpp"
+#include "sim/machine/launch.hpp"
 
 namespace lanewise::sim {
 
@@ -61,7 +61,7 @@ class Findings {
   void merge(Findings other);
 
   /// In the order of the checks, and then of the code.
-  [[nodiscard]] std::vector<Finding> described(const Program& program) const;
+  [[nodiscard]] std::vector<Finding> described(const Launch& launch) const;
 
  private:
   void keep(const Key& key, Finding finding);

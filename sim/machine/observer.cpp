@@ -86,12 +86,11 @@ std::optional<DoubtIndices> doubt_indices(const Op& op, const RegisterLayout& la
   return indices;
 }
 
-bool is_observed(const Program& program, const Op& op) {
-  if (program.checks.uninit || program.checks.races || program.shows_every_op)
-    return class_of(op.kind) != OpClass::Counting && op.kind != Op::Kind::TrapIf;
+bool is_observed(Observed level, const Op& op) {
+  if (level == Observed::Nothing) return false;
+  if (level != Observed::SharedMemory) return class_of(op.kind) != OpClass::Counting && op.kind != Op::Kind::TrapIf;
   const bool may_be_shared = op.access.space == memory::Space::Shared || op.access.space == memory::Space::Generic;
-  return (program.may_leave_stores_at_barrier || program.copies_asynchronously) &&
-         (synchronises(op.effect) || (is_access(op) && may_be_shared));
+  return synchronises(op.effect) || (is_access(op) && may_be_shared);
 }
 
 void observe(const Op& op, WaveContext& context) {
@@ -115,7 +114,7 @@ Party party_of(const WaveContext& context, std::string action, u64 address, std:
 }
 
 std::string place_text(const WaveContext& context, bool shared, u64 address) {
-  if (shared) return fmt::format("{}+{}", context.program->has_lockstep_lanes ? "LDS" : "shared", address);
+  if (shared) return fmt::format("{}+{}", context.program->memory_names.shared, address);
   const memory::Allocation* const allocation = context.memory.global->find(address);
   return allocation != nullptr ? fmt::format("{}+{}", allocation->name, address - allocation->address)
                                : fmt::format("{:#x}", address);

@@ -66,8 +66,15 @@ class Observer {
 
 using Observers = std::vector<std::unique_ptr<Observer>>;
 
-/// Whether any observer of `program` wants to see `op`.
-bool is_observed(const Program& program, const Op& op);
+/// Which Ops the observers are shown. Each level takes in those before it.
+enum class Observed : u8 {
+  Nothing,
+  SharedMemory,  ///< accesses that may go there, and all that synchronises
+  Undefined,     ///< all, but a plain computation only if one of its registers is in doubt
+  Everything,
+};
+
+bool is_observed(Observed level, const Op& op);
 
 void observe(const Op& op, WaveContext& context);
 

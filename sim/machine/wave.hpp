@@ -3,8 +3,8 @@
 
 #include <bit>
 
+#include "sim/machine/launch.hpp"
 #include "sim/machine/paths.hpp"
-#include "sim/machine/program.hpp"
 #include "sim/machine/scoreboard.hpp"
 
 namespace lanewise::sim {
@@ -92,10 +92,11 @@ class StoreLog;
 
 class WaveContext {
  public:
-  WaveContext(Program& running, const memory::GlobalMemory& global, Turn& its_turn)
-      : program(&running), turn(&its_turn), memory{.global = &global} {}
+  WaveContext(Launch& running, const memory::GlobalMemory& global, Turn& its_turn)
+      : launch(&running), program(&running.program), turn(&its_turn), memory{.global = &global} {}
 
-  Program* program;
+  Launch* launch;
+  const Program* program;
   Turn* turn;
   /// Null unless stores to global memory are to be logged now.
   StoreLog* store_log = nullptr;

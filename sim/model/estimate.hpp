@@ -1,7 +1,7 @@
 // What the timing model makes of a launch. docs/model.md defines each figure.
 #pragma once
 
-#include "sim/machine/program.hpp"
+#include "sim/machine/launch.hpp"
 
 namespace lanewise::sim {
 

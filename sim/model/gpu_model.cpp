@@ -4,13 +4,14 @@
 
 namespace lanewise::sim {
 
-Occupancy occupancy_of(const GpuModel& gpu, const Program& program) {
-  const u32 waves = program.waves();
-  const u32 registers = program.resources.vgprs != 0 ? program.resources.vgprs : gpu.assumed_registers;
-  const u64 allocated = round_up(u64{registers} * program.layout.wave_size / gpu.wave_size, gpu.register_granule);
-  const u64 shared = round_up(u64{program.shape.declared_shared_bytes} + gpu.shared_reserved, gpu.shared_granule);
-  const auto steps = static_cast<u32>(
-      std::ranges::count_if(gpu.scalar_register_steps, [&](u32 step) { return program.resources.sgprs >= step; }));
+Occupancy occupancy_of(const GpuModel& gpu, const Launch& launch) {
+  const u32 waves = launch.waves();
+  const u32 registers = launch.program.resources.vgprs != 0 ? launch.program.resources.vgprs : gpu.assumed_registers;
+  const u64 allocated =
+      round_up(u64{registers} * launch.program.layout.wave_size / gpu.wave_size, gpu.register_granule);
+  const u64 shared = round_up(u64{launch.shape.declared_shared_bytes} + gpu.shared_reserved, gpu.shared_granule);
+  const auto steps = static_cast<u32>(std::ranges::count_if(
+      gpu.scalar_register_steps, [&](u32 step) { return launch.program.resources.sgprs >= step; }));
   const auto by_groups = [&](u64 groups) {
     return static_cast<u32>(round_up(std::min<u64>(groups, 1 << 16) * waves, gpu.simds) / gpu.simds);
   };

@@ -45,6 +45,6 @@ struct GpuModel {
 };
 
 /// As llc works it out.
-Occupancy occupancy_of(const GpuModel& gpu, const Program& program);
+Occupancy occupancy_of(const GpuModel& gpu, const Launch& launch);
 
 }  // namespace lanewise::sim

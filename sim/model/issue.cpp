@@ -39,18 +39,18 @@ struct Resident {
 
 class Scheduler {
  public:
-  Scheduler(const Recorder& recorder, const Program& program, Estimate& estimate)
+  Scheduler(const Recorder& recorder, const Launch& launch, Estimate& estimate)
       : gpu_(recorder.gpu),
-        program_(program),
+        launch_(launch),
         estimate_(estimate),
-        waves_(program.waves()),
+        waves_(launch.waves()),
         next_group_(recorder.workgroups.begin()),
         end_(recorder.workgroups.end()),
-        passes_(std::max(program.layout.wave_size / gpu_.wave_size, 1U)),
+        passes_(std::max(launch.program.layout.wave_size / gpu_.wave_size, 1U)),
         residents_(size_t{waves_} *
                    std::min<size_t>(estimate.occupancy.workgroups_per_unit, recorder.workgroups.size())),
         simds_(gpu_.simds),
-        sharers_(static_cast<double>(std::min<u64>(gpu_.units, volume(program.shape.grid)))) {}
+        sharers_(static_cast<double>(std::min<u64>(gpu_.units, volume(launch.shape.grid)))) {}
 
   /// Gives the cycles.
   u64 run() {
@@ -74,11 +74,12 @@ class Scheduler {
     if (next_group_ == end_) return;
     const auto& [workgroup, paths] = *next_group_++;
     for (u32 wave = 0; wave < waves_; ++wave) {
-      residents_[first + wave] = {.path = &paths[wave],
-                                  .workgroup = workgroup,
-                                  .started = now,
-                                  .free_at = now,
-                                  .registers = std::vector<Ready>(program_.layout.scalars + program_.layout.vectors)};
+      residents_[first + wave] = {
+          .path = &paths[wave],
+          .workgroup = workgroup,
+          .started = now,
+          .free_at = now,
+          .registers = std::vector<Ready>(launch_.program.layout.scalars + launch_.program.layout.vectors)};
     }
     for (u32 wave = 0; wave < waves_; ++wave) prepare(first + wave);
   }
@@ -194,7 +195,7 @@ class Scheduler {
   }
 
   const GpuModel& gpu_;
-  const Program& program_;
+  const Launch& launch_;
   Estimate& estimate_;
   u32 waves_;
   std::map<u64, std::vector<WavePath>>::const_iterator next_group_;
@@ -211,17 +212,17 @@ class Scheduler {
 
 }  // namespace
 
-Estimate issue_waves(const Recorder& recorder, const Program& program) {
+Estimate issue_waves(const Recorder& recorder, const Launch& launch) {
   const GpuModel& gpu = recorder.gpu;
   const double gigahertz = gpu.clock_mhz / 1000.0;
   Estimate estimate{.gpu = gpu.name,
                     .clock_mhz = static_cast<double>(gpu.clock_mhz),
                     .peak_gflops = gigahertz * gpu.units * gpu.flops_per_cycle,
                     .memory_gbps = gigahertz * gpu.levels.back().bytes_per_cycle,
-                    .occupancy = occupancy_of(gpu, program),
+                    .occupancy = occupancy_of(gpu, launch),
                     .caches = recorder.caches,
                     .memory_bytes = recorder.memory_bytes};
-  const u64 cycles = Scheduler(recorder, program, estimate).run();
+  const u64 cycles = Scheduler(recorder, launch, estimate).run();
   // What was not recorded is taken to go at the same rate.
   estimate.cycles = static_cast<u64>(static_cast<double>(cycles) * static_cast<double>(recorder.instructions) /
                                      static_cast<double>(std::max<u64>(estimate.scheduled_instructions, 1)));

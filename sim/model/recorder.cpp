@@ -49,9 +49,9 @@ u32 Recorder::Cache::fill(u64 line, u32 sectors) {
   return sectors & ~held;
 }
 
-Recorder::Recorder(GpuModel its_gpu, const Program& program)
-    : gpu(std::move(its_gpu)), line_bytes_(program.resources.line_bytes), waves_(program.waves()) {
-  const u64 units = std::min<u64>(gpu.units, volume(program.shape.grid));
+Recorder::Recorder(GpuModel its_gpu, const Launch& launch)
+    : gpu(std::move(its_gpu)), line_bytes_(launch.program.resources.line_bytes), waves_(launch.waves()) {
+  const u64 units = std::min<u64>(gpu.units, volume(launch.shape.grid));
   for (const GpuModel::Level& level : std::span(gpu.levels).first(gpu.levels.size() - 1)) {
     caches.push_back({level.name});
     levels_.emplace_back();

@@ -44,7 +44,7 @@ struct WavePath {
 
 class Recorder {
  public:
-  Recorder(GpuModel its_gpu, const Program& program);
+  Recorder(GpuModel its_gpu, const Launch& launch);
 
   void enter(const ModelBlock& block, const Wave& wave);
   void access(std::span<const u64> sectors, u64 bytes, u64 bank_cycles, Move move, const Wave& wave);
@@ -85,6 +85,6 @@ class Recorder {
 };
 
 /// The model's second half: issues the recorded waves on one unit.
-Estimate issue_waves(const Recorder& recorder, const Program& program);
+Estimate issue_waves(const Recorder& recorder, const Launch& launch);
 
 }  // namespace lanewise::sim

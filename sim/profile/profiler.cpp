@@ -89,7 +89,7 @@ void Profiler::Accessor::measure(WaveContext& context) {
   const LaneAccesses lanes(op, context);
   const bool is_once = op.kind == Op::Kind::LoadOnce;
   // A warp's load from one address is done once, but each thread asks for it.
-  const u64 askers = is_once && !context.program->has_lockstep_lanes
+  const u64 askers = is_once && !context.program->has_lockstep_lanes()
                          ? static_cast<u64>(std::popcount(context.read(context.program->layout.active_lanes)))
                          : 1;
   last = {};
@@ -159,11 +159,11 @@ void Profiler::instrument(Block& block) {
       if (op.kind == Op::Kind::CountLanes) {
         ops.push_back(probe(count_stretch, *stretch, active));
         stretch = &stretches_.emplace_back(Stretch{this});
-        narrows = program_.has_lockstep_lanes;
+        narrows = program_.has_lockstep_lanes();
       }
       if (const Flops flops = flops_of(op); flops != Flops{}) {
         const bool is_for_the_wave =
-            op.kind == Op::Kind::Matrix || (op.kind == Op::Kind::ComputeOnce && program_.has_lockstep_lanes);
+            op.kind == Op::Kind::Matrix || (op.kind == Op::Kind::ComputeOnce && program_.has_lockstep_lanes());
         const bool has_own_mask = is_for_the_wave || (op.mask.present() && !overlap(op.mask, active, wave_size));
         (has_own_mask ? stretches_.emplace_back(Stretch{.owner = this, .is_for_the_wave = is_for_the_wave}) : *stretch)
             .flops.emplace_back(&counts, flops);

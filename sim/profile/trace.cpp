@@ -37,7 +37,7 @@ class Tracer final : public Observer {
     if (op.effect != Effect::Issue) return;
     finish(context);
     const Program& program = *context.program;
-    const Dim3 workgroup = position_in(program.shape.grid, context.wave->workgroup);
+    const Dim3 workgroup = position_in(context.launch->shape.grid, context.wave->workgroup);
     if (options_.workgroup.value_or(workgroup) != workgroup ||
         options_.wave.value_or(context.wave->index) != context.wave->index)
       return;

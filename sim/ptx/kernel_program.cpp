@@ -3,8 +3,6 @@
 #include <cstring>
 
 #include "base/text.hpp"
-#include "sim/schedule/code_cache.hpp"
-#include "sim/schedule/workgroup.hpp"
 
 namespace lanewise::sim::nv {
 namespace {
@@ -73,55 +71,18 @@ std::string one_line(std::string_view text) {
 
 class KernelProgram final : public Program {
  public:
-  KernelProgram(const LoweringSetup& its_setup, const LaunchShape& its_shape, u64 parameters, const Checks& wanted,
-                std::string& its_printed)
-      : setup(its_setup), printed(its_printed), parameters_(parameters) {
-    const KernelPlan& plan = setup.plan;
-    layout = plan.layout;
-    shape = its_shape;
-    resources = {std::string(plan.kernel().code().name), fmt::format("sm_{}", setup.module.gpu.sm)};
-    entry = {plan.kernel().address_of(0, kStart)};
-    needs_one_thread = setup.orders_stores && plan.uses.global_compare_and_swap;
-    checks = wanted;
-    copies_asynchronously = checks.waitcnt && plan.uses.asynchronous_copies;
-    has_lockstep_lanes = false;
+  KernelProgram(const LoadedModule& module, std::shared_ptr<const KernelPlan> plan, const CodeKey& its_key)
+      : Program(its_key, plan->layout,
+                module.code.gpu->has(Feature::IndependentThreads) ? LaneModel::Independent : LaneModel::Convergent,
+                {"shared", "shared or local memory"}),
+        setup{.module = module, .plan = *plan, .perturbation = key.perturbation, .orders_stores = key.orders_stores},
+        plan_(std::move(plan)) {
+    resources = {.kernel = std::string(plan_->kernel().code().name), .target = fmt::format("sm_{}", module.gpu.sm)};
+    entry = {plan_->kernel().address_of(0, kStart)};
     position_registers = {kBlockId, kBlockId + 1, kBlockId + 2};
-    lanes_may_race = setup.module.code.gpu->has(Feature::IndependentThreads);
-    const Dim3& block = shape.block;
-    thread_ids_.resize(round_up(volume(block), kRowLanes) * 3);
-    for (u32 thread = 0; thread < volume(block); ++thread) {
-      const Dim3 id{thread % block[0], thread / block[0] % block[1], thread / block[0] / block[1]};
-      for (unsigned axis = 0; axis < 3; ++axis)
-        thread_ids_[(((thread / kRowLanes * 3) + axis) * kRowLanes) + (thread % kRowLanes)] = id[axis];
-    }
-  }
-
-  void start_wave(u8* registers, unsigned wave, const memory::Junk& junk) const override {
-    // Passing registers are always set before they are read.
-    const RegisterCounts& first = setup.plan.kernel().base;
-    auto* const scalars = reinterpret_cast<u32*>(registers);
-    const auto fill = [&](u32* start, u32* end) {
-      junk.fill({reinterpret_cast<u8*>(start), reinterpret_cast<u8*>(end)});
-    };
-    fill(scalars + first.scalars, scalars + layout.scalars - BlockBuilder::kScalarTemporaries);
-    scalars[kActiveLanes] =
-        static_cast<u32>(low_bits(static_cast<unsigned>(volume(shape.block) - (u64{wave} * kRowLanes))));
-    scalars[kWarpId] = wave;
-    std::ranges::copy(shape.grid, scalars + kGridSize);
-    std::ranges::copy(shape.block, scalars + kBlockSize);
-    std::memcpy(scalars + kParameters, &parameters_, sizeof parameters_);
-    scalars[kDynamicShared] = shape.shared_bytes - static_cast<u32>(setup.plan.static_shared_bytes);
-    scalars[kTotalShared] = static_cast<u32>(round_up(shape.shared_bytes, shared_allocation_unit(setup.module.gpu)));
-    fill(scalars + kCarry, scalars + kCarry + 1);
-    const auto vector = [&](unsigned index) { return scalars + (layout.vector_offset(index, 0) / 4); };
-    std::memcpy(vector(kThreadId), &thread_ids_[size_t{wave} * 3 * kRowLanes], size_t{3} * kRowBytes);
-    std::fill_n(vector(kStackPointer), kRowLanes, static_cast<u32>(setup.plan.frame_bytes));
-    fill(vector(first.vectors), vector(layout.vectors - BlockBuilder::kVectorTemporaries));
   }
 
   [[nodiscard]] Block lower(Location start) const override { return Lowering(setup, start.address).lower(); }
-  [[nodiscard]] bool has_code_at(u64 address) const override { return setup.plan.has_code_at(address); }
-  [[nodiscard]] bool communicates() const override { return setup.orders_stores; }
 
   [[nodiscard]] CodePlace locate(u64 address) const override {
     const KernelPlan::Place place = setup.plan.place_of(address);
@@ -147,24 +108,67 @@ class KernelProgram final : public Program {
     return entry->second;
   }
 
-  const LoweringSetup& setup;
+  LoweringSetup setup;
+
+ private:
+  std::shared_ptr<const KernelPlan> plan_;
+  /// Only the check for races asks, and that runs on one thread.
+  mutable std::map<std::pair<u64, u64>, bool> routes_;
+};
+
+class KernelLaunch final : public Launch {
+ public:
+  KernelLaunch(const Program& its_program, const LaunchShape& its_shape, u64 parameters, std::string& its_printed)
+      : Launch(its_program, its_shape), printed(its_printed), parameters_(parameters) {
+    const Dim3& block = shape.block;
+    thread_ids_.resize(round_up(volume(block), kRowLanes) * 3);
+    for (u32 thread = 0; thread < volume(block); ++thread) {
+      const Dim3 id{thread % block[0], thread / block[0] % block[1], thread / block[0] / block[1]};
+      for (unsigned axis = 0; axis < 3; ++axis)
+        thread_ids_[(((thread / kRowLanes * 3) + axis) * kRowLanes) + (thread % kRowLanes)] = id[axis];
+    }
+  }
+
+  void start_wave(u8* registers, unsigned wave, const memory::Junk& junk) const override {
+    const LoweringSetup& setup = static_cast<const KernelProgram&>(program).setup;
+    const RegisterLayout& layout = program.layout;
+    // Passing registers are always set before they are read.
+    const RegisterCounts& first = setup.plan.kernel().base;
+    auto* const scalars = reinterpret_cast<u32*>(registers);
+    const auto fill = [&](u32* start, u32* end) {
+      junk.fill({reinterpret_cast<u8*>(start), reinterpret_cast<u8*>(end)});
+    };
+    fill(scalars + first.scalars, scalars + layout.scalars - BlockBuilder::kScalarTemporaries);
+    scalars[kActiveLanes] =
+        static_cast<u32>(low_bits(static_cast<unsigned>(volume(shape.block) - (u64{wave} * kRowLanes))));
+    scalars[kWarpId] = wave;
+    std::ranges::copy(shape.grid, scalars + kGridSize);
+    std::ranges::copy(shape.block, scalars + kBlockSize);
+    std::memcpy(scalars + kParameters, &parameters_, sizeof parameters_);
+    scalars[kDynamicShared] = shape.shared_bytes - static_cast<u32>(setup.plan.static_shared_bytes);
+    scalars[kTotalShared] = static_cast<u32>(round_up(shape.shared_bytes, shared_allocation_unit(setup.module.gpu)));
+    fill(scalars + kCarry, scalars + kCarry + 1);
+    const auto vector = [&](unsigned index) { return scalars + (layout.vector_offset(index, 0) / 4); };
+    std::memcpy(vector(kThreadId), &thread_ids_[size_t{wave} * 3 * kRowLanes], size_t{3} * kRowBytes);
+    std::fill_n(vector(kStackPointer), kRowLanes, static_cast<u32>(setup.plan.frame_bytes));
+    fill(vector(first.vectors), vector(layout.vectors - BlockBuilder::kVectorTemporaries));
+  }
+
   std::string& printed;
 
  private:
   u64 parameters_;
   std::vector<u32> thread_ids_;
-  /// Only the check for races asks, and that runs on one thread.
-  mutable std::map<std::pair<u64, u64>, bool> routes_;
 };
 
 }  // namespace
 
 const LoweringSetup& setup_of(const WaveContext& context) {
-  return dynamic_cast<const KernelProgram&>(*context.program).setup;
+  return static_cast<const KernelProgram&>(*context.program).setup;
 }
 
 std::string& printed_by(const WaveContext& context) {
-  return dynamic_cast<const KernelProgram&>(*context.program).printed;
+  return static_cast<const KernelLaunch&>(*context.launch).printed;
 }
 
 void run_kernel(const LoadedModule& module, const ptx::Function& kernel, const LaunchRequest& request,
@@ -172,8 +176,7 @@ void run_kernel(const LoadedModule& module, const ptx::Function& kernel, const L
   located(request.place, [&] { check_shape(kernel, request); });
   // Without fusing, and with it.
   using Plans = std::array<std::shared_ptr<const KernelPlan>, 2>;
-  if (!cache.analysis.has_value()) cache.analysis = Plans{};
-  std::shared_ptr<const KernelPlan>& known = std::any_cast<Plans&>(cache.analysis)[options.fuses ? 1 : 0];
+  std::shared_ptr<const KernelPlan>& known = cache.analysis<Plans>()[options.fuses ? 1 : 0];
   if (!known) known = std::make_shared<KernelPlan>(module, kernel, options.fuses);
   const KernelPlan& plan = *known;
   check_static_shared(module, kernel, plan.declared_shared_bytes);
@@ -192,15 +195,16 @@ void run_kernel(const LoadedModule& module, const ptx::Function& kernel, const L
                     limits.scratch_bytes);
   const u64 local_bytes =
       std::min(plan.frames_bytes + (plan.uses.stack ? request.stack_bytes : 0), u64{limits.scratch_bytes});
-  const LoweringSetup setup{.module = module,
-                            .plan = plan,
-                            .perturbation = options.perturbation,
-                            .orders_stores = plan.uses.communication && volume(request.grid) > 1};
+  const CodeKey key{.checks = options.checks,
+                    .perturbation = options.perturbation,
+                    .fuses = options.fuses,
+                    .orders_stores = plan.uses.communication && volume(request.grid) > 1,
+                    .watches_async_copies = options.checks.waitcnt && plan.uses.asynchronous_copies};
+  CachedCode& code = cache.find(key, options.simd, [&] { return std::make_unique<KernelProgram>(module, known, key); });
   const LaunchShape shape{request.grid, request.block, static_cast<u32>(shared_bytes), static_cast<u32>(local_bytes)};
-  KernelProgram program(setup, shape, parameters.address, options.checks, outcome.printed);
-  program.cache = &cache;
-  program.signature = {setup.perturbation, setup.orders_stores, plan.fuses};
-  dispatch(program, memory, options, outcome.counters);
+  KernelLaunch launch(*code.program, shape, parameters.address, outcome.printed);
+  launch.needs_one_thread = key.orders_stores && plan.uses.global_compare_and_swap;
+  dispatch(launch, code, memory, options, outcome.counters);
 }
 
 }  // namespace lanewise::sim::nv

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/ptx/lowering.hpp"
+#include "sim/schedule/code_cache.hpp"
 #include "sim/schedule/launch.hpp"
 
 namespace lanewise::sim::nv {

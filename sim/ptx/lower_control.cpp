@@ -23,7 +23,7 @@ void announce_arrival(const Op& op, WaveContext& context) {
   const u64 barrier = context.read(op.sources[0], lane);
   const u64 threads = context.read(op.sources[1], lane);
   if (barrier >= Barriers::kCount) throw fault("uses barrier {}, but there are only {}", barrier, Barriers::kCount);
-  if (threads % kRowLanes != 0 || threads > round_up(volume(context.program->shape.block), kRowLanes))
+  if (threads % kRowLanes != 0 || threads > round_up(volume(context.launch->shape.block), kRowLanes))
     throw fault("waits at a barrier for {} threads, which is not whole warps of this workgroup", threads);
   Arrival& arrival = context.wave->arrival;
   arrival = {.barrier = static_cast<u8>(barrier),

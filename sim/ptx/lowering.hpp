@@ -4,7 +4,7 @@
 
 #include "row_lowerings.hpp"
 #include "sim/ir/block_builder.hpp"
-#include "sim/machine/program.hpp"
+#include "sim/machine/launch.hpp"
 #include "sim/ptx/kernel_plan.hpp"
 #include "sim/ptx/loaded_module.hpp"
 

@@ -1,18 +1,51 @@
-// What a kernel's launch leaves for its next, which spares a short one most of its time.
+// All the code that has been made for one kernel. It lives as long as the kernel is loaded.
 #pragma once
 
 #include <any>
+#include <list>
 
 #include "sim/interpreter/interpreter.hpp"
+#include "sim/jit/history.hpp"
 
 namespace lanewise::sim {
 
-struct KernelCache {
-  /// The instruction set's own analysis of the code.
-  std::any analysis;
-  /// All that `blocks` depend on besides the code.
-  std::vector<u64> signature;
-  BoundCode blocks;
+/// A Program, and what the engines have made of it for one host instruction set.
+struct CachedCode {
+  std::unique_ptr<const Program> program;
+  HostSimd simd = HostSimd::Portable;
+  std::vector<BoundCode> blocks;  ///< by thread
+  jit::History compiled;
+};
+
+class KernelCache {
+ public:
+  /// Calls `make()` for the Program if it is new. That must depend on nothing but the kernel and `key`.
+  /// The result is valid until the next call.
+  template <class Make>
+  CachedCode& find(const CodeKey& key, HostSimd simd, Make make) {
+    const auto found = std::ranges::find_if(
+        variants_, [&](const CachedCode& code) { return code.program->key == key && code.simd == simd; });
+    if (found != variants_.end()) {
+      variants_.splice(variants_.begin(), variants_, found);
+    } else {
+      variants_.push_front({.program = make(), .simd = simd});
+      if (variants_.size() > kMostVariants) variants_.pop_back();
+    }
+    return variants_.front();
+  }
+
+  /// What an instruction set has found out about the code, from which it chooses a key.
+  template <class Analysis>
+  Analysis& analysis() {
+    if (!analysis_.has_value()) analysis_ = Analysis{};
+    return std::any_cast<Analysis&>(analysis_);
+  }
+
+ private:
+  static constexpr size_t kMostVariants = 8;
+
+  std::any analysis_;
+  std::list<CachedCode> variants_;  ///< the last to be used first
 };
 
 }  // namespace lanewise::sim

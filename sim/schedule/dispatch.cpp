@@ -34,11 +34,11 @@ constexpr u64 kReportInstructions = 1 << 16;
 /// Thrown to leave a workgroup that is no longer wanted.
 struct Abandoned {};
 
-u64 batch_size(const Program& program, unsigned threads) {
+u64 batch_size(const Launch& launch, unsigned threads) {
   constexpr u64 kLargest = 64;
   // With batches, a thread would wait for the turn through the whole of the batch before its own.
-  if (threads > 1 && program.communicates()) return 1;
-  return std::clamp<u64>(volume(program.shape.grid) / (kLargest * threads), 1, kLargest);
+  if (threads > 1 && launch.program.key.orders_stores) return 1;
+  return std::clamp<u64>(volume(launch.shape.grid) / (kLargest * threads), 1, kLargest);
 }
 
 /// A permutation of the numbers below `count`, which needs no table. Each step is one of all numbers of that many bits.
@@ -60,25 +60,34 @@ memory::Junk junk_for(u64 seed) {
   return seed == 0 ? kUsual : memory::Junk::seeded(seed);
 }
 
-/// Compiled code needs AVX2, and cannot show each Op to an observer.
-bool can_compile(const Program& program, const RunOptions& options) {
-  return options.simd != HostSimd::Portable && options.counting != Counting::Exact && !options.observer &&
-         !program.checks.races && !program.checks.uninit && !program.may_leave_stores_at_barrier &&
-         !program.copies_asynchronously;
+InstrumentNeeds needs_of(const LaunchChecks& checks, const RunOptions& options) {
+  InstrumentNeeds needs = checks.needs();
+  if (options.observer) needs.add({.observed = Observed::Everything, .one_thread = true, .owns_blocks = true});
+  if (options.marks_instructions || options.counting == Counting::Exact) needs.add({.owns_blocks = true});
+  if (options.model) needs.add({.one_thread = true});
+  return needs;
+}
+
+unsigned threads_for(const Launch& launch, const InstrumentNeeds& needs, unsigned wanted) {
+  if (launch.needs_one_thread || needs.one_thread) return 1;
+  return static_cast<unsigned>(std::clamp<u64>(wanted, 1, volume(launch.shape.grid)));
 }
 
 /// What the threads of a launch share.
-struct Launch {
-  Program& program;
+struct Dispatch {
+  Launch& launch;
+  CachedCode& code;
   const memory::GlobalMemory& global;
   const RunOptions& options;
   Counters& counters;
-  TurnOrder order;
-  u64 resident_limit;
-  unsigned threads;
-  jit::Shelf shelf{};
+  const Program& program = launch.program;
+  LaunchChecks checks{launch, options.simd};
+  InstrumentNeeds needs = needs_of(checks, options);
+  unsigned threads = threads_for(launch, needs, options.threads);
+  TurnOrder order{volume(launch.shape.grid), threads, batch_size(launch, threads)};
+  u64 resident_limit = std::min(kResidentWaves / launch.waves(), kResidentBytes / Workgroup::footprint(launch));
+  jit::SharedCode compiled{code.compiled};
   memory::Junk junk = junk_for(options.junk_seed);
-  LaunchChecks checks{program, options.simd};
   std::optional<Recorder> recorder{};
   ReplayQueue replays{};
 
@@ -93,45 +102,29 @@ struct Launch {
   std::map<u64, Counts> counts{};
   std::exception_ptr failure{};
   u64 failed_workgroup = 0;
-
-  /// Instrumented blocks belong to their launch.
-  [[nodiscard]] bool uses_cache() const {
-    return program.cache != nullptr && options.counting != Counting::Exact && !options.observer &&
-           !options.marks_instructions;
-  }
-
-  [[nodiscard]] BoundCode cached_code() const {
-    if (!uses_cache()) return {};
-    std::vector<u64> signature = program.signature;
-    const Checks& on = program.checks;
-    signature.insert(signature.end(), {static_cast<u64>(options.simd), on.waitcnt, on.hazards, on.races, on.uninit,
-                                       program.may_leave_stores_at_barrier});
-    BoundCode code = std::exchange(program.cache->blocks, {});
-    return std::exchange(program.cache->signature, signature) == signature ? std::move(code) : BoundCode{};
-  }
 };
 
 class Worker final : public Turn {
  public:
-  Worker(Launch& launch, unsigned thread)
-      : launch_(launch),
+  Worker(Dispatch& dispatch, unsigned thread)
+      : dispatch_(dispatch),
         thread_(thread),
-        interpreter_(launch.program, launch.global, *this, launch.options.simd, launch.junk,
-                     thread == 0 ? launch.cached_code() : BoundCode{}),
-        tiering_(launch.program,
-                 can_compile(launch.program, launch.options) ? launch.options.engine : Engine::Interpret,
-                 launch.options.simd, launch.threads, launch.shelf, interpreter_) {
-    if (launch.options.counting == Counting::Exact)
-      profiler_.emplace(launch.program, launch.recorder ? &*launch.recorder : nullptr);
+        interpreter_(dispatch.launch, dispatch.global, *this, dispatch.options.simd, dispatch.junk,
+                     dispatch.needs.owns_blocks ? BoundCode{} : std::exchange(dispatch.code.blocks[thread], {})),
+        tiering_(dispatch.launch, dispatch.needs.allows_compiling() ? dispatch.options.engine : Engine::Interpret,
+                 dispatch.options.simd, dispatch.threads, dispatch.compiled, interpreter_) {
+    if (dispatch.options.counting == Counting::Exact)
+      profiler_.emplace(dispatch.program, dispatch.recorder ? &*dispatch.recorder : nullptr);
+    interpreter_.observed = dispatch.needs.observed;
     interpreter_.instrument = [this](Block& block) {
-      if (launch_.options.marks_instructions) mark_instructions(block);
+      if (dispatch_.options.marks_instructions) mark_instructions(block);
       if (profiler_) profiler_->instrument(block);
     };
   }
 
   void take() override {
     if (has_turn_) return;
-    if (!launch_.order.wait(current_)) throw Abandoned{};
+    if (!dispatch_.order.wait(current_)) throw Abandoned{};
     has_turn_ = true;
     if (std::exchange(interpreter_.context().store_log, nullptr) != nullptr) store_log_.replay();
   }
@@ -146,37 +139,37 @@ class Worker final : public Turn {
     } catch (...) {
       fail(std::current_exception());
     }
-    launch_.order.leave(thread_);
+    dispatch_.order.leave(thread_);
     add_counts();
-    if (thread_ == 0 && is_sound && launch_.uses_cache() && tiering_.is_idle())
-      launch_.program.cache->blocks = interpreter_.take_code();
+    if (is_sound && !dispatch_.needs.owns_blocks && tiering_.is_idle())
+      dispatch_.code.blocks[thread_] = interpreter_.take_code();
   }
 
  private:
   [[nodiscard]] Observers make_observers() const {
-    Observers observers = launch_.checks.make_observers();
-    if (launch_.options.observer) observers.push_back(launch_.options.observer());
+    Observers observers = dispatch_.checks.make_observers();
+    if (dispatch_.options.observer) observers.push_back(dispatch_.options.observer());
     return observers;
   }
 
   void run_workgroups() {
-    const u64 last = volume(launch_.program.shape.grid) - 1;
+    const u64 last = volume(dispatch_.launch.shape.grid) - 1;
     std::list<Workgroup> own;
-    for (auto range = launch_.order.claim(); range.first != range.end; range = launch_.order.claim()) {
+    for (auto range = dispatch_.order.claim(); range.first != range.end; range = dispatch_.order.claim()) {
       for (current_ = range.first; current_ != range.end; ++current_) {
-        if (!launch_.order.wanted(current_)) return;
-        launch_.order.enter(thread_, current_);
+        if (!dispatch_.order.wanted(current_)) return;
+        dispatch_.order.enter(thread_, current_);
         has_turn_ = false;
-        if (launch_.program.logs_stores && current_ == range.first) start_logging();
-        if (own.empty()) own.emplace_back(launch_.program, make_observers(), launch_.options.schedule_seed);
+        if (dispatch_.program.key.logs_stores && current_ == range.first) start_logging();
+        if (own.empty()) own.emplace_back(dispatch_.launch, make_observers(), dispatch_.options.schedule_seed);
         tiering_.poll(instructions_, current_);
-        own.front().start(shuffled(current_, last + 1, launch_.options.schedule_seed), interpreter_);
-        waves_ += launch_.program.waves();
+        own.front().start(shuffled(current_, last + 1, dispatch_.options.schedule_seed), interpreter_);
+        waves_ += dispatch_.launch.waves();
         since_an_end_ = 0;
         if (!run_until_waiting(own.front())) {
           take();
-          launch_.waiting.splice(launch_.waiting.end(), own);
-          resume_waiting(launch_.resident_limit - 1);
+          dispatch_.waiting.splice(dispatch_.waiting.end(), own);
+          resume_waiting(dispatch_.resident_limit - 1);
         }
         if (current_ == last) {
           take();
@@ -184,13 +177,13 @@ class Worker final : public Turn {
         }
       }
       // A thread that leaves this batch passes the turn on, so its log must be in the queue by then.
-      if (launch_.program.logs_stores) launch_.replays.finish(range, store_log_);
+      if (dispatch_.program.key.logs_stores) dispatch_.replays.finish(range, store_log_);
     }
   }
 
   void start_logging() {
     interpreter_.context().store_log = &store_log_;
-    if (launch_.replays.is_due(current_)) take();
+    if (dispatch_.replays.is_due(current_)) take();
   }
 
   /// True if the workgroup finished.
@@ -207,7 +200,7 @@ class Worker final : public Turn {
       since_an_end_ += instructions_ - before;
       writes += activity.wrote ? 1 : 0;
       depends_on_others = depends_on_others || activity.read_in_turn;
-      if (instructions_ - reported_ >= kReportInstructions || launch_.options.max_instructions) report(group);
+      if (instructions_ - reported_ >= kReportInstructions || dispatch_.options.max_instructions) report(group);
       if (round != Workgroup::Round::Busy) continue;
       tiering_.poll(instructions_, current_);
       if (instructions_ < check_at) continue;
@@ -219,45 +212,45 @@ class Worker final : public Turn {
     }
     if (round == Workgroup::Round::Finished) return true;
     take();
-    launch_.memory_epoch += writes;
+    dispatch_.memory_epoch += writes;
     group.forget_code();
     return false;
   }
 
   /// Runs the workgroups that were set aside, in turn, until no more than `allowed` are left.
   void resume_waiting(u64 allowed) {
-    std::list<Workgroup>& waiting = launch_.waiting;
-    ++launch_.memory_epoch;
+    std::list<Workgroup>& waiting = dispatch_.waiting;
+    ++dispatch_.memory_epoch;
     while (waiting.size() > allowed) {
       for (auto group = waiting.begin(); group != waiting.end();) {
         if (run_until_waiting(*group)) {
           group = waiting.erase(group);
-          ++launch_.memory_epoch;
+          ++dispatch_.memory_epoch;
           since_an_end_ = 0;
         } else {
-          group->cycles.observe(group->state_hash(), launch_.memory_epoch);
+          group->cycles.observe(group->state_hash(), dispatch_.memory_epoch);
           ++group;
         }
       }
-      const auto stuck = [&](const Workgroup& group) { return group.cycles.repeats(launch_.memory_epoch); };
+      const auto stuck = [&](const Workgroup& group) { return group.cycles.repeats(dispatch_.memory_epoch); };
       if (!waiting.empty() && std::ranges::all_of(waiting, stuck)) throw deadlock();
     }
   }
 
   [[nodiscard]] Error deadlock() const {
-    const bool all_started = current_ + 1 == volume(launch_.program.shape.grid);
+    const bool all_started = current_ + 1 == volume(dispatch_.launch.shape.grid);
     const std::string limit =
-        fmt::format(", and no more can start until one ends ({} fit at once)", launch_.resident_limit);
+        fmt::format(", and no more can start until one ends ({} fit at once)", dispatch_.resident_limit);
     return fault("deadlock: {} waiting for memory that none of them changes{}{}",
-                 counted(launch_.waiting.size(), "workgroup"), all_started ? "" : limit,
-                 launch_.waiting.front().whereabouts());
+                 counted(dispatch_.waiting.size(), "workgroup"), all_started ? "" : limit,
+                 dispatch_.waiting.front().whereabouts());
   }
 
   void report(const Workgroup& group) {
-    const RunOptions& options = launch_.options;
-    const u64 total = launch_.instructions += instructions_ - reported_;
+    const RunOptions& options = dispatch_.options;
+    const u64 total = dispatch_.instructions += instructions_ - reported_;
     reported_ = instructions_;
-    if (!launch_.order.wanted(current_)) throw Abandoned{};
+    if (!dispatch_.order.wanted(current_)) throw Abandoned{};
     if (is_interrupted()) throw Interrupted{group.whereabouts()};
     if (options.max_instructions && total > *options.max_instructions) {
       throw fault("the instruction budget is spent{}", group.whereabouts());
@@ -268,45 +261,45 @@ class Worker final : public Turn {
           "--max-instructions{}",
           kWatchdogInstructions, group.whereabouts());
     }
-    if (thread_ == 0 && options.progress) options.progress(launch_.order.share_claimed());
+    if (thread_ == 0 && options.progress) options.progress(dispatch_.order.share_claimed());
   }
 
   void fail(const std::exception_ptr& failure) {
-    launch_.order.abandon_above(current_);
-    const std::scoped_lock lock(launch_.mutex);
-    if (launch_.failure && launch_.failed_workgroup < current_) return;
-    launch_.failure = failure;
-    launch_.failed_workgroup = current_;
+    dispatch_.order.abandon_above(current_);
+    const std::scoped_lock lock(dispatch_.mutex);
+    if (dispatch_.failure && dispatch_.failed_workgroup < current_) return;
+    dispatch_.failure = failure;
+    dispatch_.failed_workgroup = current_;
   }
 
   void add_profile() {
-    if (launch_.recorder && !launch_.failure)
-      launch_.profile.estimate = issue_waves(*launch_.recorder, launch_.program);
-    if (profiler_) return profiler_->add_counts_to(launch_.counts);
-    if (launch_.options.counting == Counting::Totals) return;
+    if (dispatch_.recorder && !dispatch_.failure)
+      dispatch_.profile.estimate = issue_waves(*dispatch_.recorder, dispatch_.launch);
+    if (profiler_) return profiler_->add_counts_to(dispatch_.counts);
+    if (dispatch_.options.counting == Counting::Totals) return;
     std::map<u64, u64> executed;
     interpreter_.count_executed(executed);
     for (const auto& [address, count] : executed) {
-      const bool is_coverage = launch_.options.counting == Counting::Coverage;
-      (is_coverage ? launch_.counters.executed[launch_.program.offset_of(address)]
-                   : launch_.counts[address].executions) += count;
+      const bool is_coverage = dispatch_.options.counting == Counting::Coverage;
+      (is_coverage ? dispatch_.counters.executed[dispatch_.program.offset_of(address)]
+                   : dispatch_.counts[address].executions) += count;
     }
   }
 
   void add_counts() {
-    const std::scoped_lock lock(launch_.mutex);
-    Counters& counters = launch_.counters;
+    const std::scoped_lock lock(dispatch_.mutex);
+    Counters& counters = dispatch_.counters;
     counters.compiled_instructions += tiering_.finish(instructions_);
     counters.waves += waves_;
     counters.wave_instructions += instructions_;
     counters.lane_instructions += interpreter_.context().lane_instructions;
     interpreter_.count_inexact(counters.inexact);
-    launch_.profile.waves += waves_;
+    dispatch_.profile.waves += waves_;
     add_profile();
-    launch_.findings.merge(std::move(interpreter_.context().findings));
+    dispatch_.findings.merge(std::move(interpreter_.context().findings));
   }
 
-  Launch& launch_;
+  Dispatch& dispatch_;
   unsigned thread_;
   Interpreter interpreter_;
   jit::Tiering tiering_;
@@ -320,16 +313,15 @@ class Worker final : public Turn {
   u64 since_an_end_ = 0;
 };
 
-LaunchProfile finish_profile(Launch& launch) {
-  const Program& program = launch.program;
-  LaunchProfile profile{program.resources,
-                        program.shape,
-                        program.layout.wave_size,
-                        launch.profile.waves,
-                        launch.options.counting == Counting::Exact,
-                        {},
-                        std::move(launch.profile.estimate)};
-  for (auto& [address, counts] : launch.counts) {
+LaunchProfile finish_profile(Dispatch& dispatch) {
+  const Program& program = dispatch.program;
+  LaunchProfile profile{.resources = program.resources,
+                        .shape = dispatch.launch.shape,
+                        .wave_size = program.layout.wave_size,
+                        .waves = dispatch.profile.waves,
+                        .is_exact = dispatch.options.counting == Counting::Exact,
+                        .estimate = std::move(dispatch.profile.estimate)};
+  for (auto& [address, counts] : dispatch.counts) {
     if (counts.executions != 0)
       profile.instructions.push_back({program.locate(address), program.facts_of(address), std::move(counts)});
   }
@@ -340,32 +332,28 @@ LaunchProfile finish_profile(Launch& launch) {
 
 }  // namespace
 
-void dispatch(Program& program, const memory::GlobalMemory& global, const RunOptions& options, Counters& counters) {
+void dispatch(Launch& launch, CachedCode& code, const memory::GlobalMemory& global, const RunOptions& options,
+              Counters& counters) {
   throw_if_interrupted();
   const auto start = std::chrono::steady_clock::now();
-  program.shows_every_op = static_cast<bool>(options.observer);
-  const u64 workgroups = volume(program.shape.grid);
-  const auto threads = static_cast<unsigned>(std::clamp<u64>(
-      options.threads, 1,
-      program.needs_one_thread || program.checks.races || program.shows_every_op || options.model ? 1 : workgroups));
-  const u64 resident = std::min(kResidentWaves / program.waves(), kResidentBytes / Workgroup::footprint(program));
-  Launch launch{program,  global, options, counters, TurnOrder(workgroups, threads, batch_size(program, threads)),
-                resident, threads};
-  if (options.model) launch.recorder.emplace(options.model(program.resources.target), program);
+  Dispatch state{launch, code, global, options, counters};
+  if (code.blocks.size() < state.threads) code.blocks.resize(state.threads);
+  if (options.model) state.recorder.emplace(options.model(launch.program.resources.target), launch);
   {
     Threads helpers;
-    for (unsigned thread = 1; thread < threads; ++thread) {
+    for (unsigned thread = 1; thread < state.threads; ++thread) {
       // The result is the same without a thread that cannot start.
-      if (!helpers.start([&launch, thread] { Worker(launch, thread).run(); })) launch.order.leave(thread);
+      if (!helpers.start([&state, thread] { Worker(state, thread).run(); })) state.order.leave(thread);
     }
-    Worker(launch, 0).run();
+    Worker(state, 0).run();
   }
   counters.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  counters.jit_seconds += launch.shelf.seconds;
-  std::ranges::move(launch.findings.described(program), std::back_inserter(counters.findings));
-  if (launch.failure) std::rethrow_exception(launch.failure);
+  counters.jit_seconds += state.compiled.seconds;
+  counters.compilations += state.compiled.compilations;
+  std::ranges::move(state.findings.described(launch), std::back_inserter(counters.findings));
+  if (state.failure) std::rethrow_exception(state.failure);
   if (options.counting == Counting::Instructions || options.counting == Counting::Exact)
-    counters.launches.push_back(finish_profile(launch));
+    counters.launches.push_back(finish_profile(state));
 }
 
 }  // namespace lanewise::sim

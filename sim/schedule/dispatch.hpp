@@ -58,11 +58,15 @@ struct Counters {
   std::vector<Finding> findings;
   double seconds = 0;
   double jit_seconds = 0;  ///< the part of that spent compiling
+  u64 compilations = 0;
   u64 compiled_instructions = 0;
 };
 
-/// Adds to `counters`, also if it throws. A race-free kernel gives the same results and counts on any number of
-/// threads.
-void dispatch(Program& program, const memory::GlobalMemory& global, const RunOptions& options, Counters& counters);
+struct CachedCode;
+
+/// `code` is that of the launch's program. Adds to `counters`, also if it throws. A race-free kernel gives the same
+/// results and counts on any number of threads.
+void dispatch(Launch& launch, CachedCode& code, const memory::GlobalMemory& global, const RunOptions& options,
+              Counters& counters);
 
 }  // namespace lanewise::sim

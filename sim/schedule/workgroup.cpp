@@ -28,26 +28,26 @@ void CycleDetector::observe(u64 hash, u64 epoch) {
   patience_ *= 2;
 }
 
-Workgroup::Workgroup(const Program& program, Observers observers, u64 schedule_seed)
-    : program_(&program),
-      waves_(program.waves()),
+Workgroup::Workgroup(Launch& launch, Observers observers, u64 schedule_seed)
+    : launch_(&launch),
+      waves_(launch.waves()),
       order_(waves_.size()),
       schedule_seed_(schedule_seed),
       observers_(std::move(observers)),
-      shared_(program.shape.shared_bytes) {
+      shared_(launch.shape.shared_bytes) {
   for (unsigned index = 0; index < waves_.size(); ++index) {
-    waves_[index].registers = memory::HostBytes(program.layout.bytes());
+    waves_[index].registers = memory::HostBytes(launch.program.layout.bytes());
     waves_[index].index = index;
   }
 }
 
-u64 Workgroup::footprint(const Program& program) {
+u64 Workgroup::footprint(const Launch& launch) {
   constexpr u64 kBookkeeping = 1024;
-  return (program.waves() * (program.layout.bytes() + kBookkeeping)) + program.shape.shared_bytes + kBookkeeping;
+  return (launch.waves() * (launch.program.layout.bytes() + kBookkeeping)) + launch.shape.shared_bytes + kBookkeeping;
 }
 
 std::string Workgroup::name() const {
-  const auto [x, y, z] = position_in(program_->shape.grid, index_);
+  const auto [x, y, z] = position_in(launch_->shape.grid, index_);
   return fmt::format("workgroup ({},{},{})", x, y, z);
 }
 
@@ -58,11 +58,11 @@ void Workgroup::start(u64 index, Interpreter& interpreter) {
   std::iota(order_.begin(), order_.end(), 0);
   if (schedule_seed_ != 0) random_.seed(((schedule_seed_ << 32) + index) * 0x9e37'79b9'7f4a'7c15 >> 33);
   interpreter.junk().fill(shared_.span(), 4);
-  const Dim3 group = position_in(program_->shape.grid, index);
+  const Dim3 group = position_in(launch_->shape.grid, index);
   for (Wave& wave : waves_) {
     wave.workgroup = index;
     interpreter.start(wave, group);
-    if (program_->passes_registers) program_->wave_started(wave, shared_.span());
+    if (launch_->program.key.passes_registers) launch_->wave_started(wave, shared_.span());
   }
   for (const auto& observer : observers_) observer->start(waves_);
 }
@@ -81,12 +81,13 @@ void Workgroup::shuffle_waves() {
   } catch (const WaveError& stop) {
     instructions += wave.instructions - before;
     for (const auto& observer : observers_) observer->failed(stop.address, interpreter.context());
-    throw stop.explained(*program_, fmt::format("{}, wave {}", name(), wave.index));
+    throw stop.explained(launch_->program, fmt::format("{}, wave {}", name(), wave.index));
   }
   instructions += wave.instructions - before;
   if (wave.state == Wave::State::Ready) return busy;
   for (const auto& observer : observers_) observer->stopped(interpreter.context());
-  if (wave.state == Wave::State::Done && program_->passes_registers) program_->wave_ended(wave, shared_.span());
+  if (wave.state == Wave::State::Done && launch_->program.key.passes_registers)
+    launch_->wave_ended(wave, shared_.span());
   if (wave.state == Wave::State::AtBarrier) barriers_.arrive(wave, waves_);
   return false;
 }
@@ -139,7 +140,7 @@ std::string Workgroup::whereabouts() const {
   for (const auto& [place, waves] : places) {
     text += fmt::format("\n  {}, wave{} {} {} {}", name(), waves.size() > 1 ? "s" : "", join(waves),
                         place.second == Wave::State::AtBarrier ? "at a barrier before" : "at",
-                        program_->describe(place.first));
+                        launch_->program.describe(place.first));
   }
   return text;
 }

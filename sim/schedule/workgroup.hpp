@@ -32,10 +32,10 @@ class Workgroup {
   };
 
   /// A `schedule_seed` that is not 0 shuffles the waves and shortens their slices.
-  Workgroup(const Program& program, Observers observers, u64 schedule_seed);
+  Workgroup(Launch& launch, Observers observers, u64 schedule_seed);
 
   /// Host memory for one workgroup's registers and shared memory.
-  static u64 footprint(const Program& program);
+  static u64 footprint(const Launch& launch);
 
   void start(u64 index, Interpreter& interpreter);
 
@@ -58,7 +58,7 @@ class Workgroup {
   bool run_wave(Wave& wave, Interpreter& interpreter, u64& instructions);
   [[nodiscard]] std::string name() const;
 
-  const Program* program_;
+  Launch* launch_;
   u64 index_ = 0;
   std::vector<Wave> waves_;
   std::vector<u8> order_;  ///< of the waves in a round

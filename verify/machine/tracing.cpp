@@ -14,7 +14,7 @@ constexpr size_t kMostRecorded = 100'000;
 constexpr size_t kMostShown = 12;
 
 u64 first_thread(const WaveContext& context) {
-  return (context.wave->workgroup * sim::volume(context.program->shape.block)) +
+  return (context.wave->workgroup * sim::volume(context.launch->shape.block)) +
          (u64{context.wave->index} * context.program->layout.wave_size);
 }
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <span>
 
-#include "sim/machine/program.hpp"
+#include "sim/machine/launch.hpp"
 #include "verify/reference/value.hpp"
 
 namespace lanewise::verify {
