@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/checks/bit_dependence.hpp"
 #include "sim/checks/checks.hpp"
 #include "sim/checks/origins.hpp"
-#include "sim/checks/trials.hpp"
 #include "sim/ir/operands.hpp"
 
 namespace lanewise::sim {
@@ -21,11 +21,11 @@ class Definedness final : public Observer {
       : launch_(launch),
         wave_size_(launch.program.layout.wave_size),
         first_(first_shadow(launch)),
-        trials_(launch.program, simd) {}
+        dependence_(launch.program, simd) {}
 
   void start(std::span<Wave> waves) override {
     registers_.assign(waves.size(), first_);
-    for (Wave& wave : waves) wave.doubts = registers_[wave.index].doubts();
+    for (Wave& wave : waves) wave.maybe_undefined = registers_[wave.index].maybe_undefined();
     scratch_.resize(waves.size());
     for (MemoryShadow& scratch : scratch_) scratch.clear();
     shared_.assign(launch_.shape.shared_bytes, 0xff);
@@ -41,32 +41,32 @@ class Definedness final : public Observer {
     const bool once = op.kind == Op::Kind::ComputeOnce;
     const u64 lanes = once ? ~u64{0} : context.lanes_of(op);
     const OperandSizes sizes(op, wave_size_);
-    u64 doubtful = 0;
+    u64 undefined = 0;
     for (size_t index = 0; index < op.sources.size(); ++index) {
       if (!op.sources[index].present()) continue;
-      u64 found = shadow.doubtful_lanes(op.sources[index], sizes.sources[index]);
+      u64 found = shadow.undefined_lanes(op.sources[index], sizes.sources[index]);
       if (op.kind == Op::Kind::Gather && index == 0) found &= context.read(op.sources[2]);
       const bool spreads =
           op.kind != Op::Kind::Compute && op.effect != Effect::Steers && (op.kind != Op::Kind::Gather || index != 1);
-      doubtful |= spreads && found != 0 ? lanes : found & lanes;
+      undefined |= spreads && found != 0 ? lanes : found & lanes;
     }
     if (op.effect == Effect::Steers || (op.kind == Op::Kind::Call && op.effect != Effect::Pure)) {
-      if (op.effect == Effect::Steers && doubtful != 0) report(op, "finds an address", doubtful, context);
-      doubtful = 0;
+      if (op.effect == Effect::Steers && undefined != 0) report(op, "finds an address", undefined, context);
+      undefined = 0;
     }
     // An Op with no mask also works on the inactive lanes, whose junk is not worth trials.
-    const u64 precise = doubtful == 0 || once || op.mask.present()
-                            ? doubtful
-                            : doubtful & context.read(launch_.program.layout.active_lanes);
+    const u64 precise = undefined == 0 || once || op.mask.present()
+                            ? undefined
+                            : undefined & context.read(launch_.program.layout.active_lanes);
     if (precise != 0) {
-      trials_.propagate(op, lanes, shadow, context);
+      dependence_.propagate(op, lanes, shadow, context);
     } else {
-      shadow.set_lanes(op.result, sizes.result, lanes, doubtful);
-      shadow.set_lanes(op.flag, sizes.flag, lanes, doubtful);
+      shadow.set_lanes(op.result, sizes.result, lanes, undefined);
+      shadow.set_lanes(op.flag, sizes.flag, lanes, undefined);
     }
     if (op.kind == Op::Kind::Gather && op.sources[3].present()) mark_absent_sources(op, lanes, shadow, context);
     pass_origin(op, lanes, shadow, context);
-    if (doubtful != 0) check_active_lanes(op, shadow, context);
+    if (undefined != 0) check_active_lanes(op, shadow, context);
   }
 
   void access(const Op& op, const LaneAccesses& lanes, WaveContext& context) override {
@@ -74,19 +74,19 @@ class Definedness final : public Observer {
     const u64 all = lanes.global | lanes.shared | lanes.scratch;
     const unsigned wave = context.wave->index;
     origin_ = origins_.of_sources(op, wave, shadow);
-    const auto doubtful = [&](size_t index) {
-      return shadow.doubtful_lanes(op.sources[index], dwords_of(op.sources[index].type)) & all;
+    const auto undefined = [&](size_t index) {
+      return shadow.undefined_lanes(op.sources[index], dwords_of(op.sources[index].type)) & all;
     };
-    if (const u64 astray = doubtful(0) | doubtful(1); astray != 0) report(op, "finds an address", astray, context);
+    if (const u64 astray = undefined(0) | undefined(1); astray != 0) report(op, "finds an address", astray, context);
     if (op.kind == Op::Kind::Store || (op.kind == Op::Kind::Atomic && origin_))
       origins_.set_memory(lanes, wave, origin_);
-    if (op.kind == Op::Kind::Store) return store(op, lanes, doubtful(2), shadow, context);
+    if (op.kind == Op::Kind::Store) return store(op, lanes, undefined(2), shadow, context);
     origin_ = origin_ ? origin_ : origins_.of_memory(lanes, wave);
     pass_origin(op, all, shadow, context);
     if (op.kind == Op::Kind::Atomic) {
       if (op.operation == Operation::CompareSwap && may_be_widened(op))
-        for_each_lane(doubtful(3), [&](unsigned lane) { forgive_neighbours(op, lane, shadow, context); });
-      return update(op, lanes, doubtful(2) | doubtful(3), shadow, context);
+        for_each_lane(undefined(3), [&](unsigned lane) { forgive_neighbours(op, lane, shadow, context); });
+      return update(op, lanes, undefined(2) | undefined(3), shadow, context);
     }
     const unsigned words = (lanes.bytes + 3) / 4;
     shadow.set_lanes(op.result.as(Type::U32), words, all);
@@ -124,7 +124,7 @@ class Definedness final : public Observer {
     origin_ = origins_.of_sources(op, context.wave->index, shadow);
     const auto kind = static_cast<Exit::Kind>(op.immediate);
     if (kind != Exit::Kind::Branch) {
-      const u64 lanes = shadow.doubtful_lanes(operand, dwords_of(operand.type)) &
+      const u64 lanes = shadow.undefined_lanes(operand, dwords_of(operand.type)) &
                         (kind == Exit::Kind::Computed ? 1 : context.lanes_of(op));
       if (lanes != 0) report(op, "branches", lanes, context);
       return;
@@ -206,15 +206,15 @@ class Definedness final : public Observer {
     return in_scratch((address & ~u64{3}) + (offset / 4 * lanes.scratch_stride) + (offset % 4), context);
   }
 
-  void store(const Op& op, const LaneAccesses& lanes, u64 doubtful, const RegisterShadow& shadow,
+  void store(const Op& op, const LaneAccesses& lanes, u64 undefined, const RegisterShadow& shadow,
              WaveContext& context) {
     u64 escaping = 0;
-    for_each_lane(lanes.shared | lanes.scratch | doubtful, [&](unsigned lane) {
-      if (!bit(doubtful, lane) && bit(lanes.shared, lane) && lanes.addresses[lane] + lanes.bytes <= shared_.size())
+    for_each_lane(lanes.shared | lanes.scratch | undefined, [&](unsigned lane) {
+      if (!bit(undefined, lane) && bit(lanes.shared, lane) && lanes.addresses[lane] + lanes.bytes <= shared_.size())
         return void(std::memset(&shared_[lanes.addresses[lane]], 0, lanes.bytes));
       for (unsigned byte = 0; byte < lanes.bytes; ++byte) {
         const auto unknown =
-            static_cast<u8>(bit(doubtful, lane) ? shadow.unknown(op.sources[2], byte / 4, lane) >> (byte % 4 * 8) : 0);
+            static_cast<u8>(bit(undefined, lane) ? shadow.unknown(op.sources[2], byte / 4, lane) >> (byte % 4 * 8) : 0);
         if (bit(lanes.global, lane)) {
           escaping |= u64{unknown != 0} << lane;
         } else if (u8* const place = find(lanes, lane, byte, context)) {
@@ -227,7 +227,7 @@ class Definedness final : public Observer {
 
   void pass_origin(const Op& op, u64 lanes, const RegisterShadow& shadow, const WaveContext& context) {
     if (!origin_ && origins_.empty()) return;
-    const bool keeps_lanes = (shadow.doubtful_lanes(op.result, dwords_of(op.result.type)) & ~lanes) != 0;
+    const bool keeps_lanes = (shadow.undefined_lanes(op.result, dwords_of(op.result.type)) & ~lanes) != 0;
     origins_.set_results(op, context.wave->index, origin_, keeps_lanes);
   }
 
@@ -257,13 +257,13 @@ class Definedness final : public Observer {
     }
   }
 
-  void update(const Op& op, const LaneAccesses& lanes, u64 doubtful, RegisterShadow& shadow, WaveContext& context) {
-    if ((doubtful & lanes.global) != 0) report_store(op, lanes, doubtful & lanes.global, context);
-    const u64 in_doubt = doubtful == 0 && is_plainly_known(lanes, context) ? 0 : lanes.shared | lanes.scratch;
+  void update(const Op& op, const LaneAccesses& lanes, u64 undefined, RegisterShadow& shadow, WaveContext& context) {
+    if ((undefined & lanes.global) != 0) report_store(op, lanes, undefined & lanes.global, context);
+    const u64 in_doubt = undefined == 0 && is_plainly_known(lanes, context) ? 0 : lanes.shared | lanes.scratch;
     shadow.set_lanes(op.result, dwords_of(op.result.type), lanes.global | lanes.shared | lanes.scratch);
     for_each_lane(in_doubt, [&](unsigned lane) {
-      if (!bit(doubtful, lane) && bit(lanes.shared, lane) && is_known(lanes.addresses[lane], lanes.bytes)) return;
-      const u8 changed = bit(doubtful, lane) ? 0xff : bytes_changed(op, context, lane);
+      if (!bit(undefined, lane) && bit(lanes.shared, lane) && is_known(lanes.addresses[lane], lanes.bytes)) return;
+      const u8 changed = bit(undefined, lane) ? 0xff : bytes_changed(op, context, lane);
       u64 before = 0;
       bool changes_unknown = false;
       for (unsigned byte = 0; byte < lanes.bytes; ++byte) {
@@ -272,7 +272,7 @@ class Definedness final : public Observer {
         before |= u64{*place} << (8 * byte);
         if (!bit(changed, byte)) continue;
         changes_unknown = changes_unknown || *place != 0;
-        *place = bit(doubtful, lane) || (changes_unknown && op.operation != Operation::Exchange) ? 0xff : 0;
+        *place = bit(undefined, lane) || (changes_unknown && op.operation != Operation::Exchange) ? 0xff : 0;
       }
       // The next round of a widened loop compares with this result.
       if (op.operation == Operation::CompareSwap && !changes_unknown && before != low_bits(8 * lanes.bytes)) before = 0;
@@ -289,7 +289,7 @@ class Definedness final : public Observer {
 
   /// As the routines in register_indexing.cpp move the values.
   void move_indexed(const Op& op, RegisterShadow& shadow, WaveContext& context) const {
-    if (shadow.doubtful_lanes(op.sources[1], 1) != 0) report(op, "finds a register", 0, context);
+    if (shadow.undefined_lanes(op.sources[1], 1) != 0) report(op, "finds a register", 0, context);
     const bool reads = op.effect == Effect::ReadsIndexed;
     Slot from = op.sources[0];
     Slot to = op.result;
@@ -307,7 +307,7 @@ class Definedness final : public Observer {
   /// Setting EXEC is how AMD code branches. Once reported, it counts as known.
   void check_active_lanes(const Op& op, RegisterShadow& shadow, WaveContext& context) const {
     const Slot& active = launch_.program.layout.active_lanes;
-    const u64 lanes = shadow.doubtful_lanes(active, wave_size_ / 32);
+    const u64 lanes = shadow.undefined_lanes(active, wave_size_ / 32);
     if (lanes == 0) return;
     report(op, "branches", lanes, context);
     shadow.set_lanes(active, wave_size_ / 32, 0);
@@ -340,12 +340,12 @@ class Definedness final : public Observer {
   const Launch& launch_;
   unsigned wave_size_;
   RegisterShadow first_;
-  Trials trials_;
+  BitDependence dependence_;
   std::vector<RegisterShadow> registers_;
   std::vector<MemoryShadow> scratch_;
   MemoryShadow shared_;
   Origins origins_;
-  std::optional<Origins::Origin> origin_;  ///< of what is in doubt in the Op at hand
+  std::optional<Origins::Origin> origin_;  ///< of what may be undefined in the Op at hand
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/checks/trials.hpp"
+#include "sim/checks/bit_dependence.hpp"
 
 namespace lanewise::sim {
 namespace {
@@ -36,7 +36,7 @@ const LoadUses::OfWave* LoadUses::own_wave(u32 wave) const {
 LoadUses::Taint LoadUses::taint_of(const OfWave& wave, const Slot& slot, unsigned words) const {
   Taint taint;
   for (unsigned word = 0; word < words && slot.is_register(); ++word)
-    taint.add(wave.registers[doubt_index(slot.index + word, slot.varies_by_lane(), layout_.scalars)]);
+    taint.add(wave.registers[register_index(slot.index + word, slot.varies_by_lane(), layout_.scalars)]);
   return taint;
 }
 
@@ -47,7 +47,7 @@ LoadUses::Taint LoadUses::lane_taint(const OfWave& wave, const Slot& slot, unsig
 
 void LoadUses::write(OfWave& wave, const Slot& slot, unsigned words, const Taint& taint, u64 lanes) const {
   for (unsigned word = 0; word < words && slot.is_register(); ++word) {
-    Taint& kept = wave.registers[doubt_index(slot.index + word, slot.varies_by_lane(), layout_.scalars)];
+    Taint& kept = wave.registers[register_index(slot.index + word, slot.varies_by_lane(), layout_.scalars)];
     if (slot.part == Slot::Part::Whole)
       kept = slot.varies_by_lane() ? kept.in(~lanes & low_bits(layout_.wave_size)) : Taint{};
     kept.add(taint.in(lanes));

@@ -36,7 +36,7 @@ void Origins::set(const std::vector<Key>& keys, const std::optional<Origin>& ori
 std::optional<Origins::Origin> Origins::of_sources(const Op& op, unsigned wave, const RegisterShadow& shadow) const {
   if (empty()) return std::nullopt;
   for (const Slot& source : op.sources) {
-    if (shadow.doubtful_lanes(source, dwords_of(source.type)) == 0) continue;
+    if (shadow.undefined_lanes(source, dwords_of(source.type)) == 0) continue;
     if (const std::optional<Origin> origin = find(keys_of(source, wave))) return origin;
   }
   return std::nullopt;

@@ -11,10 +11,10 @@ class RegisterShadow {
       : wave_size_(layout.wave_size),
         scalars_(layout.scalars),
         marks_(layout.vectors),
-        doubts_(1 + layout.scalars + layout.vectors) {}
+        maybe_undefined_(1 + layout.scalars + layout.vectors) {}
 
-  /// Not 0 for each register that has an unknown bit, in the order of `doubt_index`.
-  [[nodiscard]] const u8* doubts() const { return doubts_.data(); }
+  /// Not 0 for each register that has an unknown bit, in the order of `register_index`.
+  [[nodiscard]] const u8* maybe_undefined() const { return maybe_undefined_.data(); }
 
   /// The bits of `slot`'s words that it names.
   static u32 bits_named(const Slot& slot) {
@@ -26,7 +26,7 @@ class RegisterShadow {
   static u32 bits_written(const Slot& slot) { return slot.part == Slot::Part::Whole ? ~0U : bits_named(slot); }
 
   /// The lanes in which any of a source's `words` has an unknown bit. A scalar has it in all lanes or in none.
-  [[nodiscard]] u64 doubtful_lanes(const Slot& slot, unsigned words) const {
+  [[nodiscard]] u64 undefined_lanes(const Slot& slot, unsigned words) const {
     if (slot.kind != Slot::Kind::Vector && slot.kind != Slot::Kind::Scalar) return 0;
     if (slot.type == Type::Bool) return scalars_[slot.index] | (words == 2 ? u64{scalars_[slot.index + 1]} << 32 : 0);
     const u32 bits = bits_named(slot);
@@ -90,10 +90,11 @@ class RegisterShadow {
  private:
   void set_scalar(unsigned index, u32 bits) {
     scalars_[index] = bits;
-    doubts_[doubt_index(index, false, 0)] = bits != 0 ? 1 : 0;
+    maybe_undefined_[register_index(index, false, 0)] = bits != 0 ? 1 : 0;
   }
   void note_vector(unsigned index) {
-    doubts_[doubt_index(index, true, scalars_.size())] = (marks_[index].low | marks_[index].high) != 0 ? 1 : 0;
+    maybe_undefined_[register_index(index, true, scalars_.size())] =
+        (marks_[index].low | marks_[index].high) != 0 ? 1 : 0;
   }
 
   /// Lanes whose low or high half has unknown bits. `details_` says which, unless they are the `whole` half.
@@ -106,7 +107,7 @@ class RegisterShadow {
   unsigned wave_size_;
   std::vector<u32> scalars_;
   std::vector<Marks> marks_;
-  std::vector<u8> doubts_;
+  std::vector<u8> maybe_undefined_;
   std::vector<u32> details_;
 };
 

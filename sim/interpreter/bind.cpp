@@ -45,11 +45,12 @@ void log_store(const Step* step, u8* registers, Machine& machine) {
   LANEWISE_NEXT_STEP();
 }
 
-/// `sources` holds DoubtIndices.
-void show_if_in_doubt(const Step* step, u8* registers, Machine& machine) {
-  u8 doubts = 0;
-  for (const u16 index : std::bit_cast<DoubtIndices>(step->sources)) doubts |= machine.wave->doubts[index];
-  if (doubts != 0) [[clang::musttail]]
+/// `sources` holds RegisterIndices.
+void show_if_undefined(const Step* step, u8* registers, Machine& machine) {
+  u8 maybe_undefined = 0;
+  for (const u16 index : std::bit_cast<RegisterIndices>(step->sources))
+    maybe_undefined |= machine.wave->maybe_undefined[index];
+  if (maybe_undefined != 0) [[clang::musttail]]
     return show_to_observers(step, registers, machine);
   LANEWISE_NEXT_STEP();
 }
@@ -118,10 +119,10 @@ class Binder {
   }
 
   void bind_observation(const Op& op) {
-    const std::optional<DoubtIndices> indices =
-        checks_.observed == Observed::Undefined ? doubt_indices(op, layout_) : std::nullopt;
-    bound_.steps.push_back({.handler = indices ? show_if_in_doubt : show_to_observers,
-                            .sources = std::bit_cast<std::array<u32, 4>>(indices.value_or(DoubtIndices{})),
+    const std::optional<RegisterIndices> indices =
+        checks_.observed == Observed::Undefined ? register_indices(op, layout_) : std::nullopt;
+    bound_.steps.push_back({.handler = indices ? show_if_undefined : show_to_observers,
+                            .sources = std::bit_cast<std::array<u32, 4>>(indices.value_or(RegisterIndices{})),
                             .site = &bound_.sites.emplace_back(Site{.op = &op, .block = &bound_.block})});
   }
 

@@ -50,7 +50,7 @@ BoundBlock& Interpreter::block_at(const Location& location) {
 
 const Step* Interpreter::steps_at(const Location& location) {
   const BoundBlock& bound = block_at(location);
-  return bound.detour != nullptr ? bound.detour : bound.steps.data();
+  return bound.redirection != nullptr ? bound.redirection : bound.steps.data();
 }
 
 void Interpreter::for_each_block(const std::function<void(BoundBlock&)>& visit) const {
@@ -59,9 +59,9 @@ void Interpreter::for_each_block(const std::function<void(BoundBlock&)>& visit) 
   }
 }
 
-void Interpreter::set_detours(std::span<const std::pair<BoundBlock*, const Step*>> detours) {
-  for_each_block([](BoundBlock& bound) { bound.detour = nullptr; });
-  for (const auto& [bound, step] : detours) bound->detour = step;
+void Interpreter::redirect(std::span<const std::pair<BoundBlock*, const Step*>> redirections) {
+  for_each_block([](BoundBlock& bound) { bound.redirection = nullptr; });
+  for (const auto& [bound, step] : redirections) bound->redirection = step;
   const auto relink = [&](Edge& edge) { edge.steps = edge.steps != nullptr ? steps_at(edge.location) : nullptr; };
   for_each_block([&](BoundBlock& bound) { std::ranges::for_each(bound.edges, relink); });
   relink(entry_);
@@ -106,21 +106,21 @@ void Interpreter::start(Wave& wave, const Dim3& group) {
 bool Interpreter::follow_paths(Wave& wave, Poll poll) {
   BoundBlock& left = *machine_.left_block;
   const Exit& exit = left.block.exit;
-  Paths::Turn turn;
+  Paths::Choice choice;
   try {
-    turn = wave.paths.follow(exit, machine_, poll != Poll::Nothing);
+    choice = wave.paths.follow(exit, machine_, poll != Poll::Nothing);
   } catch (const Error& error) {
     throw WaveError{error, exit.address, {}};
   }
-  if (turn.lanes == 0) {
+  if (choice.lanes == 0) {
     wave.state = Wave::State::Done;
     return false;
   }
   const RegisterLayout& layout = machine_.program->layout;
-  machine_.write(layout.active_lanes, turn.lanes);
-  if (turn.released != 0) machine_.write(layout.released_lanes, turn.released);
+  machine_.write(layout.active_lanes, choice.lanes);
+  if (choice.released != 0) machine_.write(layout.released_lanes, choice.released);
   machine_.rejoin_at = wave.paths.rejoin_at();
-  wave.location = {.address = turn.address};
+  wave.location = {.address = choice.address};
   // A Scatter has no edges of its own, so it can remember where it went last.
   if (exit.kind == Exit::Kind::Scatter && left.edges[0].location != wave.location)
     left.edges[0] = {.location = wave.location};
@@ -129,8 +129,8 @@ bool Interpreter::follow_paths(Wave& wave, Poll poll) {
   Edge& edge = own != left.edges.end() ? *own : other;
   if (edge.steps == nullptr) edge.steps = steps_at(wave.location);
   wave.code = edge.steps;
-  if (turn.at_barrier) wave.state = Wave::State::AtBarrier;
-  if (turn.idle || turn.at_barrier) {
+  if (choice.at_barrier) wave.state = Wave::State::AtBarrier;
+  if (choice.idle || choice.at_barrier) {
     machine_.activity.polled = machine_.activity.polled || poll == Poll::Global;
     return false;
   }

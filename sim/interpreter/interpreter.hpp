@@ -38,7 +38,7 @@ class Interpreter {
   Interpreter(Launch& launch, const memory::GlobalMemory& global, Turn& turn, HostSimd simd, const memory::Junk& junk,
               BoundCode known = {});
 
-  /// For the next launch. It must have no detours, and cannot run afterwards.
+  /// For the next launch. No block may be redirected, and it cannot run afterwards.
   BoundCode take_code();
 
   void start(Wave& wave, const Dim3& group);
@@ -62,7 +62,7 @@ class Interpreter {
   BoundBlock& block_at(const Location& location);
   void for_each_block(const std::function<void(BoundBlock&)>& visit) const;
   /// Replaces all that there were.
-  void set_detours(std::span<const std::pair<BoundBlock*, const Step*>> detours);
+  void redirect(std::span<const std::pair<BoundBlock*, const Step*>> redirections);
 
   Observed observed = Observed::Nothing;
   /// May add Ops to each block before it is bound.

@@ -68,7 +68,7 @@ struct BoundBlock {
   std::vector<Site> sites;
   std::vector<u32> first_steps;  ///< of each Op, and then of the exit
   /// What runs in place of the steps, if anything does.
-  const Step* detour = nullptr;
+  const Step* redirection = nullptr;
 };
 
 struct Machine : WaveContext {

@@ -15,38 +15,38 @@ constexpr ptrdiff_t kLongestOp = 140;
 
 }  // namespace
 
-llvm::BasicBlock* Function::returning(u32 result) const {
+llvm::BasicBlock* FunctionState::returning(u32 result) const {
   const llvm::IRBuilderBase::InsertPointGuard guard(ir);
   ir.SetInsertPoint(ir.add_block());
   return ir.CreateRet(ir.getInt32(result))->getParent();
 }
 
-llvm::BasicBlock* Function::depart(const Departure& departure) const {
-  code.departures.push_back(departure);
-  return returning(static_cast<u32>(code.departures.size() - 1));
+llvm::BasicBlock* FunctionState::add_side_exit(const SideExit& side_exit) const {
+  code.side_exits.push_back(side_exit);
+  return returning(static_cast<u32>(code.side_exits.size() - 1));
 }
 
-void Function::count_lanes(Value* mask, u64 instructions) const {
+void FunctionState::count_lanes(Value* mask, u64 instructions) const {
   const Lanes<u64> lanes(ir.CreateZExt(mask, ir.getInt64Ty()));
   if (instructions != 0) ir.add_to(LANEWISE_FIELD(*this, lane_instructions), (count_ones(lanes) * instructions).value);
 }
 
-BlockEmitter::BlockEmitter(const Function& function, u32 index, Registers& registers)
+BlockEmitter::BlockEmitter(const FunctionState& function, u32 index, RegisterCache& registers)
     : function_(function),
       ir_(function.ir),
-      setting_(function.code.region.setting),
+      context_(function.code.region.context),
       index_(index),
       block_(function.code.region.blocks[index]),
       registers_(registers),
       live_(function.liveness.through(index)) {}
 
 void BlockEmitter::emit_ops() {
-  ir_.speculates = !block_.is_careful;
+  ir_.speculates = !block_.avoids_speculation;
   for (; op_ < block_.block.ops.size(); ++op_) {
     const Op& op = block_.block.ops[op_];
     if (function_.liveness.is_dead(op, live_[op_ + 1])) continue;
     if (emit_op(op)) {
-      open_fragment_ = nullptr;
+      open_call_out_ = nullptr;
     } else {
       call_out();
     }
@@ -55,27 +55,28 @@ void BlockEmitter::emit_ops() {
 }
 
 void BlockEmitter::commit() {
-  if (Value* const failed = ir_.settle_doubts())
-    ir_.require(ir_.CreateNot(failed), function_.depart({{index_, stretch_.first_op}, Departure::Cause::Arithmetic}));
-  for (const std::function<void()>& effect : stretch_.effects) effect();
+  if (Value* const failed = ir_.any_guard_fails())
+    ir_.require(ir_.CreateNot(failed),
+                function_.add_side_exit({{index_, transaction_.first_op}, SideExit::Cause::Arithmetic}));
+  for (const std::function<void()>& effect : transaction_.effects) effect();
   registers_.write_back(live_[op_]);
-  stretch_ = {.first_op = op_};
+  transaction_ = {.first_op = op_};
 }
 
 void BlockEmitter::call_out() {
-  if (open_fragment_ == nullptr) {
+  if (open_call_out_ == nullptr) {
     commit();
-    std::vector<Fragment>& fragments = function_.code.fragments;
+    std::vector<CallOut>& call_outs = function_.code.call_outs;
     llvm::Type* const pointer = ir_.getPtrTy();
     Value* const succeeded = ir_.CreateCall(
         llvm::FunctionType::get(ir_.getInt8Ty(), {pointer, ir_.getInt32Ty(), pointer, pointer}, false),
-        ir_.load(pointer, ir_.at(function_.frame, offsetof(Frame, run_fragment))),
-        {function_.frame, ir_.getInt32(static_cast<u32>(fragments.size())), function_.file, function_.machine});
-    ir_.require(ir_.CreateIsNotNull(succeeded), function_.returning(Code::kFailed));
-    open_fragment_ = &fragments.emplace_back(Fragment{{index_, op_}});
+        ir_.load(pointer, ir_.at(function_.frame, offsetof(Frame, run_call_out))),
+        {function_.frame, ir_.getInt32(static_cast<u32>(call_outs.size())), function_.file, function_.machine});
+    ir_.require(ir_.CreateIsNotNull(succeeded), function_.returning(CompiledRegion::kFailed));
+    open_call_out_ = &call_outs.emplace_back(CallOut{{index_, op_}});
   }
   registers_.forget();
-  stretch_.first_op = open_fragment_->end = op_ + 1;
+  transaction_.first_op = open_call_out_->end = op_ + 1;
 }
 
 Value* BlockEmitter::lanes_of(const Slot& mask) {
@@ -106,8 +107,8 @@ void BlockEmitter::write(const Slot& slot, Value* value, Value* lanes) {
     value = word.value;
   }
   // Without lockstep, the idle lanes are other paths', and what they need is not known.
-  const bool spares_none = lanes != nullptr && setting_.has_lockstep_lanes &&
-                           lanes == registers_.mask(setting_.layout.active_lanes) &&
+  const bool spares_none = lanes != nullptr && context_.has_lockstep_lanes &&
+                           lanes == registers_.mask(context_.layout.active_lanes) &&
                            !live_[op_ + 1].has_idle(slot, (bits + 31) / 32) && !block_.block.ops[op_].flag.present();
   registers_.set(slot, value, spares_none ? nullptr : lanes);
 }
@@ -132,18 +133,18 @@ bool BlockEmitter::emit_compute(const Op& op) {
                          : source(slot, definition.sources[index], lanes);
     if (definition.on_pairs) sources[index] = ir_.cast_bits(ir_.spread(sources[index]), halves);
   }
-  const size_t earlier_doubts = ir_.doubts.size();
+  const size_t earlier_guards = ir_.guards.size();
   llvm::BasicBlock* const code = ir_.GetInsertBlock();
   const auto last = code->empty() ? code->rend() : code->rbegin();
   auto [value, flag] = definition.emit(op.control, sources);
   if (ir_.gave_up || std::distance(code->rbegin(), last) > kLongestOp) {
-    ir_.doubts.resize(earlier_doubts);
+    ir_.guards.resize(earlier_guards);
     return false;
   }
   const bool is_for_active = !is_once && !op.mask.present() && op.result.varies_by_lane() &&
                              !live_[op_ + 1].has_idle(op.result, dwords_of(definition.result));
-  for (Ir::Doubt& doubt : std::span(ir_.doubts).subspan(earlier_doubts))
-    doubt.lanes = is_for_active ? lanes_of(setting_.layout.active_lanes) : lanes;
+  for (Ir::Guard& guard : std::span(ir_.guards).subspan(earlier_guards))
+    guard.lanes = is_for_active ? lanes_of(context_.layout.active_lanes) : lanes;
 
   if (definition.on_pairs)
     value = ir_.cast_bits(ir_.spread(value, 2 * ir_.wave_size),
@@ -168,7 +169,7 @@ Value* BlockEmitter::permute_by(Value* data, Value* from) {
     llvm::ShuffleVectorInst::getShuffleMask(known, lanes);
     return ir_.CreateShuffleVector(data, lanes);
   }
-  if (setting_.simd != HostSimd::Avx512) return nullptr;
+  if (context_.simd != HostSimd::Avx512) return nullptr;
   const auto part = [&](Value* whole, unsigned first) {
     return ir_.CreateShuffleVector(whole, llvm::createSequentialMask(first, 16, 0));
   };
@@ -221,7 +222,7 @@ bool BlockEmitter::emit_op(const Op& op) {
       registers_.set(op.result, ir_.CreateInsertElement(ir_.spread(registers_.word(op.result)), word(0).value, lane()));
       return true;
     case Op::Kind::CountLanes:
-      stretch_.effects.emplace_back([this, &op, mask = registers_.mask(op.mask)] {
+      transaction_.effects.emplace_back([this, &op, mask = registers_.mask(op.mask)] {
         function_.count_lanes(mask, static_cast<u64>(op.immediate));
       });
       return true;

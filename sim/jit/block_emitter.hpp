@@ -4,21 +4,21 @@
 #include <functional>
 #include <set>
 
-#include "sim/jit/registers.hpp"
+#include "sim/jit/register_cache.hpp"
 
 namespace lanewise::sim::jit {
 
 /// What all the blocks of a function share.
-struct Function {
+struct FunctionState {
   Ir& ir;
-  Code& code;
+  CompiledRegion& code;
   const Liveness& liveness;
   Value* file;
   Value* machine;
   Value* frame;
 
   /// A block that returns to the interpreter.
-  [[nodiscard]] llvm::BasicBlock* depart(const Departure& departure) const;
+  [[nodiscard]] llvm::BasicBlock* add_side_exit(const SideExit& side_exit) const;
   [[nodiscard]] llvm::BasicBlock* returning(u32 result) const;
   /// Adds the active lanes of that many instructions to the machine's count.
   void count_lanes(Value* mask, u64 instructions) const;
@@ -29,13 +29,13 @@ struct Function {
 
 class BlockEmitter {
  public:
-  BlockEmitter(const Function& function, u32 index, Registers& registers);
+  BlockEmitter(const FunctionState& function, u32 index, RegisterCache& registers);
 
   /// Leaves every live register in memory too.
   void emit_ops();
 
  private:
-  /// The part of a window that a stretch's accesses from one base address reach. It is checked once, at the first.
+  /// The part of a window that a transaction's accesses from one base address reach. It is checked once, at the first.
   struct Reach {
     Value* host = nullptr;  ///< for the base address
     llvm::Instruction* start = nullptr;
@@ -43,13 +43,13 @@ class BlockEmitter {
   };
 
   /// The Ops since the last commit.
-  struct Stretch {
+  struct Transaction {
     u32 first_op = 0;
     llvm::BasicBlock* on_bad_access = nullptr;
     std::vector<std::function<void()>> effects;
-    std::set<Shape::Home> stored_to;
+    std::set<AccessPattern::Home> stored_to;
     std::map<std::tuple<Value*, Value*, Value*, std::array<u32, kMaxLanes>>, Value*> origins;
-    std::map<std::tuple<Value*, Value*, Shape::Home, Value*, bool, u64>, Reach> reaches;
+    std::map<std::tuple<Value*, Value*, AccessPattern::Home, Value*, bool, u64>, Reach> reaches;
     std::set<std::tuple<Value*, Value*, u64, u64>> alignments;
   };
 
@@ -59,7 +59,7 @@ class BlockEmitter {
   bool emit_gather(const Op& op);
   bool emit_access(const Op& op);
 
-  /// Checks the stretch's doubts, and makes its effects real.
+  /// Checks the transaction's guards, and makes its effects real.
   void commit();
   void call_out();
 
@@ -71,24 +71,24 @@ class BlockEmitter {
   Value* permute_by(Value* data, Value* from);
 
   void require(Value* holds);
-  Value* origin_of(const Op& op, const Shape& shape, Value* lanes);
-  Value* host_address(const Op& op, const Shape& shape, Value* lanes);
-  Reach check_reach(const Shape& shape, Value* base, Value* skips);
+  Value* origin_of(const Op& op, const AccessPattern& pattern, Value* lanes);
+  Value* host_address(const Op& op, const AccessPattern& pattern, Value* lanes);
+  Reach check_reach(const AccessPattern& pattern, Value* base, Value* skips);
 
-  const Function& function_;
+  const FunctionState& function_;
   Ir& ir_;
-  const Setting& setting_;
+  const RegionContext& context_;
   u32 index_;
   const RegionBlock& block_;
-  Registers& registers_;
+  RegisterCache& registers_;
   std::vector<Live> live_;
   u32 op_ = 0;
-  Stretch stretch_;
+  Transaction transaction_;
   /// The last call-out, while no code has followed it.
-  Fragment* open_fragment_ = nullptr;
+  CallOut* open_call_out_ = nullptr;
 };
 
-/// Fills in the function, which takes the arguments of Code::run, and the code's tables.
-void emit_region(llvm::Function& function, Code& code);
+/// Fills in the function, which takes the arguments of CompiledRegion::run, and the code's tables.
+void emit_region(llvm::Function& function, CompiledRegion& code);
 
 }  // namespace lanewise::sim::jit

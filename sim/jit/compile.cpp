@@ -36,7 +36,7 @@ llvm::orc::LLJIT* start_session() {
       .release();
 }
 
-using Entry = decltype(Code::run);
+using Entry = decltype(CompiledRegion::run);
 using Clock = std::chrono::steady_clock;
 
 /// The right to use the one ORC session. LLVM 22's x86 back end loops for ever on some vector code, so it works on a
@@ -127,7 +127,7 @@ void simplify(llvm::Function& function) {
 
 }  // namespace
 
-std::shared_ptr<const Code> compile(Region region) {
+std::shared_ptr<const CompiledRegion> compile(Region region) {
   static std::once_flag once;
   std::call_once(once, make_fork_and_exit_wait);
   std::shared_ptr<SessionLock> lock = SessionLock::acquire(throw_if_interrupted);
@@ -135,14 +135,14 @@ std::shared_ptr<const Code> compile(Region region) {
   static llvm::orc::LLJIT* const session = start_session();
   static u64 functions = 0;
   if (session == nullptr) return nullptr;
-  auto code = std::make_shared<Code>(Code{.region = std::move(region)});
+  auto code = std::make_shared<CompiledRegion>(CompiledRegion{.region = std::move(region)});
   const std::string name = fmt::format("region{}", functions++);
   auto context = std::make_unique<llvm::LLVMContext>();
   context->setDiscardValueNames(true);
   auto module = std::make_unique<llvm::Module>(name, *context);
   module->setDataLayout(session->getDataLayout());
   module->setTargetTriple(session->getTargetTriple());
-  llvm::Function& function = declare(*module, name, code->region.setting.simd);
+  llvm::Function& function = declare(*module, name, code->region.context.simd);
   emit_region(function, *code);
   if (llvm::verifyFunction(function)) return nullptr;
   simplify(function);

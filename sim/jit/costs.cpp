@@ -13,7 +13,7 @@ Costs costs_of(const Op& op, double width) {
     case Op::Kind::TrapIf:
     case Op::Kind::LoadOnce: return {60e3, 1.5};
     case Op::Kind::Load:
-    case Op::Kind::Store: return may_have_shape(op) ? Costs{500e3 * width, 5 * width} : kCallOut;
+    case Op::Kind::Store: return may_have_pattern(op) ? Costs{500e3 * width, 5 * width} : kCallOut;
     case Op::Kind::Atomic:
     case Op::Kind::Call:
     case Op::Kind::Matrix: return kCallOut;
@@ -32,8 +32,8 @@ bool stays_in_handler(const Op& op) {
   return op.control.floats.rounding != Rounding::NearestEven || traits_of(op.operation).is_long;
 }
 
-Costs costs_of(const Block& block, const Setting& setting) {
-  const double width = setting.layout.rows() * (setting.simd == HostSimd::Avx512 ? 1 : 1.6);
+Costs costs_of(const Block& block, const RegionContext& context) {
+  const double width = context.layout.rows() * (context.simd == HostSimd::Avx512 ? 1 : 1.6);
   const Exit& exit = block.exit;
   Costs total = exit.kind == Exit::Kind::Split && exit.next != exit.taken ? Costs{900e3, 5} : Costs{400e3, 1.5};
   // The interpreter takes these exits itself, and must then come back in.

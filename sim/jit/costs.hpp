@@ -13,7 +13,7 @@ struct Costs {
 /// For a Compute whose handler is as fast as new code would be.
 bool stays_in_handler(const Op& op);
 
-Costs costs_of(const Block& block, const Setting& setting);
+Costs costs_of(const Block& block, const RegionContext& context);
 
 /// Of a compilation, whatever its size.
 constexpr double kStartCost = 4e6;

@@ -10,41 +10,41 @@ namespace {
 
 constexpr size_t kMostTimingEntries = size_t{1} << 20;
 
-void end_fragment(const Step* /*step*/, u8* /*registers*/, Machine& /*machine*/) {}
+void end_call_out(const Step* /*step*/, u8* /*registers*/, Machine& /*machine*/) {}
 
 }  // namespace
 
-InstalledCode::InstalledCode(std::shared_ptr<const Code> code, std::span<const memory::Window> allocations,
+InstalledCode::InstalledCode(std::shared_ptr<const CompiledRegion> code, std::span<const memory::Window> allocations,
                              Interpreter& interpreter)
-    : code_(std::move(code)), frame_(code_->window_offset(allocations.size())), fragments_(code_->fragments.size()) {
+    : code_(std::move(code)), frame_(code_->window_offset(allocations.size())), call_outs_(code_->call_outs.size()) {
   const Region& region = code_->region;
-  frame() = {.run_fragment = run_fragment, .owner = this};
+  frame() = {.run_call_out = run_call_out, .owner = this};
   std::ranges::copy(allocations, reinterpret_cast<memory::Window*>(frame_.data() + code_->window_offset(0)));
   for (u32 index = 0; index < region.hot_blocks; ++index)
     blocks_.push_back(&interpreter.block_at(region.blocks[index].location));
-  for (const Departure& departure : code_->departures) {
-    const BoundBlock& bound = *blocks_[departure.block];
-    exits_.push_back({.step = &bound.steps[bound.first_steps[departure.op]],
-                      .learns_timing = departure.cause == Departure::Cause::Timing});
+  for (const SideExit& side_exit : code_->side_exits) {
+    const BoundBlock& bound = *blocks_[side_exit.block];
+    exits_.push_back({.step = &bound.steps[bound.first_steps[side_exit.op]],
+                      .learns_timing = side_exit.cause == SideExit::Cause::Timing});
   }
-  for (size_t index = 0; index < fragments_.size(); ++index) {
-    const Fragment& fragment = code_->fragments[index];
-    const Block& whole = region.blocks[fragment.block].block;
-    BoundBlock& bound = fragments_[index];
-    bound.block = {.ops = {whole.ops.begin() + fragment.op, whole.ops.begin() + fragment.end}};
+  for (size_t index = 0; index < call_outs_.size(); ++index) {
+    const CallOut& call_out = code_->call_outs[index];
+    const Block& whole = region.blocks[call_out.block].block;
+    BoundBlock& bound = call_outs_[index];
+    bound.block = {.ops = {whole.ops.begin() + call_out.op, whole.ops.begin() + call_out.end}};
     const auto has_table = [](const Op& op) {
       return std::ranges::count(op.sources, Slot::Kind::LaneTable, &Slot::kind) != 0;
     };
     if (std::ranges::any_of(bound.block.ops, has_table)) bound.block.lane_tables = whole.lane_tables;
-    bind(bound, region.setting.layout, handlers_for(region.setting.simd));
-    bound.steps[bound.first_steps.back()].handler = end_fragment;
+    bind(bound, region.context.layout, handlers_for(region.context.simd));
+    bound.steps[bound.first_steps.back()].handler = end_call_out;
   }
-  std::vector<std::pair<BoundBlock*, const Step*>> detours;
+  std::vector<std::pair<BoundBlock*, const Step*>> entrances;
   for (const u32 block : code_->entrances) {
     Entrance& entrance = entrances_.emplace_back(Entrance{.step = {.handler = enter}, .code = this, .block = block});
-    detours.emplace_back(blocks_[block], &entrance.step);
+    entrances.emplace_back(blocks_[block], &entrance.step);
   }
-  interpreter.set_detours(detours);
+  interpreter.redirect(entrances);
 }
 
 const void* const* InstalledCode::row_for(const TimingState* state) {
@@ -54,8 +54,8 @@ const void* const* InstalledCode::row_for(const TimingState* state) {
   return &row[1];
 }
 
-void InstalledCode::learn_timing(u32 departure, Machine& machine) {
-  const u32 index = code_->departures[departure].block;
+void InstalledCode::learn_timing(u32 side_exit, Machine& machine) {
+  const u32 index = code_->side_exits[side_exit].block;
   const BoundBlock& bound = *blocks_[index];
   const TimingCache::Transition& transition =
       machine.timing_cache.follow(*machine.program, bound.location, bound.block, machine.timing);
@@ -66,9 +66,9 @@ void InstalledCode::learn_timing(u32 departure, Machine& machine) {
 
 void InstalledCode::hand_over_paths(Machine& machine) {
   Paths& paths = machine.wave->paths;
-  for_each_lane(std::exchange(frame().parked, 0), [&](unsigned station) {
-    paths.add_ready(blocks_[code_->stations[station]]->location.address,
-                    std::exchange(frame().parked_lanes[station], 0), frame().divided_at);
+  for_each_lane(std::exchange(frame().parked, 0), [&](unsigned join_point) {
+    paths.add_ready(blocks_[code_->join_points[join_point]]->location.address,
+                    std::exchange(frame().parked_lanes[join_point], 0), frame().divided_at);
   });
   machine.rejoin_at = paths.rejoin_at();
 }
@@ -89,22 +89,22 @@ void InstalledCode::enter(const Step* step, u8* registers, Machine& machine) {
   Frame& frame = self.frame();
   frame.timing_row = entrance.row;
   frame.scratch = &machine.memory.scratch->window();
-  const u32 departure = self.code_->run(registers, &machine, &frame, entrance.block);
-  if (departure == Code::kFailed) self.fail();
+  const u32 side_exit = self.code_->run(registers, &machine, &frame, entrance.block);
+  if (side_exit == CompiledRegion::kFailed) self.fail();
   machine.timing = static_cast<const TimingState*>(frame.timing_row[-1]);
   if (frame.parked != 0) self.hand_over_paths(machine);
-  Way& way = self.exits_[departure];
-  ++way.count;
-  if (way.learns_timing) [[unlikely]]
-    self.learn_timing(departure, machine);
-  [[clang::musttail]] return way.step->handler(way.step, registers, machine);
+  ExitTarget& target = self.exits_[side_exit];
+  ++target.count;
+  if (target.learns_timing) [[unlikely]]
+    self.learn_timing(side_exit, machine);
+  [[clang::musttail]] return target.step->handler(target.step, registers, machine);
 }
 
 /// An exception cannot pass through compiled code.
-bool InstalledCode::run_fragment(Frame& frame, u32 index, u8* registers, Machine& machine) {
+bool InstalledCode::run_call_out(Frame& frame, u32 index, u8* registers, Machine& machine) {
   auto& self = *static_cast<InstalledCode*>(frame.owner);
   try {
-    const Step* const steps = self.fragments_[index].steps.data();
+    const Step* const steps = self.call_outs_[index].steps.data();
     steps->handler(steps, registers, machine);
     return true;
   } catch (...) {
@@ -115,14 +115,14 @@ bool InstalledCode::run_fragment(Frame& frame, u32 index, u8* registers, Machine
 
 u64 InstalledCode::collect() {
   for (u32 index = 0; index < blocks_.size(); ++index) {
-    const u64 count = std::exchange(*reinterpret_cast<u64*>(frame_.data() + Code::count_offset(index)), 0);
+    const u64 count = std::exchange(*reinterpret_cast<u64*>(frame_.data() + CompiledRegion::count_offset(index)), 0);
     blocks_[index]->executions += count;
     instructions_ += count * blocks_[index]->block.instructions;
   }
   u64 total = instructions_;
   for (size_t index = 0; index < exits_.size(); ++index) {
-    const Departure& departure = code_->departures[index];
-    if (!departure.follows_failed_guard()) total += exits_[index].count * blocks_[departure.block]->block.instructions;
+    const SideExit& side_exit = code_->side_exits[index];
+    if (!side_exit.follows_failed_guard()) total += exits_[index].count * blocks_[side_exit.block]->block.instructions;
   }
   return total;
 }

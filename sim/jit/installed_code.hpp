@@ -22,44 +22,45 @@ struct Entrance {
 
 class InstalledCode {
  public:
-  /// `allocations` has one for each of Code::windows. Waves may hold on to its steps, so it must outlive them.
-  InstalledCode(std::shared_ptr<const Code> code, std::span<const memory::Window> allocations,
+  /// `allocations` has one for each of CompiledRegion::windows. Waves may hold on to its steps, so it must outlive
+  /// them.
+  InstalledCode(std::shared_ptr<const CompiledRegion> code, std::span<const memory::Window> allocations,
                 Interpreter& interpreter);
   InstalledCode(const InstalledCode&) = delete;
   InstalledCode& operator=(const InstalledCode&) = delete;
   ~InstalledCode() = default;
 
-  [[nodiscard]] const Code& code() const { return *code_; }
-  [[nodiscard]] const std::shared_ptr<const Code>& shared_code() const { return code_; }
+  [[nodiscard]] const CompiledRegion& code() const { return *code_; }
+  [[nodiscard]] const std::shared_ptr<const CompiledRegion>& shared_code() const { return code_; }
 
   /// Moves its counts of executions to the interpreter's blocks. Gives the instructions that it has run.
   u64 collect();
-  /// How often each of Code::departures was taken.
-  [[nodiscard]] u64 departures(size_t index) const { return exits_[index].count; }
+  /// How often each of CompiledRegion::side_exits was taken.
+  [[nodiscard]] u64 side_exits(size_t index) const { return exits_[index].count; }
 
  private:
-  struct Way {
+  struct ExitTarget {
     const Step* step = nullptr;
     u64 count = 0;
     bool learns_timing = false;
   };
 
   static void enter(const Step* step, u8* registers, Machine& machine);
-  static bool run_fragment(Frame& frame, u32 index, u8* registers, Machine& machine);
+  static bool run_call_out(Frame& frame, u32 index, u8* registers, Machine& machine);
 
   [[nodiscard]] Frame& frame() { return *reinterpret_cast<Frame*>(frame_.data()); }
   /// Null if there are too many.
   const void* const* row_for(const TimingState* state);
-  void learn_timing(u32 departure, Machine& machine);
+  void learn_timing(u32 side_exit, Machine& machine);
   void hand_over_paths(Machine& machine);
   [[noreturn]] void fail() const;
 
-  std::shared_ptr<const Code> code_;
+  std::shared_ptr<const CompiledRegion> code_;
   memory::HostBytes frame_;
   std::vector<BoundBlock*> blocks_;
   std::deque<Entrance> entrances_;
-  std::vector<Way> exits_;
-  std::vector<BoundBlock> fragments_;
+  std::vector<ExitTarget> exits_;
+  std::vector<BoundBlock> call_outs_;
   /// A row has the state itself before its first entry.
   std::unordered_map<std::shared_ptr<const TimingState>, std::vector<const void*>> rows_;
   std::exception_ptr failure_;

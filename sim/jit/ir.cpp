@@ -71,18 +71,18 @@ llvm::SmallVector<Value*, 3> nan_sources(Value* value) {
 }
 
 /// A NaN spreads through arithmetic, so only the last of a chain needs a test.
-void drop_covered(std::vector<Ir::Doubt>& doubts) {
+void drop_covered(std::vector<Ir::Guard>& guards) {
   std::set<std::pair<Value*, Value*>> covered;
-  for (Ir::Doubt& doubt : llvm::reverse(doubts)) {
-    Value* const tested = nan_tested_by(doubt.condition);
+  for (Ir::Guard& guard : llvm::reverse(guards)) {
+    Value* const tested = nan_tested_by(guard.condition);
     if (tested == nullptr) continue;
-    if (covered.contains({tested, doubt.lanes})) doubt.condition = nullptr;
+    if (covered.contains({tested, guard.lanes})) guard.condition = nullptr;
     for (llvm::SmallVector<Value*> work{tested}; !work.empty();) {
       Value* const value = work.pop_back_val();
-      if (covered.emplace(value, doubt.lanes).second) work.append(nan_sources(value));
+      if (covered.emplace(value, guard.lanes).second) work.append(nan_sources(value));
     }
   }
-  std::erase_if(doubts, [](const Ir::Doubt& doubt) { return doubt.condition == nullptr; });
+  std::erase_if(guards, [](const Ir::Guard& guard) { return guard.condition == nullptr; });
 }
 
 Value* emit_intrinsic(Primitive primitive, bool is_signed, llvm::ArrayRef<Value*> operands) {
@@ -171,7 +171,7 @@ bool rule_out(Value* condition) {
   auto* const test = llvm::dyn_cast<Instruction>(condition);
   if (test == nullptr)
     return llvm::isa<llvm::Constant>(condition) && llvm::cast<llvm::Constant>(condition)->isNullValue();
-  if (current->speculates) current->doubts.push_back({test});
+  if (current->speculates) current->guards.push_back({test});
   return current->speculates;
 }
 
@@ -184,17 +184,17 @@ Ir::Ir(llvm::LLVMContext& context, unsigned its_wave_size, unsigned its_host_lan
 
 Ir::~Ir() { current = nullptr; }
 
-Value* Ir::settle_doubts() {
+Value* Ir::any_guard_fails() {
   // Within one Op, they need not have come in the order of their tests.
-  for (auto first = doubts.begin(), end = first; first != doubts.end(); first = end) {
-    end = std::find_if(first, doubts.end(), [&](const Doubt& doubt) {
-      return doubt.condition->getParent() != first->condition->getParent();
+  for (auto first = guards.begin(), end = first; first != guards.end(); first = end) {
+    end = std::find_if(first, guards.end(), [&](const Guard& guard) {
+      return guard.condition->getParent() != first->condition->getParent();
     });
-    std::sort(first, end, [](const Doubt& a, const Doubt& b) {
+    std::sort(first, end, [](const Guard& a, const Guard& b) {
       return a.condition != b.condition && a.condition->comesBefore(b.condition);
     });
   }
-  drop_covered(doubts);
+  drop_covered(guards);
   // By mask and by type: the flags so far, and a value that waits for another to share its test for NaN.
   struct Group {
     Value* flags = nullptr;
@@ -204,14 +204,14 @@ Value* Ir::settle_doubts() {
   const auto add = [&](Group& group, Value* flags) {
     group.flags = group.flags != nullptr ? CreateOr(group.flags, flags) : flags;
   };
-  for (const Doubt& doubt : std::exchange(doubts, {})) {
+  for (const Guard& guard : std::exchange(guards, {})) {
     // Testing a value where it is made keeps it from holding a register until now.
-    const InsertPointGuard guard(*this);
-    Value* const tested = nan_tested_by(doubt.condition);
-    Group& group = groups[{doubt.lanes, (tested != nullptr ? tested : doubt.condition)->getType()}];
-    SetInsertPoint(doubt.condition->getParent(), std::next(doubt.condition->getIterator()));
+    const InsertPointGuard restores(*this);
+    Value* const tested = nan_tested_by(guard.condition);
+    Group& group = groups[{guard.lanes, (tested != nullptr ? tested : guard.condition)->getType()}];
+    SetInsertPoint(guard.condition->getParent(), std::next(guard.condition->getIterator()));
     if (tested == nullptr) {
-      add(group, doubt.condition);
+      add(group, guard.condition);
     } else if (Value* const other = std::exchange(group.waiting, tested)) {
       add(group, CreateFCmpUNO(other, std::exchange(group.waiting, nullptr)));
     }

@@ -18,7 +18,7 @@ class Ir : public llvm::IRBuilder<> {
   ~Ir();
 
   /// A condition that must be false in the lanes of the mask `lanes`, which is null for all.
-  struct Doubt {
+  struct Guard {
     llvm::Instruction* condition;
     Value* lanes = nullptr;
   };
@@ -27,10 +27,10 @@ class Ir : public llvm::IRBuilder<> {
   unsigned host_lanes;  ///< of 32 bits, in a host register
   bool speculates = true;
   bool gave_up = false;
-  std::vector<Doubt> doubts;
+  std::vector<Guard> guards;
 
-  /// Whether any doubt has come true, or null if there was none. Forgets them.
-  Value* settle_doubts();
+  /// Whether any guard has come true, or null if there was none. Forgets them.
+  Value* any_guard_fails();
 
   Value* cast_bits(Value* value, llvm::Type* type);
   /// A vector of `count` lanes, by default the wave's, whether `value` is one already or a scalar.

@@ -44,7 +44,7 @@ bool Live::has_idle(const Slot& slot, unsigned words) const {
 
 Liveness::Liveness(const Region& region)
     : region_(region),
-      layout_(region.setting.layout),
+      layout_(region.context.layout),
       nothing_{boost::dynamic_bitset<>(layout_.scalars), boost::dynamic_bitset<>(layout_.vectors),
                boost::dynamic_bitset<>(layout_.vectors)},
       everything_(nothing_),
@@ -77,8 +77,8 @@ std::vector<Live> Liveness::through(u32 block) const {
 
 std::vector<u32> Liveness::lines_at_start() const {
   constexpr u32 kLine = sizeof(Line);
-  const auto entry = std::ranges::find(region_.blocks, region_.setting.entry, &RegionBlock::location);
-  if (entry == region_.blocks.end() || region_.setting.passes_registers) return {};
+  const auto entry = std::ranges::find(region_.blocks, region_.context.entry, &RegionBlock::location);
+  if (entry == region_.blocks.end() || region_.context.passes_registers) return {};
   const Live& live = on_entry_[static_cast<size_t>(entry - region_.blocks.begin())];
   std::vector<u32> lines;
   for (u32 offset = 0; offset < layout_.scalars * 4; offset += kLine) {
@@ -96,7 +96,7 @@ Live Liveness::at_exit(const RegionBlock& block) const {
   const Exit& exit = block.block.exit;
   Live live = nothing_;
 
-  const bool ends = exit.kind == Stop || (exit.kind == End && !region_.setting.passes_registers);
+  const bool ends = exit.kind == Stop || (exit.kind == End && !region_.context.passes_registers);
   for (unsigned edge = 0; !ends && edge < (goes_two_ways(exit) ? 2 : 1); ++edge) {
     unite(live, block.successors[edge] != kNoBlock ? on_entry_[block.successors[edge]] : everything_);
   }

@@ -1,13 +1,13 @@
 // What is compiled, and what comes of it.
 //
-// Compiled code keeps registers in SSA form through a stretch of Ops, and changes nothing until it has checked all
-// that the stretch assumed. If a check fails, the interpreter does the stretch, and so reports any fault.
+// Compiled code keeps registers in SSA form through a transaction of Ops, and changes nothing until it has checked all
+// that the transaction assumed. If a check fails, the interpreter does the transaction, and so reports any fault.
 #pragma once
 
 #include <map>
 
 #include "sim/interpreter/handlers.hpp"
-#include "sim/jit/shape.hpp"
+#include "sim/jit/access_pattern.hpp"
 
 namespace lanewise::sim::jit {
 
@@ -22,13 +22,13 @@ struct RegionBlock {
   Block block;
 
   /// NaNs and the like are common here, so the code deals with them itself.
-  bool is_careful = false;
-  std::map<u32, Shape> shapes;                        ///< by Op
+  bool avoids_speculation = false;
+  std::map<u32, AccessPattern> patterns;              ///< by Op
   std::array<u32, 2> successors{kNoBlock, kNoBlock};  ///< next, taken
 };
 
 /// What the code depends on besides its blocks.
-struct Setting {
+struct RegionContext {
   RegisterLayout layout;
   Location entry;
   HostSimd simd = HostSimd::Portable;
@@ -38,7 +38,7 @@ struct Setting {
 };
 
 struct Region {
-  Setting setting;
+  RegionContext context;
   /// The hot ones come first. The others are here to show which registers are still needed.
   std::vector<RegionBlock> blocks;
   u32 hot_blocks = 0;
@@ -51,7 +51,7 @@ struct OpPlace {
 };
 
 /// Where the interpreter goes on.
-struct Departure : OpPlace {
+struct SideExit : OpPlace {
   enum class Cause : u8 { Flow, Timing, Arithmetic, Access };
   Cause cause = Cause::Flow;
 
@@ -60,35 +60,37 @@ struct Departure : OpPlace {
 };
 
 /// Ops that the interpreter's handlers do, up to `end`.
-struct Fragment : OpPlace {
+struct CallOut : OpPlace {
   u32 end = 0;
 };
 
-/// One thread's data for the code. An execution count for each hot block follows it, and then each of Code::windows.
+/// One thread's data for the code. An execution count for each hot block follows it, and then each of
+/// CompiledRegion::windows.
 struct Frame {
   /// For each hot block, the row for the timing state after it, or null if that is not known to be harmless.
   const void* const* timing_row = nullptr;
   const memory::Window* scratch = nullptr;
   /// False if it failed.
-  bool (*run_fragment)(Frame& frame, u32 index, u8* registers, Machine& machine) = nullptr;
+  bool (*run_call_out)(Frame& frame, u32 index, u8* registers, Machine& machine) = nullptr;
   void* owner = nullptr;
-  /// The paths that the code has set aside, by their places in Code::stations: a bit for each, and its lanes.
+  /// The paths that the code has set aside, by their places in CompiledRegion::join_points: a bit for each, and its
+  /// lanes.
   u64 parked = 0;
   std::array<u32, 64> parked_lanes{};
   u64 divided_at = 0;
 };
 
-struct Code {
-  /// In place of a departure's index.
+struct CompiledRegion {
+  /// In place of a side exit's index.
   static constexpr u32 kFailed = ~0U;
 
   Region region;
-  /// Starts at one of `entrances`, and gives the index of a departure.
+  /// Starts at one of `entrances`, and gives the index of a side exit.
   u32 (*run)(u8* registers, Machine* machine, Frame* frame, u32 block) = nullptr;
   std::vector<u32> entrances;
-  std::vector<u32> stations;  ///< the blocks at which lanes can wait, by address
-  std::vector<Departure> departures;
-  std::vector<Fragment> fragments;
+  std::vector<u32> join_points;  ///< the blocks at which lanes can wait, by address
+  std::vector<SideExit> side_exits;
+  std::vector<CallOut> call_outs;
   std::vector<OpPlace> windows;  ///< the accesses whose allocations the frame holds
   /// For Interpreter::start_only_with. Empty if it is not known.
   std::vector<u32> needed_lines;
@@ -104,6 +106,6 @@ struct Code {
 void complete(Region& region, const Program& program);
 
 /// Null if that cannot be done.
-std::shared_ptr<const Code> compile(Region region);
+std::shared_ptr<const CompiledRegion> compile(Region region);
 
 }  // namespace lanewise::sim::jit

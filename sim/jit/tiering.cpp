@@ -22,7 +22,7 @@ constexpr u64 kTolerated = 32;
 Tiering::Tiering(const Launch& launch, Engine engine, HostSimd simd, unsigned threads, SharedCode& shared,
                  Interpreter& interpreter)
     : launch_(launch),
-      setting_{.layout = launch.program.layout,
+      context_{.layout = launch.program.layout,
                .entry = launch.program.entry,
                .simd = simd,
                .tracks_timing = launch.program.tracks_timing,
@@ -43,7 +43,7 @@ Tiering::Tiering(const Launch& launch, Engine engine, HostSimd simd, unsigned th
 
 void Tiering::sample(BoundBlock& bound) {
   for (u32 index = 0; index < bound.block.ops.size(); ++index) {
-    if (may_have_shape(bound.block.ops[index]))
+    if (may_have_pattern(bound.block.ops[index]))
       records_[&bound].samplers[index].arm(bound.steps[bound.first_steps[index]]);
   }
 }
@@ -74,7 +74,7 @@ Tiering::Proposal Tiering::propose(u64 instructions, u64 workgroup) {
   size_t ops = 0;
   for (const auto& [executions, bound] : candidates) {
     Record& record = records_[bound];
-    if (record.costs.compiling == 0) record.costs = costs_of(bound->block, setting_);
+    if (record.costs.compiling == 0) record.costs = costs_of(bound->block, context_);
     const Costs& costs = record.costs;
     const double saving = static_cast<double>(executions - record.executions_before) * scale * costs.saving;
     const bool is_unseen = has_sampled && std::ranges::any_of(record.samplers, [](const auto& entry) {
@@ -94,27 +94,27 @@ Tiering::Proposal Tiering::propose(u64 instructions, u64 workgroup) {
 }
 
 void Tiering::add_failing_blocks(Proposal& proposal, double scale) {
-  const Code& code = installed_.back().code();
-  for (size_t index = 0; index < code.departures.size(); ++index) {
-    const Departure& departure = code.departures[index];
-    const u64 failures = installed_.back().departures(index);
-    if (!departure.follows_failed_guard() || failures == 0) continue;
-    BoundBlock& bound = interpreter_.block_at(code.region.blocks[departure.block].location);
+  const CompiledRegion& code = installed_.back().code();
+  for (size_t index = 0; index < code.side_exits.size(); ++index) {
+    const SideExit& side_exit = code.side_exits[index];
+    const u64 failures = installed_.back().side_exits(index);
+    if (!side_exit.follows_failed_guard() || failures == 0) continue;
+    BoundBlock& bound = interpreter_.block_at(code.region.blocks[side_exit.block].location);
     if (failures * kTolerated < bound.executions - records_[&bound].executions_before) continue;
-    (departure.cause == Departure::Cause::Access ? proposal.unsampled : proposal.careless).push_back(&bound);
+    (side_exit.cause == SideExit::Cause::Access ? proposal.unsampled : proposal.misspeculated).push_back(&bound);
     proposal.saving += static_cast<double>(failures) * scale * records_[&bound].costs.saving;
   }
 }
 
-std::shared_ptr<const Code> Tiering::timed_compile(Region region) {
+std::shared_ptr<const CompiledRegion> Tiering::timed_compile(Region region) {
   const auto start = std::chrono::steady_clock::now();
-  std::shared_ptr<const Code> code = compile(std::move(region));
+  std::shared_ptr<const CompiledRegion> code = compile(std::move(region));
   shared_.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   ++shared_.compilations;
   return code;
 }
 
-void Tiering::publish(const std::function<std::shared_ptr<const Code>()>& make) {
+void Tiering::publish(const std::function<std::shared_ptr<const CompiledRegion>()>& make) {
   const std::scoped_lock lock(shared_.mutex);
   if (is_outdated()) return;
   ++shared_.version;
@@ -123,7 +123,7 @@ void Tiering::publish(const std::function<std::shared_ptr<const Code>()>& make) 
   if (!shared_.code) return;
   for (const OpPlace& place : shared_.code->windows) {
     const BoundBlock& bound = interpreter_.block_at(shared_.code->region.blocks[place.block].location);
-    shared_.allocations.push_back(records_[&bound].samplers[place.op].shape.allocation);
+    shared_.allocations.push_back(records_[&bound].samplers[place.op].pattern.allocation);
   }
 }
 
@@ -144,23 +144,24 @@ void Tiering::install(u64 instructions) {
   for (const RegionBlock& block : std::span(region.blocks).first(region.hot_blocks)) {
     Record& record = records_[&interpreter_.block_at(block.location)];
     record.is_compiled = true;
-    record.is_careful = block.is_careful;
+    record.avoids_speculation = block.avoids_speculation;
     // Another thread may have seen what this one has not. The allocations may be an earlier launch's.
-    for (const auto& [op, shape] : block.shapes) {
-      Shape& own = record.samplers[op].shape;
-      if (own.state == Shape::State::Unseen && !recalled_) own = shape;
+    for (const auto& [op, pattern] : block.patterns) {
+      AccessPattern& own = record.samplers[op].pattern;
+      if (own.state == AccessPattern::State::Unseen && !recalled_) own = pattern;
     }
   }
   recalled_.reset();
 }
 
 void Tiering::compile_hot(const Proposal& proposal) {
-  for (const BoundBlock* bound : proposal.careless) records_[bound].is_careful = true;
-  Region region{setting_};
+  for (const BoundBlock* bound : proposal.misspeculated) records_[bound].avoids_speculation = true;
+  Region region{context_};
   for (const BoundBlock* bound : proposal.hot) {
     const Record& record = records_[bound];
-    RegionBlock& block = region.blocks.emplace_back(RegionBlock{bound->location, bound->block, record.is_careful});
-    for (const auto& [op, sampler] : record.samplers) block.shapes[op] = sampler.shape;
+    RegionBlock& block =
+        region.blocks.emplace_back(RegionBlock{bound->location, bound->block, record.avoids_speculation});
+    for (const auto& [op, sampler] : record.samplers) block.patterns[op] = sampler.pattern;
   }
   std::ranges::sort(region.blocks, {}, &RegionBlock::location);
   publish([&] {
@@ -172,14 +173,14 @@ void Tiering::compile_hot(const Proposal& proposal) {
 /// A lone workgroup gives no chance to learn, so all that it can reach is compiled, assuming nothing.
 void Tiering::compile_all() {
   const Program& program = launch_.program;
-  std::shared_ptr<const Code>& whole = shared_.history.whole;
+  std::shared_ptr<const CompiledRegion>& whole = shared_.history.whole;
   if (!whole) {
-    Region region{setting_, {{program.entry, program.lower(program.entry)}}};
+    Region region{context_, {{program.entry, program.lower(program.entry)}}};
     complete(region, program);
     size_t ops = 0;
     for (region.hot_blocks = 0; region.hot_blocks < region.blocks.size() && ops < kMostOps; ++region.hot_blocks) {
       RegionBlock& block = region.blocks[region.hot_blocks];
-      block.is_careful = true;
+      block.avoids_speculation = true;
       ops += block.block.ops.size();
     }
     whole = timed_compile(std::move(region));
@@ -225,7 +226,7 @@ void Tiering::review(u64 instructions, u64 workgroup) {
   for (InstalledCode& code : installed_) code.collect();
   review_at_ = instructions + std::max(kReviewInstructions, instructions / 8);
   // Code that assumes nothing makes way, since only the interpreter can sample.
-  if (!installed_at_ && !installed_.empty()) interpreter_.set_detours({});
+  if (!installed_at_ && !installed_.empty()) interpreter_.redirect({});
   if (!is_outdated() && version_ < kMostVersions) consider(instructions, workgroup);
   if (is_outdated()) install(instructions);
 }

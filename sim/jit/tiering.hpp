@@ -19,8 +19,8 @@ struct SharedCode {
   /// Goes up before `code` changes, so a thread that sees it differ from its own must take the mutex and install anew.
   std::atomic<u64> version{0};
   /// Null once compiling has failed.
-  std::shared_ptr<const Code> code{};
-  std::vector<memory::Window> allocations{};  ///< for Code::windows
+  std::shared_ptr<const CompiledRegion> code{};
+  std::vector<memory::Window> allocations{};  ///< for CompiledRegion::windows
   u64 compilations = 0;
   double seconds = 0;
 };
@@ -57,7 +57,7 @@ class Tiering {
     u64 executions_before = 0;        ///< the last compilation
     Costs costs;
     bool is_compiled = false;
-    bool is_careful = false;
+    bool avoids_speculation = false;
   };
 
   /// What compiling now would take in, and save, in nanoseconds.
@@ -66,7 +66,7 @@ class Tiering {
     /// These are new, or their accesses no longer lie as they did.
     std::vector<BoundBlock*> unsampled;
     /// These often meet a NaN or the like, which their code has left to the interpreter.
-    std::vector<BoundBlock*> careless;
+    std::vector<BoundBlock*> misspeculated;
     double saving = 0;
     double cost = 0;
   };
@@ -82,13 +82,13 @@ class Tiering {
   void sample(BoundBlock& bound);
   void compile_all();
   void compile_hot(const Proposal& proposal);
-  std::shared_ptr<const Code> timed_compile(Region region);
+  std::shared_ptr<const CompiledRegion> timed_compile(Region region);
   /// Does nothing if another thread has published since this one last installed.
-  void publish(const std::function<std::shared_ptr<const Code>()>& make);
+  void publish(const std::function<std::shared_ptr<const CompiledRegion>()>& make);
   void install(u64 instructions);
 
   const Launch& launch_;
-  Setting setting_;
+  RegionContext context_;
   bool is_eager_;
   unsigned threads_;
   SharedCode& shared_;
@@ -103,7 +103,7 @@ class Tiering {
   std::list<InstalledCode> installed_;
   u64 earlier_instructions_ = 0;
   /// An earlier launch's code, until this one has sampled which allocations its accesses go to.
-  std::shared_ptr<const Code> recalled_;
+  std::shared_ptr<const CompiledRegion> recalled_;
 };
 
 }  // namespace lanewise::sim::jit

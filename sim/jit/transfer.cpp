@@ -6,16 +6,16 @@
 
 namespace lanewise::sim::jit {
 
-Transfer::Transfer(Ir& ir, const Op& op, const Shape& shape)
+Transfer::Transfer(Ir& ir, const Op& op, const AccessPattern& pattern)
     : ir_(&ir),
       op_(&op),
-      shape_(&shape),
+      pattern_(&pattern),
       element_bytes_(std::min<unsigned>(op.access.bytes, 4)),
       words_(op.access.bytes / element_bytes_),
       element_(ir.getIntNTy(8 * element_bytes_)),
-      is_uniform_(shape.home != Shape::Home::Private && std::ranges::max(shape.offsets) == 0) {
+      is_uniform_(pattern.home != AccessPattern::Home::Private && std::ranges::max(pattern.offsets) == 0) {
   if (is_uniform_) return;
-  for_each_lane(shape.lanes, [&](unsigned lane) {
+  for_each_lane(pattern.lanes, [&](unsigned lane) {
     for (unsigned word = 0; word < words_; ++word)
       collides_ = !owners_.insert_or_assign(element_of(lane, word), std::pair{lane, word}).second || collides_;
   });
@@ -29,14 +29,14 @@ Transfer::Transfer(Ir& ir, const Op& op, const Shape& shape)
 }
 
 u64 Transfer::element_of(unsigned lane, unsigned word) const {
-  if (shape_->home == Shape::Home::Private) return (u64{word} * ir_->wave_size) + lane;
-  return (shape_->offsets[lane] / element_bytes_) + word;
+  if (pattern_->home == AccessPattern::Home::Private) return (u64{word} * ir_->wave_size) + lane;
+  return (pattern_->offsets[lane] / element_bytes_) + word;
 }
 
 bool Transfer::is_worthwhile() const {
   if (op_->kind != Op::Kind::Store) return pieces_.size() <= ir_->wave_size;
-  return pieces_.size() <= (shape_->is_always_full ? ir_->wave_size : ir_->wave_size / 2) &&
-         (shape_->is_always_full || !collides_);
+  return pieces_.size() <= (pattern_->is_always_full ? ir_->wave_size : ir_->wave_size / 2) &&
+         (pattern_->is_always_full || !collides_);
 }
 
 /// The vectors have the host's length, and so has the result.
@@ -92,7 +92,7 @@ std::vector<Value*> Transfer::load(Value* host) const {
   const std::vector<Value*> vectors = load_pieces(host, length);
   for (unsigned word = 0; word < words_; ++word) {
     std::vector<Pick> picks(ir_->wave_size);
-    for_each_lane(shape_->lanes, [&](unsigned lane) {
+    for_each_lane(pattern_->lanes, [&](unsigned lane) {
       const u64 element = element_of(lane, word);
       const auto piece = std::ranges::upper_bound(pieces_, element, {}, &Piece::first) - 1;
       const u64 place = (static_cast<u64>(piece - pieces_.begin()) * length) + element - piece->first;
@@ -110,8 +110,8 @@ void Transfer::store(Value* host, std::span<Value* const> words, Value* lanes) c
   const auto narrow = [&](Value* word) { return ir_->CreateTrunc(word, word->getType()->getWithNewType(element_)); };
   if (is_uniform_) {
     // Where lanes collide, the highest wins.
-    Value* highest = ir_->getInt32(static_cast<u32>(std::bit_width(shape_->lanes) - 1));
-    if (lanes != nullptr && std::popcount(shape_->lanes) > 1)
+    Value* highest = ir_->getInt32(static_cast<u32>(std::bit_width(pattern_->lanes) - 1));
+    if (lanes != nullptr && std::popcount(pattern_->lanes) > 1)
       highest = ir_->CreateXor(emit(Primitive::LeadingZeros, false, lanes), ir_->wave_size - 1);
     for (unsigned word = 0; word < words_; ++word)
       ir_->store(narrow(ir_->lane_of(words[word], highest)), ir_->at(host, u64{4} * word));

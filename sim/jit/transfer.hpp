@@ -3,19 +3,19 @@
 
 #include <map>
 
+#include "sim/jit/access_pattern.hpp"
 #include "sim/jit/ir.hpp"
-#include "sim/jit/shape.hpp"
 
 namespace lanewise::sim::jit {
 
 class Transfer {
  public:
-  Transfer(Ir& ir, const Op& op, const Shape& shape);
+  Transfer(Ir& ir, const Op& op, const AccessPattern& pattern);
 
   /// Whether the code would be short enough to beat the interpreter's.
   [[nodiscard]] bool is_worthwhile() const;
 
-  /// Gives each word of the result. `host` is the shape's lowest address.
+  /// Gives each word of the result. `host` is the pattern's lowest address.
   [[nodiscard]] std::vector<Value*> load(Value* host) const;
   /// `lanes` is null for all, and is not empty.
   void store(Value* host, std::span<Value* const> words, Value* lanes) const;
@@ -40,7 +40,7 @@ class Transfer {
 
   Ir* ir_;
   const Op* op_;
-  const Shape* shape_;
+  const AccessPattern* pattern_;
   unsigned element_bytes_;
   unsigned words_;
   llvm::Type* element_;

@@ -70,14 +70,14 @@ u8 bytes_changed(const Op& op, const WaveContext& context, unsigned lane) {
   return changed;
 }
 
-std::optional<DoubtIndices> doubt_indices(const Op& op, const RegisterLayout& layout) {
+std::optional<RegisterIndices> register_indices(const Op& op, const RegisterLayout& layout) {
   if (!is_computation(op) || is_event(op.effect)) return std::nullopt;
-  DoubtIndices indices{};
+  RegisterIndices indices{};
   size_t count = 0;
   const auto note = [&](const Slot& slot, unsigned words) {
     for (unsigned word = 0; word < words && &slot != &op.mask; ++word, ++count) {
       if (count < indices.size())
-        indices[count] = doubt_index(slot.index + word, slot.varies_by_lane(), layout.scalars);
+        indices[count] = register_index(slot.index + word, slot.varies_by_lane(), layout.scalars);
     }
   };
   for_each_write(op, layout.wave_size, note);

@@ -8,7 +8,7 @@
 namespace lanewise::sim {
 namespace {
 
-using State = Path::State;
+using State = WarpPath::State;
 
 /// A path that may be spinning in a way that no poll shows steps aside after this many instructions.
 constexpr u64 kLongestTurn = 1 << 17;
@@ -17,20 +17,20 @@ constexpr u64 kLongestTurn = 1 << 17;
 
 u32 Paths::lanes_where(auto condition) const {
   u32 lanes = 0;
-  for (const Path& path : parked_) lanes |= condition(path) ? path.lanes : 0;
+  for (const WarpPath& path : parked_) lanes |= condition(path) ? path.lanes : 0;
   return lanes;
 }
 
 void Paths::park(u64 address, u32 lanes, State state, u64 key) {
   if (lanes == 0) return;
   const auto runs = [](State its) { return its >= State::Ready && its <= State::Yielded; };
-  for (Path& other : parked_) {
+  for (WarpPath& other : parked_) {
     if (other.address != address || (other.state != state && (!runs(other.state) || !runs(state)))) continue;
     other.lanes |= lanes;
     other.state = state;
     return;
   }
-  // Copying a Path that was just put together would stall on its stores.
+  // Copying a WarpPath that was just put together would stall on its stores.
   parked_.emplace_back(address, lanes, state, key);
 }
 
@@ -63,11 +63,11 @@ void Paths::park_running(const Exit& exit, WaveContext& context, State state) {
 }
 
 bool Paths::wake(State sleeping) {
-  const auto sleeps = [&](const Path& path) { return path.state == sleeping; };
+  const auto sleeps = [&](const WarpPath& path) { return path.state == sleeping; };
   bool any = false;
   for (auto path = std::ranges::find_if(parked_, sleeps); path != parked_.end();
        path = std::ranges::find_if(parked_, sleeps)) {
-    const Path woken{path->address, path->lanes};
+    const WarpPath woken{path->address, path->lanes};
     parked_.erase(path);
     park(woken.address, woken.lanes, State::Ready);
     any = true;
@@ -76,12 +76,12 @@ bool Paths::wake(State sleeping) {
 }
 
 u32 Paths::release_waiting() {
-  const u32 live = lanes_where([](const Path&) { return true; });
+  const u32 live = lanes_where([](const WarpPath&) { return true; });
   u32 released = 0;
-  for (const Path& path : parked_) {
+  for (const WarpPath& path : parked_) {
     if (path.state != State::Waiting) continue;
     const u32 peers =
-        lanes_where([&](const Path& other) { return other.state == State::Waiting && other.key == path.key; });
+        lanes_where([&](const WarpPath& other) { return other.state == State::Waiting && other.key == path.key; });
     for (u32 left = path.lanes & ~released; left != 0;) {
       const u32 mask = members_[std::countr_zero(left)];
       u32 group = 0;
@@ -91,15 +91,15 @@ u32 Paths::release_waiting() {
     }
   }
   for (size_t index = parked_.size(); index-- > 0 && released != 0;) {
-    const Path part{parked_[index].address, parked_[index].lanes & released, State::Released};
+    const WarpPath part{parked_[index].address, parked_[index].lanes & released, State::Released};
     parked_[index].lanes &= ~released;
     park(part.address, part.lanes, part.state);
   }
-  std::erase_if(parked_, [](const Path& path) { return path.lanes == 0; });
+  std::erase_if(parked_, [](const WarpPath& path) { return path.lanes == 0; });
   return released;
 }
 
-Paths::Turn Paths::follow(const Exit& exit, WaveContext& context, bool spinning) {
+Paths::Choice Paths::follow(const Exit& exit, WaveContext& context, bool spinning) {
   if (std::exchange(context.wave->changed_memory, false)) wake(State::Polling);
   State state = spinning ? State::Polling : State::Ready;
   if (parked_.empty() || context.instructions - turn_began_ > kLongestTurn) {
@@ -109,32 +109,34 @@ Paths::Turn Paths::follow(const Exit& exit, WaveContext& context, bool spinning)
   park_running(exit, context, state);
   if (parked_.empty()) return {};
 
-  Turn turn;
-  const auto any_in = [&](State wanted) { return std::ranges::find(parked_, wanted, &Path::state) != parked_.end(); };
-  if (!any_in(State::Released) && any_in(State::Waiting)) turn.released = release_waiting();
+  Choice choice;
+  const auto any_in = [&](State wanted) {
+    return std::ranges::find(parked_, wanted, &WarpPath::state) != parked_.end();
+  };
+  if (!any_in(State::Released) && any_in(State::Waiting)) choice.released = release_waiting();
   if (!any_in(State::Released) && !any_in(State::Ready)) {
-    turn.idle = wake(State::Polling);
-    if (wake(State::Yielded)) turn.idle = false;
-    if (!any_in(State::Ready) && !any_in(State::Waiting)) turn.at_barrier = wake(State::AtBarrier);
+    choice.idle = wake(State::Polling);
+    if (wake(State::Yielded)) choice.idle = false;
+    if (!any_in(State::Ready) && !any_in(State::Waiting)) choice.at_barrier = wake(State::AtBarrier);
   }
   const auto next =
-      std::ranges::min_element(parked_, {}, [](const Path& path) { return std::pair{path.state, path.address}; });
+      std::ranges::min_element(parked_, {}, [](const WarpPath& path) { return std::pair{path.state, path.address}; });
   if (next->state != State::Released && next->state != State::Ready) {
     std::string places;
-    for (const Path& path : parked_)
+    for (const WarpPath& path : parked_)
       places += fmt::format("\n  lanes {:#010x} at {}", path.lanes, context.program->describe(path.address));
     throw fault("is deadlocked: its threads wait for each other at different instructions or with different masks{}",
                 places);
   }
-  turn.address = next->address;
-  turn.lanes = next->lanes;
+  choice.address = next->address;
+  choice.lanes = next->lanes;
   parked_.erase(next);
-  return turn;
+  return choice;
 }
 
 u64 Paths::rejoin_at() const {
   u64 lowest = parked_.empty() ? kAlone : kAlone - 1;
-  for (const Path& path : parked_) {
+  for (const WarpPath& path : parked_) {
     if (path.state == State::Released || path.state == State::Polling) return 0;
     if (path.state == State::Ready) lowest = std::min(lowest, path.address);
   }

@@ -8,7 +8,7 @@
 
 namespace lanewise::sim {
 
-struct Path {
+struct WarpPath {
   enum class State : u8 {
     Released,  ///< about to read what its partners staged, so it goes first
     Ready,
@@ -34,7 +34,7 @@ class Paths {
     turn_began_ = 0;
   }
 
-  struct Turn {
+  struct Choice {
     u64 address = 0;
     u32 lanes = 0;
     /// The lanes whose wait has just ended.
@@ -47,26 +47,26 @@ class Paths {
 
   /// Parks the running lanes where `exit` sends them, and picks the next path. That has no lanes if the warp has
   /// ended. Throws status 3 if none can ever run.
-  Turn follow(const Exit& exit, WaveContext& context, bool spinning);
+  Choice follow(const Exit& exit, WaveContext& context, bool spinning);
 
   /// Takes over a path that compiled code has set aside. The warp had been on one path until `divided_at`.
   void add_ready(u64 address, u32 lanes, u64 divided_at) {
-    park(address, lanes, Path::State::Ready);
+    park(address, lanes, WarpPath::State::Ready);
     turn_began_ = divided_at;
   }
 
   /// The running path must come back to `follow` before it goes to this address or a higher one.
   [[nodiscard]] u64 rejoin_at() const;
-  [[nodiscard]] std::span<const Path> parked() const { return parked_; }
+  [[nodiscard]] std::span<const WarpPath> parked() const { return parked_; }
 
  private:
-  void park(u64 address, u32 lanes, Path::State state, u64 key = 0);
-  void park_running(const Exit& exit, WaveContext& context, Path::State state);
-  bool wake(Path::State sleeping);
+  void park(u64 address, u32 lanes, WarpPath::State state, u64 key = 0);
+  void park_running(const Exit& exit, WaveContext& context, WarpPath::State state);
+  bool wake(WarpPath::State sleeping);
   [[nodiscard]] u32 lanes_where(auto condition) const;
   u32 release_waiting();
 
-  std::vector<Path> parked_;
+  std::vector<WarpPath> parked_;
   std::array<u32, 32> members_{};  ///< each waiting lane's member mask
   u64 turn_began_ = 0;
 };

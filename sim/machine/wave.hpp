@@ -52,7 +52,7 @@ struct Wave {
   /// Null if nothing is outstanding.
   std::shared_ptr<const TimingState> timing;
   /// Which registers may hold unwritten values, if that is checked.
-  const u8* doubts = nullptr;
+  const u8* maybe_undefined = nullptr;
   PollDetector polls;
   Poll poll = Poll::Nothing;
   bool changed_memory = false;  ///< in a way that a spinning thread may wait for

@@ -44,11 +44,11 @@ void Counts::add(const Counts& more) {
                      std::min(events[event].first, more.events[event].first)};
 }
 
-void Profiler::count_stretch(const Op& probe, WaveContext& context) {
-  auto& stretch = data_of<Stretch>(probe);
-  const u64 lanes = stretch.owner->active_before_ = context.lanes_of(probe);
-  ++stretch.executions;
-  stretch.lanes += static_cast<u64>(std::popcount(lanes));
+void Profiler::count_run(const Op& probe, WaveContext& context) {
+  auto& run = data_of<MaskedRun>(probe);
+  const u64 lanes = run.owner->active_before_ = context.lanes_of(probe);
+  ++run.executions;
+  run.lanes += static_cast<u64>(std::popcount(lanes));
 }
 
 void Profiler::count_narrowing(const Op& probe, WaveContext& context) {
@@ -149,25 +149,25 @@ void Profiler::instrument(Block& block) {
   std::vector<Op> ops;
   ModelBlock* const model = recorder_ != nullptr ? &entries_.emplace_back(Entry{recorder_}).block : nullptr;
   if (model != nullptr) ops.push_back(probe(note_entry, entries_.back(), {}));
-  Stretch* stretch = &stretches_.emplace_back(Stretch{this});
+  MaskedRun* run = &runs_.emplace_back(MaskedRun{this});
   for_each_instruction(block, [&](u64 address, bool is_counted, std::span<const Op> own) {
     Counts& counts = counts_[address];
-    if (is_counted) stretch->instructions.push_back(&counts);
+    if (is_counted) run->instructions.push_back(&counts);
     bool narrows = false;
     u8 accesses = 0;
     for (const Op& op : own) {
       if (op.kind == Op::Kind::CountLanes) {
-        ops.push_back(probe(count_stretch, *stretch, active));
-        stretch = &stretches_.emplace_back(Stretch{this});
+        ops.push_back(probe(count_run, *run, active));
+        run = &runs_.emplace_back(MaskedRun{this});
         narrows = program_.has_lockstep_lanes();
       }
       if (const Flops flops = flops_of(op); flops != Flops{}) {
         const bool is_for_the_wave =
             op.kind == Op::Kind::Matrix || (op.kind == Op::Kind::ComputeOnce && program_.has_lockstep_lanes());
         const bool has_own_mask = is_for_the_wave || (op.mask.present() && !overlap(op.mask, active, wave_size));
-        (has_own_mask ? stretches_.emplace_back(Stretch{.owner = this, .is_for_the_wave = is_for_the_wave}) : *stretch)
+        (has_own_mask ? runs_.emplace_back(MaskedRun{.owner = this, .is_for_the_wave = is_for_the_wave}) : *run)
             .flops.emplace_back(&counts, flops);
-        if (has_own_mask) ops.push_back(probe(count_stretch, stretches_.back(), op.mask));
+        if (has_own_mask) ops.push_back(probe(count_run, runs_.back(), op.mask));
       }
       if (const std::optional<Op> counter = is_access(op) ? probe_for(op, {own.data(), &op}) : std::nullopt) {
         ops.push_back(*counter);
@@ -180,7 +180,7 @@ void Profiler::instrument(Block& block) {
       model->add(facts_of(address), own, program_.layout,
                  {.stall_cycles = &counts.stall_cycles, .is_counted = is_counted, .accesses = accesses});
   });
-  ops.push_back(probe(count_stretch, *stretch, active));
+  ops.push_back(probe(count_run, *run, active));
   if (block.exit.kind == Exit::Kind::Split && facts_of(block.exit.address).unit == Unit::Branch)
     ops.push_back(probe(count_split, branches_.emplace_back(Branch{this, &counts_[block.exit.address]}), active,
                         block.exit.operand));
@@ -190,12 +190,11 @@ void Profiler::instrument(Block& block) {
 
 void Profiler::add_counts_to(std::map<u64, Counts>& counts) {
   for (Accessor& accessor : accessors_) accessor.flush();
-  for (const Stretch& stretch : stretches_) {
-    for (Counts* instruction : stretch.instructions)
-      instruction->add({.executions = stretch.executions, .lanes = stretch.lanes});
-    for (const auto& [instruction, flops] : stretch.flops) {
+  for (const MaskedRun& run : runs_) {
+    for (Counts* instruction : run.instructions) instruction->add({.executions = run.executions, .lanes = run.lanes});
+    for (const auto& [instruction, flops] : run.flops) {
       for (size_t type = 0; type < flops.size(); ++type)
-        instruction->flops[type] += flops[type] * (stretch.is_for_the_wave ? stretch.executions : stretch.lanes);
+        instruction->flops[type] += flops[type] * (run.is_for_the_wave ? run.executions : run.lanes);
     }
   }
   for (const auto& [address, own] : counts_) counts[address].add(own);

@@ -20,7 +20,7 @@ class Profiler {
 
  private:
   /// Instructions that run under one mask.
-  struct Stretch {
+  struct MaskedRun {
     Profiler* owner;
     std::vector<Counts*> instructions;
     std::vector<std::pair<Counts*, Flops>> flops;
@@ -52,7 +52,7 @@ class Profiler {
     ModelBlock block;
   };
 
-  static void count_stretch(const Op& probe, WaveContext& context);
+  static void count_run(const Op& probe, WaveContext& context);
   static void count_narrowing(const Op& probe, WaveContext& context);
   static void count_split(const Op& probe, WaveContext& context);
   static void count_access(const Op& probe, WaveContext& context);
@@ -66,7 +66,7 @@ class Profiler {
   Recorder* recorder_;
   std::unordered_map<u64, Counts> counts_;
   std::unordered_map<u64, InstructionFacts> facts_;
-  std::deque<Stretch> stretches_;
+  std::deque<MaskedRun> runs_;
   std::deque<Branch> branches_;
   std::deque<Accessor> accessors_;
   std::deque<Entry> entries_;

@@ -122,7 +122,7 @@ u64 Workgroup::state_hash() const {
     boost::hash_combine(hash, wave.state);
     if (wave.state == Wave::State::Done) continue;
     boost::hash_combine(hash, wave.location.address);
-    for (const Path& path : wave.paths.parked())
+    for (const WarpPath& path : wave.paths.parked())
       boost::hash_combine(hash, std::tuple{path.address, path.lanes, path.state});
     boost::hash_combine(hash, hash_bytes(wave.registers.data(), wave.registers.size()));
     boost::hash_combine(hash, hash_bytes(wave.scratch.window().host, wave.scratch.window().size));

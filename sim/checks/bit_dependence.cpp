@@ -1,4 +1,4 @@
-#include "sim/checks/trials.hpp"
+#include "sim/checks/bit_dependence.hpp"
 
 #include "sim/interpreter/bind.hpp"
 #include "sim/ir/operands.hpp"
@@ -19,8 +19,8 @@ u32 pattern(unsigned trial, unsigned index, unsigned lane) {
 /// Each bit of these results is one source bit or a constant, so all zeros and all ones settle it.
 bool only_moves_bits(const Op& op, const RegisterShadow& shadow, unsigned wave_size) {
   if (op.operation == Operation::Move || op.operation == Operation::PackHalves) return true;
-  return op.kind == Op::Kind::Gather && shadow.doubtful_lanes(op.sources[1], 1) == 0 &&
-         shadow.doubtful_lanes(op.sources[2], wave_size / 32) == 0;
+  return op.kind == Op::Kind::Gather && shadow.undefined_lanes(op.sources[1], 1) == 0 &&
+         shadow.undefined_lanes(op.sources[2], wave_size / 32) == 0;
 }
 
 /// Trials would hardly ever hit the one value that makes two sources equal.
@@ -50,9 +50,10 @@ u64 may_be_equal(const Op& op, u64 lanes, const RegisterShadow& shadow, const Wa
 
 }  // namespace
 
-Trials::Trials(const Program& program, HostSimd simd) : layout_(program.layout), handlers_(handlers_for(simd)) {}
+BitDependence::BitDependence(const Program& program, HostSimd simd)
+    : layout_(program.layout), handlers_(handlers_for(simd)) {}
 
-const Step* Trials::steps_for(const Op& op, const Block& block) {
+const Step* BitDependence::steps_for(const Op& op, const Block& block) {
   BoundBlock& bound = bound_[&op];
   if (bound.steps.empty()) {
     bound.block = {.ops = {op}, .exit = {.kind = Exit::Kind::End}, .lane_tables = block.lane_tables};
@@ -61,7 +62,7 @@ const Step* Trials::steps_for(const Op& op, const Block& block) {
   return bound.steps.data();
 }
 
-void Trials::run(const Op& op, unsigned trial, WaveContext& context, Machine& machine) {
+void BitDependence::run(const Op& op, unsigned trial, WaveContext& context, Machine& machine) {
   if (op.mask.kind == Slot::Kind::Scalar) machine.write(op.mask, context.read(op.mask));
   for (const Word& word : sources_) {
     for (unsigned row = 0; row * kRowLanes < std::bit_width(word.lanes); ++row) {
@@ -87,7 +88,7 @@ void Trials::run(const Op& op, unsigned trial, WaveContext& context, Machine& ma
   }
 }
 
-void Trials::propagate(const Op& op, u64 lanes, RegisterShadow& shadow, WaveContext& context) {
+void BitDependence::propagate(const Op& op, u64 lanes, RegisterShadow& shadow, WaveContext& context) {
   if (wave_.registers.data() == nullptr) {
     wave_.registers = memory::HostBytes(layout_.bytes());
     prepare_registers(wave_.registers.data(), layout_);

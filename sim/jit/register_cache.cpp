@@ -1,10 +1,10 @@
-#include "sim/jit/registers.hpp"
+#include "sim/jit/register_cache.hpp"
 
 #include <llvm/Analysis/VectorUtils.h>
 
 namespace lanewise::sim::jit {
 
-Value* Registers::load(const Slot& slot) {
+Value* RegisterCache::load(const Slot& slot) {
   if (slot.kind == Slot::Kind::Scalar) return ir_->load(ir_->getInt32Ty(), ir_->at(file_, u64{4} * slot.index));
   llvm::SmallVector<Value*, 2> rows;
   for (unsigned row = 0; row < layout_->rows(); ++row) {
@@ -14,7 +14,7 @@ Value* Registers::load(const Slot& slot) {
   return rows.size() == 1 ? rows[0] : llvm::concatenateVectors(*ir_, rows);
 }
 
-Value* Registers::word(const Slot& slot, Value* lanes) {
+Value* RegisterCache::word(const Slot& slot, Value* lanes) {
   if (!slot.present() || slot.is_constant()) return ir_->getInt32(static_cast<u32>(slot.value));
   Cell& cell = cells_[key_of(slot)];
   if (cell.word == nullptr) cell.word = cell.pair != nullptr ? ir_->word_of(cell.pair, cell.which) : load(slot);
@@ -23,7 +23,7 @@ Value* Registers::word(const Slot& slot, Value* lanes) {
   return cell.word;
 }
 
-Value* Registers::pair(const Slot& slot, Value* lanes) {
+Value* RegisterCache::pair(const Slot& slot, Value* lanes) {
   if (!slot.present() || slot.is_constant()) return ir_->getInt64(slot.value);
   Cell& low = cells_[key_of(slot)];
   Cell& high = cells_[key_of(slot.word(1))];
@@ -39,9 +39,9 @@ Value* Registers::pair(const Slot& slot, Value* lanes) {
   return low.pair;
 }
 
-Value* Registers::mask(const Slot& slot) { return layout_->wave_size == 64 ? pair(slot) : word(slot); }
+Value* RegisterCache::mask(const Slot& slot) { return layout_->wave_size == 64 ? pair(slot) : word(slot); }
 
-void Registers::set(const Slot& slot, Value* value, Value* lanes) {
+void RegisterCache::set(const Slot& slot, Value* value, Value* lanes) {
   if (!slot.present()) return;
   const bool is_pair = value->getType()->getScalarSizeInBits() == 64;
   for (unsigned which = 0; which < (is_pair ? 2 : 1); ++which) {
@@ -51,7 +51,7 @@ void Registers::set(const Slot& slot, Value* value, Value* lanes) {
   }
 }
 
-void Registers::know_full(const Slot& mask_slot) {
+void RegisterCache::know_full(const Slot& mask_slot) {
   const Value* const lanes = mask(mask_slot);
   for (auto& [key, cell] : cells_) cell.lanes = cell.lanes == lanes ? nullptr : cell.lanes;
   for (unsigned row = 0; row < layout_->rows(); ++row) {
@@ -60,7 +60,7 @@ void Registers::know_full(const Slot& mask_slot) {
   }
 }
 
-void Registers::write_back(const Live& live) {
+void RegisterCache::write_back(const Live& live) {
   for (auto& [key, cell] : cells_) {
     const Slot slot{.kind = key.first, .index = key.second};
     if (!std::exchange(cell.is_dirty, false) || !live.has(slot)) continue;

@@ -7,9 +7,9 @@
 namespace lanewise::sim::jit {
 
 /// Wherever `lanes` is a parameter, it is a mask, or null for all lanes.
-class Registers {
+class RegisterCache {
  public:
-  Registers(Ir& ir, const RegisterLayout& layout, Value* file) : ir_(&ir), layout_(&layout), file_(file) {}
+  RegisterCache(Ir& ir, const RegisterLayout& layout, Value* file) : ir_(&ir), layout_(&layout), file_(file) {}
 
   /// These are right in `lanes`, and may be anything in the others.
   Value* word(const Slot& slot, Value* lanes = nullptr);

@@ -5,7 +5,7 @@
 
 namespace lanewise::sim::jit {
 
-struct Shape {
+struct AccessPattern {
   enum class State : u8 { Unseen, Regular, Irregular };
   /// Private is a lane's own view of scratch, and Scratch the wave's, at global addresses.
   enum class Home : u8 { Global, Shared, Private, Scratch };
@@ -26,14 +26,14 @@ struct Shape {
   void learn(const Op& op, const WaveContext& context);
 };
 
-/// Shows the next few executions of an access's step to a Shape.
+/// Shows the next few executions of an access's step to an AccessPattern.
 class Sampler {
  public:
   void arm(Step& step);
 
   [[nodiscard]] bool is_waiting() const { return step_ != nullptr && !has_run_; }
 
-  Shape shape;
+  AccessPattern pattern;
 
  private:
   static void sample(const Step* step, u8* registers, Machine& machine);
@@ -44,7 +44,7 @@ class Sampler {
   bool has_run_ = false;
 };
 
-/// Whether compiled code can do this Op, given a regular Shape.
-bool may_have_shape(const Op& op);
+/// Whether compiled code can do this Op, given a regular AccessPattern.
+bool may_have_pattern(const Op& op);
 
 }  // namespace lanewise::sim::jit

@@ -9,9 +9,9 @@
 
 namespace lanewise::sim {
 
-class Trials final : Turn {
+class BitDependence final : Turn {
  public:
-  Trials(const Program& program, HostSimd simd);
+  BitDependence(const Program& program, HostSimd simd);
 
   /// Sets the shadows of the Op's results, in `lanes` of a vector.
   void propagate(const Op& op, u64 lanes, RegisterShadow& shadow, WaveContext& context);

@@ -10,29 +10,29 @@ using Kind = Exit::Kind;
 constexpr size_t kMostCarriedScalars = 6;
 constexpr size_t kLongestSearch = 64;
 
-class Flow {
+class RegionEmitter {
  public:
-  explicit Flow(const Function& function)
+  explicit RegionEmitter(const FunctionState& function)
       : function_(function),
         ir_(function.ir),
         region_(function.code.region),
-        layout_(region_.setting.layout),
+        layout_(region_.context.layout),
         nodes_(region_.hot_blocks) {}
 
   void emit() {
     put_in_order();
     llvm::SwitchInst* const entrances =
-        ir_.CreateSwitch(ir_.GetInsertBlock()->getParent()->getArg(3), function_.returning(Code::kFailed));
+        ir_.CreateSwitch(ir_.GetInsertBlock()->getParent()->getArg(3), function_.returning(CompiledRegion::kFailed));
     for (const u32 index : order_) {
       nodes_[index].code = ir_.add_block();
       if (nodes_[index].is_join) add_entrance(index, *entrances);
     }
-    choose_stations();
-    if (!function_.code.stations.empty()) add_dispatcher();
+    choose_join_points();
+    if (!function_.code.join_points.empty()) add_dispatcher();
     for (const u32 index : order_) {
       Node& node = nodes_[index];
       ir_.SetInsertPoint(node.code);
-      Registers registers = node.inherited.value_or(empty_registers());
+      RegisterCache registers = node.inherited.value_or(empty_registers());
       node.inherited.reset();
       for (const auto& [slot, phi] : node.carried) registers.know(slot, phi);
       BlockEmitter(function_, index, registers).emit_ops();
@@ -49,12 +49,12 @@ class Flow {
     bool is_alone = false;  ///< no other path of the warp is waiting
     llvm::BasicBlock* code = nullptr;
     llvm::BasicBlock* entrance = nullptr;
-    size_t station = 0;
-    std::optional<Registers> inherited;
+    size_t join_point = 0;
+    std::optional<RegisterCache> inherited;
     std::vector<std::pair<Slot, llvm::PHINode*>> carried;
   };
 
-  [[nodiscard]] Registers empty_registers() const { return {ir_, layout_, function_.file}; }
+  [[nodiscard]] RegisterCache empty_registers() const { return {ir_, layout_, function_.file}; }
 
   /// The hot block that an edge goes straight on to, or kNoBlock.
   [[nodiscard]] u32 target_of(u32 index, unsigned edge) const {
@@ -151,7 +151,7 @@ class Flow {
     go_to(node, empty_registers());
   }
 
-  void go_to(Node& node, Registers registers) {
+  void go_to(Node& node, RegisterCache registers) {
     for (const auto& [slot, phi] : node.carried) {
       Value* const value = registers.word(slot);
       phi->addIncoming(slot.varies_by_lane() ? ir_.spread(value) : value, ir_.GetInsertBlock());
@@ -163,29 +163,29 @@ class Flow {
   [[nodiscard]] Lanes<u64> long_at(Value* address) const { return Lanes<u64>(ir_.load(ir_.getInt64Ty(), address)); }
   [[nodiscard]] Value* parked() const { return ir_.at(function_.frame, offsetof(Frame, parked)); }
   [[nodiscard]] Value* active_register() const { return ir_.at(function_.file, u64{4} * layout_.active_lanes.index); }
-  [[nodiscard]] Value* parked_lanes(Lanes<u64> station) const {
-    return ir_.CreatePtrAdd(function_.frame, ((station * sizeof(u32)) + offsetof(Frame, parked_lanes)).value);
+  [[nodiscard]] Value* parked_lanes(Lanes<u64> join_point) const {
+    return ir_.CreatePtrAdd(function_.frame, ((join_point * sizeof(u32)) + offsetof(Frame, parked_lanes)).value);
   }
 
   /// Does what the interpreter's last step of a block does.
-  void count_block(u32 index, Registers& registers, llvm::BasicBlock* leave) {
+  void count_block(u32 index, RegisterCache& registers, llvm::BasicBlock* leave) {
     const Block& block = region_.blocks[index].block;
     const Lanes<u64> instructions = long_at(LANEWISE_FIELD(function_, instructions)) + block.instructions;
     ir_.require((instructions < long_at(LANEWISE_FIELD(function_, yield_at))).value, leave);
-    if (region_.setting.tracks_timing) {
+    if (region_.context.tracks_timing) {
       Value* const row = ir_.at(function_.frame, offsetof(Frame, timing_row));
       Value* const next = ir_.load(ir_.getPtrTy(), ir_.at(ir_.load(ir_.getPtrTy(), row), sizeof(void*) * index));
       ir_.require(ir_.CreateIsNotNull(next),
-                  function_.depart({{index, static_cast<u32>(block.ops.size())}, Departure::Cause::Timing}));
+                  function_.add_side_exit({{index, static_cast<u32>(block.ops.size())}, SideExit::Cause::Timing}));
       ir_.store(next, row);
     }
     ir_.store(instructions.value, LANEWISE_FIELD(function_, instructions));
-    ir_.add_to(ir_.at(function_.frame, Code::count_offset(index)), ir_.getInt64(1));
+    ir_.add_to(ir_.at(function_.frame, CompiledRegion::count_offset(index)), ir_.getInt64(1));
     function_.count_lanes(registers.mask(layout_.active_lanes), block.uncounted_instructions);
   }
 
   /// Finds the blocks at which a divided warp's lanes may wait, as in Paths, without leaving the code.
-  void choose_stations() {
+  void choose_join_points() {
     std::map<u64, u32> targets;
     bool divides = false;
     for (u32 index = 0; index < nodes_.size(); ++index) {
@@ -197,51 +197,51 @@ class Flow {
     }
     if (!divides || targets.size() > Frame{}.parked_lanes.size()) return;
     for (const auto& [address, target] : targets) {
-      nodes_[target].station = function_.code.stations.size();
-      function_.code.stations.push_back(target);
+      nodes_[target].join_point = function_.code.join_points.size();
+      function_.code.join_points.push_back(target);
     }
   }
 
   void park(const Node& node, Value* lanes) {
-    Value* const waiting = parked_lanes(node.station);
+    Value* const waiting = parked_lanes(node.join_point);
     ir_.store(ir_.CreateOr(ir_.load(ir_.getInt32Ty(), waiting), lanes), waiting);
-    ir_.store((long_at(parked()) | (u64{1} << node.station)).value, parked());
+    ir_.store((long_at(parked()) | (u64{1} << node.join_point)).value, parked());
   }
 
-  /// Makes the lanes that wait at the lowest station the active ones. Gives the station.
+  /// Makes the lanes that wait at the lowest join point the active ones. Gives the join point.
   Value* unpark() {
     const Lanes<u64> all = long_at(parked());
-    Value* const station = ir_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, all.value, ir_.getTrue());
+    Value* const join_point = ir_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, all.value, ir_.getTrue());
     ir_.store((all & (all - 1)).value, parked());
-    Value* const waiting = parked_lanes(Lanes<u64>(station));
+    Value* const waiting = parked_lanes(Lanes<u64>(join_point));
     ir_.store(ir_.load(ir_.getInt32Ty(), waiting), active_register());
     ir_.store(ir_.getInt32(0), waiting);
-    return station;
+    return join_point;
   }
 
-  /// The active lanes go to a station, unless others wait at a lower one.
-  void go_in_turn(Node& node, Value* lanes, const Registers& registers) {
-    if (function_.code.stations.empty()) return go_to(node, registers);
+  /// The active lanes go to a join point, unless others wait at a lower one.
+  void go_in_turn(Node& node, Value* lanes, const RegisterCache& registers) {
+    if (function_.code.join_points.empty()) return go_to(node, registers);
     llvm::BasicBlock* const meeting = ir_.add_block();
-    ir_.require(((long_at(parked()) & low_bits(node.station + 1)) == 0).value, meeting);
+    ir_.require(((long_at(parked()) & low_bits(node.join_point + 1)) == 0).value, meeting);
     go_to(node, registers);
     ir_.SetInsertPoint(meeting);
     park(node, lanes);
-    Value* const station = unpark();
-    any_station_->addIncoming(station, meeting);
-    ir_.require(ir_.CreateICmpEQ(station, ir_.getInt64(node.station)), any_station_->getParent());
+    Value* const join_point = unpark();
+    any_join_point_->addIncoming(join_point, meeting);
+    ir_.require(ir_.CreateICmpEQ(join_point, ir_.getInt64(node.join_point)), any_join_point_->getParent());
     go_to(node, registers);
   }
 
   void add_dispatcher() {
     ir_.SetInsertPoint(ir_.add_block());
-    any_station_ = ir_.CreatePHI(ir_.getInt64Ty(), 2);
-    llvm::SwitchInst* const choice = ir_.CreateSwitch(any_station_, function_.returning(Code::kFailed));
-    for (const u32 index : function_.code.stations)
-      choice->addCase(ir_.getInt64(nodes_[index].station), nodes_[index].entrance);
+    any_join_point_ = ir_.CreatePHI(ir_.getInt64Ty(), 2);
+    llvm::SwitchInst* const choice = ir_.CreateSwitch(any_join_point_, function_.returning(CompiledRegion::kFailed));
+    for (const u32 index : function_.code.join_points)
+      choice->addCase(ir_.getInt64(nodes_[index].join_point), nodes_[index].entrance);
   }
 
-  void divide(u32 index, Value* taken, Registers registers, llvm::BasicBlock* leave) {
+  void divide(u32 index, Value* taken, RegisterCache registers, llvm::BasicBlock* leave) {
     ir_.require((long_at(LANEWISE_FIELD(function_, rejoin_at)) == Paths::kAlone).value, leave);
     count_block(index, registers, leave);
     Value* const since = ir_.at(function_.frame, offsetof(Frame, divided_at));
@@ -249,13 +249,13 @@ class Flow {
               since);
     std::pair first{&nodes_[target_of(index, 0)], ir_.CreateXor(registers.mask(layout_.active_lanes), taken)};
     std::pair second{&nodes_[target_of(index, 1)], taken};
-    if (second.first->station < first.first->station) std::swap(first, second);
+    if (second.first->join_point < first.first->join_point) std::swap(first, second);
     park(*second.first, second.second);
     ir_.store(first.second, active_register());
     go_in_turn(*first.first, first.second, registers);
   }
 
-  void follow_edge(u32 index, u32 target, Registers registers, llvm::BasicBlock* leave) {
+  void follow_edge(u32 index, u32 target, RegisterCache registers, llvm::BasicBlock* leave) {
     const Kind kind = nodes_[index].is_alone ? Kind::Jump : region_.blocks[index].block.exit.kind;
     const Lanes<u64> rejoin_at = long_at(LANEWISE_FIELD(function_, rejoin_at));
     if (kind == Kind::Split) ir_.require((rejoin_at > region_.blocks[target].location.address).value, leave);
@@ -266,10 +266,10 @@ class Flow {
     go_in_turn(nodes_[target], active, registers);
   }
 
-  void emit_exit(u32 index, Registers& registers) {
+  void emit_exit(u32 index, RegisterCache& registers) {
     const RegionBlock& block = region_.blocks[index];
     const Exit& exit = block.block.exit;
-    llvm::BasicBlock* const leave = function_.depart({{index, static_cast<u32>(block.block.ops.size())}});
+    llvm::BasicBlock* const leave = function_.add_side_exit({{index, static_cast<u32>(block.block.ops.size())}});
     std::array<llvm::BasicBlock*, 2> edges{leave, leave};
     for (unsigned edge = 0; edge < 2; ++edge)
       edges[edge] = target_of(index, edge) != kNoBlock ? ir_.add_block() : leave;
@@ -278,7 +278,7 @@ class Flow {
       if (exit.kind == Kind::Split) {
         Value* const active = registers.mask(layout_.active_lanes);
         taken = ir_.CreateAnd(taken, active);
-        const bool stays = !function_.code.stations.empty() && edges[0] != leave && edges[1] != leave;
+        const bool stays = !function_.code.join_points.empty() && edges[0] != leave && edges[1] != leave;
         llvm::BasicBlock* const divided = stays ? ir_.add_block() : leave;
         ir_.require(ir_.CreateOr(ir_.CreateIsNull(taken), ir_.CreateICmpEQ(taken, active)), divided);
         const llvm::IRBuilderBase::InsertPointGuard guard(ir_);
@@ -296,26 +296,26 @@ class Flow {
     }
   }
 
-  const Function& function_;
+  const FunctionState& function_;
   Ir& ir_;
   const Region& region_;
   const RegisterLayout& layout_;
   std::vector<Node> nodes_;
   std::vector<u32> order_;
-  llvm::PHINode* any_station_ = nullptr;
+  llvm::PHINode* any_join_point_ = nullptr;
   std::vector<std::pair<size_t, size_t>> loops_;  ///< their first and last places in the order
 };
 
 }  // namespace
 
-void emit_region(llvm::Function& function, Code& code) {
-  const Setting& setting = code.region.setting;
-  Ir ir(function.getContext(), setting.layout.wave_size, setting.simd == HostSimd::Avx512 ? 16 : 8);
+void emit_region(llvm::Function& function, CompiledRegion& code) {
+  const RegionContext& context = code.region.context;
+  Ir ir(function.getContext(), context.layout.wave_size, context.simd == HostSimd::Avx512 ? 16 : 8);
   ir.SetInsertPoint(llvm::BasicBlock::Create(function.getContext(), "", &function));
   const Liveness liveness(code.region);
   code.needed_lines = liveness.lines_at_start();
-  const Function shared{ir, code, liveness, function.getArg(0), function.getArg(1), function.getArg(2)};
-  Flow(shared).emit();
+  const FunctionState shared{ir, code, liveness, function.getArg(0), function.getArg(1), function.getArg(2)};
+  RegionEmitter(shared).emit();
 }
 
 }  // namespace lanewise::sim::jit
