@@ -87,7 +87,7 @@ Mask<V> is_tiny(V x) {
   return (x & F::kInfinity) == 0;
 }
 
-/// Turns a denormal into the zero of its sign.
+/// Turns a denormal into the zero of its sign. The JIT knows this select by its form; see flushed_by in sim/jit/ir.cpp.
 template <class F, class V>
 V flush(V x) {
   return select(is_tiny<F>(x), sign_of<F>(x), x);

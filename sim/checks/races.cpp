@@ -156,7 +156,10 @@ class Races final : public Observer {
     return op.operation == Operation::CompareSwap || (lockstep_ && synchronises) ? Strength::Swap : Strength::Atomic;
   }
 
-  /// Deals with the lanes whose words are whole and plainly free of races, and gives the others.
+  /// The fast path: deals with the lanes whose words are whole and plainly free of races, and gives the others.
+  /// Invariant: it settles a word only where visit_words would report nothing, and leaves records from which later
+  /// accesses get the same reports. It never reports, so when in doubt it hands the lane on. A lane that it has half
+  /// settled is safe to visit again, since an access does not conflict with its own record.
   template <bool Writes>
   u64 visit_plainly(const Visit& visit) {
     const LaneAccesses& lanes = visit.lanes;

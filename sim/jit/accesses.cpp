@@ -1,4 +1,10 @@
 // Loads and stores of a known pattern: one vector comparison shows that the pattern holds, and the rest is scalar.
+//
+// This is the JIT's memory safety. A transaction's accesses from one base address share one bounds guard, which is
+// emitted at the first of them, before the others are known. So the guard starts as `base + INT64_MAX` to
+// `base + INT64_MIN`, a range that holds nothing, and each access then widens those two constants to take in its own
+// bytes. Invariant: once an access has been emitted, its guard's range covers every byte that any lane of its pattern
+// could touch. The guard tests both ends against one window, and no offset is large enough for a sum to wrap.
 #include "sim/jit/block_emitter.hpp"
 #include "sim/jit/transfer.hpp"
 

@@ -150,7 +150,11 @@ bool BlockEmitter::emit_compute(const Op& op) {
     value = ir_.cast_bits(ir_.spread(value, 2 * ir_.wave_size),
                           llvm::FixedVectorType::get(ir_.getInt32Ty(), ir_.wave_size));
   if (definition.result == Type::Bool) {
-    is_once ? registers_.set(op.result, ir_.CreateZExt(value, ir_.getInt32Ty())) : write_flags(op.result, value, lanes);
+    if (is_once) {
+      registers_.set(op.result, ir_.CreateZExt(value, ir_.getInt32Ty()));
+    } else {
+      write_flags(op.result, value, lanes);
+    }
     return true;
   }
   write(op.result, value, lanes);

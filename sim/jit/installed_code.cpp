@@ -47,11 +47,12 @@ InstalledCode::InstalledCode(std::shared_ptr<const CompiledRegion> code, std::sp
   interpreter.redirect(entrances);
 }
 
-const void* const* InstalledCode::row_for(const TimingState* state) {
+const TransitionCell* InstalledCode::row_for(const TimingState* state) {
   if (rows_.size() * blocks_.size() > kMostTimingEntries) return nullptr;
-  std::vector<const void*>& row = rows_.try_emplace(state->shared_from_this(), blocks_.size() + 1).first->second;
-  row[0] = state;
-  return &row[1];
+  std::vector<TransitionCell>& row =
+      rows_.try_emplace(state->shared_from_this(), blocks_.size() + 1, TransitionCell{.row = nullptr}).first->second;
+  row[0].state = state;
+  return row.data();
 }
 
 void InstalledCode::learn_timing(u32 side_exit, Machine& machine) {
@@ -61,7 +62,7 @@ void InstalledCode::learn_timing(u32 side_exit, Machine& machine) {
       machine.timing_cache.follow(*machine.program, bound.location, bound.block, machine.timing);
   // One that breaks a rule stays the interpreter's, which counts it each time.
   if (!transition.hits.empty()) return;
-  rows_.at(machine.timing->shared_from_this())[index + 1] = static_cast<const void*>(row_for(transition.after));
+  rows_.at(machine.timing->shared_from_this())[index + 1].row = row_for(transition.after);
 }
 
 void InstalledCode::hand_over_paths(Machine& machine) {
@@ -91,7 +92,7 @@ void InstalledCode::enter(const Step* step, u8* registers, Machine& machine) {
   frame.scratch = &machine.memory.scratch->window();
   const u32 side_exit = self.code_->run(registers, &machine, &frame, entrance.block);
   if (side_exit == CompiledRegion::kFailed) self.fail();
-  machine.timing = static_cast<const TimingState*>(frame.timing_row[-1]);
+  machine.timing = frame.timing_row->state;
   if (frame.parked != 0) self.hand_over_paths(machine);
   ExitTarget& target = self.exits_[side_exit];
   ++target.count;

@@ -17,7 +17,7 @@ struct Entrance {
   u32 block = 0;
   /// The last timing state that a wave came in, and its row.
   const TimingState* state = nullptr;
-  const void* const* row = nullptr;
+  const TransitionCell* row = nullptr;
 };
 
 class InstalledCode {
@@ -50,7 +50,7 @@ class InstalledCode {
 
   [[nodiscard]] Frame& frame() { return *reinterpret_cast<Frame*>(frame_.data()); }
   /// Null if there are too many.
-  const void* const* row_for(const TimingState* state);
+  const TransitionCell* row_for(const TimingState* state);
   void learn_timing(u32 side_exit, Machine& machine);
   void hand_over_paths(Machine& machine);
   [[noreturn]] void fail() const;
@@ -61,8 +61,7 @@ class InstalledCode {
   std::deque<Entrance> entrances_;
   std::vector<ExitTarget> exits_;
   std::vector<BoundBlock> call_outs_;
-  /// A row has the state itself before its first entry.
-  std::unordered_map<std::shared_ptr<const TimingState>, std::vector<const void*>> rows_;
+  std::unordered_map<std::shared_ptr<const TimingState>, std::vector<TransitionCell>> rows_;
   std::exception_ptr failure_;
   u64 instructions_ = 0;
 };

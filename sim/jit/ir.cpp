@@ -30,7 +30,8 @@ Value* nan_tested_by(const Instruction* condition) {
   return tests ? compare->getOperand(0) : nullptr;
 }
 
-/// For the parts of alu::flush's select, gives the value that it flushes. Else null.
+/// For the parts of alu::flush's select, gives the value that it flushes. Else null. This matches the very IR that
+/// alu::flush emits. If that changes, nothing matches, which costs speed and never a result.
 Value* flushed_by(Value* condition, Value* chosen, Value* other) {
   using namespace llvm::PatternMatch;
   const unsigned bits = other->getType()->getScalarSizeInBits();

@@ -1,3 +1,7 @@
+// A backward data-flow analysis. A vector register is tracked twice: for the lanes that are active at this point, and
+// for those that are idle. A write under the active mask ends a register's life only in the active lanes, since the
+// idle ones keep the old value, and where those are dead too the write need not blend. Invariant: a write is dropped,
+// or its blend is, only if the register is dead in every lane that this would change.
 #include "sim/jit/liveness.hpp"
 
 #include <algorithm>
@@ -139,6 +143,8 @@ bool Liveness::is_active_mask(const Slot& slot) const {
          (slot.type == Type::Bool || bits_of(slot.type) == layout_.wave_size);
 }
 
+/// Going back over a write of the active mask, lanes change sides. If the mask can only narrow, the lanes that were
+/// idle before it are idle after it too, so they need nothing that only active lanes read. Widening is the mirror.
 void Liveness::change_lanes(const Op& op, Live& live) const {
   const auto is_old = [&](size_t index) { return is_active_mask(op.sources[index]); };
   const bool on_whole = op.kind == Kind::ComputeOnce && is_active_mask(op.result);
@@ -150,6 +156,7 @@ void Liveness::change_lanes(const Op& op, Live& live) const {
   if (!narrows) live.idle |= live.active;
 }
 
+/// Turns what is live after an Op into what is live before it.
 void Liveness::step_back(const Op& op, Live& live) const {
   if (is_dead(op, live)) return;
   if (!touches_only_its_slots(op)) {
@@ -164,10 +171,12 @@ void Liveness::step_back(const Op& op, Live& live) const {
     change_lanes(op, live);
   const bool is_masked = is_active_mask(op.mask);
   const bool gives_mask = op.result.kind == Slot::Kind::Scalar || live.has(op.flag, words.flag);
+  // An Op with no mask runs in idle lanes too, but that matters only if something reads what it makes there.
   const bool reads_idle =
       !is_masked && (op.kind != Kind::Compute || gives_mask || live.has_idle(op.result, words.result));
   const bool keeps_part =
       op.kind == Kind::WriteLane || (op.result.varies_by_lane() && op.result.part != Slot::Part::Whole);
+  // Under any other mask it is not known which lanes are written, so no life ends.
   if (!keeps_part && (is_masked || !op.mask.present() || op.result.kind == Slot::Kind::Scalar))
     mark(live, op.result, words.result, !is_masked, false);
   mark(live, op.flag, words.flag, true, false);

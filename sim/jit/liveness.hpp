@@ -9,7 +9,7 @@ namespace lanewise::sim::jit {
 
 struct Live {
   boost::dynamic_bitset<> scalars;
-  /// A masked write ends a vector's life only in the active lanes, and need not keep idle lanes that are dead.
+  /// Vectors, in the lanes that are active here and in the others.
   boost::dynamic_bitset<> active;
   boost::dynamic_bitset<> idle;
 

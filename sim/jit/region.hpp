@@ -1,7 +1,10 @@
 // What is compiled, and what comes of it.
 //
-// Compiled code keeps registers in SSA form through a transaction of Ops, and changes nothing until it has checked all
-// that the transaction assumed. If a check fails, the interpreter does the transaction, and so reports any fault.
+// Compiled code speculates: that no NaN appears, and that each access lies as it did when it was sampled. It runs a
+// block as transactions. Within one, registers are SSA values, stores are held back, and each assumption has a guard.
+// Invariant: until all of a transaction's guards have passed, the wave's registers and memory are as they were at its
+// start. So a guard that fails takes a side exit to the transaction's first Op, and the interpreter does it all again,
+// and reports any fault.
 #pragma once
 
 #include <map>
@@ -64,11 +67,18 @@ struct CallOut : OpPlace {
   u32 end = 0;
 };
 
+/// The scoreboard's transitions, as a table that compiled code can walk. A row is the cell for one state, and then a
+/// cell for each hot block with the row for the state after it. That is null until the interpreter has seen the block
+/// break no rule from this state.
+union TransitionCell {
+  const TimingState* state;
+  const TransitionCell* row;
+};
+
 /// One thread's data for the code. An execution count for each hot block follows it, and then each of
 /// CompiledRegion::windows.
 struct Frame {
-  /// For each hot block, the row for the timing state after it, or null if that is not known to be harmless.
-  const void* const* timing_row = nullptr;
+  const TransitionCell* timing_row = nullptr;  ///< for the running wave's state
   const memory::Window* scratch = nullptr;
   /// False if it failed.
   bool (*run_call_out)(Frame& frame, u32 index, u8* registers, Machine& machine) = nullptr;

@@ -174,7 +174,8 @@ class RegionEmitter {
     ir_.require((instructions < long_at(LANEWISE_FIELD(function_, yield_at))).value, leave);
     if (region_.context.tracks_timing) {
       Value* const row = ir_.at(function_.frame, offsetof(Frame, timing_row));
-      Value* const next = ir_.load(ir_.getPtrTy(), ir_.at(ir_.load(ir_.getPtrTy(), row), sizeof(void*) * index));
+      Value* const next =
+          ir_.load(ir_.getPtrTy(), ir_.at(ir_.load(ir_.getPtrTy(), row), sizeof(TransitionCell) * (index + 1)));
       ir_.require(ir_.CreateIsNotNull(next),
                   function_.add_side_exit({{index, static_cast<u32>(block.ops.size())}, SideExit::Cause::Timing}));
       ir_.store(next, row);

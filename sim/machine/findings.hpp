@@ -52,7 +52,10 @@ class Findings {
   template <class Make>
   void add(const Key& key, u64 workgroup, Make make) {
     const auto known = found_.find(key);
-    if (known != found_.end() && known->second.parties[0].workgroup <= workgroup) return void(++known->second.count);
+    if (known != found_.end() && known->second.parties[0].workgroup <= workgroup) {
+      ++known->second.count;
+      return;
+    }
     Finding finding = make();
     finding.check = key.check;
     keep(key, std::move(finding));

@@ -13,6 +13,14 @@ using State = WarpPath::State;
 /// A path that may be spinning in a way that no poll shows steps aside after this many instructions.
 constexpr u64 kLongestTurn = 1 << 17;
 
+constexpr unsigned kCannotRun = 2;
+
+/// The lowest runs first.
+constexpr unsigned priority_of(WarpPath::State state) {
+  if (state == WarpPath::State::Released) return 0;
+  return state == WarpPath::State::Ready ? 1 : kCannotRun;
+}
+
 }  // namespace
 
 u32 Paths::lanes_where(auto condition) const {
@@ -99,6 +107,8 @@ u32 Paths::release_waiting() {
   return released;
 }
 
+/// Invariant: each live lane is in exactly one path, running or parked. Sleepers wake only when no path can run, the
+/// lightest first: those that wait for members, then those that poll or have yielded, and last those at a barrier.
 Paths::Choice Paths::follow(const Exit& exit, WaveContext& context, bool spinning) {
   if (std::exchange(context.wave->changed_memory, false)) wake(State::Polling);
   State state = spinning ? State::Polling : State::Ready;
@@ -119,9 +129,9 @@ Paths::Choice Paths::follow(const Exit& exit, WaveContext& context, bool spinnin
     if (wake(State::Yielded)) choice.idle = false;
     if (!any_in(State::Ready) && !any_in(State::Waiting)) choice.at_barrier = wake(State::AtBarrier);
   }
-  const auto next =
-      std::ranges::min_element(parked_, {}, [](const WarpPath& path) { return std::pair{path.state, path.address}; });
-  if (next->state != State::Released && next->state != State::Ready) {
+  const auto next = std::ranges::min_element(
+      parked_, {}, [](const WarpPath& path) { return std::pair{priority_of(path.state), path.address}; });
+  if (priority_of(next->state) == kCannotRun) {
     std::string places;
     for (const WarpPath& path : parked_)
       places += fmt::format("\n  lanes {:#010x} at {}", path.lanes, context.program->describe(path.address));
@@ -135,9 +145,12 @@ Paths::Choice Paths::follow(const Exit& exit, WaveContext& context, bool spinnin
 }
 
 u64 Paths::rejoin_at() const {
-  u64 lowest = parked_.empty() ? kAlone : kAlone - 1;
+  // Some path is parked, so an exit that could wake it must come back, but no address has to.
+  constexpr u64 kAtNoAddress = kAlone - 1;
+  constexpr u64 kAtEveryBranch = 0;
+  u64 lowest = parked_.empty() ? kAlone : kAtNoAddress;
   for (const WarpPath& path : parked_) {
-    if (path.state == State::Released || path.state == State::Polling) return 0;
+    if (path.state == State::Released || path.state == State::Polling) return kAtEveryBranch;
     if (path.state == State::Ready) lowest = std::min(lowest, path.address);
   }
   return lowest;
