@@ -65,6 +65,19 @@ class Tiering(AmdCase):
         result = self.launch("--threads=1", buffers=buffers, launches=turns, expect=expect, **keys)
         self.assertGreater(result["compiled_instructions"], 0.4 * result["counters"]["wave_instructions"])
 
+    def test_code_outlives_the_values_of_a_launch(self):
+        keys = self.keys("float x = in[i]; for (uint j = 0; j < n; ++j) x += 1; out[i] = x;", np.zeros(4096), 1000)
+        *buffers, n = keys.pop("args")
+        arguments = [{"buffer": "out"}, {"buffer": "in"}, n]
+        shapes = [{"grid": [64 - turn % 2], "block": [64 >> turn % 3], "shared_bytes": 16 * turn} for turn in range(30)]
+        for target in TARGETS:
+            launches = [{"args": arguments, **shape} for shape in shapes]
+            result = self.launch(
+                "--threads=1", "--engine=jit", target=target, buffers=buffers, launches=launches, **keys
+            )
+            self.assertIn(result["compilations"], [1, 2])
+            self.assertGreater(result["compiled_instructions"], 0.8 * result["counters"]["wave_instructions"])
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -100,6 +100,22 @@ class Counts(AmdCase, PtxCase):
         self.assertEqual((first["workgroup"], first["wave"], first["lane"]), ([0, 0, 0], 1, 5))
         self.assertIn("v_sqrt_f32", first["instruction"])
 
+    def test_a_matrix_product_counts_each_element_that_it_makes_special(self):
+        def mma(a, b):
+            head = "{ .reg .b32 a, b; .reg .f32 c, d<4>;"
+            product = "mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32 {d0, d1, d2, d3}, {a, a}, {b}, {c, c, c, c};"
+            return f"{head} mov.b32 a, {a}; mov.b32 b, {b}; mov.b32 c, 0; {product} mov.b32 r, d0; }} mov.b32 r, r;"
+
+        def wmma(a, b):
+            moves = [f"v_mov_b32 v{8 + index}, {a if index < 8 else b}" for index in range(16)]
+            return "; ".join([*moves, "v_wmma_f32_16x16x16_bf16 v[24:31], v[8:15], v[16:23], 0"])
+
+        infinity, nan, huge = "0x7f807f80", "0x7fc07fc0", "0x7f007f00"
+        for product, elements, depth in [(mma, 16 * 8, 8), (wmma, 16 * 16, 16)]:
+            self.check(product(infinity, 0), {"nans_made": elements, "flops.bf16": 2 * elements * depth})
+            self.check(product(huge, huge), {"nans_made": 0, "overflows": elements})
+            self.check(product(nan, 0), {"nans_made": 0, "overflows": 0})
+
 
 if __name__ == "__main__":
     unittest.main()
