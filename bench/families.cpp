@@ -6,7 +6,7 @@
 #include <chrono>
 #include <random>
 
-#include "sim/amdgpu/workbench.hpp"
+#include "sim/amdgpu/single_wave.hpp"
 #include "toolchain/toolchain.hpp"
 
 namespace lanewise {

@@ -5,7 +5,7 @@
 
 #include "config/element.hpp"
 #include "decoder/code.hpp"
-#include "sim/schedule/launch.hpp"
+#include "sim/schedule/launch_request.hpp"
 
 namespace lanewise::config {
 

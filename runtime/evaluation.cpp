@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "decoder/amdgpu/listing.hpp"
 #include "decoder/amdgpu/print.hpp"
-#include "sim/amdgpu/workbench.hpp"
+#include "sim/amdgpu/single_wave.hpp"
 
 namespace lanewise::runtime {
 namespace {

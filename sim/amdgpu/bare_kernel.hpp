@@ -1,7 +1,7 @@
 // Machine code with no code object, as a mock driver hands it over.
 #pragma once
 
-#include "sim/schedule/launch.hpp"
+#include "sim/schedule/launch_request.hpp"
 
 namespace lanewise::sim::amd {
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "decoder/amdgpu/print.hpp"
-#include "sim/amdgpu/timing_rules.hpp"
+#include "sim/amdgpu/scoreboard_rules.hpp"
 
 namespace lanewise::sim::amd {
 

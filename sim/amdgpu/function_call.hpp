@@ -3,7 +3,7 @@
 
 #include "sim/amdgpu/loaded_module.hpp"
 #include "sim/amdgpu/registers.hpp"
-#include "sim/schedule/launch.hpp"
+#include "sim/schedule/launch_request.hpp"
 
 namespace lanewise::sim::amd {
 

@@ -1,7 +1,7 @@
 // Sequences that the hardware does not interlock. Each generation has rules of its own, in hazards_*.cpp.
 #pragma once
 
-#include "sim/amdgpu/timing_rules.hpp"
+#include "sim/amdgpu/scoreboard_rules.hpp"
 
 namespace lanewise::sim::amd {
 

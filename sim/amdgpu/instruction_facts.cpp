@@ -2,7 +2,7 @@
 
 #include "decoder/amdgpu/print.hpp"
 #include "sim/amdgpu/code_program.hpp"
-#include "sim/amdgpu/timing_rules.hpp"
+#include "sim/amdgpu/scoreboard_rules.hpp"
 
 namespace lanewise::sim::amd {
 namespace {

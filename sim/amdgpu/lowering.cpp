@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 #include "decoder/amdgpu/print.hpp"
-#include "sim/amdgpu/timing_rules.hpp"
+#include "sim/amdgpu/scoreboard_rules.hpp"
 
 namespace lanewise::sim::amd {
 namespace {

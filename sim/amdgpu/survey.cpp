@@ -6,7 +6,7 @@
 
 #include "decoder/amdgpu/listing.hpp"
 #include "sim/amdgpu/lowering.hpp"
-#include "sim/amdgpu/timing_rules.hpp"
+#include "sim/amdgpu/scoreboard_rules.hpp"
 
 namespace lanewise::sim::amd {
 namespace {

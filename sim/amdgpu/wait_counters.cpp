@@ -2,7 +2,7 @@
 // finishes in order. Pending::age counts those.
 #include <algorithm>
 
-#include "sim/amdgpu/timing_rules.hpp"
+#include "sim/amdgpu/scoreboard_rules.hpp"
 
 namespace lanewise::sim::amd {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "sim/ptx/lowering.hpp"
 #include "sim/schedule/code_cache.hpp"
-#include "sim/schedule/launch.hpp"
+#include "sim/schedule/launch_request.hpp"
 
 namespace lanewise::sim::nv {
 

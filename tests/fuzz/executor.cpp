@@ -1,6 +1,6 @@
 // Any bytes run as code to an end or to an Error.
 #include "base/error.hpp"
-#include "sim/amdgpu/workbench.hpp"
+#include "sim/amdgpu/single_wave.hpp"
 
 using namespace lanewise;
 

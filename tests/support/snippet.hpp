@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "sim/amdgpu/workbench.hpp"
+#include "sim/amdgpu/single_wave.hpp"
 #include "toolchain/toolchain.hpp"
 
 namespace lanewise::test {

@@ -1,4 +1,4 @@
-#include "sim/amdgpu/timing_rules.hpp"
+#include "sim/amdgpu/scoreboard_rules.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "sim/schedule/launch.hpp"
+#include "sim/schedule/launch_request.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "sim/amdgpu/workbench.hpp"
+#include "sim/amdgpu/single_wave.hpp"
 
 #include <algorithm>
 
