@@ -62,34 +62,34 @@ constexpr auto kFamilies = std::to_array<Family>({
 
 class Loop {
  public:
-  Loop(const char* instruction, u32 mode) : bench_({&amdgpu::find_target("gfx1100"), 32}) {
+  Loop(const char* instruction, u32 mode) : wave_({&amdgpu::find_target("gfx1100"), 32}) {
     const std::string text =
         fmt::format("s_mov_b32 s0, {}; again:; .rept {}; {}; .endr; s_sub_u32 s0, s0, 1; s_cbranch_scc0 again",
                     kRounds - 1, kCopies, instruction);
-    code_ = toolchain::assemble(text, bench_.isa(), toolchain::Toolchain::from_environment());
-    bench_.scalar(sim::amd::kModeIndex) = mode;
-    const u64 data = bench_.memory.allocate("data", 4096).address;
+    code_ = toolchain::assemble(text, wave_.isa(), toolchain::Toolchain::from_environment());
+    wave_.scalar(sim::amd::kModeIndex) = mode;
+    const u64 data = wave_.memory.allocate("data", 4096).address;
     const std::array<u32, 4> descriptor{static_cast<u32>(data), static_cast<u32>(data >> 32), 4096, 0x30014fac};
-    std::ranges::copy(descriptor, &bench_.scalar(8));
+    std::ranges::copy(descriptor, &wave_.scalar(8));
     std::mt19937 random(1);
     for (unsigned lane = 0; lane < 32; ++lane) {
-      bench_.vgpr(4, lane) = 4 * lane;
-      bench_.vgpr(5, lane) = 16 * lane;
+      wave_.vgpr(4, lane) = 4 * lane;
+      wave_.vgpr(5, lane) = 16 * lane;
       // Ordinary numbers, whichever float format they are read in.
-      for (unsigned index = 8; index < 32; ++index) bench_.vgpr(index, lane) = 0x3c003c00 | (random() & 0x03ff03ff);
+      for (unsigned index = 8; index < 32; ++index) wave_.vgpr(index, lane) = 0x3c003c00 | (random() & 0x03ff03ff);
     }
   }
 
   double seconds() {
     const auto start = std::chrono::steady_clock::now();
-    bench_.run(code_, [left = kRuns]() mutable { return left-- > 0; });
+    wave_.run(code_, [left = kRuns]() mutable { return left-- > 0; });
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
            (kCopies * kRounds * kRuns);
   }
 
  private:
   static constexpr int kRuns = 10;
-  sim::amd::Workbench bench_;
+  sim::amd::SingleWave wave_;
   std::vector<u8> code_;
 };
 

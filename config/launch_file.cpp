@@ -265,7 +265,7 @@ class Reader {
     return value;
   }
 
-  void read_argument(const Yaml& node, Launch& launch) {
+  void read_argument(const Yaml& node, ListedLaunch& launch) {
     if (!node.is_map()) throw node.error("an argument is a map, such as {{name: n, type: u32, value: 4}}");
     node.allow_only({"name", "type", "value", "values", "file", "format", "count", "fill", "range", "random", "fields",
                      "size", "buffer", "offset", "local"});
@@ -295,7 +295,7 @@ class Reader {
   void read_launch(const Yaml& node, const Yaml& root) {
     const auto setting = [&](std::string_view key) { return node.find(key) ? node.find(key) : root.find(key); };
     const auto required = [&](std::string_view key) { return setting(key) ? *setting(key) : node.get(key); };
-    Launch& launch = file_.launches.emplace_back();
+    ListedLaunch& launch = file_.launches.emplace_back();
     sim::LaunchRequest& request = launch.request;
     request.place = node.place();
     if (const auto kernel = setting("kernel")) request.kernel = kernel->text();

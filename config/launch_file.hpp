@@ -26,7 +26,7 @@ struct Pointer {
   i64 byte_offset = 0;
 };
 
-struct Launch {
+struct ListedLaunch {
   sim::LaunchRequest request;
   std::vector<std::vector<Pointer>> pointers;  ///< for each argument
   std::vector<ArgumentType> types;             ///< the same
@@ -58,7 +58,7 @@ struct LaunchFile {
   std::string target;
   std::vector<std::string> flags;
   std::vector<Buffer> buffers;
-  std::vector<Launch> launches;
+  std::vector<ListedLaunch> launches;
   std::vector<Expectation> expectations;
   std::vector<Save> saves;
   std::vector<Path> data_files;

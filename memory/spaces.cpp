@@ -196,8 +196,10 @@ void Spaces::load(const Place& place, std::span<u8> into) const {
   if (allocation == nullptr && into.size() == 4 && is_in_edge_word(place, 4))
     return load_from_edge_word(*this, place, into, kJunk);
   if (place.space == Space::Shared) {
-    if (!shared.holds(place.address, into.size())) return void(std::ranges::fill(into, 0));
-    std::memcpy(into.data(), shared.at(place.address), into.size());
+    if (shared.holds(place.address, into.size()))
+      std::memcpy(into.data(), shared.at(place.address), into.size());
+    else
+      std::ranges::fill(into, 0);
     return;
   }
   std::ranges::fill(into, kJunk);

@@ -5,23 +5,23 @@
 namespace lanewise::report {
 namespace {
 
-using sim::Move;
-using sim::Region;
+using sim::AccessKind;
+using sim::CountedSpace;
 using sim::Unit;
 
-sim::Traffic traffic_in(const sim::Counts& counts, Region region, Move move) {
+sim::Traffic traffic_in(const sim::Counts& counts, CountedSpace region, AccessKind move) {
   const auto found = counts.traffic.find({region, move});
   return found == counts.traffic.end() ? sim::Traffic{} : found->second;
 }
 
-void add_traffic(const sim::Counts& counts, Region region, Move move, CounterTable& table) {
+void add_traffic(const sim::Counts& counts, CountedSpace region, AccessKind move, CounterTable& table) {
   const sim::Traffic traffic = traffic_in(counts, region, move);
   const auto add = [&](std::string_view name, u64 value) {
     table.emplace_back(fmt::format("{}.{}", traffic_name({region, move}), name), value);
   };
   add("requests", traffic.requests);
   add("bytes", traffic.bytes);
-  if (region == Region::Shared) {
+  if (region == CountedSpace::Shared) {
     add("cycles", traffic.cycles);
     add("bank_conflicts", traffic.conflicts);
   } else {
@@ -45,9 +45,9 @@ CounterTable nsight_table(const sim::LaunchProfile& launch) {
   CounterTable table{{"smsp__warps_launched.sum", launch.waves}};
   if (!launch.is_exact) return table;
   const sim::Counts total = total_of(launch);
-  for (const auto& [move, word] : {std::pair{Move::Load, "ld"}, {Move::Store, "st"}}) {
-    const sim::Traffic global = traffic_in(total, Region::Global, move);
-    const sim::Traffic shared = traffic_in(total, Region::Shared, move);
+  for (const auto& [move, word] : {std::pair{AccessKind::Load, "ld"}, {AccessKind::Store, "st"}}) {
+    const sim::Traffic global = traffic_in(total, CountedSpace::Global, move);
+    const sim::Traffic shared = traffic_in(total, CountedSpace::Shared, move);
     table.emplace_back(fmt::format("l1tex__t_requests_pipe_lsu_mem_global_op_{}.sum", word), global.requests);
     table.emplace_back(fmt::format("l1tex__t_sectors_pipe_lsu_mem_global_op_{}.sum", word), global.sectors);
     table.emplace_back(fmt::format("l1tex__data_pipe_lsu_wavefronts_mem_shared_op_{}.sum", word), shared.cycles);
@@ -58,7 +58,7 @@ CounterTable nsight_table(const sim::LaunchProfile& launch) {
 
 }  // namespace
 
-std::string traffic_name(std::pair<Region, Move> kind) {
+std::string traffic_name(std::pair<CountedSpace, AccessKind> kind) {
   return fmt::format("{}.{}", sim::kRegionNames[static_cast<size_t>(kind.first)],
                      sim::kMoveNames[static_cast<size_t>(kind.second)]);
 }
@@ -102,10 +102,11 @@ CounterTable table_of(const sim::Counts& counts) {
   CounterTable table{{"lane_instructions", counts.lanes}, {"divergent_branches", counts.divergent}};
   for (size_t type = 0; type < counts.flops.size(); ++type)
     table.emplace_back(fmt::format("flops.{}", sim::kFlopNames[type]), counts.flops[type]);
-  for (const Region region : {Region::Global, Region::Shared, Region::Scratch}) {
-    for (const Move move : {Move::Load, Move::Store, Move::Atomic}) add_traffic(counts, region, move, table);
+  for (const CountedSpace region : {CountedSpace::Global, CountedSpace::Shared, CountedSpace::Scratch}) {
+    for (const AccessKind move : {AccessKind::Load, AccessKind::Store, AccessKind::Atomic})
+      add_traffic(counts, region, move, table);
   }
-  add_traffic(counts, Region::Constant, Move::Load, table);
+  add_traffic(counts, CountedSpace::Constant, AccessKind::Load, table);
   for (size_t event = 0; event < counts.events.size(); ++event)
     table.emplace_back(sim::kFloatEventNames[event], counts.events[event].count);
   return table;

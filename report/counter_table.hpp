@@ -22,6 +22,6 @@ std::map<std::string, sim::Counts> counts_by_source_line(const sim::LaunchProfil
 const sim::InstructionProfile* first_with(const sim::LaunchProfile& launch, size_t event);
 /// The percentage of lanes that were active.
 double lane_use(const sim::Counts& counts, unsigned wave_size);
-std::string traffic_name(std::pair<sim::Region, sim::Move> kind);
+std::string traffic_name(std::pair<sim::CountedSpace, sim::AccessKind> kind);
 
 }  // namespace lanewise::report

@@ -74,7 +74,7 @@ std::string memory(const sim::Counts& total) {
   std::string text =
       "<h2>Memory</h2><table><tr><th>access<th>requests<th>bytes<th>sectors<th>bank conflicts<th>efficiency";
   for (const auto& [kind, traffic] : total.traffic) {
-    const double efficiency = kind.first == sim::Region::Shared
+    const double efficiency = kind.first == sim::CountedSpace::Shared
                                   ? percent_of(traffic.cycles - traffic.conflicts, traffic.cycles)
                                   : percent_of(traffic.bytes, traffic.sectors * sim::kSectorBytes);
     text += row(traffic_name(kind), traffic.requests, traffic.bytes, traffic.sectors, traffic.conflicts,

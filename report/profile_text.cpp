@@ -37,7 +37,7 @@ std::string exact_text(const sim::LaunchProfile& launch) {
   for (const auto& [kind, traffic] : total.traffic) {
     text += fmt::format("  {}: {}, {}, ", traffic_name(kind), counted(traffic.requests, "request"),
                         counted(traffic.bytes, "byte"));
-    text += kind.first == sim::Region::Shared
+    text += kind.first == sim::CountedSpace::Shared
                 ? counted(traffic.conflicts, "bank conflict") + '\n'
                 : fmt::format("{:.1f} sectors for each request\n", ratio(traffic.sectors, traffic.requests));
   }
@@ -58,7 +58,7 @@ std::string remarks(const sim::Counts& counts) {
   if (counts.divergent != 0) parts.push_back(fmt::format("{} divergent", counts.divergent));
   for (const auto& [kind, traffic] : counts.traffic) {
     if (traffic.conflicts != 0) parts.push_back(counted(traffic.conflicts, "bank conflict"));
-    if (traffic.sectors != 0 && kind.first != sim::Region::Constant)
+    if (traffic.sectors != 0 && kind.first != sim::CountedSpace::Constant)
       parts.push_back(
           fmt::format("{} {:.1f} sectors each", traffic_name(kind), ratio(traffic.sectors, traffic.requests)));
   }

@@ -48,7 +48,7 @@ KernelInfo describe_kernel(const amdgpu::Kernel& kernel, const config::Signature
 
 class AmdKernel final : public Kernel {
  public:
-  AmdKernel(const sim::Module& object, amdgpu::Kernel descriptor, const config::Signatures& signatures)
+  AmdKernel(const sim::LoadedObject& object, amdgpu::Kernel descriptor, const config::Signatures& signatures)
       : Kernel(descriptor.name, role_of(descriptor), signatures), object_(object), descriptor_(std::move(descriptor)) {}
 
   [[nodiscard]] KernelInfo info() const override { return describe_kernel(descriptor_, signatures_); }
@@ -60,9 +60,9 @@ class AmdKernel final : public Kernel {
   }
   void forget_lowered_code() override { cache_.emplace(); }
 
-  const sim::Module& object_;
+  const sim::LoadedObject& object_;
   amdgpu::Kernel descriptor_;
-  std::optional<sim::KernelCache> cache_{std::in_place};
+  std::optional<sim::CodeCache> cache_{std::in_place};
 };
 
 /// Puts the sections in memory and relocates them. Gives the address of the image.
@@ -96,7 +96,7 @@ u64 place(const amdgpu::CodeObject& object, memory::Arena& arena) {
 AmdModule::AmdModule(TypedCode code, memory::GlobalMemory& memory) : Module(std::move(code.signatures), memory) {
   for (amdgpu::CodeObject& each : code.code.objects) {
     const u64 base = place(each, arena());
-    const sim::Module& loaded = objects_.emplace_back(sim::Module{std::move(each), base});
+    const sim::LoadedObject& loaded = objects_.emplace_back(sim::LoadedObject{std::move(each), base});
     for (const amdgpu::Kernel& kernel : loaded.object.kernels)
       add_kernel(std::make_unique<AmdKernel>(loaded, kernel, signatures()));
     for (const Symbol& symbol : loaded.object.symbols) {
@@ -107,12 +107,12 @@ AmdModule::AmdModule(TypedCode code, memory::GlobalMemory& memory) : Module(std:
 
 std::vector<ImageInfo> AmdModule::images() const {
   std::vector<ImageInfo> all;
-  for (const sim::Module& loaded : objects_) all.push_back(describe(loaded.object, signatures()));
+  for (const sim::LoadedObject& loaded : objects_) all.push_back(describe(loaded.object, signatures()));
   return all;
 }
 
 bool AmdModule::has_callable_code() const {
-  return std::ranges::any_of(objects_, [](const sim::Module& loaded) {
+  return std::ranges::any_of(objects_, [](const sim::LoadedObject& loaded) {
     std::unordered_set<u64> entries;
     for (const amdgpu::Kernel& kernel : loaded.object.kernels) entries.insert(kernel.entry);
     return std::ranges::any_of(loaded.object.symbols, [&](const Symbol& symbol) {

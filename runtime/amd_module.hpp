@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "runtime/device.hpp"
-#include "sim/amdgpu/loaded_module.hpp"
+#include "sim/amdgpu/loaded_object.hpp"
 
 namespace lanewise::sim::amd {
 struct FunctionCall;
@@ -30,7 +30,7 @@ class AmdModule final : public Module {
             sim::Outcome& outcome) const;
 
  private:
-  std::deque<sim::Module> objects_;
+  std::deque<sim::LoadedObject> objects_;
 };
 
 ImageInfo describe(const amdgpu::CodeObject& object, const config::Signatures& signatures);

@@ -16,7 +16,7 @@ using amdgpu::Operand;
 using sim::amd::kModeIndex;
 using sim::amd::kSccIndex;
 using sim::amd::Mode;
-using sim::amd::Workbench;
+using sim::amd::SingleWave;
 
 std::vector<std::string> split(std::string_view text, const char* separators) {
   std::vector<std::string> parts;
@@ -47,7 +47,7 @@ u32 parse_mode(std::string_view text) {
                                           {"dx10_clamp", 1U << Mode::kDx10Clamp, flag},
                                           {"ieee", 1U << Mode::kIeee, flag},
                                           {"fp16_ovfl", 1U << Mode::kHalfOverflow, flag}};
-  u32 mode = Workbench::kDefaultMode;
+  u32 mode = SingleWave::kDefaultMode;
   for (const std::string& item : split(lower_case(text), ", ")) {
     if (item.empty()) continue;
     const std::vector<std::string> sides = split(item, "=");
@@ -72,7 +72,7 @@ Operand parse_register(const amdgpu::Isa& isa, std::string name) {
   if (name == "scc") return {.kind = Operand::Kind::Scalar, .type = Type::U32, .dwords = 1, .index = kSccIndex};
   const u8 widest = half ? 1 : 2;
   for (operand.dwords = 1; operand.dwords <= widest; ++operand.dwords) {
-    for (operand.index = 0; operand.index + operand.dwords <= Workbench::kVgprs; ++operand.index) {
+    for (operand.index = 0; operand.index + operand.dwords <= SingleWave::kVgprs; ++operand.index) {
       const unsigned index = operand.index;
       if (index + operand.dwords <= kSccIndex && name == amdgpu::scalar_register_text(isa, index, operand.dwords))
         return operand;
@@ -138,20 +138,20 @@ u64 parse_value(const std::string& text, const config::ElementType* stated, Type
   return element_type_of(used).parse(text) * (is_packed(used) ? 0x1'0001 : 1);
 }
 
-u32& word_of(Workbench& bench, const Operand& place, unsigned word, unsigned lane) {
-  return place.is_vector() ? bench.vgpr(place.index + word, lane) : bench.scalar(place.index + word);
+u32& word_of(SingleWave& wave, const Operand& place, unsigned word, unsigned lane) {
+  return place.is_vector() ? wave.vgpr(place.index + word, lane) : wave.scalar(place.index + word);
 }
 
-void assign(Workbench& bench, const Uses& uses, const std::string& assignment) {
+void assign(SingleWave& wave, const Uses& uses, const std::string& assignment) {
   const std::string text = lower_case(assignment);
   const size_t equals = text.find('=');
   if (equals == std::string::npos)
     throw bad_input("write a value as REGISTER=VALUE, and put all instructions in one quoted argument");
-  const Operand place = parse_register(bench.isa(), std::string(trimmed(text.substr(0, equals))));
+  const Operand place = parse_register(wave.isa(), std::string(trimmed(text.substr(0, equals))));
   const std::vector<std::string> typed = split(text.substr(equals + 1), ":");
   const config::ElementType* stated = typed.size() > 1 ? &config::element_type(typed[0]) : nullptr;
   const std::vector<std::string> values = split(typed.back(), ",");
-  const unsigned lanes = place.is_vector() ? bench.isa().wave_size : 1;
+  const unsigned lanes = place.is_vector() ? wave.isa().wave_size : 1;
   const unsigned bits = place.type == Type::U16 ? 16 : 32U * place.dwords;
   if (values.size() > lanes) throw bad_input("there are {} values for {}", values.size(), counted(lanes, "lane"));
   if (stated != nullptr && 8 * stated->bytes > bits)
@@ -161,12 +161,12 @@ void assign(Workbench& bench, const Uses& uses, const std::string& assignment) {
     const u64 value =
         parse_value(written == "lane" ? std::to_string(lane) : written, stated, uses.read_as(place), bits);
     for (unsigned word = 0; word < place.dwords; ++word) {
-      u32& target = word_of(bench, place, word, lane);
+      u32& target = word_of(wave, place, word, lane);
       const unsigned shift = place.high ? 16 : 0;
       target = static_cast<u32>((target & ~(low_bits(bits) << shift)) | ((value >> (32 * word)) << shift));
     }
   }
-  bench.scalar(kSccIndex) = bench.scalar(kSccIndex) != 0 ? 1 : 0;
+  wave.scalar(kSccIndex) = wave.scalar(kSccIndex) != 0 ? 1 : 0;
 }
 
 std::string register_name(const amdgpu::Isa& isa, const Operand& place) {
@@ -177,17 +177,17 @@ std::string register_name(const amdgpu::Isa& isa, const Operand& place) {
 }
 
 /// An instruction's own results are shown even if they equal what was there.
-void collect(Workbench& before, Workbench& after, const Uses& uses, Operand place, u16 count,
+void collect(SingleWave& before, SingleWave& after, const Uses& uses, Operand place, u16 count,
              std::vector<ChangedRegister>& changed) {
   const unsigned lanes = place.is_vector() ? after.isa().wave_size : 1;
   for (; place.index < count; place.index += place.dwords) {
     const Type type = uses.written_as(place);
     place.dwords = bits_of(type) == 64 ? 2 : 1;
-    const auto values = [&](Workbench& bench) {
+    const auto values = [&](SingleWave& wave) {
       std::vector<u64> all(lanes);
       for (unsigned lane = 0; lane < lanes; ++lane) {
         for (unsigned word = 0; word < place.dwords; ++word)
-          all[lane] |= u64{word_of(bench, place, word, lane)} << (32 * word);
+          all[lane] |= u64{word_of(wave, place, word, lane)} << (32 * word);
       }
       return all;
     };
@@ -212,15 +212,15 @@ Evaluation evaluate(const EvaluationRequest& request) {
     if (issue && issue->second) uses.note(*issue->second);
   });
 
-  Workbench before(request.isa);
-  Workbench after(request.isa, request.run);
-  for (Workbench* bench : {&before, &after}) {
-    bench->scalar(kModeIndex) = evaluation.mode;
+  SingleWave before(request.isa);
+  SingleWave after(request.isa, request.run);
+  for (SingleWave* wave : {&before, &after}) {
+    wave->scalar(kModeIndex) = evaluation.mode;
     for (const std::string& assignment : request.assignments)
-      located(assignment, [&] { assign(*bench, uses, assignment); });
+      located(assignment, [&] { assign(*wave, uses, assignment); });
   }
   after.run(code);
-  collect(before, after, uses, {.kind = Operand::Kind::Vector}, Workbench::kVgprs, evaluation.changed);
+  collect(before, after, uses, {.kind = Operand::Kind::Vector}, SingleWave::kVgprs, evaluation.changed);
   collect(before, after, uses, {.kind = Operand::Kind::Scalar}, kModeIndex + 1, evaluation.changed);
   evaluation.counters = after.counters;
   return evaluation;

@@ -21,7 +21,7 @@ class Job {
   void run() {
     list_files();
     load_code();
-    for (const config::Launch& launch : file_.launches)
+    for (const config::ListedLaunch& launch : file_.launches)
       kernel_of(launch).check_types(launch.request.arguments, launch.types);
     for (const config::Buffer& buffer : file_.buffers)
       windows_.push_back(located(buffer.place, [&] { return place(buffer); }));
@@ -29,7 +29,7 @@ class Job {
     const bool shows_changes = file_.expectations.empty() && file_.saves.empty();
     const std::vector<size_t> before = shows_changes ? hashes() : std::vector<size_t>{};
 
-    for (const config::Launch& launch : file_.launches) run_launch(launch);
+    for (const config::ListedLaunch& launch : file_.launches) run_launch(launch);
 
     for (const config::Expectation& expectation : file_.expectations) {
       result_.comparisons.push_back(compare(file_.buffers[expectation.buffer], bytes(expectation.buffer), expectation));
@@ -81,7 +81,7 @@ class Job {
     refuse_idle_settings(options_, *module_);
   }
 
-  [[nodiscard]] Kernel& kernel_of(const config::Launch& launch) const {
+  [[nodiscard]] Kernel& kernel_of(const config::ListedLaunch& launch) const {
     return located(launch.request.place, [&]() -> Kernel& { return module_->kernel(launch.request.kernel); });
   }
 
@@ -108,7 +108,7 @@ class Job {
     }
   }
 
-  void run_launch(const config::Launch& launch) {
+  void run_launch(const config::ListedLaunch& launch) {
     sim::LaunchRequest request = launch.request;
     for (size_t i = 0; i < request.arguments.size(); ++i) {
       for (const config::Pointer& pointer : launch.pointers[i]) {

@@ -64,7 +64,7 @@ class PtxKernel final : public Kernel {
 
   const LoadedModule& text_;
   const ptx::Function& function_;
-  sim::KernelCache cache_;
+  sim::CodeCache cache_;
 };
 
 }  // namespace

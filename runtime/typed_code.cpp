@@ -46,7 +46,7 @@ TypedCode typed_code_in(std::string bytes, const Path& path, const config::JobOp
   const std::string& target = options.target;
   if (!compiler) return typed(read_code(std::move(bytes), target, ending_of(path) == ".ptx"));
   const Gpu& gpu = toolchain::gpu_for_source(bytes, target);
-  if (compiler == toolchain::Compiler::Clang) {
+  if (compiler == toolchain::Tool::Clang) {
     const toolchain::Clang clang(path, bytes, gpu, options.toolchain);
     TypedCode result{.code = read_code(clang.compile(), target), .files_read = clang.files_read()};
     // A second run, since debug information can change the code.
@@ -55,7 +55,7 @@ TypedCode typed_code_in(std::string bytes, const Path& path, const config::JobOp
     return result;
   }
   Code code = read_code(toolchain::compile(path, bytes, gpu, options.toolchain), target);
-  if (compiler == toolchain::Compiler::LlvmMc) return typed(std::move(code));
+  if (compiler == toolchain::Tool::LlvmMc) return typed(std::move(code));
   config::IrFacts facts = config::facts_in_ir(std::string(without_byte_order_mark(bytes)));
   check_processors(facts, code);
   config::Signatures signatures = config::signatures_of(code, [&] { return std::move(facts.parameters); });

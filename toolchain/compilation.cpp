@@ -19,9 +19,9 @@ std::string_view target_named_in(std::string_view source) {
   return source.find(R"(triple = "nvptx)") != std::string_view::npos ? kDefaultPtxTarget : kDefaultTarget;
 }
 
-std::string through_llvm(Compiler compiler, const Path& path, std::string_view source, const Gpu& gpu,
+std::string through_llvm(Tool compiler, const Path& path, std::string_view source, const Gpu& gpu,
                          const Toolchain& toolchain) {
-  const bool is_assembly = compiler == Compiler::LlvmMc;
+  const bool is_assembly = compiler == Tool::LlvmMc;
   if (is_assembly && gpu.is_nvidia()) throw bad_input("the target is {}, but this is not PTX", gpu.name);
   const TemporaryFolder folder;
   const std::string_view text = without_byte_order_mark(source);
@@ -44,18 +44,18 @@ std::string through_llvm(Compiler compiler, const Path& path, std::string_view s
 
 }  // namespace
 
-std::optional<Compiler> compiler_for(const Path& path) {
+std::optional<Tool> compiler_for(const Path& path) {
   const std::string ending = ending_of(path);
-  if (ending == ".cl" || ending == ".hip" || ending == ".cu") return Compiler::Clang;
-  if (ending == ".ll" || ending == ".bc") return Compiler::Llc;
-  return ending == ".s" ? std::optional(Compiler::LlvmMc) : std::nullopt;
+  if (ending == ".cl" || ending == ".hip" || ending == ".cu") return Tool::Clang;
+  if (ending == ".ll" || ending == ".bc") return Tool::Llc;
+  return ending == ".s" ? std::optional(Tool::LlvmMc) : std::nullopt;
 }
 
-std::string_view name_of(Compiler compiler) {
+std::string_view name_of(Tool compiler) {
   switch (compiler) {
-    case Compiler::Clang: return "clang";
-    case Compiler::Llc: return "llc";
-    case Compiler::LlvmMc: return "llvm-mc";
+    case Tool::Clang: return "clang";
+    case Tool::Llc: return "llc";
+    case Tool::LlvmMc: return "llvm-mc";
   }
   return {};
 }
@@ -65,8 +65,8 @@ const Gpu& gpu_for_source(std::string_view source, std::string_view target) {
 }
 
 std::string compile(const Path& path, std::string_view source, const Gpu& gpu, const Toolchain& toolchain) {
-  const Compiler compiler = compiler_for(path).value();
-  if (compiler == Compiler::Clang) return Clang(path, source, gpu, toolchain).compile();
+  const Tool compiler = compiler_for(path).value();
+  if (compiler == Tool::Clang) return Clang(path, source, gpu, toolchain).compile();
   return through_llvm(compiler, path, source, gpu, toolchain);
 }
 

@@ -5,13 +5,13 @@
 
 namespace lanewise::toolchain {
 
-enum class Compiler : u8 { Clang, Llc, LlvmMc };
+enum class Tool : u8 { Clang, Llc, LlvmMc };
 
 /// Nothing if such a file is not source.
-std::optional<Compiler> compiler_for(const Path& path);
+std::optional<Tool> compiler_for(const Path& path);
 
 /// "clang", "llc" or "llvm-mc", which is also the setting that names the program.
-std::string_view name_of(Compiler compiler);
+std::string_view name_of(Tool compiler);
 
 /// The GPU to compile for: `target`, or else the one that assembly or IR names, or else a default.
 const Gpu& gpu_for_source(std::string_view source, std::string_view target);

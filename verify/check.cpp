@@ -46,7 +46,7 @@ struct TrialCounts {
 
 u64 nodes_in(const Script& script) {
   u64 nodes = 0;
-  for (const Routine& routine : script.routines) nodes += routine.nodes.size();
+  for (const Procedure& procedure : script.procedures) nodes += procedure.nodes.size();
   return nodes;
 }
 

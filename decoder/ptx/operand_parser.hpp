@@ -53,7 +53,7 @@ class OperandParser {
   // These are in parse_call.cpp.
   struct Passed;
   std::vector<Passed> parse_call_list();
-  const Signature& parse_prototype_name();
+  const Prototype& parse_prototype_name();
   void add_passed(const Token& callee, const std::vector<Passed>& list, const std::vector<Formal>& formals);
   void add_passed(const Passed& passed, const Formal& formal);
   void parse_call();

@@ -28,7 +28,7 @@ std::vector<OperandParser::Passed> OperandParser::parse_call_list() {
   return list;
 }
 
-const Signature& OperandParser::parse_prototype_name() {
+const Prototype& OperandParser::parse_prototype_name() {
   const Token name = lexer_.expect(Token::Kind::Name, "a prototype or a list of targets");
   const Operand& named = parser_.lookup(name).operand;
   if (named.is(Kind::Prototype)) return parser_.prototypes[named.index];
@@ -105,7 +105,7 @@ void OperandParser::parse_call() {
     arguments = parse_call_list();
   }
   if (!direct && !lexer_.accept(",")) throw lexer_.expected("',' and a prototype or a list of targets");
-  const Signature& signature = direct ? parser_.declarations[target.index].signature : parse_prototype_name();
+  const Prototype& signature = direct ? parser_.declarations[target.index].signature : parse_prototype_name();
   position_ = kCallResults;
   add_passed(callee.token, results, signature.results);
   position_ = kCallee;

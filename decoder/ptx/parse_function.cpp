@@ -17,7 +17,7 @@ class FunctionParser {
     Function* const enclosing = std::exchange(parser_.function, &parsed);
     parser_.open_scope();
     Parser::Declaration declaration{.linkage = linkage};
-    Signature& signature = declaration.signature;
+    Prototype& signature = declaration.signature;
     if (!parsed.is_kernel) signature.results = parse_list(Passing::Result, &parsed.results);
     const Token name = lexer_.expect(Token::Kind::Name, "the function's name");
     parsed.name = name.text;
@@ -58,7 +58,7 @@ class FunctionParser {
     return list;
   }
 
-  void check_parameter_bytes(const Token& name, const Signature& signature) const {
+  void check_parameter_bytes(const Token& name, const Prototype& signature) const {
     const bool allows_more = parser_.target().version >= 81 && parser_.target().sm >= 70;
     const u64 limit = allows_more ? 32'764 : 4352;
     u64 bytes = 0;
@@ -143,7 +143,7 @@ class FunctionParser {
     }
   }
 
-  void parse_function_directives(const Signature& signature) {
+  void parse_function_directives(const Prototype& signature) {
     for (Token token = lexer_.peek();; token = lexer_.peek()) {
       if (lexer_.accept(".noreturn")) {
         parser_.require(token, {30, 64});
@@ -237,19 +237,19 @@ class FunctionParser {
     return {.kind = Kind::LabelList, .index = static_cast<u32>(index)};
   }
 
-  Signature parse_prototype() {
-    Signature signature{.results = parse_list(Passing::Result, nullptr)};
+  Prototype parse_prototype() {
+    Prototype signature{.results = parse_list(Passing::Result, nullptr)};
     lexer_.expect("_");
     signature.parameters = parse_list(Passing::Input, nullptr);
     parse_function_directives(signature);
     return signature;
   }
 
-  Signature parse_call_targets() {
-    const Signature& signature = parser_.declarations[parse_function_name(parser_)].signature;
+  Prototype parse_call_targets() {
+    const Prototype& signature = parser_.declarations[parse_function_name(parser_)].signature;
     while (lexer_.accept(",")) {
       const Token name = lexer_.peek();
-      const Signature& other = parser_.declarations[parse_function_name(parser_)].signature;
+      const Prototype& other = parser_.declarations[parse_function_name(parser_)].signature;
       if (other.parameters.size() != signature.parameters.size() || other.results.size() != signature.results.size())
         throw lexer_.error(name, "'{}' has other parameters than the first function of the list", name.text);
     }

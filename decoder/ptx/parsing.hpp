@@ -34,11 +34,11 @@ struct Formal {
   bool operator==(const Formal&) const = default;
 };
 
-struct Signature {
+struct Prototype {
   std::vector<Formal> results;
   std::vector<Formal> parameters;
 
-  bool operator==(const Signature&) const = default;
+  bool operator==(const Prototype&) const = default;
 };
 
 class Parser {
@@ -51,12 +51,12 @@ class Parser {
   SourceLine source;
   /// What only the parser needs to know of each of the module's functions.
   struct Declaration {
-    Signature signature;
+    Prototype signature;
     Linkage linkage = Linkage::Static;
   };
   std::deque<Declaration> declarations;
   /// Of .callprototype and .calltargets, by their operands' indices.
-  std::deque<Signature> prototypes;
+  std::deque<Prototype> prototypes;
 
   void open_scope() { scopes_.emplace_back(); }
   /// Also settles the uses of the scope's labels.

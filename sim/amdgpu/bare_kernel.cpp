@@ -51,7 +51,7 @@ void run_bare_kernel(const BareKernel& bare, std::string_view target, const Laun
                               .resource1 = kDefaultModes | ((vgprs_used(isa, code) - 1) / 8),
                               .resource2 = bare.resource2,
                               .wave_size = isa.wave_size};
-  const Module module{
+  const LoadedObject module{
       {.target = isa.target,
        .sections = {{.name = ".text", .size = code.size(), .bytes = {code.begin(), code.end()}, .executable = true}},
        .symbols = {{.name = kernel.name, .size = code.size()}},
@@ -59,7 +59,7 @@ void run_bare_kernel(const BareKernel& bare, std::string_view target, const Laun
       reinterpret_cast<u64>(code.data())};
   memory::Arena arena(memory);
   arena.map(module.base, "the code", bare.code, memory::Permission::Execute);
-  KernelCache cache;
+  CodeCache cache;
   run_kernel(module, kernel, request, memory, options, cache, outcome);
 }
 

@@ -18,7 +18,7 @@ CodeProgram::CodeProgram(const memory::GlobalMemory& memory, const isa::Isa& isa
              .shows_loads_to_lds = key.watches_async_copies,
              .checks_offsets = key.checks.hazards},
       memory_(&memory) {
-  tracks_timing = key.checks.waitcnt || key.checks.hazards;
+  tracks_scoreboard = key.checks.waitcnt || key.checks.hazards;
 }
 
 std::span<const u8> CodeProgram::code_at(u64 address) const {
@@ -39,9 +39,9 @@ CodePlace CodeProgram::locate(u64 address) const {
   return found;
 }
 
-std::vector<TimingHit> CodeProgram::follow_timing(const Location& start, u32 instructions,
-                                                  std::vector<Pending>& pending) const {
-  std::vector<TimingHit> hits;
+std::vector<ScoreboardHit> CodeProgram::follow_scoreboard(const Location& start, u32 instructions,
+                                                          std::vector<Pending>& pending) const {
+  std::vector<ScoreboardHit> hits;
   const std::span<const u8> code = code_at(start.address);
   for (u64 offset = 0; instructions-- > 0;) {
     const std::optional<isa::Issue> issue = isa::decode(setup_.isa, code.subspan(offset));

@@ -12,8 +12,8 @@ class CodeProgram : public Program {
   }
   [[nodiscard]] InstructionFacts facts_of(u64 address) const override;
   [[nodiscard]] CodePlace locate(u64 address) const override;
-  std::vector<TimingHit> follow_timing(const Location& start, u32 instructions,
-                                       std::vector<Pending>& pending) const override;
+  std::vector<ScoreboardHit> follow_scoreboard(const Location& start, u32 instructions,
+                                               std::vector<Pending>& pending) const override;
 
  protected:
   CodeProgram(const memory::GlobalMemory& memory, const isa::Isa& isa, unsigned vgprs, const CodeKey& its_key);

@@ -43,7 +43,7 @@ u64 add_caller(memory::Arena& arena, const isa::Isa& isa, unsigned results) {
 class FunctionProgram final : public CodeProgram {
  public:
   /// `caller` is the address of the code that the function returns to.
-  FunctionProgram(const Module& module, const FunctionCall& call, u64 caller, const memory::GlobalMemory& memory,
+  FunctionProgram(const LoadedObject& module, const FunctionCall& call, u64 caller, const memory::GlobalMemory& memory,
                   const CodeKey& its_key)
       : CodeProgram(memory, {module.object.target, call.wave_size}, kCalledVgprs, its_key),
         module_(module),
@@ -63,7 +63,7 @@ class FunctionProgram final : public CodeProgram {
 
   static constexpr u64 kLongestCaller = 4 * (kCalledVgprs + u64{2});
 
-  const Module& module_;
+  const LoadedObject& module_;
   u64 caller_;
 };
 
@@ -160,7 +160,7 @@ bool uses_scratch(const isa::CodeObject& object, const isa::Isa& isa, const isa:
   return found;
 }
 
-void call_function(const Module& module, const FunctionCall& call, memory::GlobalMemory& memory,
+void call_function(const LoadedObject& module, const FunctionCall& call, memory::GlobalMemory& memory,
                    const RunOptions& options, Outcome& outcome) {
   static const isa::Kernel kernel = calling_kernel();
   const LaunchRequest request{.block = {call.threads, 1, 1}};

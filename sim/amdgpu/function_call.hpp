@@ -1,7 +1,7 @@
 // Runs a function or a shader with no kernel around it. The caller puts the arguments in place.
 #pragma once
 
-#include "sim/amdgpu/loaded_module.hpp"
+#include "sim/amdgpu/loaded_object.hpp"
 #include "sim/amdgpu/registers.hpp"
 #include "sim/schedule/launch_request.hpp"
 
@@ -67,7 +67,7 @@ struct FunctionCall {
 /// Whether a function has an instruction that may reach scratch, or a call.
 bool uses_scratch(const isa::CodeObject& object, const isa::Isa& isa, const isa::Symbol& function);
 
-void call_function(const Module& module, const FunctionCall& call, memory::GlobalMemory& memory,
+void call_function(const LoadedObject& module, const FunctionCall& call, memory::GlobalMemory& memory,
                    const RunOptions& options, Outcome& outcome);
 
 }  // namespace lanewise::sim::amd

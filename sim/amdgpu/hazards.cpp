@@ -26,7 +26,7 @@ void HazardRules::add_hit(std::string message, const Pending* earlier, bool is_w
                    finding});
 }
 
-void follow_hazards(const Issued& issued, std::vector<Pending>& pending, std::vector<TimingHit>& hits) {
+void follow_hazards(const Issued& issued, std::vector<Pending>& pending, std::vector<ScoreboardHit>& hits) {
   const HazardRules rules(issued, pending, hits);
   switch (issued.isa.generation().hazards) {
     case isa::Hazards::Gfx8: return follow_gcn_hazards(rules, EarlyM0Uses::Messages);

@@ -8,7 +8,7 @@ namespace lanewise::sim::amd {
 /// One instruction being held against the recent ones. Each generation numbers its own Pending::kind.
 class HazardRules {
  public:
-  HazardRules(const Issued& issued, std::vector<Pending>& pending, std::vector<TimingHit>& hits)
+  HazardRules(const Issued& issued, std::vector<Pending>& pending, std::vector<ScoreboardHit>& hits)
       : issued_(issued), instruction_(issued.instruction), row_(issued.row), pending_(pending), hits_(hits) {}
 
  protected:
@@ -40,7 +40,7 @@ class HazardRules {
  private:
   void add_hit(std::string message, const Pending* earlier, bool is_warning);
 
-  std::vector<TimingHit>& hits_;
+  std::vector<ScoreboardHit>& hits_;
 };
 
 /// The uses of M0 that need a wait state after the scalar ALU wrote it.

@@ -15,7 +15,7 @@ namespace {
 
 using isa::Kernel;
 
-unsigned vgprs_of(const Module& module, const Kernel& kernel) {
+unsigned vgprs_of(const LoadedObject& module, const Kernel& kernel) {
   const isa::WaveStart& launch = module.object.target->generation->launch;
   const unsigned granule = kernel.wave_size == 32 ? launch.wave32_vgpr_granule : launch.wave64_vgpr_granule;
   return std::min((field(kernel.resource1, 5, 0) + 1) * granule, 256U);
@@ -30,7 +30,8 @@ bool enables_scratch(const Kernel& kernel) { return bit(kernel.resource2, 0); }
 
 class KernelProgram final : public CodeProgram {
  public:
-  KernelProgram(const Module& module, const Kernel& kernel, const memory::GlobalMemory& memory, const CodeKey& its_key)
+  KernelProgram(const LoadedObject& module, const Kernel& kernel, const memory::GlobalMemory& memory,
+                const CodeKey& its_key)
       : CodeProgram(memory, {module.object.target, kernel.wave_size}, vgprs_of(module, kernel), its_key),
         module_(module) {
     resources = {.kernel = kernel.name,
@@ -58,7 +59,7 @@ class KernelProgram final : public CodeProgram {
             .source = module_.object.source_line(offset_of(address))};
   }
 
-  const Module& module_;
+  const LoadedObject& module_;
 };
 
 class KernelLaunch final : public Launch {
@@ -162,7 +163,7 @@ struct Analysis {
 
 /// Adds to the key what this launch needs for its checks and its order. It reads the code only if that could matter.
 /// Gives null if it does not.
-const Survey* plan(CodeKey& key, const Module& module, const Kernel& kernel, const LaunchShape& shape,
+const Survey* plan(CodeKey& key, const LoadedObject& module, const Kernel& kernel, const LaunchShape& shape,
                    Analysis& known) {
   const bool several_groups = volume(shape.grid) > 1;
   const bool watches_lds = key.checks.waitcnt && shape.shared_bytes != 0;
@@ -179,8 +180,8 @@ const Survey* plan(CodeKey& key, const Module& module, const Kernel& kernel, con
 
 }  // namespace
 
-void run_kernel(const Module& module, const Kernel& kernel, const LaunchRequest& request, memory::GlobalMemory& memory,
-                const RunOptions& options, KernelCache& cache, Outcome& outcome) {
+void run_kernel(const LoadedObject& module, const Kernel& kernel, const LaunchRequest& request,
+                memory::GlobalMemory& memory, const RunOptions& options, CodeCache& cache, Outcome& outcome) {
   LaunchMemory launch_memory(module, kernel, request, memory);
   // For other triples, and for code with no descriptor, the driver's part in setting a wave up is not written down.
   CodeKey key{.checks = options.checks,

@@ -1,13 +1,13 @@
 // Runs a kernel of a loaded code object.
 #pragma once
 
-#include "sim/amdgpu/loaded_module.hpp"
+#include "sim/amdgpu/loaded_object.hpp"
 #include "sim/schedule/code_cache.hpp"
 #include "sim/schedule/launch_request.hpp"
 
 namespace lanewise::sim::amd {
 
-void run_kernel(const Module& module, const amdgpu::Kernel& kernel, const LaunchRequest& request,
-                memory::GlobalMemory& memory, const RunOptions& options, KernelCache& cache, Outcome& outcome);
+void run_kernel(const LoadedObject& module, const amdgpu::Kernel& kernel, const LaunchRequest& request,
+                memory::GlobalMemory& memory, const RunOptions& options, CodeCache& cache, Outcome& outcome);
 
 }  // namespace lanewise::sim::amd

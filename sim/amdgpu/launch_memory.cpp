@@ -46,7 +46,7 @@ std::vector<KernelArgument> assumed_parameters(const std::vector<Argument>& argu
 
 }  // namespace
 
-LaunchMemory::LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, const LaunchRequest& request,
+LaunchMemory::LaunchMemory(const LoadedObject& module, const amdgpu::Kernel& kernel, const LaunchRequest& request,
                            memory::GlobalMemory& memory)
     : arena(memory),
       module_(module),
@@ -81,7 +81,8 @@ LaunchMemory::LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, c
 
 void LaunchMemory::check_shape() const {
   const auto& [grid, block] = std::pair{request_.grid, request_.block};
-  check_block(request_, kernel_.name, kernel_.max_block, kernel_.required_block);
+  const u64 largest = std::min<u64>(kernel_.max_block, module_.object.target->limits.workgroup_items);
+  check_block(request_, kernel_.name, largest, kernel_.required_block);
   for (size_t axis = 0; axis < 3; ++axis) {
     if (u64{grid[axis]} * block[axis] > ~0U)
       throw bad_input("grid {} is too large: a dimension has fewer than 2^32 work-items", size_text(grid));

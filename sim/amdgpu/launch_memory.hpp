@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/amdgpu/host_services.hpp"
-#include "sim/amdgpu/loaded_module.hpp"
+#include "sim/amdgpu/loaded_object.hpp"
 #include "sim/schedule/launch_request.hpp"
 
 namespace lanewise::sim::amd {
@@ -10,7 +10,7 @@ namespace lanewise::sim::amd {
 class LaunchMemory {
  public:
   /// Throws status 2 for a launch that no device could take, or arguments that do not fit the kernel.
-  LaunchMemory(const Module& module, const amdgpu::Kernel& kernel, const LaunchRequest& request,
+  LaunchMemory(const LoadedObject& module, const amdgpu::Kernel& kernel, const LaunchRequest& request,
                memory::GlobalMemory& memory);
 
   memory::Arena arena;
@@ -28,7 +28,7 @@ class LaunchMemory {
   u64 hidden_value(std::string_view kind);
   void write_packet();
 
-  const Module& module_;
+  const LoadedObject& module_;
   const amdgpu::Kernel& kernel_;
   const LaunchRequest& request_;
   u64 shared_bytes_ = 0;

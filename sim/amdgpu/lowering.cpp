@@ -86,7 +86,7 @@ void lower_by_shape(Lowering& lowering, const Instruction& instruction) {
     case Illegal: throw fault("reached an instruction that is illegal to run");
     case Graphics: throw not_modelled(instruction, "a graphics instruction");
     case Gds: throw not_modelled(instruction, "a GDS access");
-    case Debugger: throw not_modelled(instruction, "an instruction for a trap handler or debugger");
+    case Debugger: throw not_modelled(instruction, "an instruction for system software, such as a trap handler");
   }
   // clang-format on
 }

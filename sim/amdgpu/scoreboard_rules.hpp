@@ -74,8 +74,8 @@ constexpr unsigned kMostVectorCount = 63;
 /// Pending::kind below this is the counters', and from it on the hazards'.
 constexpr u8 kFirstHazardKind = 16;
 
-void follow_counters(const Issued& issued, std::vector<Pending>& pending, std::vector<TimingHit>& hits);
-void follow_hazards(const Issued& issued, std::vector<Pending>& pending, std::vector<TimingHit>& hits);
+void follow_counters(const Issued& issued, std::vector<Pending>& pending, std::vector<ScoreboardHit>& hits);
+void follow_hazards(const Issued& issued, std::vector<Pending>& pending, std::vector<ScoreboardHit>& hits);
 /// Has follow_hazards remember a store to scratch. That adds states, so it is only for code that deallocates.
 void note_scratch_store(const Issued& issued, std::vector<Pending>& pending);
 

@@ -15,7 +15,7 @@ constexpr u64 kDefaultBudget = 100'000'000;
 class Snippet final : public CodeProgram, public Launch, public Turn {
  public:
   Snippet(const memory::GlobalMemory& memory, const isa::Isa& isa, u8 perturbation, u64 address)
-      : CodeProgram(memory, isa, Workbench::kVgprs, {.perturbation = perturbation}),
+      : CodeProgram(memory, isa, SingleWave::kVgprs, {.perturbation = perturbation}),
         Launch(*this, {.scratch_bytes = 64 << 10}) {
     entry.address = address;
   }
@@ -31,18 +31,18 @@ class Snippet final : public CodeProgram, public Launch, public Turn {
 
 }  // namespace
 
-Workbench::Workbench(const isa::Isa& isa, RunOptions options)
+SingleWave::SingleWave(const isa::Isa& isa, RunOptions options)
     : isa_(isa), options_(std::move(options)), layout_(register_layout(isa.wave_size, kVgprs)), shared_(64 << 10) {
   wave_.registers = memory::HostBytes(layout_.bytes());
   scalar(kModeIndex) = kDefaultMode;
   for (unsigned row = 0; row < layout_.rows(); ++row) scalar(isa::code::kExec + row) = ~0U;
 }
 
-void Workbench::run(std::span<const u8> code) {
+void SingleWave::run(std::span<const u8> code) {
   run(code, [first = true]() mutable { return std::exchange(first, false); });
 }
 
-void Workbench::run(std::span<const u8> code, const std::function<bool()>& between_runs) {
+void SingleWave::run(std::span<const u8> code, const std::function<bool()>& between_runs) {
   const std::vector<u8> end_program = isa::encode(*isa_.target, isa::Encoding::Sopp, "s_endpgm");
   memory::Arena arena(memory);
   const memory::Allocation& text =

@@ -6,14 +6,14 @@
 
 namespace lanewise::sim::amd {
 
-class Workbench {
+class SingleWave {
  public:
   static constexpr unsigned kVgprs = 256;
   /// What compiled kernels ask for: nearest-even, denormals kept, IEEE and DX10_CLAMP on.
   static constexpr u32 kDefaultMode = 0x3f0;
 
   /// Registers, 64 KiB of LDS and scratch start as zeros, with every lane active.
-  explicit Workbench(const isa::Isa& isa, RunOptions options = {});
+  explicit SingleWave(const isa::Isa& isa, RunOptions options = {});
 
   /// By operand code, or kSccIndex or kModeIndex.
   u32& scalar(unsigned index) { return reinterpret_cast<u32*>(wave_.registers.data())[index]; }

@@ -102,7 +102,7 @@ SharedCode survey_shared_code(const isa::CodeObject& object, const isa::Isa& isa
   return {scan.found, calls_do};
 }
 
-const SharedCode& shared_code(const Module& module, const isa::Isa& isa) {
+const SharedCode& shared_code(const LoadedObject& module, const isa::Isa& isa) {
   using ByWaveSize = std::map<unsigned, SharedCode>;
   if (!module.analysis.has_value()) module.analysis = ByWaveSize{};
   auto& known = std::any_cast<ByWaveSize&>(module.analysis);
@@ -112,7 +112,7 @@ const SharedCode& shared_code(const Module& module, const isa::Isa& isa) {
 
 }  // namespace
 
-Survey survey(const Module& module, const isa::Kernel& kernel) {
+Survey survey(const LoadedObject& module, const isa::Kernel& kernel) {
   const isa::Isa isa{module.object.target, kernel.wave_size};
   const std::span<const u8> code = own_code(module.object, kernel);
   Scan scan;

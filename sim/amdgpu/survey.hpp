@@ -1,7 +1,7 @@
 // What a kernel's code may do, found by reading it before it runs.
 #pragma once
 
-#include "sim/amdgpu/loaded_module.hpp"
+#include "sim/amdgpu/loaded_object.hpp"
 #include "sim/amdgpu/registers.hpp"
 
 namespace lanewise::sim::amd {
@@ -19,6 +19,6 @@ struct Survey {
 
 /// Looks at the kernel's own code, and at the module's functions if the kernel can leave it. The module remembers what
 /// those do, so that the time for all its kernels is linear in its size.
-Survey survey(const Module& module, const isa::Kernel& kernel);
+Survey survey(const LoadedObject& module, const isa::Kernel& kernel);
 
 }  // namespace lanewise::sim::amd

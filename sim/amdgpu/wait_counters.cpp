@@ -47,7 +47,7 @@ std::string cure(const std::vector<Pending>& entries) {
   return text;
 }
 
-void check_uses(const Issued& issued, std::vector<Pending>& pending, std::vector<TimingHit>& hits) {
+void check_uses(const Issued& issued, std::vector<Pending>& pending, std::vector<ScoreboardHit>& hits) {
   std::vector<Pending> early;
   for (Pending& entry : pending) {
     if (entry.kind >= kFirstHazardKind) continue;
@@ -107,7 +107,7 @@ void issue(const Issued& issued, Queue queue, std::vector<Pending>& pending) {
 
 }  // namespace
 
-void follow_counters(const Issued& issued, std::vector<Pending>& pending, std::vector<TimingHit>& hits) {
+void follow_counters(const Issued& issued, std::vector<Pending>& pending, std::vector<ScoreboardHit>& hits) {
   if (issued.row.shape == Shape::Wait) return wait(issued, pending);
   check_uses(issued, pending, hits);
   if (const std::optional<Queue> queue = own_queue(issued)) issue(issued, *queue, pending);

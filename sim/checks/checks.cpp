@@ -11,19 +11,19 @@ struct Row {
 
 constexpr auto kRows = std::to_array<Row>({
     {[](const CodeKey& key) { return key.watches_unfinished_stores; },
-     {.observed = Observed::SharedMemory},
+     {.observed = ObservedOps::SharedMemory},
      [](const LaunchChecks& checks) { return watch_unfinished_stores(checks.launch); }},
     {[](const CodeKey& key) { return key.watches_async_copies; },
-     {.observed = Observed::SharedMemory},
+     {.observed = ObservedOps::SharedMemory},
      [](const LaunchChecks& checks) { return watch_async_copies(checks.launch); }},
     {[](const CodeKey& key) { return key.checks.races; },
-     {.observed = Observed::Everything, .one_thread = true},
+     {.observed = ObservedOps::Everything, .one_thread = true},
      [](const LaunchChecks& checks) { return watch_races(checks.launch, *checks.races); }},
     {[](const CodeKey& key) { return key.checks.races; },
-     {.observed = Observed::Everything, .one_thread = true},
+     {.observed = ObservedOps::Everything, .one_thread = true},
      [](const LaunchChecks& checks) { return watch_barriers_and_bounds(checks.launch); }},
     {[](const CodeKey& key) { return key.checks.uninit; },
-     {.observed = Observed::Undefined},
+     {.observed = ObservedOps::Undefined},
      [](const LaunchChecks& checks) { return watch_definedness(checks.launch, checks.simd); }},
 });
 

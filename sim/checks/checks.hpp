@@ -10,7 +10,7 @@ class GlobalRaces;
 
 /// What a check, a trace or a profile asks of the engines.
 struct InstrumentNeeds {
-  Observed observed = Observed::Nothing;
+  ObservedOps observed = ObservedOps::Nothing;
   bool one_thread = false;
   /// It changes blocks in ways of its own, so they belong to their launch.
   bool owns_blocks = false;
@@ -22,7 +22,7 @@ struct InstrumentNeeds {
   }
 
   /// Compiled code shows no Op to anything.
-  [[nodiscard]] bool allows_compiling() const { return observed == Observed::Nothing && !owns_blocks; }
+  [[nodiscard]] bool allows_compiling() const { return observed == ObservedOps::Nothing && !owns_blocks; }
 };
 
 /// What the checks of a launch's workgroups share.

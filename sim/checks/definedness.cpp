@@ -210,8 +210,10 @@ class Definedness final : public Observer {
              WaveContext& context) {
     u64 escaping = 0;
     for_each_lane(lanes.shared | lanes.scratch | undefined, [&](unsigned lane) {
-      if (!bit(undefined, lane) && bit(lanes.shared, lane) && lanes.addresses[lane] + lanes.bytes <= shared_.size())
-        return void(std::memset(&shared_[lanes.addresses[lane]], 0, lanes.bytes));
+      if (!bit(undefined, lane) && bit(lanes.shared, lane) && lanes.addresses[lane] + lanes.bytes <= shared_.size()) {
+        std::memset(&shared_[lanes.addresses[lane]], 0, lanes.bytes);
+        return;
+      }
       for (unsigned byte = 0; byte < lanes.bytes; ++byte) {
         const auto unknown =
             static_cast<u8>(bit(undefined, lane) ? shadow.unknown(op.sources[2], byte / 4, lane) >> (byte % 4 * 8) : 0);

@@ -30,7 +30,7 @@ class UnfinishedStores final : public Observer {
     own.outstanding.clear();
     if (context.wave->state == Wave::State::Done) return;
     std::map<u64, size_t> times;
-    for (const Pending& entry : context.timing->pending) times[entry.address] += entry.stores_to_shared ? 1 : 0;
+    for (const Pending& entry : context.scoreboard->pending) times[entry.address] += entry.stores_to_shared ? 1 : 0;
     for (const auto& [key, stores] : own.recent) {
       const auto count = static_cast<std::ptrdiff_t>(std::min(times[key.first], stores.size()));
       own.outstanding.insert(own.outstanding.end(), stores.begin(), stores.begin() + count);

@@ -81,7 +81,7 @@ class Binder {
 
   void bind_all() {
     Block& block = bound_.block;
-    if (checks_.observed >= Observed::Undefined && block.exit.operand.present()) {
+    if (checks_.observed >= ObservedOps::Undefined && block.exit.operand.present()) {
       block.ops.push_back({.kind = Op::Kind::Event,
                            .effect = Effect::Branch,
                            .sources = {block.exit.operand},
@@ -98,7 +98,7 @@ class Binder {
       bind_op(op);
     }
     bound_.first_steps.push_back(static_cast<u32>(bound_.steps.size()));
-    if (checks_.tracks_timing) bind_exit(true);
+    if (checks_.tracks_scoreboard) bind_exit(true);
     bind_exit(false);
     append_constants();
   }
@@ -120,7 +120,7 @@ class Binder {
 
   void bind_observation(const Op& op) {
     const std::optional<RegisterIndices> indices =
-        checks_.observed == Observed::Undefined ? register_indices(op, layout_) : std::nullopt;
+        checks_.observed == ObservedOps::Undefined ? register_indices(op, layout_) : std::nullopt;
     bound_.steps.push_back({.handler = indices ? show_if_undefined : show_to_observers,
                             .sources = std::bit_cast<std::array<u32, 4>>(indices.value_or(RegisterIndices{})),
                             .site = &bound_.sites.emplace_back(Site{.op = &op, .block = &bound_.block})});
@@ -248,12 +248,13 @@ class Binder {
     }
   }
 
-  void bind_exit(bool tracks_timing) {
+  void bind_exit(bool tracks_scoreboard) {
     const Block& block = bound_.block;
     const Exit& exit = block.exit;
     const Op op{.sources = {exit.operand}, .mask = layout_.active_lanes, .immediate = block.instructions};
     Step& step = add_step(
-        handlers_.exit_handler(exit.kind, bits_of(exit.operand.type) == 64, layout_.wave_size, tracks_timing), op, 0);
+        handlers_.exit_handler(exit.kind, bits_of(exit.operand.type) == 64, layout_.wave_size, tracks_scoreboard), op,
+        0);
     step.flag = block.uncounted_instructions;
     step.block = &bound_;
     bound_.edges = {Edge{.location = exit.next}, Edge{.location = exit.taken}};
@@ -302,11 +303,11 @@ void access_slowly(const Step* step, u8* registers, Machine& machine) {
   LANEWISE_NEXT_STEP();
 }
 
-void follow_timing_slowly(const Step* step, u8* registers, Machine& machine) {
+void follow_scoreboard_slowly(const Step* step, u8* registers, Machine& machine) {
   BoundBlock& bound = *step->block;
-  const TimingCache::Transition& transition =
-      machine.timing_cache.follow(*machine.program, bound.location, bound.block, machine.timing);
-  for (const TimingHit& hit : transition.hits) {
+  const ScoreboardCache::Transition& transition =
+      machine.scoreboard_cache.follow(*machine.program, bound.location, bound.block, machine.scoreboard);
+  for (const ScoreboardHit& hit : transition.hits) {
     machine.findings.add(hit.key, machine.wave->workgroup, [&] {
       Finding finding = hit.finding;
       for (Party& party : finding.parties) party = party_of(machine, party.action, party.address);
@@ -314,8 +315,8 @@ void follow_timing_slowly(const Step* step, u8* registers, Machine& machine) {
     });
   }
   // A transition that breaks a rule is counted each time.
-  bound.timing_before = transition.hits.empty() ? transition.before : nullptr;
-  machine.timing = bound.timing_after = transition.after;
+  bound.scoreboard_before = transition.hits.empty() ? transition.before : nullptr;
+  machine.scoreboard = bound.scoreboard_after = transition.after;
   LANEWISE_NEXT_STEP();
 }
 

@@ -8,8 +8,8 @@ namespace lanewise::sim {
 
 /// The steps that a block needs for its checks.
 struct BoundChecks {
-  Observed observed = Observed::Nothing;
-  bool tracks_timing = false;
+  ObservedOps observed = ObservedOps::Nothing;
+  bool tracks_scoreboard = false;
 };
 
 /// Fills in the steps, sites and edges of a block whose Ops are in place.

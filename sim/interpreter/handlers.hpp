@@ -36,7 +36,7 @@ class HandlerSet {
   Handler matrix_product = nullptr;
   Handler gather_within_row = nullptr;
   Handler gather_across_rows = nullptr;
-  Handler (*exit_handler)(Exit::Kind kind, bool wide_operand, unsigned wave_size, bool tracks_timing) = nullptr;
+  Handler (*exit_handler)(Exit::Kind kind, bool wide_operand, unsigned wave_size, bool tracks_scoreboard) = nullptr;
   Handler (*count_handler)(unsigned wave_size) = nullptr;
 
  private:

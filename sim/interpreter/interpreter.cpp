@@ -16,8 +16,8 @@ Error WaveError::explained(const Program& program, std::string_view who) const {
 Interpreter::Interpreter(Launch& launch, const memory::GlobalMemory& global, Turn& turn, HostSimd simd,
                          const memory::Junk& junk, BoundCode known)
     : machine_(launch, global, turn), handlers_(&handlers_for(simd)), junk_(&junk), blocks_(std::move(known.blocks)) {
-  machine_.timing_cache = std::move(known.timing);
-  nothing_pending_ = machine_.timing_cache.intern({});
+  machine_.scoreboard_cache = std::move(known.scoreboard);
+  nothing_pending_ = machine_.scoreboard_cache.intern({});
 }
 
 BoundCode Interpreter::take_code() {
@@ -25,14 +25,14 @@ BoundCode Interpreter::take_code() {
     bound.executions = 0;
     for (Site& site : bound.sites) site.last = {};
   });
-  return {std::move(blocks_), std::move(machine_.timing_cache)};
+  return {std::move(blocks_), std::move(machine_.scoreboard_cache)};
 }
 
 /// Code whose loads depend on many branches can have any number of states.
-void Interpreter::forget_timing() {
-  machine_.timing_cache.clear();
-  nothing_pending_ = machine_.timing_cache.intern({});
-  for (const auto& [location, bound] : blocks_) bound->timing_before = nullptr;
+void Interpreter::forget_scoreboard() {
+  machine_.scoreboard_cache.clear();
+  nothing_pending_ = machine_.scoreboard_cache.intern({});
+  for (const auto& [location, bound] : blocks_) bound->scoreboard_before = nullptr;
 }
 
 BoundBlock& Interpreter::block_at(const Location& location) {
@@ -42,7 +42,7 @@ BoundBlock& Interpreter::block_at(const Location& location) {
     bound->location = location;
     bound->block = machine_.program->lower(location);
     if (instrument) instrument(bound->block);
-    bind(*bound, machine_.program->layout, *handlers_, {observed, machine_.program->tracks_timing});
+    bind(*bound, machine_.program->layout, *handlers_, {observed, machine_.program->tracks_scoreboard});
     if (on_bound) on_bound(*bound);
   }
   return *bound;
@@ -100,7 +100,7 @@ void Interpreter::start(Wave& wave, const Dim3& group) {
   wave.instructions = 0;
   wave.polls.reset();
   wave.paths.reset();
-  wave.timing.reset();
+  wave.scoreboard.reset();
 }
 
 bool Interpreter::follow_paths(Wave& wave, Poll poll) {
@@ -190,8 +190,8 @@ bool Interpreter::run(Wave& wave, u64 slice) {
   machine_.instructions = wave.instructions;
   machine_.yield_at = slice_end_ = wave.instructions + slice;
   machine_.rejoin_at = wave.paths.rejoin_at();
-  if (machine_.timing_cache.is_full()) forget_timing();
-  machine_.timing = wave.timing ? wave.timing.get() : nothing_pending_;
+  if (machine_.scoreboard_cache.is_full()) forget_scoreboard();
+  machine_.scoreboard = wave.scoreboard ? wave.scoreboard.get() : nothing_pending_;
   if (wave.code == nullptr) wave.code = steps_at(wave.location);
   try {
     do {
@@ -206,8 +206,8 @@ bool Interpreter::run(Wave& wave, u64 slice) {
     wave.instructions = machine_.instructions;
     throw WaveError{error, machine_.risky_op->address, {}};
   }
-  if (wave.state != Wave::State::Done && machine_.timing != wave.timing.get())
-    wave.timing = machine_.timing == nothing_pending_ ? nullptr : machine_.timing->shared_from_this();
+  if (wave.state != Wave::State::Done && machine_.scoreboard != wave.scoreboard.get())
+    wave.scoreboard = machine_.scoreboard == nothing_pending_ ? nullptr : machine_.scoreboard->shared_from_this();
   return wave.state == Wave::State::Ready && machine_.yield_at != 0 && wave.instructions >= machine_.yield_at;
 }
 

@@ -30,7 +30,7 @@ using BoundBlocks = std::unordered_map<Location, std::unique_ptr<BoundBlock>, Lo
 /// What an interpreter has learned of a program's code.
 struct BoundCode {
   BoundBlocks blocks;
-  TimingCache timing;
+  ScoreboardCache scoreboard;
 };
 
 class Interpreter {
@@ -64,7 +64,7 @@ class Interpreter {
   /// Replaces all that there were.
   void redirect(std::span<const std::pair<BoundBlock*, const Step*>> redirections);
 
-  Observed observed = Observed::Nothing;
+  ObservedOps observed = ObservedOps::Nothing;
   /// May add Ops to each block before it is bound.
   std::function<void(Block&)> instrument;
   /// Sees each block after it is bound.
@@ -72,7 +72,7 @@ class Interpreter {
 
  private:
   const Step* steps_at(const Location& location);
-  void forget_timing();
+  void forget_scoreboard();
   /// The commonest cases of follow_exit, which short waves spend much of their time on.
   bool stops_plainly(Wave& wave) const;
   /// Follows the exit that the steps left by. False if the wave is to stop running.
@@ -83,7 +83,7 @@ class Interpreter {
   Machine machine_;
   const HandlerSet* handlers_;
   const memory::Junk* junk_;
-  const TimingState* nothing_pending_;
+  const Scoreboard* nothing_pending_;
   BoundBlocks blocks_;
   Edge entry_;
   std::vector<u32> needed_lines_;

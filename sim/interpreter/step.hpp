@@ -58,8 +58,8 @@ struct alignas(64) Step {
 
 struct BoundBlock {
   /// The last state that a wave came in, and the one that it left in.
-  const TimingState* timing_before = nullptr;
-  const TimingState* timing_after = nullptr;
+  const Scoreboard* scoreboard_before = nullptr;
+  const Scoreboard* scoreboard_after = nullptr;
   std::array<Edge, 2> edges;  ///< next, taken
   u64 executions = 0;
   Location location;
@@ -79,11 +79,11 @@ struct Machine : WaveContext {
   Edge* left_by = nullptr;
   /// The last Op that could throw.
   const Op* risky_op = nullptr;
-  TimingCache timing_cache;
+  ScoreboardCache scoreboard_cache;
 };
 
-/// For an exit step whose block has not just seen the wave's timing state. The next step is the same exit without it.
-void follow_timing_slowly(const Step* step, u8* registers, Machine& machine);
+/// For an exit step whose block has not just seen the wave's scoreboard. The next step is the same exit without it.
+void follow_scoreboard_slowly(const Step* step, u8* registers, Machine& machine);
 
 /// Does the step's Op one lane at a time, for the cases that its own handler leaves.
 void access_slowly(const Step* step, u8* registers, Machine& machine);

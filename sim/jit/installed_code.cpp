@@ -25,7 +25,7 @@ InstalledCode::InstalledCode(std::shared_ptr<const CompiledRegion> code, std::sp
   for (const SideExit& side_exit : code_->side_exits) {
     const BoundBlock& bound = *blocks_[side_exit.block];
     exits_.push_back({.step = &bound.steps[bound.first_steps[side_exit.op]],
-                      .learns_timing = side_exit.cause == SideExit::Cause::Timing});
+                      .learns_scoreboard = side_exit.cause == SideExit::Cause::Timing});
   }
   for (size_t index = 0; index < call_outs_.size(); ++index) {
     const CallOut& call_out = code_->call_outs[index];
@@ -47,7 +47,7 @@ InstalledCode::InstalledCode(std::shared_ptr<const CompiledRegion> code, std::sp
   interpreter.redirect(entrances);
 }
 
-const TransitionCell* InstalledCode::row_for(const TimingState* state) {
+const TransitionCell* InstalledCode::row_for(const Scoreboard* state) {
   if (rows_.size() * blocks_.size() > kMostTimingEntries) return nullptr;
   std::vector<TransitionCell>& row =
       rows_.try_emplace(state->shared_from_this(), blocks_.size() + 1, TransitionCell{.row = nullptr}).first->second;
@@ -55,14 +55,14 @@ const TransitionCell* InstalledCode::row_for(const TimingState* state) {
   return row.data();
 }
 
-void InstalledCode::learn_timing(u32 side_exit, Machine& machine) {
+void InstalledCode::learn_scoreboard(u32 side_exit, Machine& machine) {
   const u32 index = code_->side_exits[side_exit].block;
   const BoundBlock& bound = *blocks_[index];
-  const TimingCache::Transition& transition =
-      machine.timing_cache.follow(*machine.program, bound.location, bound.block, machine.timing);
+  const ScoreboardCache::Transition& transition =
+      machine.scoreboard_cache.follow(*machine.program, bound.location, bound.block, machine.scoreboard);
   // One that breaks a rule stays the interpreter's, which counts it each time.
   if (!transition.hits.empty()) return;
-  rows_.at(machine.timing->shared_from_this())[index + 1].row = row_for(transition.after);
+  rows_.at(machine.scoreboard->shared_from_this())[index + 1].row = row_for(transition.after);
 }
 
 void InstalledCode::hand_over_paths(Machine& machine) {
@@ -80,24 +80,24 @@ void InstalledCode::enter(const Step* step, u8* registers, Machine& machine) {
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the step is the first member of one of entrances_
   Entrance& entrance = *const_cast<Entrance*>(reinterpret_cast<const Entrance*>(step));
   InstalledCode& self = *entrance.code;
-  if (entrance.state != machine.timing) [[unlikely]] {
-    entrance.row = self.row_for(machine.timing);
-    entrance.state = entrance.row != nullptr ? machine.timing : nullptr;
+  if (entrance.state != machine.scoreboard) [[unlikely]] {
+    entrance.row = self.row_for(machine.scoreboard);
+    entrance.state = entrance.row != nullptr ? machine.scoreboard : nullptr;
     step = self.blocks_[entrance.block]->steps.data();
     if (entrance.row == nullptr) [[clang::musttail]]
       return step->handler(step, registers, machine);
   }
   Frame& frame = self.frame();
-  frame.timing_row = entrance.row;
+  frame.scoreboard_row = entrance.row;
   frame.scratch = &machine.memory.scratch->window();
   const u32 side_exit = self.code_->run(registers, &machine, &frame, entrance.block);
   if (side_exit == CompiledRegion::kFailed) self.fail();
-  machine.timing = frame.timing_row->state;
+  machine.scoreboard = frame.scoreboard_row->state;
   if (frame.parked != 0) self.hand_over_paths(machine);
   ExitTarget& target = self.exits_[side_exit];
   ++target.count;
-  if (target.learns_timing) [[unlikely]]
-    self.learn_timing(side_exit, machine);
+  if (target.learns_scoreboard) [[unlikely]]
+    self.learn_scoreboard(side_exit, machine);
   [[clang::musttail]] return target.step->handler(target.step, registers, machine);
 }
 

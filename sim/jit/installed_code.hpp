@@ -15,8 +15,8 @@ struct Entrance {
   Step step;
   InstalledCode* code = nullptr;
   u32 block = 0;
-  /// The last timing state that a wave came in, and its row.
-  const TimingState* state = nullptr;
+  /// The last scoreboard that a wave came in, and its row.
+  const Scoreboard* state = nullptr;
   const TransitionCell* row = nullptr;
 };
 
@@ -42,7 +42,7 @@ class InstalledCode {
   struct ExitTarget {
     const Step* step = nullptr;
     u64 count = 0;
-    bool learns_timing = false;
+    bool learns_scoreboard = false;
   };
 
   static void enter(const Step* step, u8* registers, Machine& machine);
@@ -50,8 +50,8 @@ class InstalledCode {
 
   [[nodiscard]] Frame& frame() { return *reinterpret_cast<Frame*>(frame_.data()); }
   /// Null if there are too many.
-  const TransitionCell* row_for(const TimingState* state);
-  void learn_timing(u32 side_exit, Machine& machine);
+  const TransitionCell* row_for(const Scoreboard* state);
+  void learn_scoreboard(u32 side_exit, Machine& machine);
   void hand_over_paths(Machine& machine);
   [[noreturn]] void fail() const;
 
@@ -61,7 +61,7 @@ class InstalledCode {
   std::deque<Entrance> entrances_;
   std::vector<ExitTarget> exits_;
   std::vector<BoundBlock> call_outs_;
-  std::unordered_map<std::shared_ptr<const TimingState>, std::vector<TransitionCell>> rows_;
+  std::unordered_map<std::shared_ptr<const Scoreboard>, std::vector<TransitionCell>> rows_;
   std::exception_ptr failure_;
   u64 instructions_ = 0;
 };

@@ -35,7 +35,7 @@ struct RegionContext {
   RegisterLayout layout;
   Location entry;
   HostSimd simd = HostSimd::Portable;
-  bool tracks_timing = false;
+  bool tracks_scoreboard = false;
   bool has_lockstep_lanes = false;
   bool passes_registers = false;
 };
@@ -71,14 +71,14 @@ struct CallOut : OpPlace {
 /// cell for each hot block with the row for the state after it. That is null until the interpreter has seen the block
 /// break no rule from this state.
 union TransitionCell {
-  const TimingState* state;
+  const Scoreboard* state;
   const TransitionCell* row;
 };
 
 /// One thread's data for the code. An execution count for each hot block follows it, and then each of
 /// CompiledRegion::windows.
 struct Frame {
-  const TransitionCell* timing_row = nullptr;  ///< for the running wave's state
+  const TransitionCell* scoreboard_row = nullptr;  ///< for the running wave's state
   const memory::Window* scratch = nullptr;
   /// False if it failed.
   bool (*run_call_out)(Frame& frame, u32 index, u8* registers, Machine& machine) = nullptr;

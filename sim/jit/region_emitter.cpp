@@ -172,8 +172,8 @@ class RegionEmitter {
     const Block& block = region_.blocks[index].block;
     const Lanes<u64> instructions = long_at(LANEWISE_FIELD(function_, instructions)) + block.instructions;
     ir_.require((instructions < long_at(LANEWISE_FIELD(function_, yield_at))).value, leave);
-    if (region_.context.tracks_timing) {
-      Value* const row = ir_.at(function_.frame, offsetof(Frame, timing_row));
+    if (region_.context.tracks_scoreboard) {
+      Value* const row = ir_.at(function_.frame, offsetof(Frame, scoreboard_row));
       Value* const next =
           ir_.load(ir_.getPtrTy(), ir_.at(ir_.load(ir_.getPtrTy(), row), sizeof(TransitionCell) * (index + 1)));
       ir_.require(ir_.CreateIsNotNull(next),

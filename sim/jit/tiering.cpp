@@ -25,7 +25,7 @@ Tiering::Tiering(const Launch& launch, Engine engine, HostSimd simd, unsigned th
       context_{.layout = launch.program.layout,
                .entry = launch.program.entry,
                .simd = simd,
-               .tracks_timing = launch.program.tracks_timing,
+               .tracks_scoreboard = launch.program.tracks_scoreboard,
                .has_lockstep_lanes = launch.program.has_lockstep_lanes(),
                .passes_registers = launch.program.key.passes_registers},
       is_eager_(engine == Engine::Jit),

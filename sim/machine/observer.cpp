@@ -86,9 +86,9 @@ std::optional<RegisterIndices> register_indices(const Op& op, const RegisterLayo
   return indices;
 }
 
-bool is_observed(Observed level, const Op& op) {
-  if (level == Observed::Nothing) return false;
-  if (level != Observed::SharedMemory) return class_of(op.kind) != OpClass::Counting && op.kind != Op::Kind::TrapIf;
+bool is_observed(ObservedOps level, const Op& op) {
+  if (level == ObservedOps::Nothing) return false;
+  if (level != ObservedOps::SharedMemory) return class_of(op.kind) != OpClass::Counting && op.kind != Op::Kind::TrapIf;
   const bool may_be_shared = op.access.space == memory::Space::Shared || op.access.space == memory::Space::Generic;
   return synchronises(op.effect) || (is_access(op) && may_be_shared);
 }

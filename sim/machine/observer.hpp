@@ -67,14 +67,14 @@ class Observer {
 using Observers = std::vector<std::unique_ptr<Observer>>;
 
 /// Which Ops the observers are shown. Each level takes in those before it.
-enum class Observed : u8 {
+enum class ObservedOps : u8 {
   Nothing,
   SharedMemory,  ///< accesses that may go there, and all that synchronises
   Undefined,     ///< all, but a plain computation only if one of its registers may be undefined
   Everything,
 };
 
-bool is_observed(Observed level, const Op& op);
+bool is_observed(ObservedOps level, const Op& op);
 
 void observe(const Op& op, WaveContext& context);
 

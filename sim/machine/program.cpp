@@ -9,8 +9,8 @@ std::string CodePlace::text() const {
                      source.empty() ? "" : " (" + source + ")");
 }
 
-std::vector<TimingHit> Program::follow_timing(const Location& /*start*/, u32 /*instructions*/,
-                                              std::vector<Pending>& /*pending*/) const {
+std::vector<ScoreboardHit> Program::follow_scoreboard(const Location& /*start*/, u32 /*instructions*/,
+                                                      std::vector<Pending>& /*pending*/) const {
   return {};
 }
 

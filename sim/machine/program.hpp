@@ -66,7 +66,7 @@ struct CodePlace {
 };
 
 struct Pending;
-struct TimingHit;
+struct ScoreboardHit;
 
 /// It does not change once it is made.
 class Program {
@@ -86,7 +86,7 @@ class Program {
   /// For each axis, the scalar that gets the workgroup's position.
   std::array<std::optional<u16>, 3> position_registers;
   /// Its instruction set has wait counters and hazards, and a check for them is on.
-  bool tracks_timing = false;
+  bool tracks_scoreboard = false;
 
   [[nodiscard]] bool has_lockstep_lanes() const { return lanes == LaneModel::Lockstep; }
 
@@ -102,8 +102,8 @@ class Program {
   [[nodiscard]] virtual u64 offset_of(u64 address) const { return address; }
 
   /// Takes `pending` through that many instructions, and gives the rules that they break.
-  virtual std::vector<TimingHit> follow_timing(const Location& start, u32 instructions,
-                                               std::vector<Pending>& pending) const;
+  virtual std::vector<ScoreboardHit> follow_scoreboard(const Location& start, u32 instructions,
+                                                       std::vector<Pending>& pending) const;
 
   /// Whether a thread can get from one instruction to the other within their function.
   [[nodiscard]] virtual bool leads_to(u64 /*from*/, u64 /*to*/) const { return false; }

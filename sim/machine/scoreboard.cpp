@@ -4,17 +4,17 @@
 
 namespace lanewise::sim {
 
-const TimingState* TimingCache::intern(const std::vector<Pending>& pending) {
+const Scoreboard* ScoreboardCache::intern(const std::vector<Pending>& pending) {
   size_t hash = 0;
   for (const Pending& entry : pending) boost::hash_combine(hash, (entry.address << 8) | entry.age);
   for (auto [known, end] = states_.equal_range(hash); known != end; ++known) {
     if (known->second->pending == pending) return known->second.get();
   }
-  return states_.emplace(hash, std::make_shared<TimingState>(pending))->second.get();
+  return states_.emplace(hash, std::make_shared<Scoreboard>(pending))->second.get();
 }
 
-const TimingCache::Transition& TimingCache::follow(const Program& program, const Location& start, const Block& block,
-                                                   const TimingState* before) {
+const ScoreboardCache::Transition& ScoreboardCache::follow(const Program& program, const Location& start,
+                                                           const Block& block, const Scoreboard* before) {
   if (const auto known = transitions_.find({&block, before}); known != transitions_.end()) return known->second;
   std::vector<Pending> pending = before->pending;
   // A wave that another thread ran brings a state that this cache does not keep alive.
@@ -22,7 +22,7 @@ const TimingCache::Transition& TimingCache::follow(const Program& program, const
   Transition& transition = transitions_[{&block, before}];
   if (transition.after != nullptr) return transition;
   transition.before = before;
-  transition.hits = program.follow_timing(start, block.instructions, pending);
+  transition.hits = program.follow_scoreboard(start, block.instructions, pending);
   transition.after = intern(pending);
   return transition;
 }

@@ -24,29 +24,28 @@ struct Pending {
   friend bool operator==(const Pending&, const Pending&) = default;
 };
 
-struct TimingState : std::enable_shared_from_this<TimingState> {
-  explicit TimingState(std::vector<Pending> entries) : pending(std::move(entries)) {}
+struct Scoreboard : std::enable_shared_from_this<Scoreboard> {
+  explicit Scoreboard(std::vector<Pending> entries) : pending(std::move(entries)) {}
   std::vector<Pending> pending;
 };
 
 /// A finding whose parties have yet to be given their wave.
-struct TimingHit {
+struct ScoreboardHit {
   Findings::Key key;
   Finding finding;
 };
 
-class TimingCache {
+class ScoreboardCache {
  public:
   struct Transition {
-    const TimingState* before = nullptr;
-    const TimingState* after = nullptr;
-    std::vector<TimingHit> hits;
+    const Scoreboard* before = nullptr;
+    const Scoreboard* after = nullptr;
+    std::vector<ScoreboardHit> hits;
   };
 
   /// The cache's own copy of a state, which lives until `clear`.
-  const TimingState* intern(const std::vector<Pending>& pending);
-  const Transition& follow(const Program& program, const Location& start, const Block& block,
-                           const TimingState* before);
+  const Scoreboard* intern(const std::vector<Pending>& pending);
+  const Transition& follow(const Program& program, const Location& start, const Block& block, const Scoreboard* before);
 
   [[nodiscard]] bool is_full() const { return transitions_.size() > kMostTransitions; }
   void clear() { *this = {}; }
@@ -54,8 +53,8 @@ class TimingCache {
  private:
   static constexpr size_t kMostTransitions = 50'000;
 
-  std::unordered_multimap<size_t, std::shared_ptr<TimingState>> states_;
-  std::map<std::pair<const Block*, const TimingState*>, Transition> transitions_;
+  std::unordered_multimap<size_t, std::shared_ptr<Scoreboard>> states_;
+  std::map<std::pair<const Block*, const Scoreboard*>, Transition> transitions_;
 };
 
 }  // namespace lanewise::sim

@@ -50,7 +50,7 @@ struct Wave {
   unsigned index = 0;
   u64 instructions = 0;
   /// Null if nothing is outstanding.
-  std::shared_ptr<const TimingState> timing;
+  std::shared_ptr<const Scoreboard> scoreboard;
   /// Which registers may hold unwritten values, if that is checked.
   const u8* maybe_undefined = nullptr;
   PollDetector polls;
@@ -108,7 +108,7 @@ class WaveContext {
   u64 yield_at = 0;
   u64 rejoin_at = Paths::kAlone;
   u64 lane_instructions = 0;
-  const TimingState* timing = nullptr;
+  const Scoreboard* scoreboard = nullptr;
   std::span<const std::unique_ptr<Observer>> observers;
   const Block* observed_block = nullptr;
   Findings findings;

@@ -7,7 +7,7 @@ namespace lanewise::sim {
 
 constexpr u32 kSectorBytes = 32;
 
-enum class Move : u8 { Load, Store, Atomic };
+enum class AccessKind : u8 { Load, Store, Atomic };
 enum class Stall : u8 { Dependency, Memory, SharedOrConstant, Barrier, UnitBusy };
 
 constexpr std::array<std::string_view, 5> kStallNames{"dependency", "memory", "shared_or_constant", "barrier",

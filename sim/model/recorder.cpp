@@ -74,7 +74,7 @@ void Recorder::enter(const ModelBlock& block, const Wave& wave) {
     instructions += static_cast<u64>(std::ranges::count(block.instructions, true, &ModelInstruction::is_counted));
 }
 
-void Recorder::access(std::span<const u64> sectors, u64 bytes, u64 bank_cycles, Move move, const Wave& wave) {
+void Recorder::access(std::span<const u64> sectors, u64 bytes, u64 bank_cycles, AccessKind move, const Wave& wave) {
   WavePath* const path = path_of(wave);
   AccessCost cost{.bank_cycles = static_cast<u16>(bank_cycles)};
   const int shift = std::countr_zero(line_bytes_ / kSectorBytes);
@@ -86,7 +86,7 @@ void Recorder::access(std::span<const u64> sectors, u64 bytes, u64 bank_cycles, 
       wanted |= 1U << (sectors[next] - (line << shift));
     // Stores and atomics go through the caches that not all units share.
     for (size_t level = 0; level < levels_.size() && wanted != 0; ++level) {
-      if (move == Move::Load || gpu.levels[level].shared_by >= gpu.units) {
+      if (move == AccessKind::Load || gpu.levels[level].shared_by >= gpu.units) {
         const u32 missing = levels_[level][unit_ / gpu.levels[level].shared_by].fill(line, wanted);
         caches[level].hits += static_cast<u64>(std::popcount(wanted & ~missing));
         caches[level].misses += static_cast<u64>(std::popcount(missing));
@@ -99,8 +99,8 @@ void Recorder::access(std::span<const u64> sectors, u64 bytes, u64 bank_cycles, 
   cost.first_level_bytes = static_cast<u16>(std::max(lines * line_bytes_, bytes));
   // The last cache writes back, so a store waits for memory only once that is full.
   u16& from_memory = cost.sectors[levels_.size()];
-  if (move == Move::Store) stored_bytes_ += u64{from_memory} * kSectorBytes;
-  if (move == Move::Store && stored_bytes_ <= gpu.levels[levels_.size() - 1].bytes) from_memory = 0;
+  if (move == AccessKind::Store) stored_bytes_ += u64{from_memory} * kSectorBytes;
+  if (move == AccessKind::Store && stored_bytes_ <= gpu.levels[levels_.size() - 1].bytes) from_memory = 0;
   if (path != nullptr) path->costs.push_back(cost);
 }
 

@@ -47,7 +47,7 @@ class Recorder {
   Recorder(GpuModel its_gpu, const Launch& launch);
 
   void enter(const ModelBlock& block, const Wave& wave);
-  void access(std::span<const u64> sectors, u64 bytes, u64 bank_cycles, Move move, const Wave& wave);
+  void access(std::span<const u64> sectors, u64 bytes, u64 bank_cycles, AccessKind move, const Wave& wave);
 
   GpuModel gpu;
   std::vector<CacheCounts> caches;

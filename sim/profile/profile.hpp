@@ -7,7 +7,7 @@
 
 namespace lanewise::sim {
 
-enum class Region : u8 { Global, Shared, Scratch, Constant };
+enum class CountedSpace : u8 { Global, Shared, Scratch, Constant };
 enum class FloatEvent : u8 { Flushed, NanMade, Overflowed };
 
 constexpr std::array<std::string_view, 4> kRegionNames{"global", "shared", "scratch", "constant"};
@@ -49,7 +49,7 @@ struct Counts {
   u64 lanes = 0;
   u64 divergent = 0;
   Flops flops{};
-  std::map<std::pair<Region, Move>, Traffic> traffic;
+  std::map<std::pair<CountedSpace, AccessKind>, Traffic> traffic;
   std::array<Occurrences, kFloatEventNames.size()> events;
   /// The model's.
   u64 stall_cycles = 0;

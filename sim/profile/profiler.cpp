@@ -22,8 +22,10 @@ Data& data_of(const Op& probe) {
   return *std::bit_cast<Data*>(probe.immediate);
 }
 
-Move move_of(const Op& op) {
-  return op.kind == Op::Kind::Store ? Move::Store : op.kind == Op::Kind::Atomic ? Move::Atomic : Move::Load;
+AccessKind access_kind_of(const Op& op) {
+  return op.kind == Op::Kind::Store    ? AccessKind::Store
+         : op.kind == Op::Kind::Atomic ? AccessKind::Atomic
+                                       : AccessKind::Load;
 }
 
 }  // namespace
@@ -77,9 +79,9 @@ void Profiler::count_access(const Op& probe, WaveContext& context) {
   if (needs_addresses || !accessor.pattern.repeats(accessor.op, context)) accessor.measure(context);
   ++accessor.repeats;
   if (Recorder* const recorder = accessor.owner->recorder_) {
-    const auto last = [&](Region region) { return accessor.last[static_cast<size_t>(region)]; };
-    recorder->access(accessor.owner->sectors_, last(Region::Global).bytes + last(Region::Scratch).bytes,
-                     last(Region::Shared).cycles, move_of(accessor.op), *context.wave);
+    const auto last = [&](CountedSpace region) { return accessor.last[static_cast<size_t>(region)]; };
+    recorder->access(accessor.owner->sectors_, last(CountedSpace::Global).bytes + last(CountedSpace::Scratch).bytes,
+                     last(CountedSpace::Shared).cycles, access_kind_of(accessor.op), *context.wave);
     accessor.owner->sectors_.clear();
   }
 }
@@ -93,21 +95,21 @@ void Profiler::Accessor::measure(WaveContext& context) {
                          ? static_cast<u64>(std::popcount(context.read(context.program->layout.active_lanes)))
                          : 1;
   last = {};
-  for (const auto& [region, which] : {std::pair{Region::Shared, lanes.shared},
-                                      {Region::Scratch, lanes.scratch},
-                                      {is_constant ? Region::Constant : Region::Global, lanes.global}}) {
+  for (const auto& [region, which] : {std::pair{CountedSpace::Shared, lanes.shared},
+                                      {CountedSpace::Scratch, lanes.scratch},
+                                      {is_constant ? CountedSpace::Constant : CountedSpace::Global, lanes.global}}) {
     if (which == 0) continue;
     Traffic& traffic = last[static_cast<size_t>(region)] = {
         .requests = is_request ? 1U : 0U, .bytes = askers * bytes * static_cast<u64>(std::popcount(which))};
-    if (region == Region::Shared) {
+    if (region == CountedSpace::Shared) {
       count_bank_cycles(lanes, op.kind == Op::Kind::Atomic, traffic);
       continue;
     }
-    find_sectors(lanes, which, bytes, region == Region::Scratch ? 4 * context.program->layout.wave_size : 4,
+    find_sectors(lanes, which, bytes, region == CountedSpace::Scratch ? 4 * context.program->layout.wave_size : 4,
                  owner->sectors_);
     count_lines(owner->sectors_, context.program->resources.line_bytes, traffic);
     // Each wave has scratch of its own.
-    for (u64& sector : region == Region::Scratch ? std::span(owner->sectors_) : std::span<u64>())
+    for (u64& sector : region == CountedSpace::Scratch ? std::span(owner->sectors_) : std::span<u64>())
       sector += ((context.wave->workgroup * 32) + context.wave->index + 1) * 0x1'0000'0104'0000;
   }
 }
@@ -115,7 +117,7 @@ void Profiler::Accessor::measure(WaveContext& context) {
 void Profiler::Accessor::flush() {
   for (size_t region = 0; region < last.size(); ++region) {
     if (last[region].bytes != 0 && repeats != 0)
-      counts->traffic[{static_cast<Region>(region), move_of(op)}].add(last[region], repeats);
+      counts->traffic[{static_cast<CountedSpace>(region), access_kind_of(op)}].add(last[region], repeats);
   }
   repeats = 0;
 }

@@ -21,8 +21,8 @@ void check_static_shared(const LoadedModule& module, const ptx::Function& kernel
   }
 }
 
-void check_shape(const ptx::Function& kernel, const LaunchRequest& request) {
-  check_block(request, kernel.name, kernel.max_block, kernel.required_block);
+void check_shape(const GpuLimits& limits, const ptx::Function& kernel, const LaunchRequest& request) {
+  check_block(request, kernel.name, std::min<u64>(kernel.max_block, limits.workgroup_items), kernel.required_block);
   if (request.block[2] > 64)
     throw bad_input("block {} is too large: its third dimension is at most 64", size_text(request.block));
   if (request.grid[0] > low_bits(31) || std::max(request.grid[1], request.grid[2]) > 0xffff)
@@ -172,8 +172,8 @@ std::string& printed_by(const WaveContext& context) {
 }
 
 void run_kernel(const LoadedModule& module, const ptx::Function& kernel, const LaunchRequest& request,
-                memory::GlobalMemory& memory, const RunOptions& options, KernelCache& cache, Outcome& outcome) {
-  located(request.place, [&] { check_shape(kernel, request); });
+                memory::GlobalMemory& memory, const RunOptions& options, CodeCache& cache, Outcome& outcome) {
+  located(request.place, [&] { check_shape(module.code.gpu->limits, kernel, request); });
   // Without fusing, and with it.
   using Plans = std::array<std::shared_ptr<const KernelPlan>, 2>;
   std::shared_ptr<const KernelPlan>& known = cache.analysis<Plans>()[options.fuses ? 1 : 0];

@@ -8,7 +8,7 @@
 namespace lanewise::sim::nv {
 
 void run_kernel(const LoadedModule& module, const ptx::Function& kernel, const LaunchRequest& request,
-                memory::GlobalMemory& memory, const RunOptions& options, KernelCache& cache, Outcome& outcome);
+                memory::GlobalMemory& memory, const RunOptions& options, CodeCache& cache, Outcome& outcome);
 
 /// For routines: the text that the running launch has printed.
 std::string& printed_by(const WaveContext& context);

@@ -17,7 +17,7 @@ struct CachedCode {
   jit::History compiled;
 };
 
-class KernelCache {
+class CodeCache {
  public:
   /// Calls `make()` for the Program if it is new. That must depend on nothing but the kernel and `key`.
   /// The result is valid until the next call.

@@ -62,7 +62,7 @@ memory::Junk junk_for(u64 seed) {
 
 InstrumentNeeds needs_of(const LaunchChecks& checks, const RunOptions& options) {
   InstrumentNeeds needs = checks.needs();
-  if (options.observer) needs.add({.observed = Observed::Everything, .one_thread = true, .owns_blocks = true});
+  if (options.observer) needs.add({.observed = ObservedOps::Everything, .one_thread = true, .owns_blocks = true});
   if (options.marks_instructions || options.counting == Counting::Exact) needs.add({.owns_blocks = true});
   if (options.model) needs.add({.one_thread = true});
   return needs;

@@ -18,12 +18,10 @@ std::string size_text(const Dim3& size) { return fmt::format("[{}, {}, {}]", siz
 
 void check_block(const LaunchRequest& request, std::string_view kernel, u64 largest,
                  const std::optional<Dim3>& required) {
-  constexpr u64 kLargestBlock = 1024;
   constexpr u64 kMostWorkgroups = u64{1} << 40;
   const auto& [grid, block] = std::pair{request.grid, request.block};
   if (std::ranges::min(grid) == 0 || std::ranges::min(block) == 0)
     throw bad_input("grid {} or block {} is empty", size_text(grid), size_text(block));
-  largest = std::min(kLargestBlock, largest);
   if (std::ranges::max(block) > largest || volume(block) > largest)
     throw bad_input("block {} is too large: kernel '{}' takes at most {} work-items", size_text(block), kernel,
                     largest);

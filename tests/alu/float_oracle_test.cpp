@@ -232,7 +232,7 @@ TEST(FloatOracle, DivisionSequence) {
             "v_fma_f{0} {7}, -{4}, {8}, {6}; v_div_fmas_f{0} {7}, {7}, {5}, {8}; v_div_fixup_f{0} {1}, {7}, {3}, {2}"),
         f.width, v(0), v(2), v(4), v(8), v(10), v(12), v(14), v(16));
     check(text, f.width, inputs(f, 2), [&](u32 mode, auto x) -> std::optional<u64> {
-      if (mode != sim::amd::Workbench::kDefaultMode) return std::nullopt;
+      if (mode != sim::amd::SingleWave::kDefaultMode) return std::nullopt;
       return binary(mpfr_div, {f, mode}, x[0], x[1]);
     });
   }

@@ -120,7 +120,7 @@ TEST(FloatOracle, CubeFaceAndMajorAxis) {
     check(instruction(face ? "cubeid" : "cubema", kSingle, 3), 32, inputs(kSingle, 3),
           [&](u32 mode, auto x) -> std::optional<u64> {
             const Rules rules(kSingle, mode);
-            if (mode != sim::amd::Workbench::kDefaultMode || first_nan(rules, {x[0], x[1], x[2]})) return std::nullopt;
+            if (mode != sim::amd::SingleWave::kDefaultMode || first_nan(rules, {x[0], x[1], x[2]})) return std::nullopt;
             int axis = 0;
             for (const int other : {1, 2})
               axis = kSingle.magnitude(x[other]) >= kSingle.magnitude(x[axis]) ? other : axis;
@@ -137,7 +137,7 @@ TEST(FloatOracle, TrigPreop) {
     for (u64 segment = 0; segment < 4; ++segment) sources.push_back({exponent << 52, segment});
   }
   check("v_trig_preop_f64 v[0:1], v[2:3], v4", 64, sources, [](u32 mode, auto x) -> std::optional<u64> {
-    if (mode != sim::amd::Workbench::kDefaultMode) return std::nullopt;
+    if (mode != sim::amd::SingleWave::kDefaultMode) return std::nullopt;
     const Rules rules(kDouble, mode);
     const auto exponent = static_cast<long>(x[0] >> 52);
     const long shift = (53 * static_cast<long>(x[1])) + std::max(exponent - 1077, 0L);

@@ -11,7 +11,7 @@
 namespace lanewise::test {
 namespace {
 
-constexpr u32 kMode = sim::amd::Workbench::kDefaultMode;
+constexpr u32 kMode = sim::amd::SingleWave::kDefaultMode;
 
 /// FNV-1a over whole results, for `count` inputs from `input`.
 void expect_digest(std::string_view text, u32 mode, u32 count, auto input, u64 expected) {

@@ -31,22 +31,22 @@ void check(std::string_view target, std::initializer_list<Fact> facts) {
     EXPECT_NO_THROW({
       const std::vector<u8> code = toolchain::assemble(fact.code, isa, toolchain::Toolchain::from_environment());
       for (const sim::HostSimd simd : sim::available_simd()) {
-        sim::amd::Workbench bench(isa, {.simd = simd});
-        const memory::Allocation& data = bench.memory.allocate("data", 64);
+        sim::amd::SingleWave wave(isa, {.simd = simd});
+        const memory::Allocation& data = wave.memory.allocate("data", 64);
         for (u32 word = 0; word < 16; ++word) reinterpret_cast<u32*>(data.host)[word] = 1000 + word;
-        bench.scalar(4) = static_cast<u32>(data.address);
-        bench.scalar(5) = static_cast<u32>(data.address >> 32);
-        bench.scalar(6) = 64;
-        bench.scalar(7) = raw_descriptor_word(isa);
-        bench.scalar(sim::amd::kModeIndex) = fact.mode;
+        wave.scalar(4) = static_cast<u32>(data.address);
+        wave.scalar(5) = static_cast<u32>(data.address >> 32);
+        wave.scalar(6) = 64;
+        wave.scalar(7) = raw_descriptor_word(isa);
+        wave.scalar(sim::amd::kModeIndex) = fact.mode;
         for (unsigned lane = 0; lane < isa.wave_size; ++lane) {
-          bench.vgpr(0, lane) = kUntouched;
-          for (unsigned index = 0; index < 3; ++index) bench.vgpr(1 + index, lane) = fact.sources[index];
-          bench.vgpr(8, lane) = lane;
-          bench.vgpr(9, lane) = 100 + lane;
+          wave.vgpr(0, lane) = kUntouched;
+          for (unsigned index = 0; index < 3; ++index) wave.vgpr(1 + index, lane) = fact.sources[index];
+          wave.vgpr(8, lane) = lane;
+          wave.vgpr(9, lane) = 100 + lane;
         }
-        bench.run(code);
-        ASSERT_EQ(fmt::format("{:#x}", bench.vgpr(0, fact.lane)), fmt::format("{:#x}", fact.expected)) << name_of(simd);
+        wave.run(code);
+        ASSERT_EQ(fmt::format("{:#x}", wave.vgpr(0, fact.lane)), fmt::format("{:#x}", fact.expected)) << name_of(simd);
       }
     });
   }

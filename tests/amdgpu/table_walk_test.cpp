@@ -91,28 +91,28 @@ struct Ending {
 };
 
 Ending execute(const amdgpu::Isa& isa, std::span<const u8> code, sim::HostSimd simd) {
-  sim::amd::Workbench bench(isa, {.simd = simd});
-  const u64 address = bench.memory.allocate("data", 4096).address;
+  sim::amd::SingleWave wave(isa, {.simd = simd});
+  const u64 address = wave.memory.allocate("data", 4096).address;
   const std::array<u32, 4> descriptor{static_cast<u32>(address), static_cast<u32>(address >> 32), 4096,
                                       raw_descriptor_word(isa)};
   std::mt19937 random(1);
   for (unsigned word = 0; word < 4; ++word) {
-    bench.scalar(16 + word) = descriptor[word];
-    bench.scalar(32 + word) = random();
+    wave.scalar(16 + word) = descriptor[word];
+    wave.scalar(32 + word) = random();
   }
   for (unsigned lane = 0; lane < isa.wave_size; ++lane) {
-    for (unsigned word = 0; word < 2; ++word) bench.vgpr(16 + word, lane) = descriptor[word];
-    for (unsigned index = 32; index < 56; ++index) bench.vgpr(index, lane) = random();
+    for (unsigned word = 0; word < 2; ++word) wave.vgpr(16 + word, lane) = descriptor[word];
+    for (unsigned index = 32; index < 56; ++index) wave.vgpr(index, lane) = random();
   }
   Ending ending;
   try {
-    bench.run(code);
+    wave.run(code);
   } catch (const Error& error) {
     return {error.status(), error.what(), {}};
   }
   for (unsigned index = 0; index < 64; ++index) {
-    ending.registers.push_back(bench.scalar(index));
-    for (unsigned lane = 0; lane < isa.wave_size; ++lane) ending.registers.push_back(bench.vgpr(index, lane));
+    ending.registers.push_back(wave.scalar(index));
+    for (unsigned lane = 0; lane < isa.wave_size; ++lane) ending.registers.push_back(wave.vgpr(index, lane));
   }
   return ending;
 }

@@ -21,7 +21,7 @@ class Variants : public testing::Test {
   }
 
  private:
-  KernelCache cache_;
+  CodeCache cache_;
 };
 
 TEST_F(Variants, KeysThatTakeTurnsKeepTheirCode) {

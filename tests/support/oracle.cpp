@@ -64,7 +64,7 @@ static std::vector<u32> modes() {
     all.push_back(0x300 | (rounding * 5) | (denormals * 0x50) | overflow);
     all.push_back(0x100 | rounding | ((3 - rounding) << 2) | (denormals << 4) | ((3 - denormals) << 6) | overflow);
   }
-  all.push_back(sim::amd::Workbench::kDefaultMode);
+  all.push_back(sim::amd::SingleWave::kDefaultMode);
   return all;
 }
 

@@ -11,22 +11,22 @@ Snippet::Snippet(std::string_view text, std::string_view target)
     : isa_(isa_of(target)), code_(toolchain::assemble(text, isa_, toolchain::Toolchain::from_environment())) {}
 
 std::vector<u64> Snippet::apply(std::span<const Sources> inputs, u32 mode, sim::HostSimd simd) const {
-  sim::amd::Workbench bench(isa_, {.simd = simd});
+  sim::amd::SingleWave wave(isa_, {.simd = simd});
   std::vector<u64> results;
   results.reserve(inputs.size());
   size_t lanes = 0;
-  bench.run(code_, [&] {
+  wave.run(code_, [&] {
     for (unsigned lane = 0; lane < lanes; ++lane) {
-      results.push_back(bench.vgpr(0, lane) | (u64{bench.vgpr(1, lane)} << 32));
+      results.push_back(wave.vgpr(0, lane) | (u64{wave.vgpr(1, lane)} << 32));
     }
     lanes = std::min<size_t>(isa_.wave_size, inputs.size() - results.size());
     for (unsigned lane = 0; lane < lanes; ++lane) {
-      bench.vgpr(0, lane) = bench.vgpr(1, lane) = 0;
+      wave.vgpr(0, lane) = wave.vgpr(1, lane) = 0;
       for (unsigned word = 0; word < 6; ++word) {
-        bench.vgpr(2 + word, lane) = static_cast<u32>(inputs[results.size() + lane][word / 2] >> (word % 2 * 32));
+        wave.vgpr(2 + word, lane) = static_cast<u32>(inputs[results.size() + lane][word / 2] >> (word % 2 * 32));
       }
     }
-    bench.scalar(sim::amd::kModeIndex) = mode;
+    wave.scalar(sim::amd::kModeIndex) = mode;
     return lanes != 0;
   });
   return results;

@@ -100,17 +100,17 @@ Places apply(const IntrinsicCall& call, std::function<APInt(Bits)> function, dou
   return type.is_float() ? translator.each(float_result_rule(call, ulps), {results}) : results;
 }
 
-Meaning as(const AluInstruction& instruction) {
+Translation as(const AluInstruction& instruction) {
   return
       [=](IntrinsicCall& call) { return apply(call, bind(call, instruction, call.operands.size()), instruction.ulps); };
 }
 
-Meaning transcendental(Operation operation) {
+Translation transcendental(Operation operation) {
   return as({.operation = operation, .denormals = Denormals::FlushedIfSingle, .ulps = 2});
 }
 
 /// The operand of a sine or cosine counts turns. Some GPUs take a finite one beyond 256 as 0.
-Meaning periodic(Operation operation) {
+Translation periodic(Operation operation) {
   return [=](IntrinsicCall& call) {
     const bool is_limited = alu_rules(call.globals().build).limits_turns;
     return apply(call, [is_limited, type = call.type_of(0), function = bind(call, {operation}, 1)](Bits in) {
@@ -123,7 +123,7 @@ Meaning periodic(Operation operation) {
 }
 
 /// The instruction on each of two operands, for the two halves of the result.
-Meaning pair_of(const AluInstruction& instruction) {
+Translation pair_of(const AluInstruction& instruction) {
   return [=](IntrinsicCall& call) {
     return apply(call,
                  [half = bind(call, instruction, 1)](Bits in) { return half(in.last(1)).concat(half(in.first(1))); });
@@ -131,7 +131,7 @@ Meaning pair_of(const AluInstruction& instruction) {
 }
 
 /// The result is overloaded: one of 64 bits is the whole product.
-Meaning multiply_24(const AluSignature& types) {
+Translation multiply_24(const AluSignature& types) {
   return [=](IntrinsicCall& call) {
     const auto low = bind(call, {O::Mul24, types}, 2);
     const auto high = bind(call, {O::MulHi24, types}, 2);
@@ -142,7 +142,7 @@ Meaning multiply_24(const AluSignature& types) {
 }
 
 /// The operands are two vectors, an addend and whether to clamp. The hardware clamps only integer sums.
-Meaning dot(const AluInstruction& instruction) {
+Translation dot(const AluInstruction& instruction) {
   return [=](IntrinsicCall& call) {
     AluInstruction own = instruction;
     own.saturates = call.immediate(3) != 0;
@@ -153,7 +153,7 @@ Meaning dot(const AluInstruction& instruction) {
 }
 
 /// As `dot`, but before each vector is an operand that says whether it is signed.
-Meaning mixed_sign_dot(u8 element_bits) {
+Translation mixed_sign_dot(u8 element_bits) {
   return [=](IntrinsicCall& call) {
     const auto signs = (call.immediate(0) != 0 ? kFirstSigned : 0) | (call.immediate(2) != 0 ? kSecondSigned : 0);
     call.operands = {call.operands[1], call.operands[3], call.operands[4]};

@@ -9,7 +9,7 @@ namespace {
 using namespace llvm::Intrinsic;
 
 /// For what an attribute "amdgpu-no-NAME" gives up.
-Meaning input(std::string_view name, Meaning meaning) {
+Translation input(std::string_view name, Translation meaning) {
   return [name, meaning = std::move(meaning)](IntrinsicCall& call) {
     call.translator.use_input(name);
     return meaning(call);
@@ -74,7 +74,7 @@ Places implicit_argument_pointer(IntrinsicCall& call) {
 }
 
 /// Adds to the second operand the number of bits in the first, a part of a lane mask, that stand for lower lanes.
-Meaning count_lower_lanes(unsigned first_lane) {
+Translation count_lower_lanes(unsigned first_lane) {
   return [=](IntrinsicCall& call) {
     call.operands.push_back(call.lane_number());
     return call.each(plain_rule(32, [=](Bits in) {

@@ -38,7 +38,7 @@ Places each_scalar(const IntrinsicCall& call, const WaveRule& rule) {
 
 /// `data` is the operand that moves. If it is not the first, that is what a lane keeps when it gets nothing.
 /// After it come the control, the masks of rows and banks, and whether a missing source reads as zero.
-Meaning dpp(unsigned data) {
+Translation dpp(unsigned data) {
   return [=](IntrinsicCall& call) {
     const auto control = static_cast<u32>(call.immediate(data + 1));
     if (!amdgpu::is_dpp16_control(control, *call.globals().build.gpu().generation)) throw call.not_modelled();
@@ -62,7 +62,7 @@ Places dpp8(IntrinsicCall& call) {
 }
 
 /// The source is in the row whose first lane is this lane's row's, xor `row_flip`.
-Meaning permute_rows(unsigned row_flip) {
+Translation permute_rows(unsigned row_flip) {
   return [=](IntrinsicCall& call) {
     const bool fetches_inactive = call.immediate(4) != 0;
     const bool zeros = call.immediate(5) != 0;
@@ -139,7 +139,7 @@ Places ballot_of_comparison(IntrinsicCall& call) {
 
 enum class Start : u8 { FirstLane, Zero };
 
-Meaning wave_reduction(Rule step, Start start = Start::FirstLane) {
+Translation wave_reduction(Rule step, Start start = Start::FirstLane) {
   return [step = std::move(step), start](IntrinsicCall& call) {
     if (!call.instruction.getType()->isIntegerTy()) throw call.not_modelled();
     const auto first = start == Start::Zero ? std::optional(APInt(call.result().bits, 0)) : std::nullopt;

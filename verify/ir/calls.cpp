@@ -15,7 +15,7 @@ Rule spoiled_by_rule() {
 
 Places Translator::call_intrinsic(const llvm::CallInst& call, std::vector<Places> operands) {
   IntrinsicCall intrinsic{*this, call, std::move(operands)};
-  const Meaning* const meaning = globals.backend.intrinsics().find(call.getIntrinsicID());
+  const Translation* const meaning = globals.backend.intrinsics().find(call.getIntrinsicID());
   if (meaning == nullptr) throw intrinsic.not_modelled();
   Places results = (*meaning)(intrinsic);
   // One that crosses lanes only moves values.
@@ -36,7 +36,7 @@ Places Translator::call_function(const llvm::CallInst& call, std::vector<Places>
   }
   const size_t count = globals.fields_of(call.getType()).size();
   Places results{add(std::move(node))};
-  while (results.size() < count) results.push_back(routine_.registers++);
+  while (results.size() < count) results.push_back(procedure_.registers++);
   results.resize(count);
   for (const Place argument : flagged) results = each(spoiled_by_rule(), {results, {argument}});
   return with_flags(results, call.getType(), call);

@@ -23,14 +23,14 @@ KnownBits swapped_bytes(const KnownBits& a, const KnownBits& /*same*/) { return 
 KnownBits reversed_bits(const KnownBits& a, const KnownBits& /*same*/) { return a.reverseBits(); }
 
 /// The second operand says whether the value that `poisonous` gives for a width makes poison.
-Meaning with_poison_flag(APInt (*function)(const APInt&), APInt (*poisonous)(unsigned)) {
+Translation with_poison_flag(APInt (*function)(const APInt&), APInt (*poisonous)(unsigned)) {
   return [=](IntrinsicCall& call) {
     const auto value = call.immediate(1) != 0 ? std::optional(poisonous(call.result().bits)) : std::nullopt;
     return call.translator.each(unary_rule(function, value), {call.operands[0]});
   };
 }
 
-Meaning with_overflow(unsigned opcode, APInt (APInt::*checked)(const APInt&, bool&) const) {
+Translation with_overflow(unsigned opcode, APInt (APInt::*checked)(const APInt&, bool&) const) {
   return [=](IntrinsicCall& call) {
     Places results = call.each(binary_rule(opcode));
     results.append(call.each(overflow_rule(checked)));
@@ -38,7 +38,7 @@ Meaning with_overflow(unsigned opcode, APInt (APInt::*checked)(const APInt&, boo
   };
 }
 
-Meaning three_way_compare(llvm::CmpInst::Predicate less) {
+Translation three_way_compare(llvm::CmpInst::Predicate less) {
   return [=](IntrinsicCall& call) {
     const unsigned width = call.result().bits;
     return call.each(plain_rule(width, [=](Bits in) {
@@ -88,7 +88,7 @@ FloatRule sign(SignChange change) {
 enum class OutOfRange : u8 { IsPoison, Saturates };
 
 /// As the cast instructions do. `signedness` is that of the integer, if there is one.
-Meaning conversion(Signedness signedness = Unsigned, OutOfRange out_of_range = OutOfRange::IsPoison) {
+Translation conversion(Signedness signedness = Unsigned, OutOfRange out_of_range = OutOfRange::IsPoison) {
   return on_floats([=](FloatSetting setting) {
     if (!setting.result.is_float()) setting.rounding = RoundingMode::TowardZero;
     return convert_rule(setting, signedness == Signed, out_of_range == OutOfRange::Saturates);
@@ -150,7 +150,7 @@ void add_float_intrinsics(IntrinsicTable& table) {
 }
 
 /// In the default rounding mode, a constrained intrinsic means what its plain twin does.
-Meaning constrained(Meaning plain) {
+Translation constrained(Translation plain) {
   return [plain = std::move(plain)](IntrinsicCall& call) {
     const RoundingMode mode =
         llvm::cast<llvm::ConstrainedFPIntrinsic>(call.instruction).getRoundingMode().value_or(RoundingMode::Dynamic);
@@ -183,7 +183,7 @@ void add_constrained_intrinsics(IntrinsicTable& table) {
 #include <llvm/IR/ConstrainedOps.def>
   };
   for (const auto& [plain, twin] : twins) {
-    if (const Meaning* const meaning = table.find(plain)) table.add({{twin, constrained(*meaning)}});
+    if (const Translation* const meaning = table.find(plain)) table.add({{twin, constrained(*meaning)}});
   }
 }
 
@@ -200,11 +200,11 @@ Places fold(const IntrinsicCall& call, const Rule& step, std::optional<Place> fu
   return call.with_flags({result});
 }
 
-Meaning reduction(Rule step) {
+Translation reduction(Rule step) {
   return [step = std::move(step)](IntrinsicCall& call) { return fold(call, step); };
 }
 
-Meaning float_reduction(FloatRule make_step) {
+Translation float_reduction(FloatRule make_step) {
   return [make_step = std::move(make_step)](IntrinsicCall& call) { return fold(call, make_step(call.setting())); };
 }
 
@@ -216,7 +216,7 @@ Rule any_signalling_rule(const ScalarType& type) {
 }
 
 /// By minnum or maxnum, for which the order shows if there is a signalling NaN.
-Meaning unordered_reduction(Extreme which) {
+Translation unordered_reduction(Extreme which) {
   return [=](IntrinsicCall& call) {
     const Place any_signals = call.translator.one(any_signalling_rule(call.result()), call.operands[0]);
     return fold(call, unordered_step_rule(extreme_rule(call.setting(), which, LosesIfQuiet)), any_signals);
@@ -255,7 +255,7 @@ void add_vector_intrinsics(IntrinsicTable& table) {
 }
 
 /// A node of that kind on the call's operands.
-Meaning statement(Kind kind) {
+Translation statement(Kind kind) {
   return [=](IntrinsicCall& call) {
     call.translator.add({.kind = kind, .operands = call.operands.empty() ? Places{} : call.operands.back()});
     return Places{};

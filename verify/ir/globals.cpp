@@ -198,7 +198,7 @@ u32 Globals::object_of(const llvm::GlobalValue& global) {
     throw unsupported("it calls @{}, which is not defined", global.getName().str());
   functions.push_back(function);
   return objects_[&global] = add_object(
-             {.name = "@" + quoted_name(global.getName()), .writable = false, .routine = functions.size() - 1});
+             {.name = "@" + quoted_name(global.getName()), .writable = false, .procedure = functions.size() - 1});
 }
 
 bool Globals::is_on(const llvm::Function& function, const std::string& name) const {

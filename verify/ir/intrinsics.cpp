@@ -60,7 +60,7 @@ void IntrinsicTable::add(std::initializer_list<IntrinsicRow> rows) {
   }
 }
 
-const Meaning* IntrinsicTable::find(llvm::Intrinsic::ID id) const {
+const Translation* IntrinsicTable::find(llvm::Intrinsic::ID id) const {
   const auto found = meanings_.find(id);
   return found == meanings_.end() ? nullptr : &found->second;
 }
@@ -83,11 +83,11 @@ FloatRule library(const LibraryFunction& function) {
 
 Rule fma_rule(const FloatSetting& setting) { return multiply_add_rule(setting, /*must_fuse=*/true); }
 
-Meaning elementwise(Rule rule) {
+Translation elementwise(Rule rule) {
   return [rule = std::move(rule)](IntrinsicCall& call) { return call.each(rule); };
 }
 
-Meaning on_floats(FloatRule make_rule) {
+Translation on_floats(FloatRule make_rule) {
   return [make_rule = std::move(make_rule)](IntrinsicCall& call) { return call.each(make_rule(call.setting())); };
 }
 
@@ -95,7 +95,7 @@ Places no_effect(IntrinsicCall& /*call*/) { return {}; }
 
 Places wave_size(IntrinsicCall& call) { return {call.translator.number(32, call.subject().script.wave_size)}; }
 
-Meaning position(sim::Dim3 Position::* which, unsigned axis) {
+Translation position(sim::Dim3 Position::* which, unsigned axis) {
   return [=](IntrinsicCall& call) {
     Subject& subject = call.subject();
     if (subject.is_shader() || subject.convention == Subject::Convention::Graphics)
@@ -107,7 +107,7 @@ Meaning position(sim::Dim3 Position::* which, unsigned axis) {
   };
 }
 
-Meaning barrier(Fencing fencing) {
+Translation barrier(Fencing fencing) {
   return [fences = fencing == Fencing::ReleaseAndAcquire](IntrinsicCall& call) {
     call.subject().threads_interact = call.subject().needs_whole_waves = true;
     call.translator.add({.kind = Node::Kind::Barrier, .acquires = fences, .releases = fences});

@@ -39,16 +39,16 @@ struct IntrinsicCall {
 };
 
 /// Adds the nodes for a call, and gives the places of its result.
-using Meaning = std::function<Places(IntrinsicCall&)>;
+using Translation = std::function<Places(IntrinsicCall&)>;
 
 struct IntrinsicRow {
-  IntrinsicRow(llvm::Intrinsic::ID id, Meaning its_meaning) : ids{id}, meaning(std::move(its_meaning)) {}
+  IntrinsicRow(llvm::Intrinsic::ID id, Translation its_meaning) : ids{id}, meaning(std::move(its_meaning)) {}
   /// For intrinsics that differ only in their types.
-  IntrinsicRow(std::initializer_list<llvm::Intrinsic::ID> its_ids, Meaning its_meaning)
+  IntrinsicRow(std::initializer_list<llvm::Intrinsic::ID> its_ids, Translation its_meaning)
       : ids(its_ids), meaning(std::move(its_meaning)) {}
 
   std::vector<llvm::Intrinsic::ID> ids;
-  Meaning meaning;
+  Translation meaning;
 };
 
 class IntrinsicTable {
@@ -56,10 +56,10 @@ class IntrinsicTable {
   /// No intrinsic may have two rows.
   void add(std::initializer_list<IntrinsicRow> rows);
   /// Null if there is no row.
-  [[nodiscard]] const Meaning* find(llvm::Intrinsic::ID id) const;
+  [[nodiscard]] const Translation* find(llvm::Intrinsic::ID id) const;
 
  private:
-  llvm::DenseMap<llvm::Intrinsic::ID, Meaning> meanings_;
+  llvm::DenseMap<llvm::Intrinsic::ID, Translation> meanings_;
 };
 
 /// The intrinsics that every target has. A back end adds its own to these.
@@ -80,17 +80,17 @@ FloatRule library(const LibraryFunction& function);
 Rule fma_rule(const FloatSetting& setting);
 
 /// These two apply a rule element by element.
-Meaning elementwise(Rule rule);
-Meaning on_floats(FloatRule make_rule);
+Translation elementwise(Rule rule);
+Translation on_floats(FloatRule make_rule);
 
 /// For a hint that changes no result.
 Places no_effect(IntrinsicCall& call);
 Places wave_size(IntrinsicCall& call);
 /// One of a thread's indices or sizes; `axis` is 0 for x.
-Meaning position(sim::Dim3 Position::* which, unsigned axis);
+Translation position(sim::Dim3 Position::* which, unsigned axis);
 
 enum class Fencing : u8 { None, ReleaseAndAcquire };
-Meaning barrier(Fencing fencing);
+Translation barrier(Fencing fencing);
 
 /// The bits of the lanes whose first operand is true.
 WaveRule ballot_rule(unsigned width);

@@ -200,7 +200,7 @@ std::unique_ptr<Subject> make_subject(const llvm::Function& function, const Buil
   globals.object_of(function);
   for (size_t next = 0; next < globals.functions.size(); ++next) {
     add_limits(*globals.functions[next], subject->limits);
-    Translator(globals, *globals.functions[next], subject->script.routines.emplace_back()).translate();
+    Translator(globals, *globals.functions[next], subject->script.procedures.emplace_back()).translate();
   }
   return subject;
 }

@@ -44,9 +44,9 @@ Places Translator::places(const llvm::Value* value) {
 }
 
 Place Translator::add(Node node) {
-  if (routine_.nodes.size() > kMostNodes) throw unsupported("it has over {} scalar operations", kMostNodes);
-  node.result = routine_.registers++;
-  return routine_.nodes.emplace_back(std::move(node)).result;
+  if (procedure_.nodes.size() > kMostNodes) throw unsupported("it has over {} scalar operations", kMostNodes);
+  node.result = procedure_.registers++;
+  return procedure_.nodes.emplace_back(std::move(node)).result;
 }
 
 Places Translator::each(Rule rule, std::span<const Places> operands) {
@@ -136,9 +136,9 @@ void Translator::take_arguments() {
   if (function_.isVarArg()) throw unsupported("variable arguments are not modelled");
   for (const llvm::Argument& argument : function_.args()) {
     Places& own = places_[&argument];
-    while (own.size() < globals.fields_of(argument.getType()).size()) own.push_back(routine_.registers++);
+    while (own.size() < globals.fields_of(argument.getType()).size()) own.push_back(procedure_.registers++);
   }
-  routine_.arguments = routine_.registers;
+  procedure_.arguments = procedure_.registers;
   for (const llvm::Argument& argument : function_.args()) {
     Places value = promised(places_[&argument], argument.getType(), globals.promises_of(argument));
     if (argument.hasByValAttr() && (&function_ != &globals.entry || !function_.use_empty())) {
@@ -162,12 +162,12 @@ void Translator::take_arguments() {
 
 void Translator::translate() {
   audit(globals, function_);
-  routine_.signature = globals.signature_of(function_);
+  procedure_.signature = globals.signature_of(function_);
   take_arguments();
   has_entered_ = enter_function();
   llvm::DenseMap<const llvm::BasicBlock*, u32> starts;
   for (const llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&function_)) {
-    starts[block] = static_cast<u32>(routine_.nodes.size());
+    starts[block] = static_cast<u32>(procedure_.nodes.size());
     for (const Instruction& instruction : *block) {
       const Places value = translate(instruction);
       places_[&instruction] = value;
@@ -175,7 +175,7 @@ void Translator::translate() {
   }
   for (const auto& [node, terminator] : branches_) {
     const bool is_two_way = llvm::isa<llvm::BranchInst>(terminator) && terminator->getNumSuccessors() == 2;
-    for (auto [index, edge] : llvm::enumerate(routine_.nodes[node].edges)) {
+    for (auto [index, edge] : llvm::enumerate(procedure_.nodes[node].edges)) {
       const llvm::BasicBlock* const target =
           terminator->getSuccessor(static_cast<unsigned>(is_two_way ? 1 - index : index));
       edge.target = starts[target];
@@ -200,7 +200,7 @@ void Translator::branch(const Instruction& terminator) {
     node.operands = places(terminator.getOperand(0));
     node.edges.push_back({APInt(1, 1)});
   }
-  branches_.emplace_back(routine_.nodes.size(), &terminator);
+  branches_.emplace_back(procedure_.nodes.size(), &terminator);
   add(std::move(node));
 }
 
@@ -345,7 +345,7 @@ Places Translator::translate(const Instruction& instruction) {
     case Instruction::PHI: {
       Places& own = phis_[llvm::cast<llvm::PHINode>(&instruction)];
       for (size_t count = globals.fields_of(instruction.getType()).size(); count > 0; --count)
-        own.push_back(routine_.registers++);
+        own.push_back(procedure_.registers++);
       return with_flags(own, instruction.getType(), instruction);
     }
     case Instruction::ExtractElement:

@@ -69,7 +69,7 @@ class Globals {
   Subject& subject;
   Script& script;
   const llvm::DataLayout& layout;
-  /// In the order of their routines; those at the end may have yet to be translated.
+  /// In the order of their procedures; those at the end may have yet to be translated.
   std::vector<const llvm::Function*> functions;
   llvm::SmallVector<llvm::StringRef, 64> metadata_names;
 
@@ -117,8 +117,8 @@ class Globals {
 
 class Translator {
  public:
-  Translator(Globals& its_globals, const llvm::Function& function, Routine& routine)
-      : globals(its_globals), function_(function), routine_(routine) {}
+  Translator(Globals& its_globals, const llvm::Function& function, Procedure& procedure)
+      : globals(its_globals), function_(function), procedure_(procedure) {}
 
   void translate();
 
@@ -187,7 +187,7 @@ class Translator {
   Places leave(Places result, llvm::Type* type);
 
   const llvm::Function& function_;
-  Routine& routine_;
+  Procedure& procedure_;
   bool has_entered_ = false;
   llvm::DenseMap<const llvm::Value*, Places> places_;
   llvm::DenseMap<const llvm::PHINode*, Places> phis_;

@@ -44,7 +44,7 @@ std::optional<unsigned> shuffle_source(Shuffle mode, int lane, int value, int co
 }
 
 /// The result is the value, or a struct of that and whether its source was valid.
-Meaning shuffle(Shuffle mode, Members members) {
+Translation shuffle(Shuffle mode, Members members) {
   const size_t data = members == Members::Named ? 1 : 0;
   const auto rule = [=](bool gives_validity) {
     return [=](Lanes lanes, unsigned lane) {
@@ -68,7 +68,7 @@ Meaning shuffle(Shuffle mode, Members members) {
   };
 }
 
-Meaning vote(Vote mode, Members members) {
+Translation vote(Vote mode, Members members) {
   const auto rule = [=](Lanes lanes, unsigned lane) {
     if (members == Members::Named) check_members(lanes, lanes[lane][1]);
     Scalar ballot = ballot_rule(32)(lanes, lane);
@@ -85,7 +85,7 @@ Meaning vote(Vote mode, Members members) {
 }
 
 /// The second operand is the member mask.
-Meaning redux(Rule step) {
+Translation redux(Rule step) {
   const auto rule = [fold = reduction_rule(std::move(step))](Lanes lanes, unsigned lane) {
     check_members(lanes, lanes[lane][1]);
     return fold(lanes, lane);
@@ -156,7 +156,7 @@ void add_thread_intrinsics(IntrinsicTable& table) {
 /// Widens an operand, as APInt::sext or APInt::zext.
 using Extension = APInt (APInt::*)(unsigned) const;
 
-Meaning multiply_high(Extension extend) {
+Translation multiply_high(Extension extend) {
   return [=](IntrinsicCall& call) {
     const unsigned width = call.result().bits;
     return call.each(plain_rule(width, [=](Bits in) {
@@ -165,12 +165,12 @@ Meaning multiply_high(Extension extend) {
   };
 }
 
-Meaning multiply_24(Extension extend) {
+Translation multiply_24(Extension extend) {
   return elementwise(
       plain_rule(32, [=](Bits in) { return (in[0].trunc(24).*extend)(32) * (in[1].trunc(24).*extend)(32); }));
 }
 
-Meaning sum_of_absolute_difference(Extension extend) {
+Translation sum_of_absolute_difference(Extension extend) {
   return [=](IntrinsicCall& call) {
     const unsigned width = call.result().bits;
     return call.each(plain_rule(width, [=](Bits in) {

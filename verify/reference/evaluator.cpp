@@ -29,7 +29,7 @@ constexpr u64 kMostStackBytes = 48 << 10;
 constexpr std::string_view kTooMany = "the allowed results are too many to list";
 
 struct Frame {
-  const Routine* routine;
+  const Procedure* procedure;
   u32 next = 0;
   size_t base = 0;         ///< its first register among the thread's
   size_t allocations = 0;  ///< how many the thread had when it started
@@ -52,7 +52,7 @@ struct Thread {
   u32 released = 0;
   u32 last_barrier = 0;
 
-  [[nodiscard]] const Node& node() const { return frames.back().routine->nodes[frames.back().next]; }
+  [[nodiscard]] const Node& node() const { return frames.back().procedure->nodes[frames.back().next]; }
 };
 
 }  // namespace
@@ -127,7 +127,7 @@ class Evaluator::Run {
     thread.frames.clear();
     thread.promises.activations.clear();
     if (!input.active) return;
-    enter(thread, script_.routines[0]);
+    enter(thread, script_.procedures[0]);
     for (size_t index = 0; index < parameters_.size(); ++index) {
       const Parameter& parameter = parameters_[index];
       thread.registers[index] = {parameter.object != 0
@@ -136,17 +136,17 @@ class Evaluator::Run {
     }
   }
 
-  static void enter(Thread& thread, const Routine& routine) {
+  static void enter(Thread& thread, const Procedure& procedure) {
     if (thread.frames.size() == kDeepestCall) throw Discarded{"calls that nest too deeply"};
-    Frame frame{.routine = &routine, .allocations = thread.allocations.size()};
+    Frame frame{.procedure = &procedure, .allocations = thread.allocations.size()};
     if (!thread.frames.empty()) {
-      frame.base = thread.frames.back().base + thread.frames.back().routine->registers;
+      frame.base = thread.frames.back().base + thread.frames.back().procedure->registers;
       frame.stack_bytes = thread.frames.back().stack_bytes;
     }
     thread.frames.push_back(frame);
     thread.promises.depth = thread.frames.size();
-    if (thread.registers.size() < frame.base + routine.registers)
-      thread.registers.resize(frame.base + routine.registers);
+    if (thread.registers.size() < frame.base + procedure.registers)
+      thread.registers.resize(frame.base + procedure.registers);
   }
 
   /// Runs each wave until all its threads have ended or are at a barrier, and then lets the barrier go.
@@ -403,16 +403,16 @@ class Evaluator::Run {
 
   void call(Thread& thread, const Node& node) {
     const Scalar callee = one_of(thread, node.operands[0]);
-    const std::optional<u32> routine = callee.object < script_.objects.size() && callee.bits.isZero()
-                                           ? script_.objects[callee.object].routine
-                                           : std::nullopt;
-    if (!routine || script_.routines[*routine].signature != node.signature)
+    const std::optional<u32> procedure = callee.object < script_.objects.size() && callee.bits.isZero()
+                                             ? script_.objects[callee.object].procedure
+                                             : std::nullopt;
+    if (!procedure || script_.procedures[*procedure].signature != node.signature)
       throw Discarded{"a call that does not match its callee's type, convention or ABI attributes"};
-    const auto earlier = std::ranges::find(thread.frames, &script_.routines[*routine], &Frame::routine);
+    const auto earlier = std::ranges::find(thread.frames, &script_.procedures[*procedure], &Frame::procedure);
     if (earlier != thread.frames.end()) promises_.recurse(static_cast<size_t>(earlier - thread.frames.begin()) + 1);
     passed_.clear();
     for (const Place place : llvm::drop_begin(node.operands)) passed_.push_back(at(thread, place));
-    enter(thread, script_.routines[*routine]);
+    enter(thread, script_.procedures[*procedure]);
     std::ranges::move(passed_, &thread.registers[thread.frames.back().base]);
   }
 

@@ -6,7 +6,7 @@
 
 namespace lanewise::verify {
 
-/// A register of a routine's frame, or with kConstant set one of the script's constants.
+/// A register of a procedure's frame, or with kConstant set one of the script's constants.
 using Place = u32;
 using Places = llvm::SmallVector<Place, 4>;
 constexpr Place kConstant = 1U << 31;
@@ -53,7 +53,7 @@ struct Node {
   u64 alignment = 1;  ///< of operands[0]
   const AccessPromises* promises = nullptr;
   const Fit* fit = nullptr;  ///< for what a Load draws
-  u32 signature = 0;         ///< that a Call expects of its routine
+  u32 signature = 0;         ///< that a Call expects of its procedure
   SyncScope scope = SyncScope::Thread;
   bool may_overlap = false;
   bool acquires = false;
@@ -63,7 +63,7 @@ struct Node {
   std::vector<Edge> edges;  ///< the default first
 };
 
-struct Routine {
+struct Procedure {
   std::vector<Node> nodes;
   u32 registers = 0;  ///< the arguments come first
   u32 arguments = 0;
@@ -98,13 +98,13 @@ struct Object {
     Scalar value;
   };
   std::vector<Special> specials;
-  std::optional<u32> routine;
+  std::optional<u32> procedure;
   /// For the dispatch packet and the like, whose fields depend on the launch.
   std::function<std::vector<Special>(const Position&)> fields;
 };
 
 struct Script {
-  std::deque<Routine> routines;  ///< the entry first
+  std::deque<Procedure> procedures;  ///< the entry first
   std::vector<Scalar> constants;
   std::deque<Object> objects{Object{}};  ///< Scalar::object counts from 1
   std::deque<Rule> rules;

@@ -71,10 +71,10 @@ template <class Lanes, class Condition, Chaining Chains, bool TracksTiming = fal
 void leave_block(const Step* step, u8* registers, Machine& machine) {
   BoundBlock& block = *step->block;
   if constexpr (TracksTiming) {
-    if (machine.timing != block.timing_before) [[unlikely]] {
-      [[clang::musttail]] return follow_timing_slowly(step, registers, machine);
+    if (machine.scoreboard != block.scoreboard_before) [[unlikely]] {
+      [[clang::musttail]] return follow_scoreboard_slowly(step, registers, machine);
     }
-    machine.timing = block.timing_after;
+    machine.scoreboard = block.scoreboard_after;
   }
   ++block.executions;
   count<Lanes>(step, registers, machine);
@@ -123,8 +123,8 @@ void add_flow_handlers(HandlerSet& set) {
   };
   set.gather_within_row = gather<32>;
   set.gather_across_rows = gather<64>;
-  set.exit_handler = [](Exit::Kind kind, bool wide_operand, unsigned wave_size, bool tracks_timing) {
-    if (tracks_timing)
+  set.exit_handler = [](Exit::Kind kind, bool wide_operand, unsigned wave_size, bool tracks_scoreboard) {
+    if (tracks_scoreboard)
       return wave_size == 64 ? exit_for<u64, true>(kind, wide_operand) : exit_for<u32, true>(kind, wide_operand);
     return wave_size == 64 ? exit_for<u64, false>(kind, wide_operand) : exit_for<u32, false>(kind, wide_operand);
   };

@@ -7,7 +7,7 @@
 
 namespace lanewise::sim {
 
-struct Module {
+struct LoadedObject {
   amdgpu::CodeObject object;
   u64 base = 0;
   /// What its kernels share of their analysis, made when one first needs it.
