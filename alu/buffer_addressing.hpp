@@ -4,7 +4,7 @@
 // lie and to two limits. What is left for each lane is the same on every generation.
 #pragma once
 
-#include "alu/lanes.hpp"
+#include "alu/integer.hpp"
 
 namespace lanewise::alu {
 
@@ -43,6 +43,8 @@ constexpr unsigned kElementBits = 18;  ///< three bits: the logarithm of the ele
 constexpr unsigned kGroupBits = 21;    ///< three bits: the same of the index stride
 /// One bit: the offset limit is on the distance from the start of the buffer, and not on the offset in a record.
 constexpr unsigned kLimitsDistance = 24;
+/// One bit: the index counts. If it is clear, lanes may pass any index, and it is taken as 0.
+constexpr unsigned kHasIndex = 31;
 }  // namespace buffer_layout
 
 /// In a descriptor's last word.
@@ -60,46 +62,38 @@ class BufferDescriptor {
   [[nodiscard]] V layout() const {
     using namespace buffer_layout;
     const V swizzle = (element_bits() << kElementBits) | ((((last_ >> 21) & 3) + 3) << kGroupBits);
-    const V layout = stride() | select(is_swizzled(), swizzle, V(0));
+    const V layout = stride() | select(is_swizzled(), swizzle, V(0)) | select(has_index(), V(1U << kHasIndex), V(0));
     if (rules_.range_check != RangeCheck::InBytes) return layout;
     return layout | select(has_swizzled_records(), V(0), V(1U << kLimitsDistance));
   }
 
-  /// An unbound descriptor has no index in range.
-  [[nodiscard]] Wide index_limit(V records) const {
+  /// The last index in range, with the last offset in the word above. The flag is whether anything is in range.
+  /// `bytes` is the size of the access, which is 0 if its format is not valid.
+  [[nodiscard]] WithFlag<Wide> bounds(V records, V scalar_offset, V bytes) const {
     const V format = (use_ & kFormatInInstruction) != 0 ? V(1) : last_ & rules_.data_format;
     const Mask<V> is_bound = ((last_ >> 30) == 0) & ((format != 0) | adds_lane());
-    return select(is_bound, select(limits_index(records), convert<u64>(records), Wide(kNoLimit)), Wide(0));
-  }
-
-  /// For an access of `bytes`, which is 0 if its format is not valid.
-  [[nodiscard]] Wide offset_limit(V records, V scalar_offset, V bytes) const {
-    const auto less = [](V a, V b) { return max(a, b) - b; };
-    const auto limit_if = [](Mask<V> applies, V limit) { return select(applies, convert<u64>(limit), Wide(kNoLimit)); };
-    Wide limit = 0;
-    switch (rules_.range_check) {
-      case RangeCheck::InBytes:
-        limit = select(has_swizzled_records(), limit_if(by_index() | adds_lane(), stride()),
-                       convert<u64>(less(records, scalar_offset)));
-        break;
-      case RangeCheck::ByKind:
-        limit = limit_if(~(adds_lane() | is_structured() | (is_swizzled() & ~by_index())), records);
-        break;
-      case RangeCheck::Selected: {
-        const V size = select(is_checked_by_record(), stride(), less(records, scalar_offset));
-        limit = limit_if((selected_check() == 0) | (selected_check() == 3), less(size, bytes - 1));
-      }
-    }
-    return select(bytes == 0, Wide(0), limit);
+    const Limit index{limits_index(records), records};
+    const Limit offset = offset_limit(records, scalar_offset, bytes);
+    return {convert<u64>(select(has_index(), index.last(), V(~0U))) | (convert<u64>(offset.last()) << 32),
+            is_bound & (bytes != 0) & index.admits_some() & offset.admits_some()};
   }
 
  private:
   using RangeCheck = DescriptorRules::RangeCheck;
   using ElementSize = DescriptorRules::ElementSize;
-  static constexpr u64 kNoLimit = u64{1} << 32;
+
+  /// Where it applies, values below `end` are in range.
+  struct Limit {
+    Mask<V> applies;
+    V end;
+
+    [[nodiscard]] V last() const { return select(applies, end - 1, V(~0U)); }
+    [[nodiscard]] Mask<V> admits_some() const { return ~applies | (end != 0); }
+  };
 
   [[nodiscard]] Mask<V> by_index() const { return V(use_ & kByIndex) != 0; }
   [[nodiscard]] Mask<V> adds_lane() const { return ((last_ >> kAddsLaneBit) & 1) != 0; }
+  [[nodiscard]] Mask<V> has_index() const { return by_index() | adds_lane(); }
   [[nodiscard]] V selected_check() const { return (last_ >> 28) & 3; }
 
   [[nodiscard]] V stride() const {
@@ -130,38 +124,52 @@ class BufferDescriptor {
     return is_checked_by_record() | (selected_check() == 1) | ((selected_check() == 2) & (records == 0));
   }
 
+  [[nodiscard]] Limit offset_limit(V records, V scalar_offset, V bytes) const {
+    const auto less = [](V a, V b) { return max(a, b) - b; };
+    if (rules_.range_check == RangeCheck::InBytes) {
+      return {~has_swizzled_records() | has_index(),
+              select(has_swizzled_records(), stride(), less(records, scalar_offset))};
+    }
+    if (rules_.range_check == RangeCheck::ByKind)
+      return {~(adds_lane() | is_structured() | (is_swizzled() & ~by_index())), records};
+    const V size = select(is_checked_by_record(), stride(), less(records, scalar_offset));
+    return {(selected_check() == 0) | (selected_check() == 3), less(size, bytes - 1)};
+  }
+
   V second_;
   V last_;
   u8 use_;
   DescriptorRules rules_;
 };
 
-/// From the start of the buffer. A linear buffer is a swizzled one whose groups hold one record.
+/// Whether an access of `bytes` lies in two elements of a swizzled buffer.
 template <class V>
-As<u64, V> buffer_distance(V index, V offset, V layout) {
+Mask<V> spans_elements(V offset, V layout, unsigned bytes) {
+  const V last_byte = (V(1) << ((layout >> buffer_layout::kElementBits) & 7)) - 1;
+  return (last_byte != 0) & ((offset & last_byte) + (bytes - 1) > last_byte);
+}
+
+/// From the start of the buffer, as a u32 or a u64. A linear buffer is a swizzled one whose groups hold one record.
+///
+/// The flag is set where the distance will not do: an access of `bytes` spans elements, or the distance does not fit.
+/// For a u32, the index must be at most a lane's number.
+template <class Distance, class V>
+WithFlag<As<Distance, V>> buffer_distance(V index, V offset, V layout, unsigned bytes) {
   using namespace buffer_layout;
+  using D = As<Distance, V>;
+  index = index & as_unsigned(as_signed(layout) >> kHasIndex);
   const V stride = layout & low_bits(kElementBits);
   const V element_bits = (layout >> kElementBits) & 7;
   const V group_bits = (layout >> kGroupBits) & 7;
   const V in_element = offset & ((V(1) << element_bits) - 1);
-  const V in_group = ((index & ((V(1) << group_bits) - 1)) << element_bits) + in_element;
-  const auto group = (convert<u64>(index >> group_bits) * convert<u64>(stride)) + convert<u64>(offset - in_element);
-  return (group << convert<u64>(group_bits)) + convert<u64>(in_group);
-}
-
-/// `limit` is at most 2^32. Its halves are tested apart, which keeps the work in each lane to 32 bits.
-template <class V>
-Mask<V> is_below(V value, As<u64, V> limit) {
-  return (convert<u32>(limit >> 32) != 0) | (value < convert<u32>(limit));
-}
-
-/// Whether some word of an access of `bytes`, or all of a narrower one, lies in two elements of a swizzled buffer.
-template <class V>
-Mask<V> spans_elements(V offset, V layout, unsigned bytes) {
-  const V element = V(1) << ((layout >> buffer_layout::kElementBits) & 7);
-  const unsigned piece = bytes < 4 ? bytes : 4;
-  const Mask<V> is_split = ((offset & (piece - 1)) != 0) | (element < piece);
-  return (element != 1) & is_split & ((offset & (element - 1)) + bytes > element);
+  const D in_group = convert<Distance>(((index & ((V(1) << group_bits) - 1)) << element_bits) + in_element);
+  const D record = convert<Distance>(index >> group_bits) * convert<Distance>(stride);
+  const D group = record + convert<Distance>(offset - in_element);
+  const D distance = (group << convert<Distance>(group_bits)) + in_group;
+  Mask<V> is_unfit = spans_elements(offset, layout, bytes);
+  if constexpr (std::is_same_v<Distance, u32>)
+    is_unfit = is_unfit | (group < record) | (group > (V(~0U) >> group_bits)) | (distance < in_group);
+  return {distance, is_unfit};
 }
 
 }  // namespace lanewise::alu

@@ -99,7 +99,7 @@ enum class Operation : u8 {
   MulHi, Mul24, MulHi24, Mad24, MadWide, Abs, AbsDiff, AverageBytes, SumAbsDiff, QuadSumAbsDiff,
   SaturateBytes, DotProduct,
   // AMD's buffer addressing
-  BufferLayout, BufferIndexLimit, BufferOffsetLimit, BufferAddress, InBuffer, SpansElements,
+  BufferLayout, BufferBounds, BufferDistance, InBuffer,
   // Floats
   Fma, MixedFma, MulDx9, FmaDx9, MadDx9, MulLighting, Ldexp, FrexpMantissa, FrexpExponent, Fract, RoundToIntegral,
   Classify, Canonicalize, Clamp, OutputScale, Cube, DivScale, DivFmas, DivFixup, TrigPreop,

@@ -62,8 +62,7 @@ constexpr OperationTraits traits_of(Operation operation) {
     case FunnelShift: case PermuteNibbles: case LogicByTable: case FindNthOne: case ShuffleSource: case Negate:
     case Rectify: case KeepFinite: case ExtremeByRules: case RoundToTf32: case NarrowToFp8: case WidenFp8:
     case Exchange: case CompareSwap: case ReverseSub: case SubOrZero: case Increment: case Decrement: case MaskOr:
-    case Wrap: case ConditionalExchange: case BufferLayout: case BufferIndexLimit: case BufferOffsetLimit:
-    case BufferAddress: case InBuffer: case SpansElements:
+    case Wrap: case ConditionalExchange: case BufferLayout: case BufferBounds: case BufferDistance: case InBuffer:
       return {};
   }
   return {};

@@ -121,24 +121,20 @@ void define_buffer_addressing(Table& table) {
   define<U32, U32, U64>(table, BufferLayout, [](Control control, auto second, auto upper) {
     return kDescriptor(control, second, upper).layout();
   });
-  define<U64, U32, U64>(table, BufferIndexLimit, [](Control control, auto second, auto upper) {
-    return kDescriptor(control, second, upper).index_limit(convert<u32>(upper));
-  });
   define<U64, U32, U64, U32, U32>(
-      table, BufferOffsetLimit, [](Control control, auto second, auto upper, auto scalar_offset, auto bytes) {
-        return kDescriptor(control, second, upper).offset_limit(convert<u32>(upper), scalar_offset, bytes);
+      table, BufferBounds, [](Control control, auto second, auto upper, auto scalar_offset, auto bytes) {
+        return kDescriptor(control, second, upper).bounds(convert<u32>(upper), scalar_offset, bytes);
       });
-  define<U64, U32, U32, U32, U64>(table, BufferAddress, [](Control, auto index, auto offset, auto layout, auto start) {
-    return start + buffer_distance(index, offset, layout);
-  });
-  define<Bool, U32, U32, U64, U64>(table, InBuffer,
-                                   [](Control, auto index, auto offset, auto index_limit, auto offset_limit) {
-                                     return is_below(index, index_limit) & is_below(offset, offset_limit);
-                                   });
   // The variant is the size of the access.
-  define<Bool, U32, U32>(table, SpansElements, [](Control control, auto offset, auto layout) {
-    return spans_elements(offset, layout, control.variant);
+  for_types<U32, U64>([&]<Type T> {
+    define<T, U32, U32, U32>(table, BufferDistance, [](Control control, auto index, auto offset, auto layout) {
+      return buffer_distance<std::conditional_t<T == U32, u32, u64>>(index, offset, layout, control.variant);
+    });
   });
+  define<Bool, U32, U32, U32, U32>(table, InBuffer,
+                                   [](Control, auto index, auto offset, auto last_index, auto last_offset) {
+                                     return (index <= last_index) & (offset <= last_offset);
+                                   });
 }
 
 template <class Table>

@@ -1,16 +1,28 @@
 // Vector accesses through a buffer descriptor. Ops turn the descriptor into addresses and a mask of the lanes in range,
 // and the access itself is then a global one.
 #include "alu/buffer_addressing.hpp"
+#include "alu/host_vector.hpp"
 #include "sim/amdgpu/memory_ops.hpp"
+#include "sim/machine/wave.hpp"
 
 namespace lanewise::sim::amd {
 namespace {
 
-void refuse_spanning(const Op& /*op*/, WaveContext& /*context*/) {
-  throw unsupported("is misaligned and spans two elements of a swizzled buffer, which the manual leaves undefined");
+/// For the lanes whose distance will not do. The other sources are the offset and the layout, and the
+/// immediate is the size of the access.
+void refuse_distance(const Op& op, WaveContext& context) {
+  using Word = alu::Vector<u32, 1>;
+  WaveContext::for_lanes(context.read(op.sources[0]), [&](unsigned lane) {
+    const auto offset = static_cast<u32>(context.read(op.sources[1], lane));
+    const auto layout = static_cast<u32>(context.read(op.sources[2]));
+    if (alu::to_bits(alu::spans_elements(Word(offset), Word(layout), static_cast<unsigned>(op.immediate))) != 0)
+      throw unsupported("is misaligned and spans two elements of a swizzled buffer, which the manual leaves undefined");
+    throw fault("has the offset {}, which lies 4 GiB or more into its scratch or buffer", static_cast<i32>(offset));
+  });
 }
 
-/// The Ops that all the words of one access share, and those that find each word.
+/// The Ops that all the words of one access share, and those that find each word. A lane that is out of range makes no
+/// access, so the Ops that decide that are marked as steering, for the checks to see.
 class BufferAddressing {
  public:
   /// `bytes` is how much is checked against the buffer's end at a time.
@@ -18,53 +30,45 @@ class BufferAddressing {
       : lowering_(lowering), instruction_(instruction) {
     const isa::MemoryFields& fields = instruction.memory;
     const Slot descriptor = lowering.source(fields.base);
-    const Slot second = descriptor.word(1);
-    const Slot upper = descriptor.word(2, Type::U64);
     const Slot scalar_offset = lowering.source(fields.scalar_offset).as(Type::U32);
-    const alu::Control use{.variant = buffer_use()};
-    layout_ = lowering.value(Type::U32, Operation::BufferLayout, {second, upper}, use);
-    index_limit_ = lowering.value(Type::U64, Operation::BufferIndexLimit, {second, upper}, use);
-    offset_limit_ = lowering.value(Type::U64, Operation::BufferOffsetLimit, {second, upper, scalar_offset, bytes}, use);
-    start_ = lowering.value(Operation::And, {descriptor.as(Type::U64), Slot::constant(low_bits(48), Type::U64)});
-    if (scalar_offset != Slot::constant(0))
-      start_ = lowering.value(Type::U64, Operation::MadWide, {scalar_offset, Slot::constant(1), start_});
-
+    read_descriptor(descriptor, scalar_offset, bytes);
+    find_start(descriptor, scalar_offset);
     const Slot address = lowering.source(fields.address);
-    const Slot adds_lane = lowering.extract(descriptor.word(3), alu::kAddsLaneBit, 1);
-    index_ = lowering.value(Operation::Mad24,
-                            {lowering.lane_numbers(), adds_lane, fields.idxen ? address.word(0) : Slot::constant(0)});
+    index_ = lowering.lane_numbers();
+    if (fields.idxen) {
+      const Slot adds_lane = lowering.extract(descriptor.word(3), alu::kAddsLaneBit, 1);
+      index_ = lowering.value(Operation::Mad24, {index_, adds_lane, address.word(0)});
+    }
     offset_ = plus(fields.offen ? address.word(fields.idxen ? 1 : 0) : Slot::constant(0),
                    static_cast<u32>(instruction.immediate));
   }
 
-  /// A global access, `extra` bytes on, for the lanes that are in range.
-  Op locate(unsigned extra) {
+  /// A global access, `extra` bytes on, for the lanes that are in range. `unsplit_bytes` of it must lie side by side.
+  Op locate(unsigned extra, u8 unsplit_bytes) {
     const Slot offset = plus(offset_, extra);
-    const Slot address = lowering_.vector_temporary(Type::U64);
-    steer(address, Operation::BufferAddress, {index_, offset, layout_, start_});
+    // Only an index takes a buffer past 4 GiB, and 32-bit lanes are faster.
+    const bool is_wide = instruction_.memory.idxen;
+    const Slot distance = lowering_.vector_temporary(is_wide ? Type::U64 : Type::U32);
+    const Slot unfit = lowering_.scalar_temporary(Type::Bool);
+    lowering_.add({.operation = Operation::BufferDistance,
+                   .control = {.variant = unsplit_bytes},
+                   .effect = Effect::Steers,
+                   .result = distance,
+                   .flag = unfit,
+                   .sources = {index_, offset, layout_},
+                   .mask = exec()});
     const Slot in_range = lowering_.scalar_temporary(Type::Bool);
-    steer(in_range, Operation::InBuffer, {index_, limited_offset(offset, address), index_limit_, offset_limit_});
-    Op op = access_op(memory::Space::Global, address, {}, 0, in_range);
+    lowering_.add({.operation = Operation::InBuffer,
+                   .result = in_range,
+                   .sources = {index_, limited_offset(offset, distance.word(0)), bounds_.word(0), bounds_.word(1)},
+                   .mask = candidates_});
+    const Slot refused = lowering_.mask_bits(unfit);
+    lowering_.assign(refused, Operation::And, {refused, lowering_.mask_bits(in_range)});
+    lowering_.trap_if({refused, offset, layout_}, refuse_distance, unsplit_bytes);
+    if (is_wide) lowering_.assign(distance, Operation::Add, {distance, start_});
+    Op op = access_op(memory::Space::Global, distance, is_wide ? Slot{} : start_, 0, in_range);
     op.access.ordered = communicates(instruction_);
     return op;
-  }
-
-  /// A wide access is checked, and may be swizzled, word by word.
-  std::vector<Op> locate_words(u8 bytes) {
-    std::vector<Op> words;
-    for (unsigned done = 0; done < bytes; done += 4) {
-      words.push_back(locate(done));
-      words.back().access.bytes = std::min<u8>(bytes, 4);
-    }
-    if (bytes == 1) return words;
-    const Slot spanning = lowering_.scalar_temporary(Type::Bool);
-    lowering_.add({.operation = Operation::SpansElements,
-                   .control = {.variant = bytes},
-                   .result = spanning,
-                   .sources = {offset_, layout_},
-                   .mask = words[0].mask});
-    lowering_.trap_if({lowering_.mask_bits(spanning)}, refuse_spanning);
-    return words;
   }
 
  private:
@@ -75,42 +79,72 @@ class BufferAddressing {
            (instruction_.table == isa::Table::Mtbuf ? kFormatInInstruction : 0);
   }
 
+  void read_descriptor(const Slot& descriptor, const Slot& scalar_offset, const Slot& bytes) {
+    const Slot second = descriptor.word(1);
+    const Slot upper = descriptor.word(2, Type::U64);
+    const alu::Control use{.variant = buffer_use()};
+    layout_ = lowering_.value(Type::U32, Operation::BufferLayout, {second, upper}, use);
+    bounds_ = lowering_.scalar_temporary(Type::U64);
+    const Slot admits_some = lowering_.scalar_temporary(Type::Bool);
+    lowering_.add({.kind = Op::Kind::ComputeOnce,
+                   .operation = Operation::BufferBounds,
+                   .control = use,
+                   .effect = Effect::Steers,
+                   .result = bounds_,
+                   .flag = admits_some,
+                   .sources = {second, upper, scalar_offset, bytes}});
+    const Slot active = lowering_.mask_bits(exec());
+    candidates_ =
+        lowering_.value(Operation::Select, {Slot::constant(0, active.type), active, admits_some}).as(Type::Bool);
+  }
+
+  void find_start(const Slot& descriptor, const Slot& scalar_offset) {
+    start_ = lowering_.scalar_temporary(Type::U64);
+    lowering_.assign(start_, Operation::And, {descriptor.as(Type::U64), Slot::constant(low_bits(48), Type::U64)});
+    if (scalar_offset != Slot::constant(0))
+      lowering_.assign(start_, Operation::MadWide, {scalar_offset, Slot::constant(1), start_});
+    lowering_.mark(Effect::Steers);
+  }
+
   Slot plus(const Slot& offset, u32 added) {
     if (offset.is_constant()) return Slot::constant(offset.value + added);
     return added == 0 ? offset : lowering_.value(Operation::Add, {offset, Slot::constant(added)});
   }
 
-  /// What the offset limit applies to.
-  Slot limited_offset(const Slot& offset, const Slot& address) {
+  /// What the bound on offsets applies to.
+  Slot limited_offset(const Slot& offset, const Slot& distance) {
     const alu::DescriptorRules rules = alu::rules_of(lowering_.rules().memory.descriptor);
     if (rules.range_check != alu::DescriptorRules::RangeCheck::InBytes) return offset;
     const Slot limits_distance = lowering_.extract(layout_.as(Type::I32), alu::buffer_layout::kLimitsDistance, 1);
-    const Slot distance = lowering_.value(Operation::Sub, {address.word(0), start_.word(0)});
     return lowering_.value(Operation::BitInsert, {limits_distance.as(Type::U32), distance, offset});
-  }
-
-  /// A lane that is out of range makes no access, so the checks must see its address here.
-  void steer(const Slot& result, Operation operation, Sources sources) {
-    lowering_.add({.operation = operation,
-                   .effect = Effect::Steers,
-                   .result = result,
-                   .sources = source_array(sources),
-                   .mask = exec()});
   }
 
   Lowering& lowering_;
   const Instruction& instruction_;
   Slot layout_;
-  Slot index_limit_;
-  Slot offset_limit_;
+  Slot bounds_;
+  /// The active lanes, or none if the descriptor has nothing in range.
+  Slot candidates_;
   Slot start_;
   Slot index_;
   Slot offset_;
 };
 
+/// A wide access is checked, and may be swizzled, word by word.
 std::vector<Op> locate_words(Lowering& lowering, const Instruction& instruction) {
-  const u8 bytes = instruction.opcode->variant;
-  return BufferAddressing(lowering, instruction, Slot::constant(std::min<u8>(bytes, 4))).locate_words(bytes);
+  const u8 bytes = std::min<u8>(instruction.opcode->variant, 4);
+  BufferAddressing addressing(lowering, instruction, Slot::constant(bytes));
+  std::vector<Op> words;
+  for (unsigned done = 0; done < instruction.opcode->variant; done += bytes) {
+    words.push_back(addressing.locate(done, bytes));
+    words.back().access.bytes = bytes;
+  }
+  return words;
+}
+
+/// An atomic or a formatted access is checked as a whole, and placed by its first byte.
+Op locate_whole(Lowering& lowering, const Instruction& instruction, const Slot& bytes) {
+  return BufferAddressing(lowering, instruction, bytes).locate(0, 1);
 }
 
 void load(Lowering& lowering, const Instruction& instruction, const Slot& result) {
@@ -129,9 +163,8 @@ void store(Lowering& lowering, const Instruction& instruction, const Slot& data)
     emit_store(lowering, *instruction.opcode, op, data.word(word++));
 }
 
-/// An atomic is checked as a whole.
 void update(Lowering& lowering, const Instruction& instruction, const Slot& result) {
-  const Op op = BufferAddressing(lowering, instruction, Slot::constant(instruction.opcode->variant)).locate(0);
+  const Op op = locate_whole(lowering, instruction, Slot::constant(instruction.opcode->variant));
   emit_grouped_atomic(lowering, instruction, op);
   if (!result.present()) return;
   const Slot missed = lowering.value(Operation::AndNot, {lowering.mask_bits(exec()), lowering.mask_bits(op.mask)});
@@ -139,7 +172,7 @@ void update(Lowering& lowering, const Instruction& instruction, const Slot& resu
 }
 
 void convert(Lowering& lowering, const Instruction& instruction, const Slot& data) {
-  const Op op = BufferAddressing(lowering, instruction, formatted_size(lowering, instruction)).locate(0);
+  const Op op = locate_whole(lowering, instruction, formatted_size(lowering, instruction));
   emit_formatted(lowering, instruction, op, data);
 }
 

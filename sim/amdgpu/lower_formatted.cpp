@@ -157,11 +157,14 @@ Slot formatted_size(Lowering& lowering, const Instruction& instruction) {
 
 void emit_formatted(Lowering& lowering, const Instruction& instruction, const Op& located, const Slot& data) {
   const Slot format = last_word(lowering, instruction);
+  Slot addresses = located.sources[0];
+  if (located.sources[1].present())
+    addresses = lowering.value(Type::U64, Operation::MadWide, {addresses, Slot::constant(1), located.sources[1]});
   const i64 immediate = immediate_of(lowering, instruction);
   if (instruction.opcode->shape == Shape::StoreFormatted)
-    return lowering.call(store_formatted, {}, {format, located.sources[0], data}, immediate, located.mask);
-  lowering.call(load_formatted, data_slot(data, 4U * instruction.result.dwords),
-                {format, located.sources[0], located.mask}, immediate, exec());
+    return lowering.call(store_formatted, {}, {format, addresses, data}, immediate, located.mask);
+  lowering.call(load_formatted, data_slot(data, 4U * instruction.result.dwords), {format, addresses, located.mask},
+                immediate, exec());
 }
 
 }  // namespace lanewise::sim::amd

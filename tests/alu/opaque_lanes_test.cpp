@@ -89,7 +89,7 @@ struct Table {
     Control control{.variant = 1};
     if (operation == Operation::DotProduct) control.variant = 8;
     // Vega's range check leaves the scalar offset out.
-    if (operation == Operation::BufferOffsetLimit) control.variant = static_cast<u8>(DescriptorLayout::Rdna3);
+    if (operation == Operation::BufferBounds) control.variant = static_cast<u8>(DescriptorLayout::Rdna3);
     const auto outcome = [&]<size_t... Index>(std::index_sequence<Index...>) {
       return function(control, source.template operator()<ElementOf<Sources>>(Index)...);
     }(std::make_index_sequence<sizeof...(Sources)>());

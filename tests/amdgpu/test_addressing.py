@@ -41,6 +41,16 @@ class Buffers(AmdCase):
         self.reports("uninit", body.format("v9"), "address", "--check=uninit")
         self.clean(body.format("v1"), "--check=uninit")
 
+    def test_a_distance_does_not_wrap_back_into_the_buffer(self):
+        start = "s_mov_b32 s8, s2; s_or_b32 s9, s3, {:#x}; s_mov_b32 s10, -1; s_mov_b32 s11, {:#x}; v_mov_b32 v5, {}"
+        swizzled, strided = start.format(1 << 31, 0xE0_0000, 1 << 26), start.format(1024 << 16, 0x2_7000, 1 << 22)
+        for body, mode, cause in [(swizzled, "offen", "4 GiB or more"), (strided, "idxen", "writes 4 bytes at")]:
+            for engine in ["--engine=interpret", "--engine=jit"]:
+                self.findings(
+                    f"{body}; buffer_store_dword v0, v5, s[8:11], 0 {mode}", engine, target="gfx900", status=3
+                )
+                self.assertIn(cause, self.result["message"])
+
     def test_an_unwritten_size_is_reported(self):
         body = RAW_BUFFER.replace("128", "s20") + "; buffer_store_dword v0, v1, s[8:11], 0 offen"
         self.reports("uninit", body, "address", "--check=uninit")
