@@ -138,9 +138,11 @@ void define_conversions(Table& table) {
   define<F32, F16, F16, F32>(table, Fma, [](Control control, auto a, auto b, auto c) {
     return fused_multiply_add<Single>(kWidened(a, control.floats), kWidened(b, control.floats), c, control.floats);
   });
+  // Here variant 1 flushes them.
   define<F16, F16, F16, F32>(table, MixedFma, [](Control control, auto a, auto b, auto c) {
     const FloatPolicy policy = control.floats;
-    return fma_to_half<float>(kWidened(a, policy), kWidened(b, policy), flush_input<Single>(c, policy), policy);
+    const auto factor = [&](auto x) { return kWidened(control.variant == 1 ? flush<Half>(x) : x, policy); };
+    return fma_to_half<float>(factor(a), factor(b), flush_input<Single>(c, policy), policy);
   });
   define<F16, F32, F32, F32>(table, Fma, [](Control control, auto a, auto b, auto c) {
     const auto read = [&](auto x) { return flush_input<Single>(x, control.floats); };

@@ -68,9 +68,13 @@ void lower_mix(Lowering& lowering, const Instruction& instruction) {
   if (narrows && is_fused) op.control.floats.rounding = narrowing.floats.rounding;
   // The usual form, with two f16 factors, has operations of its own. They sum in f32, where directed rounding could
   // overflow.
-  const bool takes_halves = (instruction.op_sel_hi & 3) == 3 && is_fused && mode.keeps_input_denormals(Type::F16) &&
-                            (!rounds_once || narrowing.floats.rounding == Rounding::NearestEven);
-  if (takes_halves && rounds_once) op.operation = Operation::MixedFma;
+  const bool keeps_halves = mode.keeps_input_denormals(Type::F16);
+  const bool takes_halves = (instruction.op_sel_hi & 3) == 3 && is_fused &&
+                            (rounds_once ? narrowing.floats.rounding == Rounding::NearestEven : keeps_halves);
+  if (takes_halves && rounds_once) {
+    op.operation = Operation::MixedFma;
+    narrowing.variant = keeps_halves ? 0 : 1;
+  }
   for (unsigned i = 0; i < 3; ++i) {
     Operand operand = instruction.sources[i];
     const bool half = bit(instruction.op_sel_hi, i);

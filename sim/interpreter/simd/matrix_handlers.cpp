@@ -224,14 +224,16 @@ template <class Dot>
   const MatrixProduct& product = fragments.product;
   const unsigned elements_a_word = 32 / bits_of(product.a);
   const auto [a, b, c] = fragments.sources;
-  for (unsigned row = 0; row < product.m; ++row) {
-    Strip sum = Strip::load(c + fragments.offset_of(Role::C, row, 0));
-    for (unsigned k = 0; k < product.k; k += elements_a_word) {
-      sum = dot(Strip(read_scalar<u32>(a + fragments.offset_of(Role::A, row, k))),
-                Strip::load(b + fragments.offset_of(Role::B, k, 0)), sum);
-    }
-    sum.store(fragments.result + fragments.offset_of(Role::D, row, 0));
+  std::array<Strip, kLongestSide> sums;
+  for (unsigned row = 0; row < product.m; ++row) sums[row] = Strip::load(c + fragments.offset_of(Role::C, row, 0));
+  // With the rows innermost, their chains overlap, and each row of B is taken apart once.
+  for (unsigned k = 0; k < product.k; k += elements_a_word) {
+    const Strip b_row = Strip::load(b + fragments.offset_of(Role::B, k, 0));
+    for (unsigned row = 0; row < product.m; ++row)
+      sums[row] = dot(Strip(read_scalar<u32>(a + fragments.offset_of(Role::A, row, k))), b_row, sums[row]);
   }
+  for (unsigned row = 0; row < product.m; ++row)
+    sums[row].store(fragments.result + fragments.offset_of(Role::D, row, 0));
 }
 
 void multiply_by_dots(const Fragments& fragments) {

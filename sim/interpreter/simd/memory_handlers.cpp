@@ -99,7 +99,8 @@ template <int Bytes, bool Stores>
   constexpr int kPiece = Bytes < 4 ? Bytes : 4;
   const memory::Scratch& scratch = *machine.memory.scratch;
   const u32 stride = scratch.lanes() * 4;
-  const u32 usable = std::min(static_cast<u32>(scratch.window().size / stride * 4), scratch.lane_limit());
+  const u32 usable =
+      std::min(static_cast<u32>(scratch.window().size >> std::countr_zero(stride)) * 4, scratch.lane_limit());
   const Row bases = (step->forms[0] & kAbsent) != 0 ? Row(0) : row_of(step, registers, 0);
   const u32 scalar = read_scalar<u32>(source_address(step, registers, 1));
   const Row offsets = bases + (scalar + static_cast<u32>(step->immediate));
