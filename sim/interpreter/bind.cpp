@@ -218,8 +218,10 @@ class Binder {
   void bind_access(const Op& op) {
     const Handler fast = handlers_.memory_handler(op);
     const bool once = op.kind == Op::Kind::LoadOnce || op.sources[2].kind == Slot::Kind::Scalar;
-    for (unsigned row = 0; row < (once ? 1 : layout_.rows()); ++row)
+    for (unsigned row = 0; row < (once ? 1 : layout_.rows()); ++row) {
       add_step_with_site(fast != nullptr ? fast : access_slowly, op, row);
+      bound_.sites.back().fast = fast;
+    }
     if (op.access.logged) add_step_with_site(log_store, op, 0);
   }
 
@@ -282,6 +284,17 @@ class Binder {
   std::map<u64, u32> constant_places_;
 };
 
+/// That of the first lane, if the fast path may use it: it allows the access, and no load has to wait for its turn.
+const memory::Allocation* allocation_for_fast_path(const Op& op, u64 lanes, const Machine& machine) {
+  const bool stores = op.kind == Op::Kind::Store;
+  if (lanes == 0 || op.kind == Op::Kind::Atomic || (!stores && op.access.ordered)) return nullptr;
+  const u64 address =
+      machine.read(op.sources[0], static_cast<unsigned>(std::countr_zero(lanes))) + machine.read(op.sources[1]);
+  const memory::Allocation* const found = machine.memory.global->find(address + static_cast<u64>(op.immediate));
+  if (found == nullptr || found->permission == memory::Permission::Unmodelled) return nullptr;
+  return stores && found->permission != memory::Permission::Write ? nullptr : found;
+}
+
 }  // namespace
 
 void access_slowly(const Step* step, u8* registers, Machine& machine) {
@@ -289,17 +302,13 @@ void access_slowly(const Step* step, u8* registers, Machine& machine) {
   const Op& op = *site.op;
   machine.risky_op = &op;
   const u64 lanes = machine.lanes_of(op) & (low_bits(kRowLanes) << (kRowLanes * site.row));
-  // Once the access has passed, the fast path may use its allocation, unless every load here has to wait for its turn.
-  memory::Window used = site.last;
-  const bool loads = op.kind == Op::Kind::Load || op.kind == Op::Kind::LoadOnce;
-  if (lanes != 0 && (loads ? !op.access.ordered : op.kind == Op::Kind::Store)) {
-    const u64 address =
-        machine.read(op.sources[0], static_cast<unsigned>(std::countr_zero(lanes))) + machine.read(op.sources[1]);
-    const memory::Allocation* allocation = machine.memory.global->find(address + static_cast<u64>(op.immediate));
-    if (allocation != nullptr) used = allocation->padded();
+  const memory::Allocation* const allocation =
+      site.fast != nullptr ? allocation_for_fast_path(op, lanes, machine) : nullptr;
+  if (allocation != nullptr && allocation->address != site.last.address) {
+    site.last = allocation->padded();
+    [[clang::musttail]] return site.fast(step, registers, machine);
   }
   access_each_lane(op, lanes, machine);
-  site.last = used;
   LANEWISE_NEXT_STEP();
 }
 

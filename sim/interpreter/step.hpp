@@ -34,6 +34,7 @@ struct Site {
   const Op* op = nullptr;
   const Block* block = nullptr;
   unsigned row = 0;
+  Handler fast = nullptr;       ///< for an access, the handler that works within `last`
   memory::Window last;          ///< the allocation that it used last
   uintptr_t previous = 0;       ///< the host address that it loaded from last
   void* interceptor = nullptr;  ///< for whatever has put its own handler in the step
