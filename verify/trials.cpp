@@ -127,7 +127,7 @@ std::string input_text(const Trial& trial, const Subject& subject) {
 }
 
 Trial trial_from(const config::LaunchFile& file, Subject& subject) {
-  const auto launch = std::ranges::find_if(file.launches, [&](const config::Launch& each) {
+  const auto launch = std::ranges::find_if(file.launches, [&](const config::ListedLaunch& each) {
     return each.request.kernel.empty() || each.request.kernel == subject.name;
   });
   if (launch == file.launches.end() || !subject.is_kernel()) throw unsupported("the launch file does not launch it");

@@ -1,5 +1,6 @@
 #include "sim/ir/operands.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "alu/operations/all.hpp"

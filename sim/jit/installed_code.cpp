@@ -25,7 +25,7 @@ InstalledCode::InstalledCode(std::shared_ptr<const CompiledRegion> code, std::sp
   for (const SideExit& side_exit : code_->side_exits) {
     const BoundBlock& bound = *blocks_[side_exit.block];
     exits_.push_back({.step = &bound.steps[bound.first_steps[side_exit.op]],
-                      .learns_scoreboard = side_exit.cause == SideExit::Cause::Timing});
+                      .learns_scoreboard = side_exit.cause == SideExit::Cause::Scoreboard});
   }
   for (size_t index = 0; index < call_outs_.size(); ++index) {
     const CallOut& call_out = code_->call_outs[index];

@@ -55,7 +55,7 @@ struct OpPlace {
 
 /// Where the interpreter goes on.
 struct SideExit : OpPlace {
-  enum class Cause : u8 { Flow, Timing, Arithmetic, Access };
+  enum class Cause : u8 { Flow, Scoreboard, Arithmetic, Access };
   Cause cause = Cause::Flow;
 
   /// It leaves from within a block, whose Ops the interpreter must finish.

@@ -177,7 +177,7 @@ class RegionEmitter {
       Value* const next =
           ir_.load(ir_.getPtrTy(), ir_.at(ir_.load(ir_.getPtrTy(), row), sizeof(TransitionCell) * (index + 1)));
       ir_.require(ir_.CreateIsNotNull(next),
-                  function_.add_side_exit({{index, static_cast<u32>(block.ops.size())}, SideExit::Cause::Timing}));
+                  function_.add_side_exit({{index, static_cast<u32>(block.ops.size())}, SideExit::Cause::Scoreboard}));
       ir_.store(next, row);
     }
     ir_.store(instructions.value, LANEWISE_FIELD(function_, instructions));

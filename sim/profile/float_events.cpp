@@ -1,6 +1,8 @@
 // A Watch looks for an exponent of all zeros or all ones in all lanes at once, and only then calls its routine.
 #include "sim/profile/float_events.hpp"
 
+#include <algorithm>
+
 #include "base/operation_traits.hpp"
 #include "sim/ir/block_builder.hpp"
 #include "sim/ir/matrix.hpp"

@@ -1,6 +1,7 @@
 // All the code that has been made for one kernel. It lives as long as the kernel is loaded.
 #pragma once
 
+#include <algorithm>
 #include <any>
 #include <list>
 
