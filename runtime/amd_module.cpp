@@ -19,6 +19,20 @@ KernelRole role_of(const amdgpu::Kernel& kernel) {
   return kernel.is_finalizer ? KernelRole::Destructor : KernelRole::Entry;
 }
 
+/// LLVM adds a kernel that calls all in .init_array. HIP's constructors are kernels that run by themselves, and that
+/// one would run them again, with a function's registers.
+bool only_repeats_constructors(const amdgpu::Kernel& kernel, const amdgpu::CodeObject& object) {
+  if (kernel.name != "amdgcn.device.init") return false;
+  std::unordered_set<u64> constructors;
+  for (const amdgpu::Kernel& other : object.kernels) {
+    if (other.is_initializer) constructors.insert(other.entry);
+  }
+  const auto table = std::ranges::find(object.sections, ".init_array", &amdgpu::Section::name);
+  return table != object.sections.end() && std::ranges::all_of(object.fixups, [&](const amdgpu::Fixup& fixup) {
+           return fixup.offset - table->offset >= table->size || constructors.contains(fixup.target);
+         });
+}
+
 /// A kernel's descriptor is a variable to the linker, but not to the user.
 bool is_variable(const Symbol& symbol) {
   return symbol.kind == Symbol::Kind::Variable && !symbol.name.ends_with(".kd");
@@ -97,8 +111,10 @@ AmdModule::AmdModule(TypedCode code, memory::GlobalMemory& memory) : Module(std:
   for (amdgpu::CodeObject& each : code.code.objects) {
     const u64 base = place(each, arena());
     const sim::LoadedObject& loaded = objects_.emplace_back(sim::LoadedObject{std::move(each), base});
-    for (const amdgpu::Kernel& kernel : loaded.object.kernels)
-      add_kernel(std::make_unique<AmdKernel>(loaded, kernel, signatures()));
+    for (const amdgpu::Kernel& kernel : loaded.object.kernels) {
+      if (!only_repeats_constructors(kernel, loaded.object))
+        add_kernel(std::make_unique<AmdKernel>(loaded, kernel, signatures()));
+    }
     for (const Symbol& symbol : loaded.object.symbols) {
       if (is_variable(symbol)) add_variable(symbol.name, base + symbol.offset, symbol.size);
     }

@@ -106,12 +106,12 @@ class Python(Case):
         self.assertEqual(caught.exception.result.findings[0].check, "races")
 
     def test_a_module_from_its_constructors_to_its_unloading(self):
-        source = """struct Counter { int n; __device__ Counter() : n(7) {} };
+        source = """struct Counter { int n; __device__ Counter() : n(7) { printf("made\\n"); } };
             __device__ Counter counter;
             template <class T> __global__ void k(T* x) { *x = counter.n++; }
             template __global__ void k<int>(int*);"""
         module = lanewise.load_source(source, "hip", flags=["-fgpu-allow-device-init"])
-        self.assertEqual(module.constructors.counters["waves"], 1)
+        self.assertEqual((module.constructors.counters["waves"], module.constructors.printed), (1, "made\n"))
         k, out = module.kernel("k"), np.zeros(1, np.int32)
         self.assertIs(module.kernel(), k)
         k[1, 1](out)
