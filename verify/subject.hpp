@@ -63,6 +63,8 @@ struct Subject {
   bool uses_groups = false;
   bool needs_whole_waves = false;
   bool reads_block_size = false;
+  /// On AMD: it loads the apertures from memory, through an implicit argument.
+  bool loads_apertures = false;
   LaunchLimits limits;
   /// That its harness can run in a workgroup.
   u32 most_threads = 1024;

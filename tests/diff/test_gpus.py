@@ -49,6 +49,8 @@ class Gpus(DiffCase):
         for llc in ["llc-22", need("llc-16")]:
             for triple in ["amdgcn", "amdgcn-amd-amdhsa"]:
                 self.all_agree(GENERIC, "--target=gfx803", "--llc", llc, f"--llc-arg=-mtriple={triple}")
+        options = ["--target=gfx803", "--llc", need("llc-13"), "--function=flat_scratch"]
+        self.assertIn("in a way of its own", self.diff(ENTRY_STATES, *options)[0]["reason"])
         gives_up = GENERIC + 'attributes #0 = { "amdgpu-no-implicitarg-ptr" }'
         self.assertEqual(self.verdicts(gives_up, "--target=gfx803"), {"f": "skipped"})
         self.all_agree(gives_up, "--target=gfx900")

@@ -144,6 +144,7 @@ void AmdgpuBackend::cast_to_generic(Translator& translator, AddressSpace from) c
   const bool needs_aperture = from == AddressSpace::Private || from == AddressSpace::Shared;
   if (!needs_aperture || translator.globals.build.gpu().generation->scalars.has_apertures) return;
   // With no register for the apertures, code reads them from one of these, by its code object version.
+  translator.globals.subject.loads_apertures = true;
   translator.use_input("queue-ptr");
   translator.use_input("implicitarg-ptr");
 }

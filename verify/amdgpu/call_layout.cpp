@@ -119,8 +119,9 @@ CallLayout::CallLayout(const Subject& subject, const LoadedCode& code) {
   const std::vector<bool> passed = subject.convention == Kind::PixelShader
                                        ? pixel_inputs(subject, code, next_vector)
                                        : std::vector(subject.parameters.size(), true);
-  if (!has_fixed_abi(code.build) && subject.convention == Kind::Function && subject.counts_threads)
-    throw unsupported("LLVM {} passes a function its thread's position in a way of its own", code.build.version);
+  if (!has_fixed_abi(code.build) && subject.convention == Kind::Function &&
+      (subject.counts_threads || subject.loads_apertures))
+    throw unsupported("LLVM {} passes a function its implicit arguments in a way of its own", code.build.version);
   const bool has_ids_in_v31 = subject.convention == Kind::Function && has_fixed_abi(code.build);
   const u32 vectors = subject.is_shader() ? 136 : has_ids_in_v31 ? 31 : 32;
   size_t first = 0;

@@ -4,6 +4,7 @@
 
 #include <regex>
 
+#include <boost/algorithm/string/replace.hpp>
 #include "base/text.hpp"
 #include "verify/backend.hpp"
 #include "verify/fuzz/edits.hpp"
@@ -175,6 +176,8 @@ Finding Reducer::finish(size_t fixed_flags) {
   const std::string pass = blame();
   if (llvm::Function* const other = test_module_.module->getFunction("f"); other != nullptr && other != function_)
     other->setName("other");
+  // A fault names the function.
+  boost::replace_all(verdict_.counterexample->got, function_->getName().str() + "+", "f+");
   function_->setName("f");
   Finding finding{.function = function_->getName().str(),
                   .operations = operations_in(*function_),
