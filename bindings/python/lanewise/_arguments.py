@@ -158,7 +158,8 @@ def pack(value: Any, parameter: Parameter | None) -> Packed:
     # numpy.float64 is a float too, but has chosen its type.
     if type(value) in (int, float, bool):
         return (VALUE, "", _number(value, parameter), 0, 0, 0)
-    if hasattr(value, "ctypes"):
+    # Asking an array itself would build the attribute.
+    if hasattr(type(value), "ctypes"):
         return _array(value)
     if hasattr(value, "data_ptr"):
         return _tensor(value)
