@@ -53,8 +53,11 @@ Arguments::Arguments(std::string_view owner, std::span<const Option> options, st
       texts.emplace_back();
       continue;
     }
-    if (equals == std::string::npos && (++word == words.end() || option_in(*word, options) != nullptr))
-      throw bad_input("--{} needs a value", option->name);
+    if (equals == std::string::npos) {
+      ++word;
+      if (word == words.end() || option_in(*word, options) != nullptr)
+        throw bad_input("--{} needs a value", option->name);
+    }
     texts.push_back(equals == std::string::npos ? *word : word->substr(equals + 1));
     if (texts.back().empty() && !option->may_be_empty) throw bad_input("--{}: its value is empty", option->name);
   }

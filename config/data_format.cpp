@@ -59,7 +59,8 @@ bool is_utf8_text(std::string_view head) {
 bool looks_like_text(std::string_view head, bool is_named_raw) {
   std::string narrow(without_byte_order_mark(head));
   if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
-    if (!llvm::convertUTF16ToUTF8String(llvm::ArrayRef(head.data(), head.size()), narrow = "")) return false;
+    narrow.clear();
+    if (!llvm::convertUTF16ToUTF8String(llvm::ArrayRef(head.data(), head.size()), narrow)) return false;
     is_named_raw = true;
   }
   const auto has_any = [&](std::string_view letters) { return narrow.find_first_of(letters) != std::string::npos; };
