@@ -233,8 +233,7 @@ lanewise_status lanewise_launch_bare(lanewise_simulator* simulator, const lanewi
     const sim::amd::BareKernel kernel{.code = {given(static_cast<const u8*>(launch->code), "code"), launch->code_size},
                                       .resource2 = launch->resource2,
                                       .scratch_bytes = launch->scratch_bytes};
-    runtime::Session& session = simulator->session;
-    runtime::launch_bare(session.device, kernel, request, std::move(list), session.options(), outcome);
+    simulator->session.launch_bare(kernel, request, std::move(list), outcome);
   });
 }
 

@@ -1,9 +1,9 @@
 // The entry points of remu and of GPU Ocelot's build for tinygrad. Neither is told where buffers begin and end, so
 // accesses are checked only against the process's own mappings.
 #include <bit>
-#include <list>
 
 #include "base/host_state.hpp"
+#include "base/recently_used.hpp"
 #include "report/text.hpp"
 #include "runtime/session.hpp"
 
@@ -60,16 +60,8 @@ class PtxProgram {
 
 /// Callers pass the same text again and again.
 PtxProgram& program_for(std::string_view ptx) {
-  constexpr size_t kMostKept = 64;
-  thread_local std::list<PtxProgram> recent;
-  const auto found = std::ranges::find(recent, ptx, &PtxProgram::text);
-  if (found != recent.end()) {
-    recent.splice(recent.begin(), recent, found);
-  } else {
-    recent.emplace_front(ptx);
-  }
-  if (recent.size() > kMostKept) recent.pop_back();
-  return recent.front();
+  thread_local RecentlyUsed<PtxProgram, 64> recent;
+  return recent.find([&](const PtxProgram& program) { return program.text() == ptx; }, [&] { return PtxProgram(ptx); });
 }
 
 }  // namespace
@@ -88,13 +80,13 @@ extern "C" int run_asm(const u8* code, u32 size, u32 grid_x, u32 grid_y, u32 gri
     std::vector<u32> sgprs{static_cast<u32>(address), static_cast<u32>(address >> 32)};
     sgprs.resize(16 - axes);
     constexpr u32 kScratchBytes = 32 << 10;
-    runtime::Session session;
-    runtime::launch_bare(session.device, {{code, size}, resource2, kScratchBytes},
-                         {.grid = {grid_x, grid_y, grid_z},
-                          .block = {block_x, block_y, block_z},
-                          .place = "run_asm",
-                          .user_sgprs = sgprs},
-                         memory::data_of_process(), session.options(), outcome);
+    thread_local runtime::Session session;
+    session.launch_bare({{code, size}, resource2, kScratchBytes},
+                        {.grid = {grid_x, grid_y, grid_z},
+                         .block = {block_x, block_y, block_z},
+                         .place = "run_asm",
+                         .user_sgprs = sgprs},
+                        memory::data_of_process(), outcome);
   });
 }
 

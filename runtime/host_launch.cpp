@@ -77,14 +77,4 @@ void map_ranges(memory::Arena& arena, std::vector<HostRange> ranges, std::span<c
   }
 }
 
-void launch_bare(Device& device, const sim::amd::BareKernel& kernel, const sim::LaunchRequest& request,
-                 std::vector<HostRange> ranges, const config::JobOptions& options, sim::Outcome& outcome) {
-  device.run_now([&] {
-    memory::Arena arena(device.memory);
-    map_ranges(arena, std::move(ranges), kernel.code);
-    sim::amd::run_bare_kernel(kernel, options.target.empty() ? toolchain::kDefaultTarget : options.target, request,
-                              device.memory, options.run, outcome);
-  });
-}
-
 }  // namespace lanewise::runtime

@@ -1,10 +1,8 @@
 // Launches on memory that belongs to the calling program, and that the device has only until they end.
 #pragma once
 
-#include "config/settings.hpp"
 #include "memory/host_mappings.hpp"
 #include "runtime/device.hpp"
-#include "sim/amdgpu/bare_kernel.hpp"
 
 namespace lanewise::runtime {
 
@@ -21,9 +19,5 @@ void map_arrays(memory::Arena& arena, std::vector<HostArray> arrays, std::span<s
 
 /// Shows kernels the ranges at the host's own addresses, but for `hole`.
 void map_ranges(memory::Arena& arena, std::vector<memory::HostRange> ranges, std::span<const u8> hole = {});
-
-/// Runs code that has no code object, on ranges at the host's addresses.
-void launch_bare(Device& device, const sim::amd::BareKernel& kernel, const sim::LaunchRequest& request,
-                 std::vector<memory::HostRange> ranges, const config::JobOptions& options, sim::Outcome& outcome);
 
 }  // namespace lanewise::runtime

@@ -63,4 +63,14 @@ void Session::launch(u32 module_number, sim::LaunchRequest& request, std::span<c
   });
 }
 
+void Session::launch_bare(const sim::amd::BareKernel& kernel, const sim::LaunchRequest& request,
+                          std::vector<memory::HostRange> ranges, sim::Outcome& outcome) {
+  const std::string_view target = options().target.empty() ? toolchain::kDefaultTarget : options().target;
+  device.run_now([&] {
+    memory::Arena arena(device.memory);
+    map_ranges(arena, std::move(ranges), kernel.code);
+    bare_kernels_.run(kernel, target, request, options().run, outcome);
+  });
+}
+
 }  // namespace lanewise::runtime

@@ -3,6 +3,7 @@
 
 #include "runtime/host_launch.hpp"
 #include "runtime/job.hpp"
+#include "sim/amdgpu/bare_kernel.hpp"
 
 namespace lanewise::runtime {
 
@@ -26,6 +27,10 @@ class Session {
   void launch(u32 module_number, sim::LaunchRequest& request, std::span<const config::ArgumentType> types,
               std::vector<HostArray> arrays, sim::Outcome& outcome);
 
+  /// Runs code that has no code object, on ranges at the host's addresses.
+  void launch_bare(const sim::amd::BareKernel& kernel, const sim::LaunchRequest& request,
+                   std::vector<memory::HostRange> ranges, sim::Outcome& outcome);
+
   /// Until they are set, the defaults and the environment's, which may throw status 2.
   const config::JobOptions& options();
   void set_options(std::span<const std::string> words) { options_ = config::options_from_words(words); }
@@ -37,6 +42,7 @@ class Session {
 
   std::optional<config::JobOptions> options_;
   std::vector<Module*> modules_;  ///< null once unloaded
+  sim::amd::BareKernelRunner bare_kernels_{device.memory};
   u64 buffers_made_ = 0;
 };
 

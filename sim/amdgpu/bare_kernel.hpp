@@ -1,6 +1,8 @@
 // Machine code with no code object, as a mock driver hands it over.
 #pragma once
 
+#include "sim/amdgpu/loaded_object.hpp"
+#include "sim/schedule/code_cache.hpp"
 #include "sim/schedule/launch_request.hpp"
 
 namespace lanewise::sim::amd {
@@ -12,8 +14,23 @@ struct BareKernel {
   u32 scratch_bytes = 0;
 };
 
-/// It runs in the modes that compilers ask for by default: IEEE, with denormals kept.
-void run_bare_kernel(const BareKernel& bare, std::string_view target, const LaunchRequest& request,
-                     memory::GlobalMemory& memory, const RunOptions& options, Outcome& outcome);
+/// Callers pass the same code again and again, so this keeps what was made of the latest kernels.
+class BareKernelRunner {
+ public:
+  explicit BareKernelRunner(memory::GlobalMemory& memory) : memory_(memory) {}
+
+  /// It runs in the modes that compilers ask for by default: IEEE, with denormals kept.
+  void run(const BareKernel& bare, std::string_view target, const LaunchRequest& request, const RunOptions& options,
+           Outcome& outcome);
+
+ private:
+  struct Loaded {
+    LoadedObject module;
+    CodeCache cache{};
+  };
+
+  memory::GlobalMemory& memory_;
+  RecentlyUsed<Loaded, 64> recent_;
+};
 
 }  // namespace lanewise::sim::amd

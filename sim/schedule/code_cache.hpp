@@ -1,10 +1,9 @@
 // All the code that has been made for one kernel. It lives as long as the kernel is loaded.
 #pragma once
 
-#include <algorithm>
 #include <any>
-#include <list>
 
+#include "base/recently_used.hpp"
 #include "sim/interpreter/interpreter.hpp"
 #include "sim/jit/history.hpp"
 
@@ -24,15 +23,8 @@ class CodeCache {
   /// The result is valid until the next call.
   template <class Make>
   CachedCode& find(const CodeKey& key, HostSimd simd, Make make) {
-    const auto found = std::ranges::find_if(
-        variants_, [&](const CachedCode& code) { return code.program->key == key && code.simd == simd; });
-    if (found != variants_.end()) {
-      variants_.splice(variants_.begin(), variants_, found);
-    } else {
-      variants_.push_front({.program = make(), .simd = simd});
-      if (variants_.size() > kMostVariants) variants_.pop_back();
-    }
-    return variants_.front();
+    return variants_.find([&](const CachedCode& code) { return code.program->key == key && code.simd == simd; },
+                          [&] { return CachedCode{.program = make(), .simd = simd}; });
   }
 
   /// What an instruction set has found out about the code, from which it chooses a key.
@@ -43,10 +35,8 @@ class CodeCache {
   }
 
  private:
-  static constexpr size_t kMostVariants = 8;
-
   std::any analysis_;
-  std::list<CachedCode> variants_;  ///< the last to be used first
+  RecentlyUsed<CachedCode, 8> variants_;
 };
 
 }  // namespace lanewise::sim

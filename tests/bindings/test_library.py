@@ -71,6 +71,13 @@ class Library(Case):
         self.assertEqual(out.tolist(), list(range(12)))
         self.assertIn(b"null pointer", LIBRARY.lanewise_take_failure())
 
+        # Other code at the same address must not be taken for the first. It starts with s_endpgm.
+        place, arguments = ctypes.create_string_buffer(code), np.array([out.ctypes.data], "u8")
+        for first_word, wanted in [(code[:4], list(range(12))), (bytes.fromhex("0000b0bf"), [0] * 12)]:
+            out[:], place[:4] = 0, first_word
+            self.assertEqual(LIBRARY.run_asm(place, len(code), 2, 3, 1, 2, 1, 1, pointer(arguments)), 0)
+            self.assertEqual(out.tolist(), wanted)
+
     def test_ptx_run(self):
         out = np.zeros(64, "u4")
         arguments = np.array([out.ctypes.data], "u8")
