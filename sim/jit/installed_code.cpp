@@ -76,7 +76,8 @@ void InstalledCode::hand_over_paths(Machine& machine) {
 
 void InstalledCode::fail() const { std::rethrow_exception(failure_); }
 
-void InstalledCode::enter(const Step* step, u8* registers, Machine& machine) {
+// The sanitizer looks for a signature before a function that is called, and compiled code has none.
+[[clang::no_sanitize("function")]] void InstalledCode::enter(const Step* step, u8* registers, Machine& machine) {
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the step is the first member of one of entrances_
   Entrance& entrance = *const_cast<Entrance*>(reinterpret_cast<const Entrance*>(step));
   InstalledCode& self = *entrance.code;
