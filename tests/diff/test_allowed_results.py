@@ -41,6 +41,15 @@ class AllowedResults(DiffCase):
         only_results = '"denormal-fp-math-f32"="preserve-sign,ieee"'
         self.check(product, "x=0x00400000,y=0x7f000000", [0x3F800000], [0], attributes=only_results)
 
+    def test_a_flush_may_be_only_for_the_comparison(self):
+        """AMD's atomic min and max work so."""
+        largest = "%f = call float @llvm.{}.f32(float %x, float %y)"
+        for name in ["maxnum", "maximum", "maximumnum"]:
+            self.check(largest.format(name), "x=2,y=0x1", [0x40000000], [1], attributes=FLUSH)
+            self.check(largest.format(name), "x=0x80000001,y=-0.0", [0x80000000, 0x80000001], [1], attributes=FLUSH)
+            self.check(largest.format(name), "x=0x80000001,y=-0.0", [0x80000000], [0x80000001])
+        self.check(largest.format("maximum"), "x=0x80000001,y=0x1", [0, 1], [0x80000001], attributes=FLUSH)
+
     def test_fusing(self):
         self.check("%f = call float @llvm.fmuladd.f32(float %x, float %y, float %z)", ONE_UP, [0, 0x28800000], [1])
         self.check("%f = call float @llvm.fma.f32(float %x, float %y, float %z)", ONE_UP, [0x28800000], [0])

@@ -34,6 +34,18 @@ void give_within(const FloatCase& it, Real exact, Bound bound) {
   for (Scalar& result : it.context.results) result.expression = static_cast<u32>(it.context.expressions.size());
 }
 
+/// A flush may apply only to the comparison, which then chooses between the operands as they were.
+bool compare_as_equal_zeros(const APFloat& a, const APFloat& b, llvm::DenormalMode mode, bool orders_zeros) {
+  const auto may_be_zero = [&](const APFloat& x) {
+    return x.isZero() || (x.isDenormal() && mode.Input != llvm::DenormalMode::IEEE);
+  };
+  const auto may_be_positive = [&](const APFloat& x) {
+    return !x.isNegative() || (x.isDenormal() && mode.Input != llvm::DenormalMode::PreserveSign);
+  };
+  if (!may_be_zero(a) || !may_be_zero(b)) return false;
+  return !orders_zeros || a.isNegative() == b.isNegative() || (may_be_positive(a) && may_be_positive(b));
+}
+
 }  // namespace
 
 const LibraryFunction kSin{1, [](Real x, Real) { return std::sin(x); }, periodic};
@@ -61,8 +73,8 @@ Rule extreme_rule(const FloatSetting& setting, Extreme extreme, NanOperand nans)
       return;
     }
     it.give(is_maximum ? llvm::maximum(a, b) : llvm::minimum(a, b));
-    // LangRef has changed on this between versions.
-    if (nans == NanOperand::LosesIfQuiet && a.isZero() && b.isZero())
+    // LangRef has changed on the order of zeros between versions.
+    if (compare_as_equal_zeros(a, b, it.setting.source_mode, nans != NanOperand::LosesIfQuiet))
       it.give(is_maximum ? llvm::minimum(a, b) : llvm::maximum(a, b));
   });
 }
