@@ -359,6 +359,12 @@ class Attributes(DiffCase):
                 self.assertIn(reason, found["reason"])
                 self.assertEqual(self.wrong_code(promise.ir(promises=False), promise.kept)["verdict"], "miscompiled")
 
+    def test_a_store_to_a_kernels_byref_argument_is_undefined(self):
+        ir = (
+            "define amdgpu_kernel void @f(ptr addrspace(1) byref(i32) %p) { store i32 1, ptr addrspace(1) %p ret void }"
+        )
+        self.assertEqual(self.verdicts(ir), {"f": "skipped"})
+
     def test_an_unknown_attribute_leaves_right_code_agreeing(self):
         self.all_agree('define i32 @f(i32 %x) "my-own" { ret i32 %x }')
 

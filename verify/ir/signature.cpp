@@ -145,7 +145,7 @@ void add_buffer(Globals& globals, const FormalParameter& formal, Field& field, c
                                  : std::min<u64>(size & -size, is_global ? kThreadBufferBytes : kSmallBufferBytes),
                 .space = is_global ? Global : space,
                 .scope = is_uniform ? Object::Scope::Launch : Object::Scope::Thread,
-                .writable = space != Constant,
+                .writable = space != Constant && !(formal.in_place && argument.hasByRefAttr()),
                 .is_output = !formal.in_place && !is_unset,
                 .is_input = !is_unset};
   if (is_unset) object.scope = Object::Scope::Workgroup;
