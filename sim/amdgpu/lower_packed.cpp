@@ -182,6 +182,9 @@ void lower_wmma(Lowering& lowering, const Instruction& instruction) {
 
 void lower_packed(Lowering& lowering, const Instruction& instruction) {
   const Opcode& row = *instruction.opcode;
+  // LLVM's manual allows these on floats only, and nobody has published what they do to integers.
+  if (!is_float(row.source(0)) && !row.has(isa::kSignsInNeg) && (instruction.neg_lo | instruction.neg_hi) != 0)
+    lowering.note_inexact(instruction, Grade::Approximate);
   if (row.shape == Shape::Dot) return lower_dot(lowering, instruction);
   if (row.shape == Shape::Mix) return lower_mix(lowering, instruction);
   if (row.shape == Shape::Wmma) return lower_wmma(lowering, instruction);

@@ -117,6 +117,16 @@ class Inputs(DiffCase):
             [firm] = self.diff(self.write("f.ll", flushing), "--target=sm_80", f"--seed={seed}")
             self.assertEqual((firm["verdict"], firm["rests_on"]), ("miscompiled", []))
 
+    def test_a_conviction_says_if_it_rests_on_the_neg_of_an_integer(self):
+        ir = """define <2 x i16> @f(<2 x i16> %x, <2 x i16> %y) {
+          %n = xor <2 x i16> %x, splat (i16 -32768)
+          %r = add <2 x i16> %n, %y
+          ret <2 x i16> %r
+        }"""
+        guess = self.with_code(ir, "v_pk_add_u16 v0, v0, v1 neg_lo:[1,0] neg_hi:[1,0]")
+        self.assertEqual((guess["verdict"], guess["rests_on"]), ("miscompiled", ["v_pk_add_u16 (approximate)"]))
+        self.assertEqual(self.with_code(ir, "v_pk_add_u16 v0, v0, v1")["rests_on"], [])
+
 
 if __name__ == "__main__":
     unittest.main()
