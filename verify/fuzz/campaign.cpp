@@ -160,7 +160,6 @@ class Campaign {
   /// Varies only what the user's flags leave open.
   [[nodiscard]] Build build_for(u64 batch) const {
     std::mt19937_64 random(hash_of(options_.seed, batch));
-    random.discard(1);  // a seed keeps the flags that it had in 0.2.0
     Build build = builds_[batch % builds_.size()];
     if (!options_.varies) return build;
     const bool has_level = std::ranges::any_of(
