@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "decoder/gpu.hpp"
+
 namespace lanewise::report {
 namespace {
 
@@ -150,7 +152,7 @@ CounterTable table_of(const sim::Estimate& estimate) {
 }
 
 CounterTable vendor_table(const sim::LaunchProfile& launch) {
-  return launch.resources.target.starts_with("gfx") ? rocprof_table(launch) : nsight_table(launch);
+  return vendor_of(launch.resources.target) == Vendor::Amd ? rocprof_table(launch) : nsight_table(launch);
 }
 
 }  // namespace lanewise::report

@@ -31,7 +31,7 @@ u32 Paths::lanes_where(auto condition) const {
 
 void Paths::park(u64 address, u32 lanes, State state, u64 key) {
   if (lanes == 0) return;
-  const auto runs = [](State its) { return its >= State::Ready && its <= State::Yielded; };
+  const auto runs = [](State its) { return its == State::Ready || its == State::Polling || its == State::Yielded; };
   for (WarpPath& other : parked_) {
     if (other.address != address || (other.state != state && (!runs(other.state) || !runs(state)))) continue;
     other.lanes |= lanes;

@@ -58,7 +58,9 @@ Rule float_update_rule(const Atomic& atomic, FloatSetting setting) {
 u32 commuting_class(const Atomic& atomic, const Globals& globals) {
   const Atomic::BinOp operation = atomic.getOperation();
   if (!atomic.use_empty()) return 0;
-  if (operation != Atomic::Xchg && operation != Atomic::Nand && operation <= Atomic::UMin) return operation;
+  constexpr std::array kCommuting{Atomic::Add, Atomic::Sub, Atomic::And,  Atomic::Or,  Atomic::Xor,
+                                  Atomic::Max, Atomic::Min, Atomic::UMax, Atomic::UMin};
+  if (llvm::is_contained(kCommuting, operation)) return operation;
   const auto* const argument = llvm::dyn_cast<llvm::Argument>(atomic.getValOperand());
   const bool is_uniform =
       llvm::isa<llvm::Constant>(atomic.getValOperand()) ||

@@ -28,7 +28,7 @@ struct ScalarType {
     return {.kind = kind, .bits = kind == Kind::Double ? 64U : kind == Kind::Float ? 32U : 16U};
   }
 
-  [[nodiscard]] bool is_float() const { return kind >= Kind::Half; }
+  [[nodiscard]] bool is_float() const { return kind != Kind::Integer && kind != Kind::Pointer; }
   [[nodiscard]] bool is_pointer() const { return kind == Kind::Pointer; }
   [[nodiscard]] u32 bytes() const { return (bits + 7) / 8; }
   [[nodiscard]] const llvm::fltSemantics& format() const;
