@@ -17,13 +17,13 @@ constexpr auto kRows = std::to_array<Row>({
      {.observed = ObservedOps::SharedMemory},
      [](const LaunchChecks& checks) { return watch_async_copies(checks.launch); }},
     {[](const CodeKey& key) { return key.checks.races; },
-     {.observed = ObservedOps::Everything, .one_thread = true},
+     {.observed = ObservedOps::Marked, .one_thread = true},
      [](const LaunchChecks& checks) { return watch_races(checks.launch, *checks.races); }},
     {[](const CodeKey& key) { return key.checks.races; },
-     {.observed = ObservedOps::Everything, .one_thread = true},
+     {.observed = ObservedOps::Marked, .one_thread = true},
      [](const LaunchChecks& checks) { return watch_barriers_and_bounds(checks.launch); }},
     {[](const CodeKey& key) { return key.checks.uninit; },
-     {.observed = ObservedOps::Undefined},
+     {.observed = ObservedOps::Marked},
      [](const LaunchChecks& checks) { return watch_definedness(checks.launch, checks.simd); }},
 });
 

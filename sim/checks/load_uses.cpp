@@ -16,11 +16,18 @@ bool is_bitwise(Operation operation) {
   return std::ranges::count(kBitwise, operation) != 0;
 }
 
+/// As the kernel's arguments are, which would otherwise taint every index and bound.
+bool is_read_only(u64 address, const WaveContext& context) {
+  const memory::Allocation* const allocation = context.memory.global->find(address);
+  return allocation != nullptr && allocation->permission != memory::Permission::Write;
+}
+
 }  // namespace
 
-void LoadUses::start(u32 first_wave, size_t waves) {
+void LoadUses::start(u32 first_wave, std::span<Wave> waves) {
   first_wave_ = first_wave;
-  waves_.resize(waves);
+  waves_.resize(waves.size());
+  for (Wave& wave : waves) wave.taints = nullptr;
   for (OfWave& wave : waves_) {
     wave.registers.assign(1 + layout_.scalars + layout_.vectors, {});
     wave.fates = {};
@@ -33,25 +40,24 @@ const LoadUses::OfWave* LoadUses::own_wave(u32 wave) const {
   return wave - first_wave_ < waves_.size() ? &waves_[wave - first_wave_] : nullptr;
 }
 
-LoadUses::Taint LoadUses::taint_of(const OfWave& wave, const Slot& slot, unsigned words) const {
+Taint LoadUses::taint_of(const OfWave& wave, const Slot& slot, unsigned words) const {
   Taint taint;
   for (unsigned word = 0; word < words && slot.is_register(); ++word)
     taint.add(wave.registers[register_index(slot.index + word, slot.varies_by_lane(), layout_.scalars)]);
   return taint;
 }
 
-LoadUses::Taint LoadUses::lane_taint(const OfWave& wave, const Slot& slot, unsigned words) const {
+Taint LoadUses::lane_taint(const OfWave& wave, const Slot& slot, unsigned words) const {
   const Taint taint = taint_of(wave, slot, words);
   return slot.varies_by_lane() || slot.type == Type::Bool ? taint : taint.spread();
 }
 
 void LoadUses::write(OfWave& wave, const Slot& slot, unsigned words, const Taint& taint, u64 lanes) const {
-  for (unsigned word = 0; word < words && slot.is_register(); ++word) {
-    Taint& kept = wave.registers[register_index(slot.index + word, slot.varies_by_lane(), layout_.scalars)];
-    if (slot.part == Slot::Part::Whole)
-      kept = slot.varies_by_lane() ? kept.in(~lanes & low_bits(layout_.wave_size)) : Taint{};
-    kept.add(taint.in(lanes));
-  }
+  u64 surviving = slot.varies_by_lane() ? ~lanes & low_bits(layout_.wave_size) : 0;
+  if (slot.part != Slot::Part::Whole) surviving = kEveryLane;
+  for (unsigned word = 0; word < words && slot.is_register(); ++word)
+    wave.registers[register_index(slot.index + word, slot.varies_by_lane(), layout_.scalars)].overwrite(taint, lanes,
+                                                                                                        surviving);
 }
 
 void LoadUses::use(OfWave& wave, const Taint& taint, WaveContext& context) {
@@ -63,6 +69,7 @@ void LoadUses::use(OfWave& wave, const Taint& taint, WaveContext& context) {
     fate.used |= lanes;
     if (fate.used == fate.loaded) wave.open &= ~(u64{1} << index);
   });
+  if (wave.open == 0) context.wave->taints = nullptr;
   std::optional<Findings::Key> reported;
   for (auto entry = wave.held.begin(); is_news && entry != wave.held.end();) {
     const auto& [key, reading] = entry->first;
@@ -77,8 +84,8 @@ void LoadUses::use(OfWave& wave, const Taint& taint, WaveContext& context) {
   }
 }
 
-LoadUses::Taint LoadUses::computed(const OfWave& wave, const Op& op, const OperandSizes& sizes,
-                                   const WaveContext& context) const {
+Taint LoadUses::computed(const OfWave& wave, const Op& op, const OperandSizes& sizes,
+                         const WaveContext& context) const {
   const bool once = op.kind == Op::Kind::ComputeOnce;
   const bool keeps_lanes =
       once ? is_bitwise(op.operation) : op.kind == Op::Kind::Compute || op.effect == Effect::Steers;
@@ -112,7 +119,11 @@ void LoadUses::compute(const Op& op, WaveContext& context) {
   if (op.kind == Op::Kind::WriteLane) taint.add(taint_of(wave, op.result, 1));
   if (op.effect != Effect::WritesIndexed) write(wave, op.result, sizes.result, taint, lanes);
   write(wave, op.flag, sizes.flag, once ? taint.spread() : taint, lanes);
-  // Setting EXEC is how AMD code branches.
+  use_active_lanes(wave, context);
+}
+
+/// Setting EXEC is how AMD code branches.
+void LoadUses::use_active_lanes(OfWave& wave, WaveContext& context) const {
   use(wave, taint_of(wave, layout_.active_lanes, layout_.rows()), context);
   write(wave, layout_.active_lanes, layout_.rows(), {}, kEveryLane);
 }
@@ -134,14 +145,19 @@ void LoadUses::access(const Op& op, u32 site, const LaneAccesses& lanes, WaveCon
     use(wave, taint, context);
   }
   const bool once = op.kind == Op::Kind::LoadOnce;
-  const u64 exposed = op.kind == Op::Kind::Load || once ? lanes.global | lanes.shared : 0;
+  const bool may_race = op.kind == Op::Kind::Load || (once && !is_read_only(lanes.lowest, context));
+  const u64 exposed = may_race ? lanes.global | lanes.shared : 0;
   const unsigned index = site % kBits;
   const Taint taint = Taint{.own = u64{1} << index, .lanes = exposed}.in(exposed);
   write(wave, op.result, (lanes.bytes + 3) / 4, once ? taint.spread() : taint, once ? kEveryLane : active);
   if (exposed == 0) return;
   Fate& fate = wave.fates[index];
   fate.loaded |= exposed;
-  if (fate.used != fate.loaded) wave.open |= taint.own;
+  if (fate.used != fate.loaded) {
+    wave.open |= taint.own;
+    context.wave->taints = wave.registers.data();
+  }
+  if (once) use_active_lanes(wave, context);
   LastLoad& last = wave.last_loads[index];
   last.lanes = exposed;
   last.bytes = lanes.bytes;

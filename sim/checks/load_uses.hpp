@@ -50,7 +50,7 @@ class LoadUses {
 
   LoadUses(const RegisterLayout& layout, EndedLoads& ended) : layout_(layout), ended_(ended) {}
 
-  void start(u32 first_wave, size_t waves);
+  void start(u32 first_wave, std::span<Wave> waves);
   /// These three are as for an Observer. `site` numbers the instruction.
   void compute(const Op& op, WaveContext& context);
   void access(const Op& op, u32 site, const LaneAccesses& lanes, WaveContext& context);
@@ -66,15 +66,6 @@ class LoadUses {
  private:
   static constexpr unsigned kBits = 64;
 
-  struct Taint {
-    u64 own = 0;    ///< bits of loads by the lane that has the value
-    u64 mixed = 0;  ///< bits of loads by any lane
-    u64 lanes = 0;
-
-    void add(const Taint& other) { *this = {own | other.own, mixed | other.mixed, lanes | other.lanes}; }
-    [[nodiscard]] Taint in(u64 some) const { return (lanes & some) != 0 ? Taint{own, mixed, lanes & some} : Taint{}; }
-    [[nodiscard]] Taint spread() const { return lanes != 0 ? Taint{0, own | mixed, ~u64{0}} : Taint{}; }
-  };
   struct LastLoad {
     u64 lanes = 0;
     unsigned bytes = 0;
@@ -98,6 +89,7 @@ class LoadUses {
   [[nodiscard]] Taint computed(const OfWave& wave, const Op& op, const OperandSizes& sizes,
                                const WaveContext& context) const;
   void write(OfWave& wave, const Slot& slot, unsigned words, const Taint& taint, u64 lanes) const;
+  void use_active_lanes(OfWave& wave, WaveContext& context) const;
   static void use(OfWave& wave, const Taint& taint, WaveContext& context);
 
   const RegisterLayout& layout_;

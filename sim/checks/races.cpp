@@ -102,7 +102,7 @@ class Races final : public Observer {
     waves_ = static_cast<u32>(waves.size());
     first_wave_ = static_cast<u32>(waves[0].workgroup * waves_);
     order_.start(first_wave_, waves_);
-    uses_.start(first_wave_, waves_);
+    uses_.start(first_wave_, waves);
     started_ = global_.order.tick();
   }
 

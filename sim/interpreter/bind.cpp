@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
-
-#include "sim/ir/block_builder.hpp"
-
 #include <map>
+
+#include "sim/interpreter/observation.hpp"
+#include "sim/ir/block_builder.hpp"
 #include "sim/ir/watch.hpp"
 #include "sim/machine/store_log.hpp"
 
@@ -30,28 +30,11 @@ void trap_if(const Step* step, u8* registers, Machine& machine) {
   LANEWISE_NEXT_STEP();
 }
 
-void show_to_observers(const Step* step, u8* registers, Machine& machine) {
-  machine.risky_op = step->site->op;
-  machine.observed_block = step->site->block;
-  observe(*step->site->op, machine);
-  LANEWISE_NEXT_STEP();
-}
-
 void log_store(const Step* step, u8* registers, Machine& machine) {
   if (machine.store_log != nullptr) {
     machine.store_log->add(*step->site->op, machine);
     if (machine.store_log->is_full()) machine.turn->take();
   }
-  LANEWISE_NEXT_STEP();
-}
-
-/// `sources` holds RegisterIndices.
-void show_if_undefined(const Step* step, u8* registers, Machine& machine) {
-  u8 maybe_undefined = 0;
-  for (const u16 index : std::bit_cast<RegisterIndices>(step->sources))
-    maybe_undefined |= machine.wave->maybe_undefined[index];
-  if (maybe_undefined != 0) [[clang::musttail]]
-    return show_to_observers(step, registers, machine);
   LANEWISE_NEXT_STEP();
 }
 
@@ -81,7 +64,7 @@ class Binder {
 
   void bind_all() {
     Block& block = bound_.block;
-    if (checks_.observed >= ObservedOps::Undefined && block.exit.operand.present()) {
+    if (checks_.observed >= ObservedOps::Marked && block.exit.operand.present()) {
       block.ops.push_back({.kind = Op::Kind::Event,
                            .effect = Effect::Branch,
                            .sources = {block.exit.operand},
@@ -119,11 +102,8 @@ class Binder {
   }
 
   void bind_observation(const Op& op) {
-    const std::optional<RegisterIndices> indices =
-        checks_.observed == ObservedOps::Undefined ? register_indices(op, layout_) : std::nullopt;
-    bound_.steps.push_back({.handler = indices ? show_if_undefined : show_to_observers,
-                            .sources = std::bit_cast<std::array<u32, 4>>(indices.value_or(RegisterIndices{})),
-                            .site = &bound_.sites.emplace_back(Site{.op = &op, .block = &bound_.block})});
+    bound_.steps.emplace_back(observation_of(op, checks_.observed, layout_)).site =
+        &bound_.sites.emplace_back(Site{.op = &op, .block = &bound_.block});
   }
 
   [[nodiscard]] u32 spare(unsigned word) const { return 4U * (layout_.spare.index + word); }

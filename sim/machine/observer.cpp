@@ -1,5 +1,4 @@
 #include "sim/machine/observer.hpp"
-#include "sim/ir/operands.hpp"
 
 namespace lanewise::sim {
 
@@ -68,22 +67,6 @@ u8 bytes_changed(const Op& op, const WaveContext& context, unsigned lane) {
   u8 changed = 0;
   for (unsigned byte = 0; byte < 4; ++byte) changed |= ((bits >> (8 * byte)) & 0xff) != 0 ? 1U << byte : 0;
   return changed;
-}
-
-std::optional<RegisterIndices> register_indices(const Op& op, const RegisterLayout& layout) {
-  if (!is_computation(op) || is_event(op.effect)) return std::nullopt;
-  RegisterIndices indices{};
-  size_t count = 0;
-  const auto note = [&](const Slot& slot, unsigned words) {
-    for (unsigned word = 0; word < words && &slot != &op.mask; ++word, ++count) {
-      if (count < indices.size())
-        indices[count] = register_index(slot.index + word, slot.varies_by_lane(), layout.scalars);
-    }
-  };
-  for_each_write(op, layout.wave_size, note);
-  for_each_read(op, layout.wave_size, note);
-  if (count > indices.size()) return std::nullopt;
-  return indices;
 }
 
 bool is_observed(ObservedOps level, const Op& op) {

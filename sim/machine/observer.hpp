@@ -31,14 +31,10 @@ u8 bytes_changed(const Op& op, const WaveContext& context, unsigned lane);
 /// Whether that can be fewer than all.
 bool may_be_widened(const Op& op);
 
-/// A register's place among Wave::maybe_undefined. Place 0 is no register's.
+/// A register's place among Wave::maybe_undefined and Wave::taints. Place 0 is no register's.
 constexpr u16 register_index(unsigned index, bool is_vector, size_t scalars) {
   return static_cast<u16>(1 + index + (is_vector ? scalars : 0));
 }
-
-/// The registers of a plain computation, padded with 0s, which no observer cares for if all are defined.
-using RegisterIndices = std::array<u16, 8>;
-std::optional<RegisterIndices> register_indices(const Op& op, const RegisterLayout& layout);
 
 class Observer {
  public:
@@ -70,7 +66,7 @@ using Observers = std::vector<std::unique_ptr<Observer>>;
 enum class ObservedOps : u8 {
   Nothing,
   SharedMemory,  ///< accesses that may go there, and all that synchronises
-  Undefined,     ///< all, but a plain computation only if one of its registers may be undefined
+  Marked,        ///< all, but a plain computation only if one of its registers may be undefined or tainted
   Everything,
 };
 

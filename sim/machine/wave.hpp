@@ -6,6 +6,7 @@
 #include "sim/machine/launch.hpp"
 #include "sim/machine/paths.hpp"
 #include "sim/machine/scoreboard.hpp"
+#include "sim/machine/taint.hpp"
 
 namespace lanewise::sim {
 
@@ -53,6 +54,8 @@ struct Wave {
   std::shared_ptr<const Scoreboard> scoreboard;
   /// Which registers may hold unwritten values, if that is checked.
   const u8* maybe_undefined = nullptr;
+  /// Of each register, while the check for races waits to see whether a loaded value is used.
+  Taint* taints = nullptr;
   PollDetector polls;
   Poll poll = Poll::Nothing;
   bool changed_memory = false;  ///< in a way that a spinning thread may wait for

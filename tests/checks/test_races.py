@@ -82,6 +82,34 @@ class Races(AmdCase):
                 ]:
                     self.reports("races", body.format(f"{between}; {used}"), "two waves", "--check=races", threads=128)
 
+    def test_a_racing_value_is_followed_through_arithmetic(self):
+        # The last wave overwrites what all four have loaded into v2. Then they store v5.
+        body = """s_mov_b32 s8, exec_lo; v_and_b32 v3, 124, v1; global_load_b32 v2, v3, s[2:3]; s_waitcnt vmcnt(0)
+            v_mov_b32 v5, 0; v_mov_b32 v6, 0; v_lshrrev_b32 v4, 5, v0
+            v_cmpx_eq_u32 3, v4; global_store_b32 v3, v4, s[2:3]; s_mov_b32 exec_lo, s8
+            {}; global_store_b32 v1, v5, s[2:3] offset:1024"""
+        in_half = "s_mov_b32 exec_lo, 0xffff; {}; s_mov_b32 exec_lo, {}"
+        for used in [
+            "v_fma_f32 v5, v6, v6, v2",
+            "v_mov_b32 v7, v2; v_lshrrev_b64 v[5:6], 1, v[6:7]",
+            "v_lshlrev_b64 v[4:5], 1, v[2:3]",
+            "v_add_co_u32 v6, s9, v2, v3; v_add_co_ci_u32 v5, s9, 0, 0, s9",
+            "v_cmp_eq_u32 s9, 1, v2; v_cndmask_b32 v5, 0, 1, s9",
+            "v_readfirstlane_b32 s9, v2; v_add_nc_u32 v5, s9, v6",
+            "v_mov_b32 v5, v2; v_add_nc_u16 v5, v6, v6",
+            "v_mov_b32 v5, v2; " + in_half.format("v_mov_b32 v5, 0", "s8"),
+        ]:
+            with self.subTest(used):
+                self.reports("races", body.format(used), "two waves", "--check=races", threads=128)
+        for unused in [
+            "v_fma_f32 v6, v6, v6, v2",
+            "v_mov_b32 v5, v2; v_lshlrev_b64 v[4:5], 1, 1",
+            "v_cmp_eq_u32 s9, 1, v2; v_cmp_eq_u32 s9, 1, v3; v_cndmask_b32 v5, 0, 1, s9",
+            in_half.format("v_mov_b32 v5, v2", "0xffff0000"),
+        ]:
+            with self.subTest(unused):
+                self.clean(body.format(unused), "--check=races", threads=128)
+
     def test_an_unused_load_by_another_workgroup(self):
         load = "global_load_b32 v2, v1, s[2:3]; s_waitcnt vmcnt(0); v_add_nc_u32 v2, 1, v2"
         store = "s_cmp_eq_u32 s4, {}; s_cbranch_scc0 on; global_store_b32 v1, v2, s[2:3]; on:"
