@@ -90,7 +90,7 @@ class Definedness final : public Observer {
     }
     const unsigned words = (lanes.bytes + 3) / 4;
     shadow.set_lanes(op.result.as(Type::U32), words, all);
-    if (is_plainly_known(lanes, context)) return;
+    if (is_plainly_known(lanes)) return;
     const memory::Allocation* allocation = nullptr;
     for_each_lane(all, [&](unsigned lane) {
       const u64 address = lanes.addresses[lane];
@@ -171,13 +171,12 @@ class Definedness final : public Observer {
   }
 
   /// Whether all that a load reads is known, and in one buffer or in shared memory.
-  [[nodiscard]] bool is_plainly_known(const LaneAccesses& lanes, const WaveContext& context) const {
+  [[nodiscard]] bool is_plainly_known(const LaneAccesses& lanes) const {
     if (lanes.scratch != 0 || (lanes.shared == 0) == (lanes.global == 0)) return false;
     const u64 size = lanes.highest + lanes.bytes - lanes.lowest;
     if (lanes.shared != 0)
       return lanes.highest < shared_.size() && size <= 1024 && is_known(lanes.lowest, static_cast<unsigned>(size));
-    const memory::Allocation* const allocation = context.memory.global->find(lanes.lowest);
-    return allocation != nullptr && allocation->holds(lanes.highest, lanes.bytes);
+    return lanes.allocation != nullptr && lanes.allocation->holds(lanes.highest, lanes.bytes);
   }
 
   [[nodiscard]] bool is_known(u64 address, unsigned bytes) const {
@@ -261,7 +260,7 @@ class Definedness final : public Observer {
 
   void update(const Op& op, const LaneAccesses& lanes, u64 undefined, RegisterShadow& shadow, WaveContext& context) {
     if ((undefined & lanes.global) != 0) report_store(op, lanes, undefined & lanes.global, context);
-    const u64 in_doubt = undefined == 0 && is_plainly_known(lanes, context) ? 0 : lanes.shared | lanes.scratch;
+    const u64 in_doubt = undefined == 0 && is_plainly_known(lanes) ? 0 : lanes.shared | lanes.scratch;
     shadow.set_lanes(op.result, dwords_of(op.result.type), lanes.global | lanes.shared | lanes.scratch);
     for_each_lane(in_doubt, [&](unsigned lane) {
       if (!bit(undefined, lane) && bit(lanes.shared, lane) && is_known(lanes.addresses[lane], lanes.bytes)) return;

@@ -17,8 +17,7 @@ bool is_bitwise(Operation operation) {
 }
 
 /// As the kernel's arguments are, which would otherwise taint every index and bound.
-bool is_read_only(u64 address, const WaveContext& context) {
-  const memory::Allocation* const allocation = context.memory.global->find(address);
+bool is_read_only(const memory::Allocation* allocation) {
   return allocation != nullptr && allocation->permission != memory::Permission::Write;
 }
 
@@ -145,7 +144,7 @@ void LoadUses::access(const Op& op, u32 site, const LaneAccesses& lanes, WaveCon
     use(wave, taint, context);
   }
   const bool once = op.kind == Op::Kind::LoadOnce;
-  const bool may_race = op.kind == Op::Kind::Load || (once && !is_read_only(lanes.lowest, context));
+  const bool may_race = op.kind == Op::Kind::Load || (once && !is_read_only(lanes.allocation));
   const u64 exposed = may_race ? lanes.global | lanes.shared : 0;
   const unsigned index = site % kBits;
   const Taint taint = Taint{.own = u64{1} << index, .lanes = exposed}.in(exposed);

@@ -103,6 +103,7 @@ class Races final : public Observer {
     first_wave_ = static_cast<u32>(waves[0].workgroup * waves_);
     order_.start(first_wave_, waves_);
     uses_.start(first_wave_, waves);
+    for (Wave& wave : waves) wave.taint_observer = this;
     started_ = global_.order.tick();
   }
 
@@ -165,8 +166,7 @@ class Races final : public Observer {
     const LaneAccesses& lanes = visit.lanes;
     const bool shared = lanes.shared != 0;
     const u64 all = lanes.global | lanes.shared;
-    const memory::Allocation* const allocation =
-        shared ? nullptr : visit.context.memory.global->find(lanes.addresses[std::countr_zero(all)]);
+    const memory::Allocation* const allocation = lanes.allocation;
     if (lanes.bytes % 4 != 0 || may_be_widened(visit.op) ||
         (shared ? lanes.global != 0 : allocation == nullptr || allocation->permission != memory::Permission::Write))
       return all;

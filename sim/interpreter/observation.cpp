@@ -41,8 +41,9 @@ bool any_tainted(const RegisterIndices& indices, const Wave& wave) {
 
 void show_if_marked(const Step* step, u8* registers, Machine& machine) {
   const auto indices = std::bit_cast<RegisterIndices>(step->sources);
-  if (any_undefined(indices, *machine.wave) || any_tainted(indices, *machine.wave)) [[clang::musttail]]
+  if (any_undefined(indices, *machine.wave)) [[clang::musttail]]
     return show(step, registers, machine);
+  if (any_tainted(indices, *machine.wave)) machine.wave->taint_observer->compute(*step->site->op, machine);
   LANEWISE_NEXT_STEP();
 }
 

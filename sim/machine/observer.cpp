@@ -78,7 +78,8 @@ bool is_observed(ObservedOps level, const Op& op) {
 
 void observe(const Op& op, WaveContext& context) {
   if (is_access(op)) {
-    const LaneAccesses lanes(op, context);
+    LaneAccesses lanes(op, context);
+    if (lanes.global != 0) lanes.allocation = context.memory.global->find(lanes.lowest);
     for (const auto& observer : context.observers) observer->access(op, lanes, context);
     return;
   }

@@ -18,6 +18,8 @@ struct LaneAccesses {
   unsigned scratch_stride;
   u64 lowest = ~u64{0};
   u64 highest = 0;
+  /// The one that holds `lowest`, if any. It is found only for observers.
+  const memory::Allocation* allocation = nullptr;
 };
 
 template <class Action>

@@ -10,6 +10,8 @@
 
 namespace lanewise::sim {
 
+class Observer;
+
 /// Notices a wave that reads the same value from the same place again, having changed nothing meanwhile.
 class PollDetector {
  public:
@@ -56,6 +58,7 @@ struct Wave {
   const u8* maybe_undefined = nullptr;
   /// Of each register, while the check for races waits to see whether a loaded value is used.
   Taint* taints = nullptr;
+  Observer* taint_observer = nullptr;
   PollDetector polls;
   Poll poll = Poll::Nothing;
   bool changed_memory = false;  ///< in a way that a spinning thread may wait for
@@ -90,7 +93,6 @@ struct Activity {
   bool polled = false;
 };
 
-class Observer;
 class StoreLog;
 
 class WaveContext {
